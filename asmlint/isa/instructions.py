@@ -1,0 +1,142 @@
+"""What each instruction reads, writes and accepts, according to LLVM 22.
+
+The data is in instructions.txt, whose format docs/instruction-table.md describes. Its lines are
+sorted by key, so a lookup is a binary search and only the rows that are asked for get parsed.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+_SUFFIXES = ("_e64_dpp", "_e32", "_e64", "_dpp", "_sdwa")
+
+
+class Slot(NamedTuple):
+    """One operand of a form, in written order."""
+
+    name: str
+    reads: bool
+    writes: bool
+    accepts: frozenset[str]  # of: v a s vcc inline literal imm label off word
+    widths: tuple[int, ...]  # in dwords; empty for lane masks and for what is not a register
+    bits: int  # size of the value type, which decides the inline constants
+    optional: bool
+    source_modifiers: frozenset[str] = frozenset()  # of: neg abs sext
+    vgpr_limit: int = 0  # if not 0, only VGPRs below this number fit the encoding
+
+
+class Form(NamedTuple):
+    """One encoding of an instruction, with one list of operands."""
+
+    opcode: str  # as the disassembler prints it, without an encoding suffix
+    encoding: str  # e32 e64 dpp dpp8 e64_dpp e64_dpp8 sdwa vopd, or empty if there is no choice
+    size: int  # in bytes, without an optional literal
+    traits: frozenset[str]
+    slots: tuple[Slot, ...]
+    implicit_reads: tuple[str, ...]
+    implicit_writes: tuple[str, ...]
+    passes: int
+    modifiers: frozenset[str]
+    requires: frozenset[str]  # unless empty, one of these modifiers must be written
+
+
+@cache
+def forms(processor: str, mnemonic: str) -> tuple[Form, ...]:
+    """Return the forms of a lower-case mnemonic, in the order in which to try them.
+
+    An encoding suffix narrows the choice. The result is empty if the processor is unknown or
+    lacks the instruction.
+    """
+    group = _groups().get(processor)
+    if group is None or not mnemonic[:1].isalpha():
+        return ()
+    suffix = next((suffix for suffix in _SUFFIXES if mnemonic.endswith(suffix)), "")
+    name = mnemonic.removesuffix(suffix)
+    rows = [row for row in _rows(name) if group in row[0]]
+    if rows and rows[0][1] == "alias":
+        name = rows[0][2]
+        rows = [row for row in _rows(name) if group in row[0] and row[1] != "alias"]
+    return tuple(_form(name, row) for row in rows if (suffix or "bare") in _words(row[1]))
+
+
+def mnemonics(processor: str) -> list[str]:
+    """Return a processor's mnemonics and aliases, sorted and without encoding suffixes."""
+    group = _groups().get(processor)
+    if group is None:
+        return []
+    rows = (line.split("\t", 2) for line in _lines() if line[0].isalpha())
+    return list(dict.fromkeys(name for name, groups, _ in rows if group in groups))
+
+
+def processors_with(mnemonic: str) -> list[str]:
+    """Return the processors that have a mnemonic."""
+    return [processor for processor in _groups() if forms(processor, mnemonic)]
+
+
+def processors() -> list[str]:
+    """Return every processor in the table, oldest first, then the generic ones."""
+    return list(_groups())
+
+
+@cache
+def _lines() -> list[str]:
+    return Path(__file__).with_suffix(".txt").read_bytes().decode().splitlines()
+
+
+def _rows(key: str) -> list[list[str]]:
+    """Return the remaining fields of every line whose first field is `key`."""
+    lines = _lines()
+    prefix = key + "\t"
+    rows = []
+    # Lines that share a key are in no particular order, but all compare alike with the prefix.
+    at = bisect_left(lines, prefix)
+    while at < len(lines) and lines[at].startswith(prefix):
+        rows.append(lines[at].split("\t")[1:])
+        at += 1
+    return rows
+
+
+@cache
+def _groups() -> dict[str, str]:
+    """Map each processor to the letter of its instruction set."""
+    return {processor: group for processor, group in _rows("%processor")}
+
+
+@cache
+def _words(reference: str) -> frozenset[str]:
+    return frozenset(_rows("$" + reference)[0][0].split()) if reference else frozenset()
+
+
+@cache
+def _slot(reference: str) -> Slot:
+    ((role, accepts, widths, bits, source_modifiers, vgpr_limit),) = _rows("$" + reference)
+    return Slot(
+        name=reference.partition(".")[0],
+        reads="r" in role,
+        writes="w" in role,
+        accepts=frozenset(accepts.split()),
+        widths=tuple(map(int, widths.split())),
+        bits=int(bits),
+        optional="?" in role,
+        source_modifiers=frozenset(source_modifiers.split()),
+        vgpr_limit=int(vgpr_limit),
+    )
+
+
+def _form(name: str, row: list[str]) -> Form:
+    _, _, opcode, encoding, traits, slots, reads, writes, modifiers, requires, passes, size = row
+    return Form(
+        opcode=opcode or name,
+        encoding=encoding,
+        size=int(size),
+        traits=_words(traits),
+        slots=tuple(map(_slot, slots.split())),
+        implicit_reads=tuple(reads.split()),
+        implicit_writes=tuple(writes.split()),
+        passes=int(passes or 0),
+        modifiers=_words(modifiers),
+        requires=_words(requires),
+    )

@@ -1,0 +1,1 @@
+"""Generates asmlint/isa/instructions.txt from LLVM 22. See docs/instruction-table.md."""

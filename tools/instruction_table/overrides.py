@@ -1,0 +1,98 @@
+"""What is true of an instruction although LLVM's descriptors do not say it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from .model import Form
+
+# LLVM's SGEMM class begins with gfx942; before it, every MFMA but the f64 ones is XDL.
+WITHOUT_SGEMM = ("gfx908", "gfx90a")
+
+
+class Override(NamedTuple):
+    """A correction for the opcodes that match a pattern. Each field is a list of words."""
+
+    pattern: str
+    reason: str
+    roles: str = ""  # slot=r, slot=w or slot=rw
+    add: str = ""  # traits
+    remove: str = ""
+    reads: str = ""  # implicit registers
+    writes: str = ""
+
+
+OVERRIDES = (
+    Override(r"s_endpgm\w*", "no flag is for the end of a program alone", add="end"),
+    Override(
+        r"s_set_?pc_[bi]64|s_rfe_\w+|s_add_pc_i64",
+        "code generation uses other opcodes, so these carry no control flow flags",
+        add="indirect",
+    ),
+    Override(
+        r"s_cbranch_(g_fork|join)",
+        "they may jump to an address in registers, and carry no control flow flags",
+        add="indirect conditional",
+    ),
+    Override(r"s_swap_?pc_[bi]64|s_call_[bi]64", "code generation uses SI_CALL", add="call"),
+    Override(r"s_cmovk?_\w+", "the old value survives if SCC is 0, but is not tied", "sdst=rw"),
+    Override(
+        r"v_writelane_b32|v_swap\w*_b\d+|v_permlane\d+_swap_b32",
+        "the tied input is named like a merely preserved one",
+        "vdst=rw",
+        remove="keeps_dst",
+    ),
+    Override(r"s_bitset[01]_b\d+", "only the pseudo opcode ties the old value", "sdst=rw"),
+    Override(r"v_pk_fmac_f16", "the accumulator is not tied", "vdst=rw"),
+    Override(r"v_movrel(d|sd|sd_2)_b32", "the indexed destination is listed as an input", "vdst=w"),
+)
+
+
+def false_counters(traits: set[str]) -> set[str]:
+    """Return the counters that LLVM flags but its own wait insertion does not use."""
+    if "lds_dma" in traits:
+        return {"lgkm_cnt", "exp_cnt"}
+    return {"exp_cnt"} if traits & {"mubuf", "mtbuf", "mimg"} else set()  # needed on gfx6 only
+
+
+def apply(form: Form) -> list[Form]:
+    """Return a form with every correction that concerns it; one correction splits it in two."""
+    for override in OVERRIDES:
+        if re.fullmatch(override.pattern, form.opcode):
+            roles = dict(word.split("=") for word in override.roles.split())
+            form = replace(
+                form,
+                slots=tuple(
+                    replace(slot, reads="r" in roles[slot.name], writes="w" in roles[slot.name])
+                    if slot.name in roles
+                    else slot
+                    for slot in form.slots
+                ),
+                traits=form.traits.union(override.add.split()).difference(override.remove.split()),
+                implicit_reads=form.implicit_reads.union(override.reads.split()),
+                implicit_writes=form.implicit_writes.union(override.writes.split()),
+            )
+    if "mfma" in form.traits and form.opcode.endswith("f8f6f4"):
+        form = replace(form, passes=_mixed_format_passes(form))
+    return _split_image_atomic(form) if {"mimg", "atomic"} <= form.traits else [form]
+
+
+def _split_image_atomic(form: Form) -> list[Form]:
+    """The assembler has one opcode for an image atomic, whether it returns a value or not."""
+    returning = form.modifiers & {"glc", "sc0", "th"}
+    data, *rest = form.slots
+    plain = replace(
+        form,
+        slots=(replace(data, writes=False), *rest),
+        traits=form.traits - {"returns"},
+        modifiers=form.modifiers - (returning - {"th"}),
+    )
+    return [replace(form, requires=returning), plain]
+
+
+def _mixed_format_passes(form: Form) -> int:
+    """LLVM picks the timing of f8f6f4 in C++ code: an 8-bit A or B doubles the passes."""
+    result, a, b = (slot.widths[0] for slot in form.slots[:3])
+    return {4: 4, 16: 8}[result] * (2 if 8 in (a, b) else 1)
