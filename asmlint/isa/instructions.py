@@ -51,7 +51,7 @@ def forms(processor: str, mnemonic: str) -> tuple[Form, ...]:
     lacks the instruction.
     """
     group = _groups().get(processor)
-    if group is None or not mnemonic[:1].isalpha():
+    if group is None or not mnemonic.isidentifier():
         return ()
     suffix = next((suffix for suffix in _SUFFIXES if mnemonic.endswith(suffix)), "")
     name = mnemonic.removesuffix(suffix)
@@ -67,7 +67,7 @@ def mnemonics(processor: str) -> list[str]:
     group = _groups().get(processor)
     if group is None:
         return []
-    rows = (line.split("\t", 2) for line in _lines() if line[0].isalpha())
+    rows = (line.split("\t", 2) for line in _table().decode().splitlines() if line[0].isalpha())
     return list(dict.fromkeys(name for name, groups, _ in rows if group in groups))
 
 
@@ -82,27 +82,33 @@ def processors() -> list[str]:
 
 
 @cache
-def _lines() -> list[str]:
-    return Path(__file__).with_suffix(".txt").read_bytes().decode().splitlines()
+def _table() -> bytes:
+    return Path(__file__).with_suffix(".txt").read_bytes()
 
 
 def _rows(key: str) -> list[list[str]]:
     """Return the remaining fields of every line whose first field is `key`."""
-    lines = _lines()
-    prefix = key + "\t"
+    table = _table()
+    prefix = f"\n{key}\t".encode(errors="replace")
+
+    def next_line_start(offset: int) -> bytes:
+        start = table.find(b"\n", offset)
+        return table[start : start + len(prefix)]
+
+    # The search leaves out the last line, which no line follows.
+    offsets = range(table.rfind(b"\n", 0, -1) + 1)
+    at = table.find(b"\n", bisect_left(offsets, prefix, key=next_line_start))
     rows = []
-    # Lines that share a key are in no particular order, but all compare alike with the prefix.
-    at = bisect_left(lines, prefix)
-    while at < len(lines) and lines[at].startswith(prefix):
-        rows.append(lines[at].split("\t")[1:])
-        at += 1
+    while table.startswith(prefix, at):
+        start, at = at + len(prefix), table.find(b"\n", at + 1)
+        rows.append(table[start:at].decode().rstrip("\r").split("\t"))
     return rows
 
 
 @cache
 def _groups() -> dict[str, str]:
     """Map each processor to the letter of its instruction set."""
-    return {processor: group for processor, group in _rows("%processor")}
+    return {row[0]: row[1] for row in _rows("%processor")}
 
 
 @cache

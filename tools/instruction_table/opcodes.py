@@ -57,6 +57,7 @@ _BITS_BY_EXAMPLE = {
     64: "S_OR_B64_vi:1 V_ADD_F64_vi:2 S_CBRANCH_G_FORK_vi:0 V_ADD_F64_e64_dpp_gfx12:5"
     " V_FMAAK_F64_gfx1250:3 V_MFMA_F64_4X4X4F64_gfx90a_acd:3",
 }
+_PRESERVED = ("old", "vdst_in", "vdata_in")
 _BRANCH_TARGET_TYPE = 4  # MCOI::OPERAND_PCREL
 
 # Bit numbers in TSFlags (SIInstrFlags) and in MCInstrDesc's flags (MCID::Flag).
@@ -168,7 +169,7 @@ class Opcode:
         """Tell whether a tied input just carries over what the instruction leaves unwritten."""
         if self.tied_to(index) < 0 or "atomic" in self.flags:
             return False
-        return self.operand_name(index) in ("old", "vdst_in", "vdata_in")
+        return self.operand_name(index) in _PRESERVED
 
     @functools.cached_property
     def flags(self) -> frozenset[str]:
@@ -203,6 +204,8 @@ class Opcode:
             traits |= {"store"} if self._has(_MAY_STORE) else set()
             if "valu" in traits:  # this is how LLVM marks a transfer between memory and LDS
                 traits ^= {"valu", "lds_dma"}
+        if "tensor_cnt" in traits:
+            traits = traits - {"valu"} | {"lds_dma"}
         traits -= overrides.false_counters(traits)
         if "dpp" in self.encoding:
             traits.add("dpp")
@@ -212,7 +215,9 @@ class Opcode:
             traits.add("call")
         elif any(map(self.is_branch_target, indices)):
             traits |= {"branch"} if self._has(_BARRIER) else {"branch", "conditional"}
-        if any(self.only_preserves(i) for i in indices) and not traits & {"dpp", "sdwa"}:
+        ties = (o for o in (*self.operands, *self.pseudo.operands) if o.tied_to >= 0)
+        preserves = any(self.catalog.operand_names.get(o.name_id) in _PRESERVED for o in ties)
+        if preserves and not traits & {"dpp", "sdwa", "atomic"}:
             traits.add("keeps_dst")
         return traits | self._matrix_traits()
 

@@ -13,7 +13,7 @@ WITHOUT_SGEMM = ("gfx908", "gfx90a")
 
 
 class Override(NamedTuple):
-    """A correction for the opcodes that match a pattern. Each field is a list of words."""
+    """A correction for the opcodes that match a pattern."""
 
     pattern: str
     reason: str
@@ -21,7 +21,17 @@ class Override(NamedTuple):
     add: str = ""  # traits
     remove: str = ""
     reads: str = ""  # implicit registers
-    writes: str = ""
+    never: str = ""  # implicit registers that are neither read nor written
+    encoding: str = ""  # if given, only this one is corrected
+    only_if_read: bool = False  # correct only forms whose first operand is read
+
+    def concerns(self, form: Form) -> bool:
+        """Tell whether a form is to be corrected."""
+        return (
+            re.fullmatch(self.pattern, form.opcode) is not None
+            and self.encoding in ("", form.encoding)
+            and (not self.only_if_read or form.slots[0].reads)
+        )
 
 
 OVERRIDES = (
@@ -45,8 +55,63 @@ OVERRIDES = (
         remove="keeps_dst",
     ),
     Override(r"s_bitset[01]_b\d+", "only the pseudo opcode ties the old value", "sdst=rw"),
+    Override(
+        r"v_dual_dot2acc_\w+", "dual opcodes do not inherit the flags of their halves", add="dot"
+    ),
+    Override(r"v_interp_p2_f32", "only e32 ties the accumulator", "vdst=rw", encoding="e64"),
     Override(r"v_pk_fmac_f16", "the accumulator is not tied", "vdst=rw"),
-    Override(r"v_movrel(d|sd|sd_2)_b32", "the indexed destination is listed as an input", "vdst=w"),
+    Override(
+        r"v_movrel(d|sd|sd_2)_b32|s_movreld_b\d+",
+        "the indexed destination is listed as an input",
+        "vdst=w sdst=w",
+    ),
+    Override(r"v_movrelsd_2_b32|v_swaprel_b32", "m0 displaces exec from the list", reads="exec"),
+    Override(r"s_subvector_loop_\w+", "the saved half of exec is listed as an input", "sdst=rw"),
+    Override(
+        r"v_cvt_(scalef32_)?(sr_|pk_|sr_pk_)(fp8|bf8|fp4)_b?f(16|32)",
+        "the assembler copies a partly written result into a spare input",
+        "vdst=w",
+        add="keeps_dst",
+        only_if_read=True,
+    ),
+    Override(
+        r"v_fma_mix(lo|hi)_b?f16",
+        "the assembler copies a partly written result into a spare input",
+        "vdst=w",
+        only_if_read=True,
+    ),
+    Override(
+        r"v_cvt_pkaccum_u8_f32|t?buffer_load_(format_d16_(hi_)?|d16_(hi_)?format_)x",
+        "part of the destination survives, but is not tied",
+        add="keeps_dst",
+    ),
+    Override(
+        r"v_cmpx?_class_f\d+",
+        "SDWA names its result, yet inherits the implicit one",
+        never="vcc",
+        encoding="sdwa",
+    ),
+    Override(
+        r"v_cmpx_\w+",
+        "DPP8 inherits the vcc result that v_cmpx lost in gfx10",
+        never="vcc",
+        encoding="dpp8",
+    ),
+    Override(
+        r"ds_\w+_src2_\w+|ds_nop|ds_bpermute_fi_b32|ds_bvh_stack_\w+",
+        "they lack the twin that drops the m0 bound of gfx8 and earlier",
+        never="m0",
+    ),
+    Override(
+        r"ds_(wrxchg2\w*|storexchg_2addr\w*)_rtn_b\d+",
+        "only the one-address exchanges are flagged",
+        add="atomic returns",
+    ),
+    Override(
+        r"\w+_prefetch_\w+|image_sample\w*",
+        "the store flag only keeps an instruction without a result from being deleted",
+        remove="store",
+    ),
 )
 
 
@@ -60,7 +125,8 @@ def false_counters(traits: set[str]) -> set[str]:
 def apply(form: Form) -> list[Form]:
     """Return a form with every correction that concerns it; one correction splits it in two."""
     for override in OVERRIDES:
-        if re.fullmatch(override.pattern, form.opcode):
+        if override.concerns(form):
+            never = set(override.never.split())
             roles = dict(word.split("=") for word in override.roles.split())
             form = replace(
                 form,
@@ -71,8 +137,8 @@ def apply(form: Form) -> list[Form]:
                     for slot in form.slots
                 ),
                 traits=form.traits.union(override.add.split()).difference(override.remove.split()),
-                implicit_reads=form.implicit_reads.union(override.reads.split()),
-                implicit_writes=form.implicit_writes.union(override.writes.split()),
+                implicit_reads=form.implicit_reads.union(override.reads.split()) - never,
+                implicit_writes=form.implicit_writes - never,
             )
     if "mfma" in form.traits and form.opcode.endswith("f8f6f4"):
         form = replace(form, passes=_mixed_format_passes(form))

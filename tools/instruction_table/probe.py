@@ -129,7 +129,7 @@ class Probe:
     def _slots(self) -> list[Slot]:
         line = self.line
         slots = [self._slot(line, position) for position in range(len(line.operands))]
-        if slots and slots[-1].accepts != {"vcc"}:
+        if slots and slots[-1].accepts == {"imm"}:
             if self.passes(replace(line, operands=line.operands[:-1])):
                 slots[-1] = replace(slots[-1], optional=True)
         elif not slots and self.passes(longer := replace(line, operands=("0",))):
@@ -191,9 +191,7 @@ class Probe:
             accepts=accepts,
             reads=any(not opcode.only_preserves(index) for index in inputs),
             writes=len(inputs) < len(indices),
-            widths=()
-            if opcode.catalog.is_lane_mask(opcode.number, index)
-            else (opcode.width(index),),
+            widths=self._widths(position, index),
             bits=opcode.bits(index),
             source_modifiers=frozenset(
                 name
@@ -202,6 +200,15 @@ class Probe:
             ),
             vgpr_limit=int(limit or 0),
         )
+
+    def _widths(self, position: int, index: int) -> tuple[int, ...]:
+        opcode = self.opcode
+        if opcode.catalog.is_lane_mask(opcode.number, index):
+            return ()
+        # LLVM describes a single register that must be even as a pair.
+        if opcode.width(index) == 2 and self.passes(self.line.with_operand(position, "v120")):
+            return (1, 2)
+        return (opcode.width(index),)
 
     def _accepts(self, position: int, index: int) -> frozenset[str]:
         opcode, line = self.opcode, self.line

@@ -48,8 +48,9 @@ def _candidates(opcode: Opcode, line: Line) -> Iterator[Line]:
     returns = [new for word in RETURN_MODIFIERS for new in line.insertions(word)]
     if "mimg" in opcode.flags:
         for base in [line, *returns] if "atomic" in opcode.flags else [line]:
-            rest = base.without("dmask").without("dim").modifiers
+            rest = base.without("dmask").without("dim").without("a16").modifiers
             dimensions = [(), *((f"dim:SQ_RSRC_IMG_{name}",) for name in _DIMENSIONS)]
+            yield replace(base, modifiers=(*rest, "a16"))  # ray tracing has no mask or dimension
             for half, mask, dimension in itertools.product(((), ("a16",)), (1, 3, 15), dimensions):
                 yield replace(base, modifiers=(f"dmask:{mask}", *dimension, *rest, *half))
         return

@@ -14,29 +14,30 @@ def modifier_name(word: str) -> str:
     return word.partition(":")[0]
 
 
-DPP_CONTROLS = """
+def _words(text: str) -> list[str]:
+    return text.split()
+
+
+DPP_CONTROLS = _words("""
     quad_perm:[0,1,2,3] row_shl:1 row_shr:1 row_ror:1 wave_shl:1 wave_shr:1 wave_rol:1 wave_ror:1
     row_mirror row_half_mirror row_bcast:15 row_newbcast:1 row_share:1 row_xmask:1
     dpp8:[0,1,2,3,4,5,6,7]
-""".split()
-VECTOR_MODIFIERS = """
+""")
+VECTOR_MODIFIERS = _words("""
     clamp mul:2 div:2 op_sel:[0,0] op_sel_hi:[0,0] op_sel_hi:[1,1,1] neg_lo:[0,0] neg_hi:[0,0]
     neg:[0,0,0] cbsz:0 abid:0 blgp:0 byte_sel:0 bitop3:1 scale_sel:0 index_key:0 high wait_exp:0
     matrix_a_fmt:MATRIX_FMT_FP8 matrix_b_fmt:MATRIX_FMT_FP8 matrix_a_reuse matrix_b_reuse
     matrix_a_scale:0 matrix_b_scale:0 matrix_a_scale_fmt:0 matrix_b_scale_fmt:0
     row_mask:0xf bank_mask:0xf bound_ctrl:1 fi:1
     dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:DWORD
-""".split()
+""")
 RETURN_MODIFIERS = ["glc", "sc0", "th:TH_ATOMIC_RETURN"]
-MEMORY_MODIFIERS = [
-    *RETURN_MODIFIERS,
-    *"""
+MEMORY_MODIFIERS = RETURN_MODIFIERS + _words("""
     offset:4 offset0:1 offset1:1 gds offen idxen lds tfe format:1 slc dlc scc sc1 nt nv
     th:TH_LOAD_NT th:TH_STORE_NT th:TH_ATOMIC_NT scope:SCOPE_SE scale_offset
     dmask:0x1 dim:SQ_RSRC_IMG_1D unorm da r128 a16 lwe d16
     done compr vm row_en wait_vdst:0 wait_va_vdst:0 wait_vm_vsrc:0
-    """.split(),
-]
+""")
 _MODIFIER_NAMES = {modifier_name(w) for w in DPP_CONTROLS + VECTOR_MODIFIERS + MEMORY_MODIFIERS}
 _WORD = re.compile(r"(?:\[[^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]|\([^)]*\)|[^\s,])+|,")
 _REGISTER = re.compile(r"([VAS])GPR(\d+)(_LO16|_HI16)?")
@@ -59,7 +60,8 @@ class Line:
         operands: list[str] = []
         modifiers = []
         for previous, word in zip([",", *words], words, strict=False):
-            if modifier_name(word) in _MODIFIER_NAMES:
+            register = word == "a16" and previous == ","  # also the name of a modifier
+            if modifier_name(word) in _MODIFIER_NAMES and not register:
                 modifiers.append(word)
             elif previous.endswith(")") and word != ",":  # vmcnt(0) expcnt(0) is one operand
                 operands[-1] += " " + word

@@ -19,6 +19,7 @@ from .spelling import strip_suffix
 
 # The order in which the assembler tries encodings.
 _ENCODINGS = ("", "e32", "vopd", "e64", "sdwa", "dpp", "dpp8", "e64_dpp", "e64_dpp8")
+_SCALAR = frozenset({"s", "inline", "literal"})
 _DUAL_PARTNER = "v_dual_mov_b32"
 
 Named = tuple[str, Form]  # a mnemonic and one of its forms
@@ -142,19 +143,30 @@ def _dual_forms(opcodes: list[Opcode], unreached: list[str]) -> Iterator[Named]:
 
 
 def _merge(first: Form, second: Form) -> Form | None:
-    """Join forms that differ only in what they accept, as with and without 16-bit registers."""
+    """Join twin forms, such as those with and without 16-bit registers.
+
+    The assembler gives a scalar source to whichever twin it tries first, so neither accepts
+    everything alone.
+    """
+    empty: frozenset[str] = frozenset()
 
     def outline(form: Form) -> Form:
         slots = (
-            replace(slot, source_modifiers=frozenset(), bits=0, vgpr_limit=0) for slot in form.slots
+            replace(
+                slot, accepts=slot.accepts - _SCALAR, source_modifiers=empty, bits=0, vgpr_limit=0
+            )
+            for slot in form.slots
         )
-        empty: frozenset[str] = frozenset()
         return replace(form, slots=tuple(slots), modifiers=empty, suffixes=empty)
 
     if outline(first) != outline(second):
         return None
     slots = (
-        replace(one, source_modifiers=one.source_modifiers | other.source_modifiers)
+        replace(
+            one,
+            accepts=one.accepts | other.accepts,
+            source_modifiers=one.source_modifiers | other.source_modifiers,
+        )
         for one, other in zip(first.slots, second.slots, strict=True)
     )
     return replace(
@@ -171,8 +183,12 @@ def rank(form: Form) -> tuple[bool, int, int, int]:
 
 
 def _arrange(forms: list[Form]) -> list[Form]:
+    """Return the forms of one mnemonic without duplicates."""
+    # LLVM sets these flags on only some encodings of an operation.
+    shared = {trait for form in forms for trait in form.traits} & {"vopc", "trans", "dot"}
     distinct: list[Form] = []
     for form in forms:
+        form = replace(form, traits=form.traits | shared)
         for at, earlier in enumerate(distinct):
             if merged := _merge(earlier, form):
                 distinct[at] = merged
