@@ -47,6 +47,8 @@ def requiring(processor, mnemonic, modifier):
         ("gfx942", "buffer_store_dword", "vdata:r vaddr: srsrc:r soffset:r"),
         ("gfx1030", "v_cmpx_eq_u32", "src0:r src1:r"),
         ("gfx1100", "v_dual_fmac_f32", "vdst:rw src0:r src1:r"),
+        ("gfx900", "v_interp_p2_f32_e64", "vdst:rw src0:r attr:"),
+        ("gfx1100", "v_interp_p2_f32", "vdst:w src0:r src1:r src2:r"),
         ("gfx1100", "exp", "tgt: src0:r src1:r src2:r src3:r"),
         ("gfx1200", "v_swmmac_f32_16x16x32_f16", "vdst:rw src0:r src1:r src2:r"),
     ],

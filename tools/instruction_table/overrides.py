@@ -23,6 +23,7 @@ class Override(NamedTuple):
     reads: str = ""  # implicit registers
     never: str = ""  # implicit registers that are neither read nor written
     encoding: str = ""  # if given, only this one is corrected
+    with_slot: str = ""  # if given, only forms that have this slot are corrected
     only_if_read: bool = False  # correct only forms whose first operand is read
 
     def concerns(self, form: Form) -> bool:
@@ -30,6 +31,7 @@ class Override(NamedTuple):
         return (
             re.fullmatch(self.pattern, form.opcode) is not None
             and self.encoding in ("", form.encoding)
+            and self.with_slot in ("", *(slot.name for slot in form.slots))
             and (not self.only_if_read or form.slots[0].reads)
         )
 
@@ -58,7 +60,7 @@ OVERRIDES = (
     Override(
         r"v_dual_dot2acc_\w+", "dual opcodes do not inherit the flags of their halves", add="dot"
     ),
-    Override(r"v_interp_p2_f32", "only e32 ties the accumulator", "vdst=rw", encoding="e64"),
+    Override(r"v_interp_p2_f32", "only e32 ties the accumulator", "vdst=rw", with_slot="attr"),
     Override(r"v_pk_fmac_f16", "the accumulator is not tied", "vdst=rw"),
     Override(
         r"v_movrel(d|sd|sd_2)_b32|s_movreld_b\d+",
