@@ -1,0 +1,1 @@
+"""The hardware as data: targets, instructions, hazards, counters and LDS."""

@@ -1,0 +1,67 @@
+"""The form of a wait-state rule. The rows are in `matrix_hazards` and `pipeline_hazards`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+from typing import Literal, NamedTuple
+
+
+class Grade(IntEnum):
+    """How sure it is that breaking a row does harm."""
+
+    PEDANTIC = 0  # LLVM pads, the manuals do not ask
+    WARNING = 1  # one authority asks with good reason, or tuned kernels ignore the manual
+    ERROR = 2  # the manual and LLVM agree, or hardware failed
+
+
+class Easing(Enum):
+    """A reason why a gap that is too short on paper may be long enough. It makes a warning."""
+
+    MATRIX_TIMING = "the matrix unit's own timing may make up the rest"
+    SCALAR_STALL = "a scalar instruction in between stalls on a VALU result, which may be enough"
+
+
+class Side(NamedTuple):
+    """One of the two instructions of a hazard, and the registers of it that matter."""
+
+    selector: str
+    operands: str = ""  # "reads", "writes", operand names, or nothing if no register matters
+    among: int = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Hazard:
+    """Wait states needed between two instructions that share a register.
+
+    If `second` names no operands, nothing need be shared.
+    """
+
+    code: str
+    targets: tuple[str, ...]
+    first: Side
+    second: Side
+    waits: int | Mapping[int, int]  # a mapping goes by the passes of the first instruction
+    grade: Grade
+    evidence: str
+    overlap: Literal["any", "exact", "partial"] = "any"
+    same_opcode: bool | None = None
+    via: str = ""  # selector of an instruction that must lie between the two
+    easing: Easing | None = None
+
+    def needs(self, passes: int) -> int:
+        """Return the wait states due after a first instruction of so many passes."""
+        return self.waits if isinstance(self.waits, int) else self.waits.get(passes, 0)
+
+
+CDNA1 = ("gfx908",)
+CDNA2 = ("gfx90a",)
+CDNA3 = ("gfx942",)
+CDNA4 = ("gfx950",)
+FROM_CDNA3 = CDNA3 + CDNA4
+FROM_CDNA2 = CDNA2 + FROM_CDNA3
+ALL_CDNA = CDNA1 + FROM_CDNA2
+
+# Evidence that many rows share. docs/hardware.md says how each source was read.
+AGREED = "the ISA guide and LLVM 22 agree"
+LLVM_ONLY = "LLVM 22 pads it; the ISA guides have no such row"
+MANUAL_ONLY = "the ISA guide asks for it; LLVM 22 does not pad it"

@@ -1,0 +1,18 @@
+"""The little language in which table rows name instructions.
+
+An instruction has *tags*: its opcode, its traits in the instruction table, and what its
+operands add (see `program/tags.py`). A selector is a list of terms that must all hold.
+`a|b` holds if either tag is there, and `!a|b` if neither is.
+"""
+
+from functools import cache
+
+
+@cache
+def _terms(selector: str) -> list[tuple[bool, frozenset[str]]]:
+    return [(term[0] == "!", frozenset(term.lstrip("!").split("|"))) for term in selector.split()]
+
+
+def matches(selector: str, tags: frozenset[str]) -> bool:
+    """Say whether an instruction with these tags is one that the selector names."""
+    return all(tags.isdisjoint(names) == negated for negated, names in _terms(selector))

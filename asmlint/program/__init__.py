@@ -1,0 +1,1 @@
+"""Statements to kernels: registers read and written, descriptors, control flow."""

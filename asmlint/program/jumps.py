@@ -1,0 +1,210 @@
+"""Where branches, computed jumps and calls lead."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+from asmlint.isa.registers import SCALAR, members
+from asmlint.program.code import Code
+from asmlint.program.ops import Op
+from asmlint.syntax import values
+from asmlint.syntax.source import Problem
+from asmlint.syntax.values import Name, Register, Value
+from asmlint.syntax.vocabulary import did_you_mean
+
+TRANSFERS = frozenset(("branch", "indirect", "call", "end", "s_branch"))
+_MOST_VALUES = 64
+
+# What SGPRs may hold: code addresses (their low half), or distances between labels.
+Pointers = dict[int, frozenset[int]]
+
+
+@dataclass
+class Jumps:
+    """The instructions that each transfer of control may go to.
+
+    A computed jump or call that is absent goes somewhere unknown.
+    """
+
+    transfers: list[int]
+    targets: dict[int, list[int]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    # What an insertion must respect: branches by a number, each with where it lands, and
+    # stretches (first, last) whose length the code has built in.
+    numeric: dict[int, int] = field(default_factory=dict)
+    rigid: set[tuple[int, int]] = field(default_factory=set)
+
+
+def find_jumps(code: Code) -> Jumps:
+    """Resolve every transfer of control in a file."""
+    used = {op.kind for op in set(code.ops)}
+    kinds = {kind for kind in used if kind.tags & TRANSFERS}
+    jumps = Jumps([index for index, op in enumerate(code.ops) if op.kind in kinds])
+    computed = False
+    for index in jumps.transfers:
+        op = code.ops[index]
+        slots = op.form.slots if op.form else ()
+        if names := [slot.name for slot in slots if "label" in slot.accepts]:
+            jumps.targets[index] = _direct(code, index, op.operands[names[0]], jumps)
+        elif op.form and "end" not in op.kind.tags:
+            computed = True
+    if computed or any(kind.opcode == "s_getpc_b64" for kind in used):
+        _follow_pointers(code, jumps)
+    return jumps
+
+
+def _direct(code: Code, index: int, target: Value, jumps: Jumps) -> list[int]:
+    def complain(rule: str, message: str) -> list[int]:
+        statement = code.ops[index].statement
+        operand = statement, len(statement.items) - 1
+        jumps.problems.append(Problem(rule, message, code.origins[index], operand))
+        return []
+
+    if isinstance(target, Name) and target.text in code.unit.labels:
+        return [code.labels[target.text]] if target.text in code.labels else []
+    for part in values.parts(target):
+        if isinstance(part, Name) and part.text != "." and part.text not in code.unit.labels:
+            name = part.text.partition("#")[0]
+            hint = did_you_mean(name, code.unit.labels) or "; define it or correct the name"
+            return complain("syntax/undefined-label", f"the label `{name}` is not defined{hint}")
+    if isinstance(target, int):
+        if not -0x8000 <= target <= 0xFFFF:
+            return complain("syntax/invalid-operand", "a branch offset must fit in 16 bits")
+        distance: int | None = 4 * ((target + 0x8000) % 0x10000 - 0x8000)
+    elif target == Name("."):
+        distance = -4
+    else:
+        distance = code.evaluate(target, index)
+    if distance is not None:
+        address = code.addresses[index] + 4 + distance
+        landing = code.index_at(address)
+        reached = code.end_at(address) if landing is None else landing
+        if reached is not None:
+            if isinstance(target, int):
+                jumps.numeric[index] = reached
+            else:
+                jumps.rigid.add((min(index, reached), max(index, reached)))
+            return [] if landing is None else [landing]
+    jumps.rigid.add((0, len(code.ops)))
+    message = "this branch does not land on an instruction of this file, so it was not followed"
+    return complain("coverage/unknown-jump", message)
+
+
+def _follow_pointers(code: Code, jumps: Jumps) -> None:
+    """Carry the results of `s_getpc_b64` forward, to the jumps that use them."""
+    ops, stops = code.ops, set(jumps.transfers)
+    ends = {indices.stop for indices in code.sections}
+    leaders = set(code.labels.values()).union(*jumps.targets.values())
+    seeds = {op for op in set(ops) if _may_start_pointer(op, code)}
+    known: dict[int, Pointers] = {}
+    work: list[int] = []
+
+    def reach(index: int, pointers: Pointers) -> None:
+        before = known.get(index)
+        merged = dict(before or ())
+        for register, found in pointers.items():
+            if len(both := found | merged.get(register, found)) <= _MOST_VALUES:
+                merged[register] = both
+        if merged != before:
+            known[index] = merged
+            work.append(index)
+
+    for start in sorted(leaders | {0} | {index + 1 for index in stops} | ends, reverse=True):
+        if start < len(ops):
+            reach(start, {})
+    while work:
+        index = work.pop()
+        pointers = dict(known[index])
+        held = sum(1 << register for register in pointers)
+        while True:
+            op = ops[index]
+            if index in stops:
+                _leave(code, jumps, index, pointers)
+                for target in jumps.targets.get(index, ()):
+                    reach(target, pointers)
+                if not op.kind.tags & {"conditional", "call"}:
+                    break
+            elif op.writes & SCALAR and (op in seeds or (op.reads | op.writes) & held):
+                _step(code, jumps, index, pointers)
+                held = sum(1 << register for register in pointers)
+            index += 1
+            if index in ends:
+                break
+            if index in known:
+                reach(index, pointers)
+                break
+
+
+def _may_start_pointer(op: Op, code: Code) -> bool:
+    return op.kind.opcode == "s_getpc_b64" or (
+        op.kind.opcode in _ARITHMETIC
+        and any(
+            isinstance(part, Name) and part.text in code.unit.labels
+            for operand in op.operands.values()
+            for part in values.parts(operand)
+        )
+    )
+
+
+def _leave(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
+    op = code.ops[index]
+    source = op.operands.get("src0")
+    if isinstance(source, Register) and source.first in pointers:
+        landings = {code.index_at(address) for address in pointers[source.first]}
+        if None not in landings:
+            found = {landing for landing in landings if landing is not None}
+            jumps.targets[index] = sorted(found.union(jumps.targets.get(index, ())))
+    for register in members(op.writes & SCALAR):
+        pointers.pop(register, None)
+
+
+_ARITHMETIC = {
+    "s_mov_b32": 0,
+    "s_mov_b64": 0,
+    "s_add_u32": 1,
+    "s_add_i32": 1,
+    "s_addk_i32": 1,
+    "s_sub_u32": -1,
+    "s_sub_i32": -1,
+}
+
+
+def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
+    op = code.ops[index]
+
+    def source(name: str) -> frozenset[int] | None:
+        operand = op.operands.get(name, 0)
+        if isinstance(operand, Register):
+            return pointers.get(operand.first)
+        number = code.evaluate(operand, index)
+        return None if number is None else frozenset((number,))
+
+    opcode, result = op.kind.opcode, None
+    if opcode == "s_getpc_b64":
+        result = frozenset((code.addresses[index] + 4,))
+        # A label in the next two instructions is encoded relative to the one that it is in.
+        uses = [
+            i for i, near in enumerate(code.ops[index : index + 3], index) if near.statement.uses
+        ]
+        jumps.rigid.add((index, max(uses, default=index)))
+    elif opcode == "s_abs_i32" and (distances := source("src0")) is not None:
+        # Tensile's long branch has an arm for each sign, and only one of them can run.
+        result = frozenset(-distance for distance in distances if distance < 0)
+    elif opcode in _ARITHMETIC:
+        names = ("sdst", "simm16") if opcode == "s_addk_i32" else ("src0", "src1")
+        left, right = map(source, names)
+        if left is not None and right is not None:
+            sums = (a + _ARITHMETIC[opcode] * b for a in left for b in right)
+            result = frozenset((total + (1 << 31)) % (1 << 32) - (1 << 31) for total in sums)
+            operands = [op.operands.get(name) for name in names]
+            if Register in map(type, operands) and any(type(n) is int and n for n in operands):
+                ends = [
+                    bisect_left(code.addresses, address)
+                    for address in result | (left if isinstance(operands[0], Register) else right)
+                ]
+                jumps.rigid.add((min(ends, default=0) - 1, max(ends, default=0)))
+    for register in members(op.writes & SCALAR):
+        pointers.pop(register, None)
+    if result is not None and isinstance(destination := op.operands.get("sdst"), Register):
+        pointers[destination.first] = result

@@ -1,0 +1,111 @@
+"""Split a file's code into kernels and functions, each with its graph."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from asmlint.isa.targets import MAX_WORKGROUP_SIZE, Processor
+from asmlint.program.code import Code
+from asmlint.program.graph import Block, GraphBuilder
+from asmlint.program.jumps import Jumps, find_jumps
+from asmlint.syntax.source import Problem
+from asmlint.syntax.unit import KernelMetadata, Unit, WorkgroupSize
+from asmlint.syntax.values import Name, parts
+
+_PADDING = frozenset(("data", "s_nop", "s_code_end", "end"))
+
+
+@dataclass(eq=False)
+class Kernel:
+    """Code with one entry."""
+
+    name: str
+    code: Code
+    blocks: list[Block]
+    launched: bool  # the hardware starts it, so its first registers are known
+    descriptor: dict[str, int]
+    workgroup_size: WorkgroupSize | None
+
+
+@dataclass
+class Program:
+    """Everything that is known of a file before it is analysed."""
+
+    code: Code
+    jumps: Jumps
+    kernels: list[Kernel]
+    problems: list[Problem]
+
+
+def build_program(unit: Unit, processor: Processor) -> Program:
+    """Decode a unit, and give every instruction that is not mere padding a kernel."""
+    code = Code(unit, processor)
+    jumps = find_jumps(code)
+    builder = GraphBuilder(code, jumps)
+    names = {index: name for name, index in reversed(code.labels.items())}
+    declared = {code.labels[n]: n for n in (*unit.metadata, *unit.descriptors) if n in code.labels}
+    exported = {code.labels[name] for name in unit.functions if name in code.labels}
+    called = {t for i, ts in jumps.targets.items() if "call" in code.ops[i].kind.tags for t in ts}
+    covered = bytearray(len(code.ops))
+    kernels: list[Kernel] = []
+
+    def add(entry: int) -> None:
+        blocks = builder.build(entry)
+        for block in blocks:
+            covered[block.start : block.stop] = b"\1" * (block.stop - block.start)
+        name = declared.get(entry) or names.get(entry, "")
+        returns = any(b.leaves and not b.successors for b in blocks)
+        plausible = entry in exported if declared or kernels else True
+        launched = entry in declared or (plausible and not returns and not unit.descriptors)
+        fields = unit.descriptors.get(name, {}).items()
+        descriptor = {field: value for field, value in fields if isinstance(value, int)}
+        size = unit.workgroup_size or _declared_size(unit.metadata.get(name), descriptor)
+        kernels.append(Kernel(name, code, blocks, launched, descriptor, size))
+
+    for entry in sorted(declared):
+        add(entry)
+    for only_called in (False, True):
+        entry = covered.find(0)
+        while entry >= 0:
+            skipped = entry in called and not only_called
+            if skipped:
+                entry = min((e for e in exported if e > entry), default=len(covered)) - 1
+            elif entry in exported or not code.ops[entry].kind.tags & _PADDING or not kernels:
+                add(entry)
+            entry = covered.find(0, entry + 1)
+    return Program(code, jumps, kernels, [*_line_problems(code), *jumps.problems])
+
+
+def _declared_size(
+    metadata: KernelMetadata | None, descriptor: dict[str, int]
+) -> WorkgroupSize | None:
+    """Return the size that the metadata gives.
+
+    A largest size stands for the size itself, as Triton and kernel generators use it, unless
+    it is the compiler's default or the kernel has more than one dimension.
+    """
+    if metadata is None or metadata.required_size:
+        return metadata and metadata.required_size
+    largest = metadata.largest_size or 0
+    if 0 < largest < MAX_WORKGROUP_SIZE and not descriptor.get("system_vgpr_workitem_id"):
+        return largest, 1, 1
+    return None
+
+
+def _line_problems(code: Code) -> list[Problem]:
+    faults: dict[object, tuple[str, str, int | None]] = {}
+    for op in set(code.ops):
+        if op.problem:
+            faults[op] = op.problem.code, str(op.problem), op.problem.item
+        elif op.statement.uses and "branch" not in op.kind.tags:
+            for number, item in enumerate(op.statement.items):
+                for part in parts(item.value):
+                    local = isinstance(part, Name) and part.text.startswith(".L") and part.text
+                    if local and local.partition("@")[0] not in code.unit.labels:
+                        message = f"the label `{local}` is not defined"
+                        faults[op] = "syntax/undefined-label", message, number
+    return [
+        Problem(*faults[op][:2], code.origins[index], (op.statement, faults[op][2]))
+        for index, op in enumerate(code.ops if faults else ())
+        if op in faults
+    ]

@@ -1,0 +1,149 @@
+"""Find the form of an instruction that its operands fit, or say why none does."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from asmlint.isa import instructions
+from asmlint.isa.constants import is_inline
+from asmlint.isa.instructions import Form, Slot
+from asmlint.syntax.operands import Item
+from asmlint.syntax.values import Call, Register
+from asmlint.syntax.vocabulary import did_you_mean
+
+
+class MismatchError(Exception):
+    """An instruction that the assembler would refuse."""
+
+    def __init__(self, message: str, item: int | None = None, rule: str = "invalid-operand"):
+        super().__init__(message)
+        self.item = item
+        self.code = f"syntax/{rule}"
+
+
+# All that matters of an item when choosing a form: (kind, width or inline sizes, name).
+Outline = tuple[str, int, str]
+
+
+class Match(NamedTuple):
+    """A form, with the index of the item that fills each slot and of each modifier."""
+
+    form: Form
+    operands: tuple[int, ...]
+    modifiers: tuple[int, ...]
+    literals: tuple[int, ...]
+
+
+_REGISTER_NOUNS = {"v": "a VGPR", "a": "an AGPR", "s": "an SGPR"}
+_OTHER_NOUNS = {
+    "vcc": "vcc",
+    "inline": "an inline constant",
+    "literal": "a constant",
+    "imm": "a number",
+    "label": "a label",
+    "off": "`off`",
+}
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _inline_sizes(number: int | float) -> int:
+    return sum(bits for bits in (16, 32, 64) if is_inline(number, bits))
+
+
+def outline(item: Item) -> Outline:
+    """Reduce an item to what decides the form."""
+    value = item.value
+    if item.key:
+        return "modifier", 0, item.key
+    if type(value) is Register:
+        return value.file, value.count, value.name
+    if isinstance(value, int | float):
+        return "constant", 0 if item.late else _inline_sizes(value), item.word
+    if isinstance(value, tuple):
+        return "list", len(value), ""
+    if isinstance(value, Call) and value.name in ("abs", "neg", "sext"):
+        return outline(Item(value.arguments[0])) if value.arguments else ("constant", 0, "")
+    return "constant", 0, item.word
+
+
+def _fits(slot: Slot, item: Outline) -> bool:
+    kind, width, name = item
+    if kind == "constant":
+        if name == "off":
+            return "off" in slot.accepts or "word" in slot.accepts
+        if "inline" in slot.accepts and width & slot.bits:
+            return True
+        return not slot.accepts.isdisjoint(("literal", "imm", "label", "word"))
+    if name == "vcc" and "vcc" in slot.accepts:
+        return True
+    if width == 0 or name == "scc":  # a read-only source fits any width
+        return not slot.writes and name != "null" and not slot.accepts.isdisjoint(("s", "inline"))
+    return kind in slot.accepts and width in (slot.widths or (2,))
+
+
+def _describe(slot: Slot) -> str:
+    nouns = [noun for kind, noun in _REGISTER_NOUNS.items() if kind in slot.accepts]
+    widths = slot.widths or (2,)
+    if nouns and widths != (1,):
+        files = " or ".join(f"{noun.split()[1]}s" for noun in nouns)
+        nouns = [f"{' or '.join(map(str, widths))} {files}"]
+    others = slot.accepts - {"inline"} if "literal" in slot.accepts else slot.accepts
+    return " or ".join([*nouns, *(n for k, n in _OTHER_NOUNS.items() if k in others)]) or "a name"
+
+
+def _try(
+    form: Form, mnemonic: str, items: tuple[Outline, ...]
+) -> Match | tuple[int, MismatchError]:
+    """Return the match, or how far it got and what stopped it."""
+    operands: list[int] = []
+    modifiers: list[int] = []
+    literals: list[int] = []
+    for index, item in enumerate(items):
+        kind, width, name = item
+        slot = form.slots[len(operands)] if len(operands) < len(form.slots) else None
+        flag = kind == "constant" and name and (slot is None or slot.optional)
+        if kind == "modifier" or (flag and (slot is None or name in form.modifiers)):
+            if name not in form.modifiers and name.removeprefix("no") not in form.modifiers:
+                hint = did_you_mean(name, form.modifiers) if len(name) > 2 else ""
+                return index, MismatchError(
+                    f"`{name}` is not a modifier of {mnemonic}{hint}", index
+                )
+            modifiers.append(index)
+        elif slot is None:
+            count = len(form.slots)
+            message = f"{mnemonic} takes {count} operand{'s' * (count != 1)}; this is one too many"
+            return index, MismatchError(message, index)
+        elif _fits(slot, item):
+            if kind == "constant" and "literal" in slot.accepts and not width & slot.bits:
+                literals.append(index)
+            operands.append(index)
+        else:
+            message = f"operand {len(operands) + 1} of {mnemonic} must be {_describe(slot)}"
+            return index, MismatchError(message, index)
+    if missing := [slot for slot in form.slots[len(operands) :] if not slot.optional]:
+        message = f"{mnemonic} lacks operand {len(operands) + 1}, {_describe(missing[0])}"
+        return len(items), MismatchError(message)
+    if form.requires and form.requires.isdisjoint(items[index][2] for index in modifiers):
+        needed = " or ".join(sorted(form.requires)[:3])
+        return len(items), MismatchError(f"with these operands {mnemonic} needs {needed}")
+    return Match(form, tuple(operands), tuple(modifiers), tuple(literals))
+
+
+@lru_cache(maxsize=20_000)
+def match(processor: str, mnemonic: str, items: tuple[Outline, ...]) -> Match:
+    """Choose the form that the assembler would. Raise MismatchError if there is none."""
+    failures = []
+    for form in instructions.forms(processor, mnemonic):
+        result = _try(form, mnemonic, items)
+        if isinstance(result, Match):
+            return result
+        failures.append((result[0], not form.requires, len(form.slots), result[1]))
+    if failures:
+        raise max(failures, key=lambda failure: failure[:3])[3]
+    hint = did_you_mean(mnemonic, instructions.mnemonics(processor))
+    if instructions.processors_with(mnemonic):
+        raise MismatchError(
+            f"{processor} does not have {mnemonic}{hint}", rule="unsupported-instruction"
+        )
+    raise MismatchError(f"unknown instruction `{mnemonic[:80]}`{hint}", rule="unknown-instruction")

@@ -1,0 +1,55 @@
+"""What an instruction does, apart from where it stands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from asmlint.isa.counters import Counter
+from asmlint.isa.instructions import Form
+from asmlint.program.matching import MismatchError
+from asmlint.syntax.statements import Statement
+from asmlint.syntax.values import Register, Value
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """What many instructions have in common. Analyses look their table rows up once a kind."""
+
+    opcode: str
+    tags: frozenset[str]
+    passes: int = 0
+    may_write: int = 0  # the whole of each register file that it writes to
+
+
+@dataclass(slots=True, eq=False)
+class Op:
+    """One decoded instruction text. Equal lines share one object."""
+
+    statement: Statement
+    kind: Kind
+    size: int
+    form: Form | None = None  # None for data, and for a line that could not be decoded
+    operands: dict[str, Value] = field(default_factory=dict)
+    modifiers: dict[str, Value] = field(default_factory=dict)
+    reads: int = 0  # implicit registers included
+    writes: int = 0
+    states: int = 1  # the wait states that it is worth
+    waits: dict[Counter, int] | None = None  # of an s_waitcnt
+    problem: MismatchError | None = None
+
+    def registers(self, names: str) -> int:
+        """Return the registers in some operands, or in all that it "reads" or "writes"."""
+        if names == "reads":
+            return self.reads
+        if names == "writes":
+            return self.writes
+        mask = 0
+        for name in names.split():
+            if type(operand := self.operands.get(name)) is Register:
+                mask |= operand.mask
+        return mask
+
+    def number(self, modifier: str) -> int | None:
+        """Return the value of a numeric modifier: 0 if it is left out, None if it is unknown."""
+        value = self.modifiers.get(modifier, 0)
+        return value if isinstance(value, int) else None

@@ -1,0 +1,96 @@
+"""The tags that an instruction has because of its operands. Table rows select by them.
+
+vmem              any buffer, image, flat, global or scratch instruction
+buffer_to_lds     `buffer_load ... lds`
+cache_invalidate  changes the cache and counts on no counter
+gds               a DS instruction with the `gds` modifier
+wide_store        a store or atomic with more than 64 bits of data
+sgpr_offset       a buffer instruction whose soffset is a register
+partial_write     writes a part of a VGPR other than the lowest
+packed_result     a VOP3P instruction with `op_sel_hi[0]` set, which LLVM takes for a partial write
+keeps_dst         leaves the rest of its destination as it was
+passes_N          a matrix instruction of N passes
+reads_X           has vccz, execz or lds_direct as an operand
+gets_mode, sets_vskip, sets_trapsts   `s_getreg` and `s_setreg` of those bits
+"""
+
+from collections.abc import Iterator, Mapping
+
+from asmlint.isa.instructions import Form
+from asmlint.isa.registers import HWREG_IDS, VSKIP_BIT
+from asmlint.program.immediates import HardwareField
+from asmlint.syntax.values import Name, Register, Value
+
+_VMEM = frozenset(("mubuf", "mtbuf", "mimg", "flat", "global", "scratch"))
+_INVALIDATES = frozenset(("buffer_inv", "buffer_invl2", "buffer_wbinvl1", "buffer_wbinvl1_vol"))
+_READ_ONLY = frozenset(("vccz", "execz", "lds_direct"))
+
+# Conversions that choose a byte with op_sel[2] as well as op_sel[3], and those that always
+# write a part. Measured with LLVM 22.
+_BYTE_SELECT = ("v_cvt_sr_fp8_", "v_cvt_sr_bf8_")
+_ALWAYS_PARTIAL = ("v_cvt_scalef32_sr_pk_fp4_",)
+_LOW_BY_DEFAULT = ("v_fma_mix", "v_mad_mix")
+
+
+def fixed_tags(form: Form) -> Iterator[str]:
+    """Yield the tags that follow from the form alone."""
+    yield form.opcode
+    yield from form.traits
+    if not _VMEM.isdisjoint(form.traits):
+        yield "vmem"
+    if {"mubuf", "lds_dma"} <= form.traits and form.opcode != "buffer_store_lds_dword":
+        yield "buffer_to_lds"
+    if form.opcode in _INVALIDATES:
+        yield "cache_invalidate"
+    if form.passes:
+        yield f"passes_{form.passes}"
+
+
+def operand_tags(
+    form: Form, operands: Mapping[str, Value], modifiers: Mapping[str, Value]
+) -> Iterator[str]:
+    """Yield the tags that depend on operands and modifiers."""
+    traits = form.traits
+    if "valu" in traits:
+        for operand in operands.values():
+            if type(operand) is Register and operand.name in _READ_ONLY:
+                yield f"reads_{operand.name}"
+        if "mai" not in traits:
+            yield from _result_tags(form, modifiers)
+    elif "gds" in modifiers:
+        yield "gds"
+    elif ("store" in traits or "atomic" in traits) and "mimg" not in traits:
+        data = operands.get("vdata")
+        if isinstance(data, Register) and data.count > 2:
+            yield "wide_store"
+            if isinstance(operands.get("soffset"), Register):
+                yield "sgpr_offset"
+
+
+def _result_tags(form: Form, modifiers: Mapping[str, Value]) -> Iterator[str]:
+    if "sdwa" in form.traits:
+        if modifiers.get("dst_sel", Name("DWORD")) != Name("DWORD"):
+            yield "partial_write"
+            if modifiers.get("dst_unused", Name("UNUSED_PRESERVE")) == Name("UNUSED_PRESERVE"):
+                yield "keeps_dst"
+    elif "vop3p" in form.traits:
+        default = () if form.opcode.startswith(_LOW_BY_DEFAULT) else (1,)
+        high = modifiers.get("op_sel_hi", default)
+        if "op_sel_hi" in form.modifiers and isinstance(high, tuple) and any(high[:1]):
+            yield "packed_result"
+    elif form.opcode.startswith(_ALWAYS_PARTIAL):
+        yield "partial_write"
+    elif isinstance(selects := modifiers.get("op_sel"), tuple):
+        sources = sum(slot.name.startswith("src") for slot in form.slots)
+        if any(selects[2 if form.opcode.startswith(_BYTE_SELECT) else sources :]):
+            yield from ("partial_write", "keeps_dst")
+
+
+def hardware_tags(field: HardwareField, written: bool) -> Iterator[str]:
+    """Yield the tags of an `s_getreg` or `s_setreg`."""
+    if field.register == HWREG_IDS["MODE"] and not written:
+        yield "gets_mode"
+    elif field.register == HWREG_IDS["MODE"] and 0 <= VSKIP_BIT - field.offset < field.size:
+        yield "sets_vskip"
+    elif field.register == HWREG_IDS["TRAPSTS"] and written:
+        yield "sets_trapsts"

@@ -1,0 +1,62 @@
+"""What the assembler checks once it has chosen a form."""
+
+from asmlint.isa import registers
+from asmlint.isa.constants import MODIFIER_RANGES
+from asmlint.isa.selectors import matches
+from asmlint.isa.targets import Processor
+from asmlint.program.matching import Match, MismatchError
+from asmlint.syntax.operands import Item
+from asmlint.syntax.values import Register
+
+
+def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> None:
+    """Raise MismatchError for a misplaced register, a number out of range or too many scalars."""
+    scalars: dict[object, int] = {}
+    for slot, index in zip(match.form.slots, match.operands, strict=False):
+        value = items[index].value
+        if type(value) is Register:
+            if value.count > 1 or value.file == "s":
+                _check_register(value, index, processor)
+            if value.file == "s" and slot.reads and value.name != "lds_direct":
+                scalars[value.first, value.count, value.name] = index
+        elif isinstance(value, int) and slot.bits <= 32 and not -(1 << 31) <= value < 1 << 32:
+            raise MismatchError(f"{value:#x} does not fit in 32 bits", index)
+    for index in match.modifiers:
+        _check_modifier(items[index], index, match.form.traits)
+    if match.literals:
+        literals = {items[index].value: index for index in match.literals}
+        if len(literals) > 1:
+            raise MismatchError("an instruction can have only one literal", match.literals[-1])
+        scalars.update(literals.items())
+    if scalars and "valu" in match.form.traits:
+        if "vcc" in match.form.implicit_reads:
+            scalars.setdefault((registers.VCC_LO, 2, "vcc"), -1)
+        if match.form.opcode == "v_writelane_b32":
+            scalars.pop((registers.M0_INDEX, 1, "m0"), None)
+        if len(scalars) > 1:
+            message = f"on {processor.name} a VALU instruction can read only one SGPR or literal"
+            raise MismatchError(message, max(scalars.values()))
+
+
+def _check_register(register: Register, index: int, processor: Processor) -> None:
+    if register.name:
+        return
+    if register.file != "s":
+        alignment = 2 if processor.aligned_vectors else 1
+    elif register.first < registers.TTMP0 and register.first + register.count > processor.sgprs:
+        raise MismatchError(f"the last SGPR of {processor.name} is s{processor.sgprs - 1}", index)
+    else:
+        alignment = register.count if register.count < 3 else 4
+    if register.first % alignment:
+        spelled = registers.spell(register.mask)
+        message = f"on {processor.name} {spelled} must start at a multiple of {alignment}"
+        raise MismatchError(message, index)
+
+
+def _check_modifier(item: Item, index: int, traits: frozenset[str]) -> None:
+    for selector, lowest, highest in MODIFIER_RANGES.get(item.key, ()):
+        if isinstance(item.value, int) and matches(selector, traits):
+            if not lowest <= item.value <= highest:
+                message = f"{item.key} is {item.value}, but it takes {lowest} to {highest} here"
+                raise MismatchError(message, index)
+            return

@@ -1,0 +1,1 @@
+"""Text to statements: comments, labels, symbols, directives and operands."""

@@ -1,0 +1,109 @@
+"""Directives that act on one line: symbols, sections, alignment, data and the target."""
+
+import re
+from collections.abc import Callable
+
+from asmlint.isa.targets import parse_target
+from asmlint.syntax import vocabulary
+from asmlint.syntax.builder import Builder
+from asmlint.syntax.operands import split_pieces
+from asmlint.syntax.source import Origin
+from asmlint.syntax.statements import Statement
+from asmlint.syntax.unit import Alignment, Section
+from asmlint.syntax.values import ParseError
+
+Handler = Callable[[Builder, str, str, Origin], None]
+
+
+def _assign(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    found = re.fullmatch(r'([\w.$@]+|"[^"]+")\s*,(.*)', text)
+    if found is None:
+        raise ParseError(f"expected `{directive} name, value`")
+    name = found[1].strip('"')
+    if directive == ".equiv" and name in builder.unit.symbols:
+        raise ParseError(f"`{name}` is already defined")
+    builder.assign(name, builder.evaluate(found[2]), origin)
+
+
+def _section(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    name, flags = directive, ""
+    if directive.endswith("section"):
+        name, _, flags = text.partition(",")
+        if not (name := name.strip(' \t"')):
+            raise ParseError("expected the name of a section")
+    if directive == ".pushsection":
+        builder.section_stack.append(builder.section)
+    executable = name.startswith(".text") or bool(re.match(r'\s*"\w*x|.*#execinstr', flags))
+    builder.enter_section(builder.unit.sections.setdefault(name, Section(executable)))
+
+
+def _section_before(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    if directive == ".previous":
+        builder.enter_section(builder.previous_section)
+    elif builder.section_stack:
+        builder.enter_section(builder.section_stack.pop())
+    else:
+        raise ParseError("there is no `.pushsection` to go back to")
+
+
+def _align(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    amount, _, most = [*split_pieces(text), "", ""][:3]
+    boundary = builder.integer(amount)
+    if directive.startswith(".p2"):
+        boundary = 1 << boundary if 0 <= boundary < 32 else -1
+    if boundary < 0 or boundary & (boundary - 1):
+        raise ParseError("the alignment must be a power of 2 below 2**32")
+    builder.mark(Alignment(boundary or 1, builder.integer(most) if most.strip() else None))
+
+
+def _data(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    if not builder.section.executable:
+        return
+    pieces = split_pieces(text) if text else [""]
+    if directive in vocabulary.DATA_WIDTHS:
+        size = vocabulary.DATA_WIDTHS[directive] * len(pieces) if text else 0
+    else:
+        width = builder.integer(pieces[1]) if directive == ".fill" and pieces[1:] else 1
+        size = builder.integer(pieces[0]) * min(width, 8)
+    if size > 0:
+        builder.add(Statement(f"{directive} {text}", directive, data_size=size), origin)
+
+
+def _target(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    try:
+        builder.unit.target = builder.unit.target or parse_target(text.strip('"'))
+    except ValueError as error:
+        raise ParseError(str(error)) from None
+
+
+def _export(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    if directive != ".type" or "func" in text.partition(",")[2].lower():
+        builder.unit.functions.add(text.partition(",")[0].strip(' \t"'))
+
+
+HANDLERS: dict[str, Handler] = {
+    name: handler
+    for handler, names in (
+        (_assign, ".set .equ .equiv"),
+        (_section, ".section .pushsection .text .data .bss .rodata .tdata .tbss"),
+        (_section_before, ".popsection .previous"),
+        (_align, ".p2align .p2alignl .p2alignw .balign .balignl .balignw .align .align32"),
+        (_data, " ".join((*vocabulary.DATA_WIDTHS, ".fill .zero .space .skip"))),
+        (_target, ".amdgcn_target"),
+        (_export, ".type .globl .global"),
+    )
+    for name in names.split()
+}
+
+
+def run(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    """Carry out a directive, given in lower case with the rest of its line."""
+    if directive in HANDLERS:
+        HANDLERS[directive](builder, directive, text, origin)
+    elif directive in vocabulary.DESCRIPTOR_FIELDS:
+        raise ParseError(f"`{directive}` belongs inside an `.amdhsa_kernel` block")
+    elif not (directive in vocabulary.INERT or directive.startswith(vocabulary.INERT_PREFIXES)):
+        known = (*HANDLERS, *vocabulary.INERT, ".amdhsa_kernel", ".amdgpu_metadata")
+        raise ParseError(
+            f"unknown directive `{directive}`" + vocabulary.did_you_mean(directive, known)
+        )

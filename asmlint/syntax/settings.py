@@ -1,0 +1,47 @@
+"""Settings given as text: `; asmlint: target=gfx942 workgroup-size=256`."""
+
+import math
+import re
+
+from asmlint.isa.targets import MAX_WORKGROUP_SIZE, parse_target
+from asmlint.syntax.source import Origin, Problem
+from asmlint.syntax.unit import Unit, WorkgroupSize
+
+_COMMENT = re.compile(r"(?:;|//|#|/\*)\s*asmlint:(.*?)(?:\*/|;|//|$)", re.IGNORECASE)
+
+
+def parse_workgroup_size(text: str) -> WorkgroupSize:
+    """Read `X`, `X,Y` or `X,Y,Z`. Raise ValueError for anything else."""
+    if re.fullmatch(r"\s*[0-9]{1,9}\s*(,\s*[0-9]{1,9}\s*){0,2}", text):
+        x, y, z = [*map(int, text.split(",")), 1, 1][:3]
+        if 1 <= math.prod((x, y, z)) <= MAX_WORKGROUP_SIZE:
+            return x, y, z
+    raise ValueError(
+        f"invalid workgroup size {text!r}; give X or X,Y,Z "
+        f"with 1 to {MAX_WORKGROUP_SIZE} work-items in all"
+    )
+
+
+def read_settings(unit: Unit) -> None:
+    """Fill in from a file's comments the settings that the caller did not give."""
+    if "asmlint:" not in unit.source.text.lower():
+        return
+    for number, line in enumerate(unit.source.lines, 1):
+        if "asmlint:" in line.lower() and (found := _COMMENT.search(line)):
+            for setting in re.sub(r"\s*([=,])\s*", r"\1", found[1].lower()).split():
+                try:
+                    _apply(unit, *setting.rstrip(",").partition("=")[::2])
+                except ValueError as error:
+                    origin = Origin(unit.source, number)
+                    unit.problems.append(Problem("syntax/invalid-setting", str(error), origin))
+
+
+def _apply(unit: Unit, key: str, value: str) -> None:
+    if key == "target":
+        target = parse_target(value)
+        unit.target = unit.target or target
+    elif key == "workgroup-size":
+        size = parse_workgroup_size(value)
+        unit.workgroup_size = unit.workgroup_size or size
+    else:
+        raise ValueError(f"unknown setting `{key}`; use target=... or workgroup-size=...")

@@ -1,0 +1,82 @@
+"""One instruction or data directive, parsed once for each distinct text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from asmlint.syntax.operands import Item, parse_piece, split_pieces
+from asmlint.syntax.values import Name, ParseError, Value
+
+# The symbols that a text used, with the values that they had (None: not defined).
+Uses = tuple[tuple[str, "Value | None"], ...]
+
+MEMO_SIZE = 30_000
+_MNEMONIC = re.compile(r"[\w.$]+")
+
+
+@dataclass(slots=True, eq=False)
+class Statement:
+    """What a line says, apart from where it stands. Equal lines share one object."""
+
+    text: str
+    mnemonic: str
+    items: tuple[Item, ...] = ()
+    uses: Uses = ()
+    error: str = ""
+    data_size: int | None = None  # bytes, if this is a directive such as `.long`
+
+
+_statements: dict[str, Statement] = {}
+_pieces: dict[str, tuple[list[Item], Uses]] = {}
+
+
+def _still_hold(uses: Uses, symbols: Mapping[str, Value]) -> bool:
+    return all(symbols.get(name) == value for name, value in uses)
+
+
+def _parse_piece(piece: str, symbols: Mapping[str, Value]) -> tuple[list[Item], Uses]:
+    uses: dict[str, Value | None] = {}
+
+    def lookup(name: str) -> Value:
+        value = uses[name] = symbols.get(name)
+        return Name(name) if value is None else value
+
+    items = parse_piece(piece.strip(), lookup) if piece.strip() else []
+    return items, tuple(uses.items())
+
+
+def parse_instruction(text: str, symbols: Mapping[str, Value]) -> Statement:
+    """Parse a line that has no label, comment or outer blanks. This cannot fail."""
+    statement = _statements.get(text)
+    if statement and (not statement.uses or _still_hold(statement.uses, symbols)):
+        return statement
+    head = _MNEMONIC.match(text)
+    if head is None:
+        return Statement(text, "", error=f"a statement cannot begin with {text[0]!r}")
+    if len(_statements) + len(_pieces) > MEMO_SIZE:
+        _statements.clear()
+        _pieces.clear()
+    items: list[Item] = []
+    uses: Uses = ()
+    pieces = split_pieces(text[head.end() :])
+    try:
+        if not all(map(str.strip, pieces[:-1])):
+            raise ParseError("an operand is missing before a comma")
+        for piece in pieces:
+            known = _pieces.get(piece)
+            if known is None or (known[1] and not _still_hold(known[1], symbols)):
+                known = _pieces[piece] = _parse_piece(piece, symbols)
+            items += known[0]
+            uses += known[1]
+    except ParseError as error:
+        return Statement(text, head[0].lower(), error=str(error))
+    statement = _statements[text] = Statement(text, head[0].lower(), tuple(items), uses)
+    return statement
+
+
+def operand_offset(statement: Statement) -> int:
+    """Return where the operands begin in a statement's text."""
+    head = _MNEMONIC.match(statement.text)
+    return head.end() if head else len(statement.text)

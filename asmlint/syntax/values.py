@@ -1,0 +1,153 @@
+"""What an operand can be, and the assembler's arithmetic on it."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+from asmlint.isa import registers
+
+
+class ParseError(Exception):
+    """Text that the assembler would refuse. The message says why."""
+
+
+@dataclass(frozen=True, slots=True)
+class Register:
+    """A register or a range of them. A read-only source such as `vccz` has no `count`."""
+
+    file: str  # "v", "a" or "s"
+    first: int
+    count: int
+    name: str = ""  # of a special register
+    modified: bool = False  # negated, absolute or sign-extended
+    mask: int = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "mask", registers.span(self.first, self.count))
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """A symbol with no known value: a label, one defined later, or a word such as `WORD_1`."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Deferred:
+    """An operator whose operands are not all known yet."""
+
+    operator: str
+    arguments: tuple[Value, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A function-like operand, such as `vmcnt(0)` or `hwreg(HW_REG_MODE)`."""
+
+    name: str
+    arguments: tuple[Value, ...]
+
+
+Value: TypeAlias = "int | float | str | Register | Name | Deferred | Call | tuple[Value, ...]"
+Lookup: TypeAlias = Callable[[str], "Value"]
+
+_U64 = (1 << 64) - 1
+
+
+def wrap(number: int) -> int:
+    """Reduce a number to the assembler's signed 64 bits."""
+    return ((number + (1 << 63)) & _U64) - (1 << 63)
+
+
+def _divide(left: int, right: int) -> int:
+    if right == 0:
+        raise ParseError("division by zero")
+    quotient = abs(left) // abs(right)
+    return quotient if (left < 0) == (right < 0) else -quotient
+
+
+_BINARY: dict[str, Callable[[int, int], int]] = {
+    "*": operator.mul,
+    "/": _divide,
+    "%": lambda a, b: a - b * _divide(a, b),
+    "<<": lambda a, b: a << (b & 63),
+    ">>": lambda a, b: (a & _U64) >> (b & 63),
+    "|": operator.or_,
+    "&": operator.and_,
+    "^": operator.xor,
+    "!": lambda a, b: a | ~b,
+    "+": operator.add,
+    "-": operator.sub,
+    # A true comparison is -1, but a true logical operator is 1.
+    "==": lambda a, b: -(a == b),
+    "!=": lambda a, b: -(a != b),
+    "<>": lambda a, b: -(a != b),
+    "<": lambda a, b: -(a < b),
+    "<=": lambda a, b: -(a <= b),
+    ">": lambda a, b: -(a > b),
+    ">=": lambda a, b: -(a >= b),
+    "&&": lambda a, b: int(bool(a and b)),
+    "||": lambda a, b: int(bool(a or b)),
+}
+_PREFIX: dict[str, Callable[[int], int]] = {
+    "-": operator.neg,
+    "+": operator.pos,
+    "~": operator.invert,
+    "!": lambda a: int(not a),
+}
+
+
+def binary(symbol: str, left: Value, right: Value) -> Value:
+    """Apply an infix operator, or defer it."""
+    if isinstance(left, int) and isinstance(right, int):
+        return wrap(_BINARY[symbol](left, right))
+    if isinstance(left, Register) or isinstance(right, Register):
+        raise ParseError("a register cannot be part of an expression")
+    return Deferred(symbol, (left, right))
+
+
+def prefix(symbol: str, value: Value) -> Value:
+    """Apply a prefix operator, or defer it."""
+    if isinstance(value, int):
+        return wrap(_PREFIX[symbol](value))
+    if symbol == "-" and isinstance(value, Register):
+        return replace(value, modified=True)
+    if symbol in "+-" and isinstance(value, float):
+        return -value if symbol == "-" else value
+    return Deferred(symbol, (value,))
+
+
+def call(name: str, arguments: tuple[Value, ...]) -> Value:
+    """Apply a source modifier or one of the assembler's functions; keep other calls as written."""
+    if len(arguments) == 1 and name in ("abs", "neg", "sext") and type(arguments[0]) is Register:
+        return replace(arguments[0], modified=True)
+    numbers = [argument for argument in arguments if isinstance(argument, int)]
+    if name == "max" and numbers and len(numbers) == len(arguments):
+        return max(numbers)
+    return Call(name, arguments)
+
+
+def resolve(value: Value, lookup: Lookup) -> Value:
+    """Evaluate again what was deferred, now that more names may be known."""
+    if isinstance(value, Name):
+        return lookup(value.text)
+    if isinstance(value, Deferred):
+        arguments = [resolve(argument, lookup) for argument in value.arguments]
+        if len(arguments) == 1:
+            return prefix(value.operator, arguments[0])
+        return binary(value.operator, *arguments)
+    if isinstance(value, Call):
+        return call(value.name, tuple(resolve(argument, lookup) for argument in value.arguments))
+    return value
+
+
+def parts(value: Value) -> Iterator[Value]:
+    """Yield a value and everything inside it."""
+    yield value
+    if isinstance(value, Deferred | Call):
+        for argument in value.arguments:
+            yield from parts(argument)
