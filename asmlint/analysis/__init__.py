@@ -1,0 +1,1 @@
+"""Facts about a kernel: wait states, counters, lane values, banks and races."""

@@ -1,0 +1,113 @@
+"""Put the accesses that different waves make in one epoch into program order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from asmlint.analysis.lanes.accesses import Access
+from asmlint.analysis.lanes.epochs import Epoch, Route
+from asmlint.program.graph import Block
+from asmlint.program.places import Place, Site, Step
+
+# For each loop around an instruction its head and trip, then its block and its own place.
+# Waves that run the same code get the same stamps, whatever each has skipped on the way.
+Stamp = tuple[int, ...]
+
+
+class Moment(NamedTuple):
+    """One wave making one access. One left over from an earlier epoch has an empty stamp."""
+
+    stamp: Stamp
+    wave: int
+    access: Access
+    barriers: tuple[tuple[int, int], ...] = ()  # those it was unfinished at; see `Unfinished`
+    leg: int = 0
+
+
+class Leg(NamedTuple):
+    """A wave's run through part of a block."""
+
+    stamp: Stamp
+    block: Block
+    start: int
+    stop: int
+
+
+def _legs(route: Route) -> list[Leg]:
+    legs: list[Leg] = []
+    trips: dict[Block, int] = {}
+    for number, block in enumerate(route.blocks):
+        if number and block.loops and block.loops[-1] is block:
+            again = block in route.blocks[number - 1].loops
+            trips[block] = trips.get(block, 0) + 1 if again else 0
+        stamp = [part for head in block.loops for part in (head.order, trips.get(head, 0))]
+        start = block.start if number else route.start
+        stop = route.stop if number == len(route.blocks) - 1 else block.stop
+        legs.append(Leg((*stamp, block.order), block, start, stop))
+    return legs
+
+
+def _stamp(leg: Leg, place: Place) -> Stamp:
+    """An instruction at index i stands at 3i + 1, between the places above and below it."""
+    return (*leg.stamp, 3 * place.at + 2 * place.below)
+
+
+class Interleaving:
+    """The accesses of an epoch that touch some dwords, in order."""
+
+    def __init__(self, epoch: Epoch, dwords: int) -> None:
+        self.legs = {wave: _legs(route) for wave, route in epoch.routes.items()}
+        self.moments: list[Moment] = []
+        for wave, activity in epoch.activities.items():
+            moments = [Moment((), wave, *entry) for entry in activity.carried]
+            legs, number, last = self.legs[wave], 0, -1
+            for access in activity.accesses:
+                while not max(legs[number].start, last + 1) <= access.index < legs[number].stop:
+                    number, last = number + 1, -1
+                last = access.index
+                moments.append(
+                    Moment((*legs[number].stamp, 3 * last + 1), wave, access, (), number)
+                )
+            self.moments += (m for m in moments if dwords >> m.access.low & m.access.dwords)
+        self.moments.sort(key=lambda moment: moment[:2])
+
+    def passes(self, place: Place) -> list[Stamp]:
+        """Return the times at which some wave passes a place."""
+        return sorted({stamp for wave in self.legs for stamp in self._passes(wave, place)})
+
+    def passed_by_all(self, place: Place) -> bool:
+        """Say whether the waves pass a place equally often."""
+        return len({len(list(self._passes(wave, place))) for wave in self.legs}) == 1
+
+    def _passes(self, wave: int, place: Place) -> Iterator[Stamp]:
+        legs = self.legs[wave]
+        for number, leg in enumerate(legs):
+            falls = number + 1 < len(legs) and legs[number + 1].block is leg.block.fallthrough
+            if leg.start <= place.at < leg.stop and (falls or not place.below):
+                yield _stamp(leg, place)
+
+    def path_between(self, earlier: Moment, later: Moment) -> list[Step]:
+        """Return the later wave's instructions from the time of one access to the other."""
+        path: list[Step] = []
+        for leg in reversed(self.legs[later.wave][: later.leg + 1]):
+            last = leg.stop - 1 if path else later.access.index
+            for index in range(last, leg.start - 1, -1):
+                path.append((leg.block, index))
+                if (*leg.stamp, 3 * index + 1) <= earlier.stamp:
+                    return path[::-1]
+        return path[::-1]
+
+    def path_after(self, moment: Moment) -> Iterator[Step]:
+        """Yield a wave's instructions from an access, or if it is left over from the start."""
+        legs = self.legs[moment.wave]
+        first = legs[moment.leg]
+        start = moment.access.index if moment.stamp else first.start - 1
+        yield first.block, start
+        for leg in (first._replace(start=start + 1), *legs[moment.leg + 1 :]):
+            yield from ((leg.block, index) for index in range(leg.start, leg.stop))
+
+    def site_of(self, moment: Moment) -> Site:
+        """Return the place just above an access."""
+        block = self.legs[moment.wave][moment.leg].block
+        return Site(Place(moment.access.index), block, len(block.loops))

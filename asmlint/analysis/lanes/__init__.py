@@ -1,0 +1,1 @@
+"""Recover the LDS address of every lane by running a slice of the kernel for each wave."""

@@ -1,0 +1,299 @@
+"""Follow a kernel's paths, one wave at a time from barrier to barrier.
+
+Paths are never merged. One forks where a condition is unknown, a few times for each edge, and
+is dropped a few barriers after the last thing that was new. That finds faults; it proves nothing.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from asmlint.analysis.lanes.accesses import Access, Accesses, Segment, shape_of
+from asmlint.analysis.lanes.epochs import Activity, Carried, DmaOverlap, Epoch, Route
+from asmlint.analysis.lanes.lowering import CONDITION, FIRST_CONSTANT, LANE
+from asmlint.analysis.lanes.slicing import take_slice
+from asmlint.analysis.lanes.steps import Compiler
+from asmlint.analysis.lanes.values import WAVE, Term, Value, Values
+from asmlint.analysis.lanes.wave import UndecidedError, Wave
+from asmlint.analysis.lanes.witness import Inputs, Witness
+from asmlint.isa import alu
+from asmlint.isa.lds import Use
+from asmlint.isa.registers import EXEC_LO, SCC_INDEX, VGPR0
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
+
+FORKS_IN_LOOP, FORKS_ELSEWHERE = 4, 2  # for each edge
+IDLE_BARRIERS = 3
+PATIENCE = 400  # further barriers to pass in search of accesses that no path has reached
+# A loop that is still going after so many trips has what changes in it made unknown. Registers
+# are compared over a period that any double, triple or quadruple buffering divides.
+LONG_LOOP, PERIOD = 132, 12
+STEPS_PER_INSTRUCTION, LEAST_STEPS = 400, 2_000_000
+
+
+@dataclass
+class LdsBehaviour:
+    """What a kernel was seen to do to LDS."""
+
+    instructions: list[int]  # all that access it
+    writes: bool  # whether any of them does more than read
+    flat: list[int]  # flat accesses, if the kernel makes flat addresses of LDS
+    accesses: dict[int, list[Access]] = field(default_factory=dict)
+    unresolved: set[int] = field(default_factory=set)  # on at least one path
+    epochs: list[Epoch] = field(default_factory=list)
+    overlaps: list[DmaOverlap] = field(default_factory=list)
+    cut_short: bool = False
+
+
+@dataclass(eq=False)
+class _Path:
+    waves: list[Wave]
+    witness: Witness
+    choices: dict[Hashable, bool] = field(default_factory=dict)  # for later waves to follow
+    arrived: list[int | None] = field(default_factory=list)  # the barrier of each wave so far
+    idle: int = 0
+
+    def copy(self) -> _Path:
+        witness = self.witness.copy()
+        waves = [wave.copy(witness.decided) for wave in self.waves]
+        return _Path(waves, witness, dict(self.choices), list(self.arrived))
+
+
+def explore(kernel: Kernel) -> LdsBehaviour:
+    """Recover a kernel's LDS accesses. With no workgroup size, only the first wave is run."""
+    ops = kernel.code.ops
+    used = {op for block in kernel.blocks for op in ops[block.start : block.stop]}
+    touching = {op: shape for op in used if (shape := shape_of(op))}
+    holders = {
+        block: indices
+        for block in kernel.blocks
+        if (indices := [i for i in range(block.start, block.stop) if ops[i] in touching])
+    }
+    indices = (index for block in kernel.blocks for index in range(block.start, block.stop))
+    aperture = any("shared_base" in op.statement.text for op in used)
+    behaviour = LdsBehaviour(
+        sorted({index for found in holders.values() for index in found}),
+        any(shape.use is not Use.READ for shape in touching.values()),
+        sorted({index for index in indices if "flat" in ops[index].kind.tags}) if aperture else [],
+    )
+    if holders and kernel.launched:
+        _Explorer(kernel, behaviour, set(holders)).run()
+    return behaviour
+
+
+class _Explorer:
+    def __init__(self, kernel: Kernel, behaviour: LdsBehaviour, holders: set[Block]) -> None:
+        self.kernel, self.behaviour, self.ops = kernel, behaviour, kernel.code.ops
+        self.values = Values()
+        self.accesses = Accesses(self.values, kernel.code.processor.lds_bytes)
+        self.slice = take_slice(kernel)
+        self.steps = Compiler(kernel, self.slice, self.values, self.accesses)
+        self.waiting: list[_Path] = []
+        self.taken: Counter[tuple[Block, int, bool]] = Counter()
+        self.activities: dict[tuple[Carried, tuple[Segment, ...], int | None], Activity] = {}
+        self.picks: dict[tuple[Block, int], Block] = {}
+        self.seen: set[tuple[Activity, ...]] = set()
+        barriers = {b for b in kernel.blocks if any(map(_is_barrier, self.ops[b.start : b.stop]))}
+        self.relevant = _distances(holders | barriers)  # past these, a wave is as good as ended
+        self.unreached = holders
+        self._to_unreached: dict[Block, int] | None = None
+        self.patience = PATIENCE
+        size = sum(block.stop - block.start for block in kernel.blocks)
+        self.budget = max(LEAST_STEPS, STEPS_PER_INSTRUCTION * size)
+
+    @property
+    def to_unreached(self) -> dict[Block, int]:
+        if self._to_unreached is None:
+            self._to_unreached = _distances(self.unreached)
+        return self._to_unreached
+
+    def run(self) -> None:
+        self.waiting.append(self._first_path())
+        while self.waiting and self.budget > 0:
+            self._follow(self.waiting.pop())
+        self.behaviour.accesses = self.accesses.resolved
+        self.behaviour.unresolved = self.accesses.unresolved
+        self.behaviour.cut_short = self.budget <= 0
+
+    def _first_path(self) -> _Path:
+        values, kernel, witness = self.values, self.kernel, Witness()
+        x, y, z = kernel.workgroup_size or (WAVE, 1, 1)
+        shape_known = kernel.workgroup_size or not kernel.descriptor.get("system_vgpr_workitem_id")
+        common: list[Value] = [values.root(cell) for cell in range(SCC_INDEX + 1)]
+        common += [None] * (FIRST_CONSTANT - len(common))
+        common += self.slice.constants
+        common[LANE] = values.lanes(range(WAVE))
+        waves = []
+        for first in range(0, x * y * z, WAVE):
+            registers = common.copy()
+            ids = [
+                (item % x, item // x % y, item // (x * y)) for item in range(first, first + WAVE)
+            ]
+            if shape_known and kernel.code.processor.packed_ids:
+                registers[VGPR0] = values.lanes(i | j << 10 | k << 20 for i, j, k in ids)
+            elif shape_known:
+                for axis in range(1 + min(kernel.descriptor.get("system_vgpr_workitem_id", 2), 2)):
+                    registers[VGPR0 + axis] = values.lanes(item[axis] for item in ids)
+            lanes = (1 << min(WAVE, x * y * z - first)) - 1
+            registers[EXEC_LO : EXEC_LO + 2] = lanes & alu.ONES, lanes >> 32
+            entry = kernel.blocks[0]
+            wave = Wave(values, witness.decided, registers, entry, resumed_at=entry.start)
+            self._enter(wave, entry, entry)
+            waves.append(wave)
+        return _Path(waves, witness)
+
+    def _follow(self, path: _Path) -> None:
+        while self.budget > 0:
+            for wave in path.waves[len(path.arrived) :]:
+                path.arrived.append(self._advance(path, wave))
+            decided = bool(path.choices)
+            self._close_epoch(path)
+            live = [wave.block for wave in path.waves if wave.block]
+            if not live:
+                return
+            if path.idle > IDLE_BARRIERS:
+                if self.patience <= 0 or not any(block in self.to_unreached for block in live):
+                    return
+                self.patience -= decided
+
+    def _advance(self, path: _Path, wave: Wave) -> int | None:
+        """Run a wave to its next barrier, and return it; or to its end."""
+        while (block := wave.block) and self.budget > 0:
+            steps, position = self.steps[block], wave.position
+            try:
+                for position in range(wave.position, len(steps)):
+                    if (barrier := steps[position](wave)) is not None:
+                        self.budget -= position + 1 - wave.position
+                        wave.position = position + 1
+                        return barrier
+            except UndecidedError as undecided:
+                wave.position = position
+                self._choose(path, wave, block, undecided.condition)
+                continue
+            self.budget -= len(steps) + 1 - wave.position
+            self._enter(wave, block, self._successor(wave, block))
+        return None
+
+    def _successor(self, wave: Wave, block: Block) -> Block | None:
+        if block.leaves:
+            return None
+        conditional = "conditional" in self.ops[block.stop - 1].kind.tags
+        if conditional and not self._jumps(block, bool(wave.registers[CONDITION])):
+            return block.fallthrough
+        if len(block.jumps) > 1:  # a computed jump: waves in step go the same way
+            key = block, wave.visit(block)
+            if key not in self.picks:
+                self.picks[key] = min(block.jumps, key=lambda b: self.to_unreached.get(b, math.inf))
+            return self.picks[key]
+        return block.jumps[0] if block.jumps else None if conditional else block.fallthrough
+
+    def _jumps(self, block: Block, condition: bool) -> bool:
+        return condition == alu.BRANCHES.get(self.ops[block.stop - 1].kind.opcode, ("", True))[1]
+
+    def _enter(self, wave: Wave, before: Block, block: Block | None) -> None:
+        if block is None or block not in self.relevant:
+            wave.block = None
+            return
+        wave.block, wave.position = block, 0
+        wave.trail.append(block)
+        if block in self.unreached:
+            self.unreached.remove(block)
+            self._to_unreached, self.patience = None, PATIENCE
+        if block.loops and block.loops[-1] is block:
+            trip = wave.trips[block] = wave.trips.get(block, 0) + 1 if block in before.loops else 1
+            if trip >= LONG_LOOP - PERIOD and trip % PERIOD == 0:
+                self._forget_changes(wave, block, trip)
+
+    def _forget_changes(self, wave: Wave, head: Block, trip: int) -> None:
+        earlier = wave.snapshots.get(head) if trip >= LONG_LOOP else None
+        for cell, value in enumerate(earlier or ()):
+            if (now := wave.registers[cell]) != value:
+                uniform = cell < VGPR0 or isinstance(now, int | Term)
+                wave.registers[cell] = (
+                    self.values.root((head, trip, cell, now)) if uniform else None
+                )
+        wave.snapshots[head] = wave.registers.copy()
+
+    def _choose(self, path: _Path, wave: Wave, block: Block, condition: Term) -> None:
+        """Decide a condition, and leave the other way for later if it is worth following."""
+        site = block, wave.position
+        moment = site, wave.visit(site)
+        limit = FORKS_IN_LOOP if block.loops else FORKS_ELSEWHERE
+        followed = path.choices.get(moment)
+        ways = self._preference(wave, block) if followed is None else [followed, not followed]
+        novel = [way for way in ways if followed is None and self.taken[(*site, way)] < limit]
+        options = self._feasible(path, condition, novel)
+        if options:
+            path.idle = 0
+        for way in ways:
+            if not options and way not in novel:
+                options = self._feasible(path, condition, [way])
+        for fork, (way, inputs) in reversed(list(enumerate(options))):
+            taker = path.copy() if fork else path
+            taker.witness.assume(condition, way, inputs)
+            taker.choices.setdefault(moment, way)
+            self.taken[(*site, way)] += followed is None
+            if fork:
+                self.waiting.append(taker)
+
+    def _feasible(
+        self, path: _Path, condition: Term, ways: list[bool]
+    ) -> list[tuple[bool, Inputs]]:
+        self.budget -= 50 * len(ways)
+        found = [(way, path.witness.find(condition, way)) for way in ways]
+        return [(way, inputs) for way, inputs in found if inputs is not None]
+
+    def _preference(self, wave: Wave, block: Block) -> list[bool]:
+        """Order a condition's outcomes: toward what is unreached, out of a long stay in a loop."""
+        is_branch = "conditional" in self.ops[block.stop - 1].kind.tags and (
+            wave.position == len(self.steps[block]) - 1
+        )
+        overstayed = any(wave.trips.get(head, 0) > FORKS_IN_LOOP for head in block.loops[-1:])
+
+        def rank(way: bool) -> tuple[float, ...]:
+            taken = self.taken[block, wave.position, way]
+            if not is_branch:
+                return (taken,)
+            after = next(iter(block.jumps), None) if self._jumps(block, way) else block.fallthrough
+            stays = after is not None and overstayed and block.loops[-1] in after.loops
+            return stays, after is None or after not in self.to_unreached, taken
+
+        return sorted((False, True), key=rank)
+
+    def _close_epoch(self, path: _Path) -> None:
+        activities, routes = {}, {}
+        for number, (wave, barrier) in enumerate(zip(path.waves, path.arrived, strict=True)):
+            if wave.trail:
+                key = wave.carried, tuple(wave.segments), barrier
+                if (activity := self.activities.get(key)) is None:
+                    activity = self.activities[key] = Activity(*key)
+                    self.behaviour.overlaps += activity.overlaps
+                stop = wave.trail[-1].stop if barrier is None else barrier
+                activities[number] = activity
+                routes[number] = Route(tuple(wave.trail), wave.resumed_at, stop)
+                wave.carried, wave.segments, wave.resumed_at = activity.left, [], stop + 1
+                wave.trail = [wave.block] if wave.block else []
+        path.arrived, path.choices, path.idle = [], {}, path.idle + 1
+        if (together := tuple(activities.values())) not in self.seen:
+            self.seen.add(together)
+            self.behaviour.epochs.append(Epoch(activities, routes))
+
+
+def _is_barrier(op: Op) -> bool:
+    return op.kind.opcode == "s_barrier"
+
+
+def _distances(goals: set[Block]) -> dict[Block, int]:
+    """Return the blocks that lead to any of the goals, with the number of edges on the way."""
+    distances = dict.fromkeys(goals, 0)
+    order = list(goals)
+    for block in order:
+        for before in block.predecessors:
+            if before not in distances:
+                distances[before] = distances[block] + 1
+                order.append(before)
+    return distances

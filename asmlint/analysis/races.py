@@ -1,0 +1,229 @@
+"""Find LDS accesses of different waves that nothing orders, and the fewest cures for them.
+
+One access is ordered before another wave's only by a wait for it, then a barrier. Accesses are
+judged in program order, each as if the earlier races had been cured.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from asmlint.analysis.interleaving import Interleaving, Moment, Stamp
+from asmlint.analysis.lanes.epochs import Epoch
+from asmlint.analysis.liveness import Liveness
+from asmlint.analysis.uniformity import divergent_blocks
+from asmlint.isa.counters import Counter
+from asmlint.isa.lds import Use
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+from asmlint.program.places import Place, Site, sites_on
+
+_CLASHES = {
+    Use.READ: (Use.WRITE, Use.ATOMIC),
+    Use.WRITE: tuple(Use),
+    Use.ATOMIC: (Use.READ, Use.WRITE),
+}
+
+
+@dataclass
+class Race:
+    """Two accesses that share a byte."""
+
+    earlier: Moment
+    later: Moment
+    byte: int
+    loop_carried: bool
+
+
+@dataclass
+class MissingBarrier:
+    """A race with no barrier in it, and where one would settle it and its neighbours."""
+
+    race: Race
+    site: Site
+    possible: bool  # every wave was seen to pass the site
+    proved: bool  # and is sure to
+    awaited: set[int] = field(default_factory=set)  # the accesses that must end before it
+    alternatives: set[Place] = field(default_factory=set)
+
+
+@dataclass
+class MissingWait:
+    """A race across a barrier that the earlier access may not have finished by."""
+
+    race: Race
+    barrier: int
+    counts: dict[Counter, int]
+
+
+def find_races(kernel: Kernel, epochs: list[Epoch]) -> list[MissingBarrier | MissingWait]:
+    """Return one finding for each barrier or wait that is missing."""
+    suspects = [Interleaving(epoch, dwords) for epoch in epochs if (dwords := _contested(epoch))]
+    return _Search(kernel).run(suspects)
+
+
+def _contested(epoch: Epoch) -> int:
+    """Return the dwords that two waves touch in ways that clash."""
+    activities = epoch.activities.values()
+    if len(activities) < 2 or not any(activity.changes_memory for activity in activities):
+        return 0
+    contested, others = 0, dict.fromkeys(Use, 0)
+    for activity in activities:
+        for use, dwords in activity.footprints.items():
+            for clash in _CLASHES[use] if dwords else ():
+                contested |= dwords & others[clash]
+        for use, dwords in activity.footprints.items():
+            others[use] |= dwords
+    return contested
+
+
+class _Search:
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel, self.ops = kernel, kernel.code.ops
+        self.liveness = Liveness(kernel)
+        self.barriers: dict[Place, MissingBarrier] = {}
+        self.waits: dict[int, MissingWait] = {}
+        self._used: dict[tuple[Interleaving, Moment], bool] = {}
+
+    @cached_property
+    def divergent(self) -> set[Block]:
+        return divergent_blocks(self.kernel)
+
+    @cached_property
+    def waves_in_step(self) -> bool:
+        """Whether waves meet at the same barriers, so that one more shifts no pairing."""
+        ops = (op for block in self.divergent for op in self.ops[block.start : block.stop])
+        return all(op.kind.opcode != "s_barrier" for op in ops)
+
+    def run(self, suspects: list[Interleaving]) -> list[MissingBarrier | MissingWait]:
+        for order in suspects:
+            for race in self._races(order):
+                if race.earlier.barriers:
+                    self._add_wait(race)
+                else:
+                    self._add_barrier(race, order)
+        # A barrier that was placed for a later race may settle an earlier one too.
+        for place, found in sorted(self.barriers.items(), key=lambda item: item[1].site.depth):
+            others = (found.alternatives - {place}).intersection(self.barriers)
+            if others:
+                del self.barriers[place]
+                if any(any(self._races(order)) for order in suspects):
+                    self.barriers[place] = found
+                else:
+                    self.barriers[min(others)].awaited |= found.awaited
+        return [*self.barriers.values(), *self.waits.values()]
+
+    def _races(self, order: Interleaving) -> Iterator[Race]:
+        """Yield the races that are left. The caller cures each before it asks for the next."""
+        cuts: list[Stamp] = []
+        known_cuts = -1
+        current: list[Moment] = []  # those since the last cut
+        dwords: dict[tuple[int, Use], int] = {}
+        position = 0
+        while position < len(order.moments):
+            later = order.moments[position]
+            if known_cuts != len(self.barriers):
+                known_cuts = len(self.barriers)
+                cuts = sorted(stamp for place in self.barriers for stamp in order.passes(place))
+            passed = bisect_left(cuts, later.stamp)
+            if passed and current and current[0].stamp < cuts[passed - 1]:
+                current = [moment for moment in current if moment.stamp > cuts[passed - 1]]
+                dwords = {}
+                for moment in current:
+                    _note(dwords, moment)
+            near = later.stamp and _clashes(dwords, later)
+            if near and (race := self._race_with(later, current, order)):
+                yield race
+                if race.earlier.barriers or known_cuts != len(self.barriers):
+                    continue
+            if not self._waited_for(later):
+                current.append(later)
+                _note(dwords, later)
+            position += 1
+
+    def _waited_for(self, moment: Moment) -> bool:
+        counter = moment.access.queue.counter
+        return any(
+            barrier in self.waits and self.waits[barrier].counts.get(counter, age + 1) <= age
+            for barrier, age in moment.barriers
+        )
+
+    def _race_with(self, later: Moment, current: list[Moment], order: Interleaving) -> Race | None:
+        """Return the race with the latest access that clashes."""
+        access, footprint = later.access, later.access.footprint
+        for earlier in reversed(current):
+            other = earlier.access
+            if (
+                earlier.wave == later.wave
+                or not footprint >> other.low & other.dwords
+                or other.shape.use not in _CLASHES[access.shape.use]
+                or self._waited_for(earlier)
+            ):
+                continue
+            shared = other.bytes & access.bytes
+            if other.index == access.index:
+                # Waves that write one address from one instruction are taken to agree.
+                for own in (later, *current):
+                    twin = own.wave == later.wave and own.access.index == other.index
+                    if twin and own.stamp == earlier.stamp:
+                        shared &= ~own.access.bytes
+            if shared and self._is_used(earlier, order) and self._is_used(later, order):
+                byte = (shared & -shared).bit_length() - 1
+                return Race(earlier, later, byte, _loop_carried(earlier, later, order))
+        return None
+
+    def _is_used(self, moment: Moment, order: Interleaving) -> bool:
+        """A read whose result is thrown away, such as a loop's last prefetch, cannot go wrong."""
+        writes = self.ops[moment.access.index].writes
+        if moment.access.shape.use is not Use.READ or not writes:
+            return True
+        if (order, moment) not in self._used:
+            self._used[order, moment] = self.liveness.is_read(writes, order.path_after(moment))
+        return self._used[order, moment]
+
+    def _add_wait(self, race: Race) -> None:
+        barrier, age = race.earlier.barriers[-1]
+        found = self.waits.setdefault(barrier, MissingWait(race, barrier, {}))
+        found.counts[race.earlier.access.queue.counter] = age
+
+    def _add_barrier(self, race: Race, order: Interleaving) -> None:
+        sites = list(sites_on(order.path_between(race.earlier, race.later)))
+        ranked = sorted(sites, key=lambda site: (site.block in self.divergent, site.depth))
+        site = next((site for site in ranked if order.passed_by_all(site.place)), None)
+        possible = site is not None
+        site = site or order.site_of(race.later)
+        proved = possible and site.block not in self.divergent and self.waves_in_step
+        found = MissingBarrier(race, site, possible, proved, alternatives={s.place for s in sites})
+        rest: dict[tuple[int, Use], int] = {}
+        for moment in reversed(order.moments):
+            if moment.stamp >= race.later.stamp:
+                _note(rest, moment)
+            elif _clashes(rest, moment):
+                found.awaited.add(moment.access.index)
+        self.barriers.setdefault(site.place, found)
+
+
+def _note(dwords: dict[tuple[int, Use], int], moment: Moment) -> None:
+    key = moment.wave, moment.access.shape.use
+    dwords[key] = dwords.get(key, 0) | moment.access.footprint
+
+
+def _clashes(dwords: dict[tuple[int, Use], int], moment: Moment) -> bool:
+    access, clashing = moment.access, _CLASHES[moment.access.shape.use]
+    return any(
+        bits >> access.low & access.dwords
+        for (wave, use), bits in dwords.items()
+        if wave != moment.wave and use in clashing
+    )
+
+
+def _loop_carried(earlier: Moment, later: Moment, order: Interleaving) -> bool:
+    if not earlier.stamp:
+        site = order.site_of(later)
+        return bool(site.depth) and later.access.index <= earlier.access.index
+    # Heads and trips alternate in a stamp, so the first difference tells which it is.
+    loops = zip(earlier.stamp[:-2], later.stamp[:-2], strict=False)
+    return next((at % 2 == 1 for at, (one, other) in enumerate(loops) if one != other), False)

@@ -1,0 +1,64 @@
+"""Which blocks every wave of a workgroup is sure to run, equally often."""
+
+from operator import and_, or_
+
+from asmlint.analysis.dataflow import solve
+from asmlint.isa import registers
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
+
+# Results that can differ between waves even when the inputs do not.
+_VARYING = frozenset(("vmem", "ds", "atomic", "s_getreg_b32", "s_memtime", "s_memrealtime"))
+
+
+def divergent_blocks(kernel: Kernel) -> set[Block]:
+    """Return the blocks that depend on a branch which waves may take differently."""
+    ops, blocks = kernel.code.ops, kernel.blocks
+    always_after = _post_dominators(blocks)
+    divergent: set[Block] = set()
+    splitting: set[Block] = set()
+
+    def transfer(block: Block, varying: int) -> int:
+        for op in ops[block.start : block.stop]:
+            if block in divergent or op.reads & varying or _varies(op):
+                varying |= op.writes
+            elif "keeps_dst" not in op.kind.tags:
+                varying &= ~op.writes
+        if len(block.successors) > 1 and ops[block.stop - 1].reads & varying:
+            splitting.add(block)
+        return -1 if block.leaves else varying
+
+    info = kernel.descriptor.get("system_sgpr_workgroup_info")  # holds the wave's number
+    at_entry = registers.VECTOR | (registers.SCALAR & ~registers.EXEC if info else 0)
+    while True:
+        solve(blocks, at_entry, transfer, or_)
+        found = {b for split in splitting for b in _controlled_by(split, always_after[split])}
+        if found <= divergent:
+            return divergent
+        divergent |= found
+
+
+def _varies(op: Op) -> bool:
+    return op.form is None or not _VARYING.isdisjoint(op.kind.tags)
+
+
+def _post_dominators(blocks: list[Block]) -> dict[Block, int]:
+    """Return for each block the set, by order, of those that run after it on every path."""
+    everything = (1 << len(blocks)) - 1
+
+    def transfer(block: Block, after: int) -> int:
+        return (after if block.successors else 0) | 1 << block.order
+
+    return solve(blocks, everything, transfer, and_, backward=True)
+
+
+def _controlled_by(split: Block, rejoined: int) -> set[Block]:
+    found: set[Block] = set()
+    work = list(split.successors)
+    while work:
+        block = work.pop()
+        if block not in found and not rejoined >> block.order & 1:
+            found.add(block)
+            work += block.successors
+    return found

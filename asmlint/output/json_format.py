@@ -1,0 +1,34 @@
+"""Findings as JSON."""
+
+import json
+from collections.abc import Iterable
+
+from asmlint.rules.findings import Finding, Span
+
+
+def _place(span: Span) -> dict[str, object]:
+    return dict(vars(span))
+
+
+def as_object(finding: Finding) -> dict[str, object]:
+    """Return the JSON object of one finding."""
+    fix = finding.fix
+    return {
+        **_place(finding.span),
+        "code": finding.code,
+        "severity": finding.severity,
+        "message": finding.message,
+        "related": [{**_place(one.span), "message": one.message} for one in finding.related],
+        "data": dict(finding.data),
+        "fix": fix
+        and {
+            "title": fix.title,
+            "safe": fix.safe,
+            "edits": [{**_place(edit.span), "text": edit.text} for edit in fix.edits],
+        },
+    }
+
+
+def render(findings: Iterable[Finding]) -> str:
+    """Return elements of the array, one to a line, with no brackets around them."""
+    return ",\n".join(json.dumps(as_object(finding)) for finding in findings)

@@ -1,0 +1,96 @@
+"""Findings, rules and differences as text for a terminal."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from asmlint.rules.findings import Finding, Span
+from asmlint.rules.rule import Rule
+
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_WIDEST_LINE = 200
+_TAB = 4
+
+
+def printable(text: str) -> str:
+    """Replace what a terminal would obey rather than show, one character for one."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def _heading(finding: Finding) -> str:
+    place = f"{finding.path}:{finding.line}:{finding.span.column}"
+    return printable(f"{place}: {finding.severity}[{finding.code}] {finding.message}")
+
+
+def concise(findings: Iterable[Finding]) -> str:
+    """Return one line for each finding."""
+    return "".join(_heading(finding) + "\n" for finding in findings)
+
+
+def full(findings: Iterable[Finding], sources: Mapping[str, Sequence[str]]) -> str:
+    """Return each finding with the lines that it concerns. `sources` has each file's lines."""
+    return "".join(line + "\n" for finding in findings for line in _full(finding, sources))
+
+
+def _full(finding: Finding, sources: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    yield _heading(finding)
+    marks = [
+        (finding.span, "^", finding.label),
+        *((r.span, "-", r.message) for r in finding.related),
+    ]
+    marks.sort(key=lambda mark: (mark[0].path != finding.path, mark[0]))
+    path, shown = finding.path, 0
+    for span, stroke, label in marks:
+        if (span.line, span.column) == (span.end_line, span.end_column):
+            continue  # it concerns the whole file
+        if span.path != path:
+            path, shown = span.path, 0
+            yield printable(f"   in {path}:")
+        text, underline = _excerpt(sources[path][span.line - 1], span, stroke)
+        if span.line != shown:
+            yield f"{span.line:>5} | {text}"
+        yield f"{' ' * len(f'{span.line:>5}')} | {underline} {printable(label)}".rstrip()
+        shown = span.line
+    if finding.fix:
+        yield f"   {'fix' if finding.fix.safe else 'unsafe fix'}: {printable(finding.fix.title)}"
+    yield ""
+
+
+def _excerpt(line: str, span: Span, stroke: str) -> tuple[str, str]:
+    start, end = (
+        len(line[: column - 1].expandtabs(_TAB)) for column in (span.column, span.end_column)
+    )
+    skipped = max(start - _WIDEST_LINE // 2, 0)
+    text = printable(line).expandtabs(_TAB)[skipped : skipped + _WIDEST_LINE].rstrip()
+    return text, " " * (start - skipped) + stroke * max(min(end, skipped + len(text)) - start, 1)
+
+
+def rule_list(rules: Iterable[Rule]) -> str:
+    """Return a line for each rule."""
+    listed = list(rules)
+    width = max(len(rule.code) for rule in listed)
+    return "".join(f"{rule.code:<{width}}  {rule.summary}\n" for rule in listed)
+
+
+def rule_page(rule: Rule) -> str:
+    """Explain one rule."""
+    parts = [f"{rule.code}: {rule.summary}\n", textwrap.fill(rule.why, 88) + "\n"]
+    if rule.example:
+        parts += "Faulty:\n", textwrap.indent(rule.faulty, "    ")
+        parts += "Repaired:\n", textwrap.indent(rule.repaired, "    ")
+    return "\n".join(parts)
+
+
+def difference(path: str, before: str, after: str) -> str:
+    """Return a unified diff that `patch` can apply."""
+    import difflib
+
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
+    lines = difflib.unified_diff(old, new, path, path)
+    return "".join(
+        line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines
+    )

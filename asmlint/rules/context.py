@@ -1,0 +1,44 @@
+"""The facts of one file, each worked out when a rule first asks for it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from asmlint.analysis.counters import Counters
+from asmlint.isa.targets import Target
+from asmlint.program.kernels import Kernel, Program
+from asmlint.rules.editing import Editor
+
+if TYPE_CHECKING:
+    from asmlint.analysis.lanes.explorer import LdsBehaviour
+
+
+class Context:
+    """What rules get to see."""
+
+    def __init__(
+        self, program: Program, target: Target, enabled: frozenset[str], pedantic: bool
+    ) -> None:
+        self.program, self.code, self.target = program, program.code, target
+        self.enabled, self.pedantic = enabled, pedantic
+        self.editor = Editor(program)
+        self._counters: dict[Kernel, Counters] = {}
+        self._lds: dict[Kernel, LdsBehaviour] = {}
+
+    def counters(self, kernel: Kernel) -> Counters:
+        """Return what is in flight throughout a kernel."""
+        if kernel not in self._counters:
+            self._counters[kernel] = Counters(kernel)
+        return self._counters[kernel]
+
+    def lds(self, kernel: Kernel) -> LdsBehaviour:
+        """Return a kernel's LDS accesses."""
+        from asmlint.analysis.lanes.explorer import explore
+
+        if kernel not in self._lds:
+            self._lds[kernel] = explore(kernel)
+        return self._lds[kernel]
+
+    def mnemonic(self, index: int) -> str:
+        """Name an instruction in a message."""
+        return self.code.ops[index].statement.mnemonic

@@ -1,0 +1,205 @@
+"""`coverage/`: what could not be checked, and what would let it be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from asmlint.isa import lds
+from asmlint.program.kernels import Kernel
+from asmlint.rules.context import Context
+from asmlint.rules.findings import Finding, Related
+from asmlint.rules.locations import instruction_span
+from asmlint.rules.rule import Rule, counted
+
+NO_TARGET = Rule(
+    "coverage/no-target",
+    "The file names no target, so nothing was checked",
+    "Hazards differ between processors, and none is guessed. Pass --target, or add an "
+    "`; asmlint: target=...` comment or an `.amdgcn_target` directive.",
+    """
+    + .amdgcn_target "amdgcn-amd-amdhsa--gfx942"
+      s_endpgm
+    """,
+    settings="",
+)
+UNSUPPORTED_TARGET = Rule(
+    "coverage/unsupported-target",
+    "There are no rules for the target, so nothing was checked",
+    "gfx908, gfx90a, gfx940, gfx941, gfx942 and gfx950 are checked.",
+    """
+    - .amdgcn_target "amdgcn-amd-amdhsa--gfx803"
+    + .amdgcn_target "amdgcn-amd-amdhsa--gfx942"
+      s_endpgm
+    """,
+    settings="",
+)
+NO_CODE = Rule(
+    "coverage/no-code",
+    "The file has no instructions",
+    "An empty file often means that a generator failed, so it does not pass as clean.",
+    """
+      .text
+    + s_endpgm
+    """,
+)
+MACRO_SOURCE = Rule(
+    "coverage/macro-source",
+    "The file uses macros, conditionals or includes, so nothing was checked",
+    "Expand it with `llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=TARGET` and check the output.",
+    """
+    - .rept 2
+    + s_nop 0
+      s_nop 0
+    - .endr
+    """,
+)
+MACHINE_CODE = Rule(
+    "coverage/machine-code",
+    "Data lies where instructions run",
+    "Words written with `.long` and the like are not decoded. Each dword counts as one wait state "
+    "and as nothing else, so findings near it can be missed or wrong.",
+    """
+    - .long 0xbf800000
+    + s_nop 0
+      s_endpgm
+    """,
+)
+UNKNOWN_JUMP = Rule(
+    "coverage/unknown-jump",
+    "A jump or call leads somewhere that is not known",
+    "Nothing is carried across it. A call is taken to drain every counter, as compiled functions "
+    "do, and LDS accesses after it are not followed.",
+    """
+    - s_swappc_b64 s[30:31], s[4:5]
+      s_endpgm
+    """,
+)
+METADATA = Rule(
+    "coverage/metadata",
+    "The kernel metadata could not be read",
+    "It gives the workgroup size, without which barriers are not checked.",
+    """
+      s_endpgm
+      .amdgpu_metadata
+    - amdhsa.version: [1, 2
+    + amdhsa.version: [1, 2]
+      .end_amdgpu_metadata
+    """,
+)
+WORKGROUP_SIZE = Rule(
+    "coverage/workgroup-size",
+    "The workgroup size is unknown, so barriers were not checked",
+    "Pass --workgroup-size, or add an `; asmlint: workgroup-size=...` comment or "
+    "`.reqd_workgroup_size` to the metadata. `.max_flat_workgroup_size` serves for a kernel of one "
+    "dimension, unless it is 1024, which compilers write when they know nothing. Bank conflicts "
+    "are still checked, for a first wave whose work-items differ only in x.",
+    """
+    + ; asmlint: workgroup-size=256
+      v_lshlrev_b32 v1, 2, v0
+      ds_write_b32 v1, v0
+    """,
+)
+LDS_ADDRESS = Rule(
+    "coverage/lds-address",
+    "Some LDS accesses were not checked for races and bank conflicts",
+    "Addresses are recovered by running the code for each wave. That fails if one depends on "
+    "memory or on a kernel argument, if no path to the access is found, or if it is a flat "
+    "access.",
+    """
+    - v_lshl_add_u32 v1, v0, 2, s4
+    + v_lshlrev_b32 v1, 2, v0
+      ds_write_b32 v1, v0
+    """,
+    "target=gfx942 workgroup-size=64",
+)
+PATH_BUDGET = Rule(
+    "coverage/path-budget",
+    "The search of a kernel's paths was cut short",
+    "The kernel has so many paths, or such long loops, that some LDS accesses may have been seen "
+    "in only some of their states.",
+)
+# These mean that a whole file went unchecked. They are reported whatever is selected.
+WHOLE_FILE = (NO_TARGET, UNSUPPORTED_TARGET, NO_CODE, MACRO_SOURCE)
+RULES = (
+    *WHOLE_FILE,
+    MACHINE_CODE,
+    UNKNOWN_JUMP,
+    METADATA,
+    WORKGROUP_SIZE,
+    LDS_ADDRESS,
+    PATH_BUDGET,
+)
+_RELATED_SHOWN = 5
+
+
+def check(context: Context) -> Iterator[Finding]:
+    """Report the parts of each kernel that went unchecked."""
+    wants_lds = {WORKGROUP_SIZE.code, LDS_ADDRESS.code, PATH_BUDGET.code} & context.enabled
+    for kernel in context.program.kernels:
+        yield from _control_flow(context, kernel)
+        if wants_lds:
+            yield from _lds(context, kernel)
+
+
+def _about(
+    context: Context, rule: Rule, indices: Sequence[int], message: str, whole: bool = False
+) -> Finding:
+    others = (instruction_span(context.code, index) for index in indices[1 : 1 + _RELATED_SHOWN])
+    return Finding(
+        instruction_span(context.code, indices[0]),
+        rule.code,
+        "warning" if whole else "hint",
+        message,
+        tuple(Related(span, "also here") for span in others),
+        {"lines": [context.code.origins[index].line for index in indices]},
+    )
+
+
+def _control_flow(context: Context, kernel: Kernel) -> Iterator[Finding]:
+    ops = context.code.ops
+    indices = sorted({i for block in kernel.blocks for i in range(block.start, block.stop)})
+    if words := [index for index in indices if "data" in ops[index].kind.tags]:
+        size = sum(ops[index].size for index in words)
+        message = (
+            f"{counted(size, 'byte')} of machine code went unchecked; write them as instructions"
+        )
+        yield _about(context, MACHINE_CODE, words, message, whole=2 * len(words) > len(indices))
+    for block in kernel.blocks:
+        is_call = "call" in ops[block.stop - 1].kind.tags
+        if block.leaves and (is_call or kernel.launched):
+            message = (
+                f"the target of {context.mnemonic(block.stop - 1)} is not known, so hazards, "
+                "counters and LDS accesses were not followed through it"
+            )
+            yield _about(context, UNKNOWN_JUMP, [block.stop - 1], message)
+
+
+def _lds(context: Context, kernel: Kernel) -> Iterator[Finding]:
+    ops, behaviour = context.code.ops, context.lds(kernel)
+    everything = behaviour.instructions
+    if flat := behaviour.flat:
+        message = f"{counted(len(flat), 'flat access')} may reach LDS, and went unchecked"
+        yield _about(context, LDS_ADDRESS, flat, message)
+    if not everything:
+        return
+    if kernel.launched and kernel.workgroup_size is None and behaviour.writes:
+        message = (
+            "barriers were not checked, because the workgroup size is unknown; "
+            "pass --workgroup-size or add a comment such as `; asmlint: workgroup-size=256`"
+        )
+        yield _about(context, WORKGROUP_SIZE, everything[:1], message)
+    if behaviour.cut_short:
+        message = "the search of this kernel's paths was cut short, so races may have been missed"
+        yield _about(context, PATH_BUDGET, everything[:1], message)
+    seen = behaviour.unresolved.union(behaviour.accesses)
+    unreached = "no path to them was found" if kernel.launched else "no kernel here leads to them"
+    unpriced = [i for i in behaviour.accesses if ops[i].kind.opcode in lds.UNPRICED_OPCODES]
+    for indices, checks, reason in (
+        (behaviour.unresolved, "", "their addresses depend on values that the text does not give"),
+        (set(everything) - seen, "", unreached),
+        (unpriced, " for bank conflicts", "their lane groups are not published"),
+    ):
+        if indices:
+            share = f"{len(indices)} of {counted(len(everything), 'LDS access')}"
+            message = f"{share} went unchecked{checks}, because {reason}"
+            yield _about(context, LDS_ADDRESS, sorted(indices), message)

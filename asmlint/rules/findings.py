@@ -1,0 +1,76 @@
+"""What a check returns. Lines and columns start at 1, and a range ends before `end_column`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Severity = Literal["error", "warning", "hint"]
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    """A range of text. A column is one character, so a tab counts once."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(frozen=True)
+class Related:
+    """Another place that takes part in a finding."""
+
+    span: Span
+    message: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replace a range, which may be empty, with text."""
+
+    span: Span
+    text: str
+    # If this corrects a numeric branch offset: by how much. Such edits add up.
+    shift: int = field(default=0, repr=False)
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Edits that cure a finding. An unsafe fix could do harm, and is applied only on request."""
+
+    title: str
+    safe: bool
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault, or one thing that could not be checked."""
+
+    span: Span
+    code: str
+    severity: Severity
+    message: str
+    related: tuple[Related, ...] = ()
+    data: Mapping[str, object] = field(default_factory=dict, hash=False)
+    fix: Fix | None = None
+    label: str = ""  # a few words to show under the range
+
+    @property
+    def path(self) -> str:
+        """The file."""
+        return self.span.path
+
+    @property
+    def line(self) -> int:
+        """The first line."""
+        return self.span.line
+
+    @property
+    def family(self) -> str:
+        """The part of the code before the slash."""
+        return self.code.partition("/")[0]

@@ -1,0 +1,71 @@
+"""Apply fixes, and check them by linting again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from asmlint.rules.checker import Settings, check_text
+from asmlint.rules.editing import merge_edits
+from asmlint.rules.findings import Edit, Finding, Fix
+from asmlint.syntax.source import BOM, NEWLINE
+
+# A wait or barrier is itself a wait state, so nops go in last and only where still needed.
+_ORDER = ("waitcnt", "barrier", "hazard")
+_ROUNDS = 12
+
+
+@dataclass(frozen=True)
+class FixResult:
+    """A repaired text, with the number of fixes made and the findings that are left in it."""
+
+    text: str
+    applied: int
+    findings: list[Finding]
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Return a text with edits made. They must not overlap."""
+    starts = [int(text.startswith(BOM)), *(found.end() for found in NEWLINE.finditer(text))]
+    pieces, done = [], 0
+    for edit in merge_edits(list(edits)):
+        span = edit.span
+        pieces += text[done : starts[span.line - 1] + span.column - 1], edit.text
+        done = starts[span.end_line - 1] + span.end_column - 1
+    return "".join(pieces) + text[done:]
+
+
+def fix_text(text: str, path: str, settings: Settings, unsafe: bool) -> FixResult:
+    """Fix one family after another. One whose fixes do not settle stays at its best round."""
+    best = FixResult(text, 0, check_text(text, path, settings))
+    for family in _ORDER:
+        result = best
+        for _ in range(_ROUNDS):
+            if not (fixes := _compatible(_fixes(result, family, unsafe))):
+                break
+            text = apply_edits(result.text, (edit for fix in fixes for edit in fix.edits))
+            result = FixResult(text, result.applied + len(fixes), check_text(text, path, settings))
+            if _faults(result, family) < _faults(best, family):
+                best = result
+    return best
+
+
+def _faults(result: FixResult, family: str) -> tuple[int, int]:
+    families = [finding.family for finding in result.findings]
+    return families.count("syntax"), families.count(family)
+
+
+def _fixes(result: FixResult, family: str, unsafe: bool) -> list[Fix]:
+    fixes = (finding.fix for finding in result.findings if finding.family == family)
+    return [fix for fix in fixes if fix and (fix.safe or unsafe)]
+
+
+def _compatible(fixes: list[Fix]) -> list[Fix]:
+    """Leave for the next round each fix that edits the same place as an earlier one."""
+    taken, chosen = set(), []
+    for fix in fixes:
+        places = {edit.span for edit in fix.edits if not edit.shift}
+        if taken.isdisjoint(places):
+            taken |= places
+            chosen.append(fix)
+    return chosen

@@ -1,0 +1,214 @@
+"""The documentation of the `hazard/` rules. Their figures are rows in `isa/`."""
+
+from asmlint.rules.rule import Rule
+
+RULES = (
+    Rule(
+        "hazard/mfma-result-read",
+        "An MFMA's result is read before it is ready",
+        "The hardware does not stall for a matrix result. An instruction that comes too soon "
+        "reads the old contents. The finding is a warning when other MFMAs in between, the order "
+        "in which result registers arrive, or a barrier may make up the gap: the manuals give no "
+        "credit for these, but tuned kernels rely on them.",
+        """
+          v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[4:7]
+        + s_nop 6
+          v_mov_b32 v8, v4
+        """,
+    ),
+    Rule(
+        "hazard/mfma-result-overwrite",
+        "An MFMA's destination is overwritten before the MFMA has written it",
+        "The matrix result lands later and replaces the newer value.",
+        """
+          v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0
+        + s_nop 6
+          v_mov_b32 v4, 0
+        """,
+    ),
+    Rule(
+        "hazard/mfma-accumulator",
+        "An MFMA accumulates on a result that is not ready",
+        "A result is forwarded to the next MFMA's SrcC only when the two name exactly the same "
+        "registers and are of the same kind. Any other overlap needs wait states.",
+        """
+          v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0
+        + s_nop 4
+          v_mfma_f32_16x16x16_f16 v[6:9], v[0:1], v[2:3], v[6:9]
+        """,
+    ),
+    Rule(
+        "hazard/mfma-input",
+        "An MFMA reads a register that a VALU instruction has only just written",
+        "The matrix unit reads its operands without the forwarding that other VALU instructions "
+        "have, so it gets the old value.",
+        """
+          v_mov_b32 v0, 0
+        + s_nop 1
+          v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0
+        """,
+    ),
+    Rule(
+        "hazard/mfma-input-overwrite",
+        "An MFMA's SrcC is overwritten while it is still being read",
+        "An MFMA reads its accumulator pass by pass. A and B are read at once and need no wait.",
+        """
+          v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[8:11]
+        + s_nop 2
+          v_mov_b32 v8, 0
+        """,
+    ),
+    Rule(
+        "hazard/dgemm-neighbour",
+        "An instruction is too near an f64 MFMA",
+        "LLVM keeps f64 FMAs two wait states from an f64 MFMA whatever their registers. On gfx90a "
+        "it also separates a VALU write from a memory read of it when such an MFMA lies between. "
+        "The manuals have neither row, so these are warnings.",
+        """
+          v_mfma_f64_16x16x4_f64 v[8:15], v[0:1], v[2:3], 0
+        + s_nop 1
+          v_fma_f64 v[4:5], v[0:1], v[2:3], v[4:5]
+        """,
+    ),
+    Rule(
+        "hazard/accvgpr-move",
+        "A move to or from an AGPR is too near its source or its use",
+        "On gfx908 these moves go through the matrix unit, and have no forwarding.",
+        """
+          v_accvgpr_write_b32 a0, v0
+        + s_nop 2
+          v_accvgpr_read_b32 v1, a0
+        """,
+        "target=gfx908",
+    ),
+    Rule(
+        "hazard/dot-result",
+        "A dot product's result is used before it is ready",
+        "Only the same opcode, accumulating on it, may use the result at once.",
+        """
+          v_dot2_f32_f16 v3, v0, v1, v2
+        + s_nop 2
+          v_mul_f32 v4, v3, v3
+        """,
+    ),
+    Rule(
+        "hazard/trans-result",
+        "A transcendental result is read in the next slot",
+        "From gfx942 on, exp, log, rcp, rsq, sqrt, sin and cos forward their result only to "
+        "another transcendental instruction.",
+        """
+          v_rcp_f32 v1, v0
+        + s_nop 0
+          v_mul_f32 v2, v1, v0
+        """,
+    ),
+    Rule(
+        "hazard/partial-write",
+        "A register is used right after a write to a part of it",
+        "From gfx942 on, a result that SDWA, op_sel or a conversion moves into an upper part of "
+        "its register is not forwarded. With --pedantic, packed math counts too, as in LLVM.",
+        """
+          v_add_f16_sdwa v2, v0, v1 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE
+        + s_nop 0
+          v_mov_b32 v3, v2
+        """,
+    ),
+    Rule(
+        "hazard/dpp-source",
+        "DPP reads a register that a VALU instruction has only just written",
+        "DPP fetches other lanes' values before the forwarding stage, so it gets the old ones.",
+        """
+          v_add_f32 v1, v0, v0
+        + s_nop 1
+          v_mov_b32_dpp v2, v1 row_shr:1
+        """,
+    ),
+    Rule(
+        "hazard/lane-access",
+        "A lane instruction reads a register that a VALU instruction has only just written",
+        "This covers the lane select of v_readlane and v_writelane, the VGPR that v_readlane and "
+        "v_readfirstlane read, and both operands of the permlane swaps.",
+        """
+          v_readfirstlane_b32 s0, v0
+        + s_nop 3
+          v_readlane_b32 s1, v1, s0
+        """,
+    ),
+    Rule(
+        "hazard/exec-write",
+        "An instruction that needs EXEC early follows a VALU write of it",
+        "DPP, MFMA and lane instructions would still run under the old mask. A scalar write of "
+        "EXEC needs no wait.",
+        """
+          v_cmpx_gt_u32 vcc, 32, v0
+        + s_nop 4
+          v_mov_b32_dpp v2, v1 row_shr:1
+        """,
+    ),
+    Rule(
+        "hazard/sgpr-to-memory",
+        "A vector memory instruction reads an SGPR that a VALU instruction has only just written",
+        "The hardware takes such a register to be ready, so the access uses the old address or "
+        "descriptor.",
+        """
+          v_readfirstlane_b32 s4, v1
+        + s_nop 4
+          global_load_dword v2, v0, s[4:5]
+        """,
+    ),
+    Rule(
+        "hazard/sgpr-to-valu",
+        "A VALU instruction reads an SGPR or VCC that another has only just written",
+        "This applies to the register as data, to v_div_fmas and to vccz. A v_cndmask mask and a "
+        "carry-in need no wait by the manuals, and are reported only with --pedantic.",
+        """
+          v_readfirstlane_b32 s4, v1
+        + s_nop 1
+          v_add_u32 v2, s4, v0
+        """,
+    ),
+    Rule(
+        "hazard/store-data",
+        "A wide store's data is overwritten before it has been read",
+        "A store of more than 8 bytes reads the rest of its data after it has issued.",
+        """
+          global_store_dwordx4 v0, v[4:7], s[0:1]
+        + s_nop 1
+          v_mov_b32 v7, 0
+        """,
+    ),
+    Rule(
+        "hazard/m0-write",
+        "M0 is used right after a scalar instruction writes it",
+        "LDS DMA, messages, GDS and indexed moves would use the old value. LLVM also pads "
+        "`buffer_load ... lds`, which the manuals do not list; that needs --pedantic.",
+        """
+          s_mov_b32 m0, 0x100
+        + s_nop 0
+          global_load_lds_dword v0, s[0:1]
+        """,
+    ),
+    Rule(
+        "hazard/hardware-register",
+        "A hardware register is used too soon after s_setreg",
+        "A write of any of its bits takes two wait states to settle.",
+        """
+          s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 0
+        + s_nop 1
+          s_getreg_b32 s0, hwreg(HW_REG_MODE)
+        """,
+    ),
+    Rule(
+        "hazard/xnack-clause",
+        "A run of memory instructions could not be replayed after a page fault",
+        "With XNACK, adjacent scalar or vector memory instructions may be run again together. "
+        "That goes wrong if one overwrites what one of them reads, or if a store follows a load. "
+        "This is checked for xnack+ targets, and with --pedantic unless the target is xnack-.",
+        """
+          global_load_dword v2, v0, s[0:1]
+        + s_nop 0
+          global_load_dword v0, v1, s[0:1]
+        """,
+        "target=gfx942:xnack+",
+    ),
+)

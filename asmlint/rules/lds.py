@@ -1,0 +1,109 @@
+"""`lds/`: LDS accesses that are slower than they need be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from asmlint.isa import lds
+from asmlint.rules.context import Context
+from asmlint.rules.findings import Finding, Span
+from asmlint.rules.locations import instruction_span
+from asmlint.rules.rule import Rule, counted
+
+if TYPE_CHECKING:
+    from asmlint.analysis.banks import Conflict, Misalignment
+
+BANK_CONFLICT = Rule(
+    "lds/bank-conflict",
+    "Lanes that are served together want different dwords from one bank",
+    "An access is served in phases, each a fixed set of lanes. A phase takes as many cycles as its "
+    "busiest bank has distinct dwords wanted; lanes that want the same dword share it. Two ways "
+    "cost 1.1 to 1.4 times, and are a hint. Each further doubling doubles the time, so four are a "
+    "warning. Pad the rows or XOR the column with the row.",
+    """
+    - v_lshlrev_b32 v1, 7, v0
+    + v_mul_u32_u24 v1, 132, v0
+      ds_read_b32 v2, v1
+    """,
+    "target=gfx942 workgroup-size=64",
+)
+MISALIGNED = Rule(
+    "lds/misaligned",
+    "An LDS address is not a multiple of the access's size",
+    "The published bank tables hold only for natural alignment (16 bytes for a 12-byte access), so "
+    "conflicts are not worked out for this access. Compilers split such an access into read2 or "
+    "write2.",
+    """
+      v_lshlrev_b32 v1, 4, v0
+    - ds_read_b128 v[4:7], v1 offset:8
+    + ds_read_b128 v[4:7], v1 offset:16
+    """,
+    "target=gfx942 workgroup-size=64",
+)
+RULES = (BANK_CONFLICT, MISALIGNED)
+_LANES_SHOWN = 8
+
+
+def check(context: Context) -> Iterator[Finding]:
+    """Report the worst that any wave was seen to do at each access."""
+    from asmlint.analysis import banks
+
+    processor = context.code.processor
+    for kernel in context.program.kernels:
+        for index, accesses in context.lds(kernel).accesses.items():
+            op, worst, misaligned = context.code.ops[index], None, None
+            for access in accesses:
+                if access.shape.lane_stride:  # consecutive lanes cannot collide
+                    continue
+                if found := banks.misalignment(access):
+                    misaligned = misaligned or found
+                elif (cost := banks.conflict(access, op, processor)) and cost.ways > 1:
+                    worst = cost if worst is None or cost[:2] > worst[:2] else worst
+            if misaligned:
+                yield _misaligned(context, index, misaligned)
+            if worst:
+                yield _conflict(context, index, worst)
+
+
+def _address_span(context: Context, index: int) -> Span:
+    return instruction_span(context.code, index, context.code.ops[index].registers("addr"))
+
+
+def _misaligned(context: Context, index: int, found: Misalignment) -> Finding:
+    return Finding(
+        _address_span(context, index),
+        MISALIGNED.code,
+        "hint",
+        f"{context.mnemonic(index)} is misaligned: lane {found.lane} has address {found.address}, "
+        f"which is not a multiple of {found.alignment}; its bank conflicts were not worked out",
+        data=found._asdict(),
+    )
+
+
+def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
+    lanes = ", ".join(map(str, cost.lanes[:_LANES_SHOWN]))
+    if more := len(cost.lanes[_LANES_SHOWN:]):
+        lanes += f" and {more} more"
+    borrowed = (
+        context.code.processor.name in lds.ASSUMED_TARGETS
+        or context.code.ops[index].kind.opcode in lds.ASSUMED_OPCODES
+    )
+    basis = "assumed" if borrowed else cost.phases.basis
+    return Finding(
+        _address_span(context, index),
+        BANK_CONFLICT.code,
+        "warning" if cost.ways >= lds.WARNING_WAYS else "hint",
+        f"{context.mnemonic(index)} has {'an' if cost.ways in (8, 11, 18) else 'a'} {cost.ways}-way "
+        f"bank conflict, which costs {counted(cost.extra_cycles, 'extra cycle')}: lanes {lanes} "
+        f"want different dwords from bank {cost.bank} of {cost.phases.banks}"
+        + " (its lane groups are assumed, not measured)"
+        * (basis == "assumed"),
+        data={
+            "ways": cost.ways,
+            "extra_cycles": cost.extra_cycles,
+            "bank": cost.bank,
+            "lanes": list(cost.lanes),
+            "basis": basis,
+        },
+    )

@@ -1,0 +1,50 @@
+"""Work out the columns of an instruction or operand. This is done only for findings."""
+
+from asmlint.program.code import Code
+from asmlint.rules.findings import Span
+from asmlint.syntax.operands import item_spans
+from asmlint.syntax.source import Origin, strip_comment
+from asmlint.syntax.statements import Statement, operand_offset
+from asmlint.syntax.values import Register
+
+
+def _span(origin: Origin, start: int, end: int) -> Span:
+    return Span(origin.source.path, origin.line, start + 1, origin.line, end + 1)
+
+
+def line_span(origin: Origin) -> Span:
+    """Return what a line says, without its blanks and, if there is more to it, its comment."""
+    text = strip_comment(origin.source.code[origin.line - 1]).rstrip()
+    text = text or origin.source.lines[origin.line - 1].rstrip()
+    return _span(origin, len(text) - len(text.lstrip()), len(text))
+
+
+def statement_start(origin: Origin, statement: Statement) -> int | None:
+    """Return where a statement begins in its line, if it stands there as written."""
+    text = strip_comment(origin.source.code[origin.line - 1]).rstrip()
+    return len(text) - len(statement.text) if text.endswith(statement.text) else None
+
+
+def statement_span(origin: Origin, statement: Statement, item: int | None = None) -> Span:
+    """Return a whole statement, or one of its operands or modifiers."""
+    start = statement_start(origin, statement)
+    if start is None:
+        return line_span(origin)
+    offset = operand_offset(statement)
+    if item is not None and statement.items:
+        first, last = item_spans(statement.text[offset:])[item]
+        return _span(origin, start + offset + first, start + offset + last)
+    return _span(origin, start, start + len(statement.text))
+
+
+def instruction_span(code: Code, index: int, registers: int = 0, written: bool = False) -> Span:
+    """Return the operand through which an instruction touches some registers, or all of it."""
+    statement = code.ops[index].statement
+    items = [
+        number
+        for number, item in enumerate(statement.items)
+        if isinstance(item.value, Register) and item.value.mask & registers
+    ]
+    if len(items) > 1 and items[0] == 0 and not written and code.ops[index].writes & registers:
+        del items[0]
+    return statement_span(code.origins[index], statement, items[0] if items else None)

@@ -1,0 +1,39 @@
+"""Every rule, and how codes are chosen."""
+
+from collections.abc import Iterable
+
+from asmlint.rules import barrier, coverage, hazard, lds, syntax, waitcnt
+from asmlint.syntax.vocabulary import did_you_mean
+
+CHECKS = (
+    (hazard.RULES, hazard.check),
+    (waitcnt.RULES, waitcnt.check),
+    (barrier.RULES, barrier.check),
+    (lds.RULES, lds.check),
+    (coverage.RULES, coverage.check),
+)
+RULES = {rule.code: rule for rules in (syntax.RULES, *(r for r, _ in CHECKS)) for rule in rules}
+FAMILIES = tuple(dict.fromkeys(code.partition("/")[0] for code in RULES))
+_ALWAYS_SELECTED = frozenset(("syntax/not-text", *(rule.code for rule in coverage.WHOLE_FILE)))
+
+
+def expand(names: Iterable[str]) -> frozenset[str]:
+    """Return the codes that codes and families stand for. Raise ValueError for another name."""
+    codes: set[str] = set()
+    for given in names:
+        name = given.strip().lower().rstrip("/")
+        found = {code for code in RULES if name in (code, code.partition("/")[0], "all")}
+        if not found:
+            full = [code for code in RULES if code.partition("/")[2] == name]
+            hint = did_you_mean(full[0] if full else name, (*RULES, *FAMILIES))
+            raise ValueError(
+                f"unknown rule or family {given!r}{hint or '; `asmlint rule` lists them'}"
+            )
+        codes |= found
+    return frozenset(codes)
+
+
+def enabled_codes(select: Iterable[str] | None, ignore: Iterable[str]) -> frozenset[str]:
+    """Return the codes to report. A file that went unchecked is reported unless that is ignored."""
+    selected = frozenset(RULES) if select is None else expand(select) | _ALWAYS_SELECTED
+    return selected - expand(ignore)

@@ -1,0 +1,165 @@
+"""`waitcnt/`: the first use of something that has not arrived."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from asmlint.analysis.counters import Awaited, Counters, EarlyUse
+from asmlint.isa.counters import VMCNT, Counter, spell_wait
+from asmlint.isa.registers import spell
+from asmlint.program.kernels import Kernel
+from asmlint.program.places import Place
+from asmlint.rules.context import Context
+from asmlint.rules.editing import make_fix
+from asmlint.rules.findings import Finding, Related, Severity
+from asmlint.rules.locations import instruction_span
+from asmlint.rules.rule import Rule, counted
+
+READ = Rule(
+    "waitcnt/read-before-wait",
+    "A load's result is read before a wait guarantees it",
+    "Loads finish in the background, and only s_waitcnt holds a wave back for them. A wait for N "
+    "covers an operation that has N younger ones of its own kind behind it. Scalar and flat loads "
+    "finish in any order, so they need 0. The finding is a warning when a conditional branch lies "
+    "between the load and its use, because that path may never run.",
+    """
+      global_load_dword v1, v0, s[0:1]
+      global_load_dword v2, v0, s[0:1] offset:256
+    + s_waitcnt vmcnt(1)
+      v_add_f32 v3, v1, v1
+    """,
+)
+OVERWRITE = Rule(
+    "waitcnt/overwrite-before-wait",
+    "A register is overwritten while a load into it is in flight",
+    "The load lands later and replaces the newer value. A second load of the same ordered kind "
+    "needs no wait, because it lands after the first.",
+    """
+      ds_read_b32 v1, v0
+    + s_waitcnt lgkmcnt(0)
+      v_mov_b32 v1, 0
+    """,
+)
+DMA = Rule(
+    "waitcnt/lds-dma",
+    "A wave accesses LDS bytes that its own DMA has yet to write",
+    "A load straight into LDS counts on vmcnt alone and is not ordered with the wave's DS "
+    "instructions. It is reported only where the addresses are shown to meet.",
+    """
+      v_lshlrev_b32 v1, 2, v0
+      s_mov_b32 m0, 0
+      s_nop 0
+      global_load_lds_dword v1, s[0:1]
+    + s_waitcnt vmcnt(0)
+      ds_read_b32 v2, v1
+    """,
+    "target=gfx942 workgroup-size=64",
+)
+PEDANTIC = Rule(
+    "waitcnt/pedantic",
+    "LLVM would wait here, though no harm is known",
+    "Reported only with --pedantic. LLVM takes no credit for a full counter, trusts no partial "
+    "wait while a scalar or flat load is in flight, orders two LDS reads of one register, lets no "
+    "LDS access pass any DMA, and on gfx908 drains every counter before a barrier.",
+    """
+      ds_read_b32 v1, v0
+    + s_waitcnt lgkmcnt(0)
+      ds_read_b32 v1, v0 offset:256
+    """,
+)
+RULES = (READ, OVERWRITE, DMA, PEDANTIC)
+
+
+def check(context: Context) -> Iterator[Finding]:
+    """Report each first use of a register or of LDS bytes that are still on their way."""
+    for kernel in context.program.kernels:
+        counters = context.counters(kernel)
+        for use in counters.early_uses():
+            yield _early_use(context, use, pedantic=False)
+        overlaps = list(_dma_overlaps(context, kernel)) if DMA.code in context.enabled else []
+        yield from overlaps
+        if context.pedantic and PEDANTIC.code in context.enabled:
+            reported = {finding.line for finding in overlaps}
+            for use in Counters(kernel, pedantic_after=counters).early_uses():
+                if context.code.origins[use.index].line not in reported:
+                    yield _early_use(context, use, pedantic=True)
+
+
+def _fields(counts: dict[Counter, int]) -> str:
+    return spell_wait(counts).removeprefix("s_waitcnt ")
+
+
+def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
+    code, counts = context.code, use.counts
+    lead = min(use.awaited, key=lambda one: (not one.fresh, one.weakest, -one.at))
+    overwrites = lead.queue.holds_sources or not code.ops[use.index].reads & lead.registers
+    registers = 0
+    for one in use.awaited:
+        registers |= one.registers * (one.at == lead.at)
+    user, load = context.mnemonic(use.index), context.mnemonic(lead.at)
+    verb = "overwrites" if overwrites else "reads"
+    what = f"{user} {verb} {spell(registers)}" if registers else f"{user} runs"
+    severity: Severity = "error" if lead.fresh and not pedantic else "warning"
+    if pedantic:
+        message = f"{what} while LLVM takes {load} to be in flight; it waits for {_fields(counts)}"
+    else:
+        done = "read" if lead.queue.holds_sources else "written"
+        path = "" if lead.fresh else "on a path over a branch, "
+        message = f"{path}{what} before {load} is sure to have {done} it; {_reason(lead, counts)}"
+    related = [Related(instruction_span(code, lead.at, registers, written=True), "issued here")]
+    return Finding(
+        instruction_span(code, use.index, registers, overwrites),
+        (PEDANTIC if pedantic else OVERWRITE if overwrites else READ).code,
+        severity,
+        message,
+        (*related, *_weak_wait(context, lead.at, use.index, lead.queue.counter)),
+        {"counts": {counter.name: count for counter, count in counts.items()}},
+        make_fix([context.editor.add_wait(Place(use.index), counts)]),
+        label=("overwritten here" if overwrites else "read here") if registers else "",
+    )
+
+
+def _reason(lead: Awaited, counts: dict[Counter, int]) -> str:
+    if not lead.queue.ordered:
+        why = f"{lead.queue.name} operations finish in any order"
+    elif lead.weakest:
+        verb = "follows" if lead.weakest == 1 else "follow"
+        why = f"{counted(lead.weakest, f'younger {lead.queue.name} operation')} {verb} it"
+    else:
+        return f"this needs {_fields(counts)}"
+    return f"{why}, so this needs {_fields(counts)}"
+
+
+def _weak_wait(context: Context, load: int, use: int, counter: Counter) -> Iterator[Related]:
+    """Point at the wait that was probably meant to cover a load."""
+    for index in range(use - 1, load if load < use else use, -1):
+        if counter in (waits := context.code.ops[index].waits or {}):
+            message = f"{counter.name}({waits[counter]}) does not cover it"
+            yield Related(instruction_span(context.code, index), message)
+            return
+
+
+def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Finding]:
+    code = context.code
+    if not any("lds_dma" in op.kind.tags for op in set(code.ops)):
+        return
+    overlaps = context.lds(kernel).overlaps
+    for index in sorted({overlap.access.index for overlap in overlaps}):
+        own = (overlap for overlap in overlaps if overlap.access.index == index)
+        access, dma, younger = min(own, key=lambda overlap: overlap.younger)
+        shared = access.bytes & dma.bytes
+        byte = (shared & -shared).bit_length() - 1
+        yield Finding(
+            instruction_span(code, index),
+            DMA.code,
+            "warning",
+            f"{context.mnemonic(index)} {access.shape.use.value}s LDS byte {byte} before the same "
+            f"wave's {context.mnemonic(dma.index)} is sure to have written it; "
+            f"this needs vmcnt({younger})",
+            (
+                Related(instruction_span(code, dma.index), "issued here"),
+                *_weak_wait(context, dma.index, index, VMCNT),
+            ),
+            {"counts": {VMCNT.name: younger}, "byte": byte},
+            make_fix([context.editor.add_wait(Place(index), {VMCNT: younger})]),
+        )
