@@ -19,6 +19,7 @@ from asmlint.rules.findings import Edit, Finding, Fix, Related, Severity, Span
 from asmlint.rules.fixing import FixResult, apply_edits, fix_text
 from asmlint.rules.rule import Rule
 from asmlint.syntax.settings import parse_workgroup_size
+from asmlint.syntax.unit import Assumptions, WorkgroupSize
 
 __version__ = "0.1.0"
 __all__ = [
@@ -44,11 +45,18 @@ def _names(names: str | Iterable[str]) -> list[str]:
     return [name for name in (names.split(",") if isinstance(names, str) else names) if name]
 
 
+def _size(size: int | str | Sequence[int] | None) -> WorkgroupSize | None:
+    if size is None:
+        return None
+    return parse_workgroup_size(str(size) if isinstance(size, int | str) else ",".join(map(str, size)))
+
+
 class Linter:
     """Options, validated once, for any number of texts.
 
-    `target` and `workgroup_size` override what a text says. `select` and `ignore` take codes
-    and families. A value that is not valid raises ValueError, and no text ever does.
+    `target` and `workgroup_size` override what a text says; their `default_` twins apply where it
+    says nothing. `select` and `ignore` take codes and families. A value that is not valid raises
+    ValueError, and no text ever does.
     """
 
     def __init__(
@@ -59,13 +67,17 @@ class Linter:
         select: str | Iterable[str] | None = None,
         ignore: str | Iterable[str] = (),
         pedantic: bool = False,
+        default_target: str | None = None,
+        default_workgroup_size: int | str | Sequence[int] | None = None,
     ) -> None:
-        if not isinstance(workgroup_size, int | str | None):
-            workgroup_size = ",".join(map(str, workgroup_size))
         self._settings = Settings(
             registry.enabled_codes(None if select is None else _names(select), _names(ignore)),
-            None if target is None else parse_target(target),
-            None if workgroup_size is None else parse_workgroup_size(str(workgroup_size)),
+            Assumptions(
+                None if target is None else parse_target(target),
+                _size(workgroup_size),
+                None if default_target is None else parse_target(default_target),
+                _size(default_workgroup_size),
+            ),
             pedantic,
         )
 

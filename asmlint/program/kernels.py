@@ -60,6 +60,7 @@ def build_program(unit: Unit, processor: Processor) -> Program:
         fields = unit.descriptors.get(name, {}).items()
         descriptor = {field: value for field, value in fields if isinstance(value, int)}
         size = unit.workgroup_size or _declared_size(unit.metadata.get(name), descriptor)
+        size = size or unit.assumptions.default_workgroup_size
         kernels.append(Kernel(name, code, blocks, launched, descriptor, size))
 
     for entry in sorted(declared):

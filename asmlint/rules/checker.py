@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from asmlint.isa.targets import PROCESSORS, Target
+from asmlint.isa.targets import PROCESSORS
 from asmlint.program.kernels import build_program
 from asmlint.rules import coverage
 from asmlint.rules.context import Context
@@ -14,7 +14,7 @@ from asmlint.rules.locations import line_span, statement_span
 from asmlint.rules.registry import CHECKS
 from asmlint.syntax.reader import read
 from asmlint.syntax.source import Problem, Source
-from asmlint.syntax.unit import Unit, WorkgroupSize
+from asmlint.syntax.unit import Assumptions, Unit
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,7 @@ class Settings:
     """The caller's choices, validated."""
 
     enabled: frozenset[str]
-    target: Target | None = None
-    workgroup_size: WorkgroupSize | None = None
+    assumptions: Assumptions
     pedantic: bool = False
 
 
@@ -41,7 +40,7 @@ def _findings(text: str, path: str, settings: Settings) -> Iterator[Finding]:
     if "\0" in text:
         yield Finding(start, "syntax/not-text", "error", _not_text(text))
         return
-    unit = read(Source(text, path), settings.target, settings.workgroup_size)
+    unit = read(Source(text, path), settings.assumptions)
     yield from map(_finding, unit.problems)
     if any(problem.code == coverage.MACRO_SOURCE.code for problem in unit.problems):
         return

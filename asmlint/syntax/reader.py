@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from asmlint.isa.targets import Target
 from asmlint.syntax import directives, vocabulary
 from asmlint.syntax.builder import Builder
 from asmlint.syntax.metadata import read_metadata
 from asmlint.syntax.settings import read_settings
 from asmlint.syntax.source import Origin, Source, strip_comment
-from asmlint.syntax.unit import Unit, WorkgroupSize
+from asmlint.syntax.unit import Assumptions, Unit
 from asmlint.syntax.values import ParseError
 
 LABELS = re.compile(r'\s*([\w.$@]+|"[^"]+")\s*:(?!:)')
@@ -25,9 +24,9 @@ class _StopError(Exception):
     """Nothing after this line is read."""
 
 
-def read(source: Source, target: Target | None, workgroup_size: WorkgroupSize | None) -> Unit:
-    """Read a file. A target or size given here overrides what the file says."""
-    unit = Unit(source, target, workgroup_size)
+def read(source: Source, assumptions: Assumptions) -> Unit:
+    """Read a file."""
+    unit = Unit(source, assumptions, assumptions.target, assumptions.workgroup_size)
     read_settings(unit)
     reader = _Reader(unit)
     try:
@@ -39,6 +38,7 @@ def read(source: Source, target: Target | None, workgroup_size: WorkgroupSize | 
             origin = Origin(source, source.unclosed_comment)
             reader.complain("syntax/invalid-line", "this comment has no closing `*/`", origin)
     reader.finish()
+    unit.target = unit.target or assumptions.default_target
     return unit
 
 

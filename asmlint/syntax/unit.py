@@ -13,6 +13,16 @@ from asmlint.syntax.values import Value
 WorkgroupSize = tuple[int, int, int]
 
 
+@dataclass(frozen=True)
+class Assumptions:
+    """What the caller says of a file. A default applies only where the file says nothing."""
+
+    target: Target | None = None
+    workgroup_size: WorkgroupSize | None = None
+    default_target: Target | None = None
+    default_workgroup_size: WorkgroupSize | None = None
+
+
 class Label(NamedTuple):
     """A name for a place in a section."""
 
@@ -50,6 +60,7 @@ class Unit:
     """A whole file, read."""
 
     source: Source
+    assumptions: Assumptions
     target: Target | None = None
     workgroup_size: WorkgroupSize | None = None  # from the caller or a comment
     sections: dict[str, Section] = field(default_factory=dict)
