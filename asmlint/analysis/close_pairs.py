@@ -26,7 +26,7 @@ def _nearest(one: Recent, other: Recent) -> Recent:
 class _Search:
     def __init__(self, kernel: Kernel, rules: HazardRules) -> None:
         self.kernel, self.rules, self.ops = kernel, rules, kernel.code.ops
-        used = {op for block in kernel.blocks for op in self.ops[block.start : block.stop]}
+        used = kernel.distinct_ops
         # The lowest bit makes an instruction with no registers meet one that concerns all.
         self.facts = {op: (op.reads | op.writes or 1, *rules.reach(op)) for op in used}
         self.found: dict[Step, set[int]] = {}

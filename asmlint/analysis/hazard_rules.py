@@ -24,6 +24,14 @@ class Demand(NamedTuple):
     registers: int  # those that they share, or the first one's if none need be shared
 
 
+class Path(NamedTuple):
+    """What runs up to the second instruction of a pair."""
+
+    before: Sequence[Op]  # the few above the first, in its block
+    first: Op
+    between: Sequence[Op]
+
+
 class Verdict(NamedTuple):
     """A demand's grade on one path, and why it is below the row's own."""
 
@@ -104,15 +112,15 @@ class HazardRules:
                 found.append(Demand(row, needed, shared))
         return found
 
-    def judge(self, demand: Demand, first: Op, between: Sequence[Op]) -> Verdict | None:
+    def judge(self, demand: Demand, path: Path) -> Verdict | None:
         """Grade a demand that a path does not meet. None means that it does not apply there."""
-        row = demand.row
+        row, (_, first, between) = demand.row, path
         if row.via and not any(matches(row.via, op.kind.tags) for op in between):
             return None
         if "valu" in first.kind.tags and _rewritten(demand.registers, between):
             remark = "a scalar instruction has rewritten it since, but LLVM pads all the same"
             return Verdict(Grade.PEDANTIC, remark) if self.pedantic else None
-        if row.easing and _EASINGS[row.easing](demand, first, between):
+        if row.easing and _EASINGS[row.easing](demand, path):
             return Verdict(min(row.grade, Grade.WARNING), row.easing.value)
         return Verdict(row.grade)
 
@@ -132,12 +140,13 @@ def _rewritten(registers: int, between: Sequence[Op]) -> bool:
     return not registers
 
 
-def _matrix_timing_helps(demand: Demand, first: Op, between: Sequence[Op]) -> bool:
+def _matrix_timing_helps(demand: Demand, path: Path) -> bool:
     """Count what the manual gives no credit for.
 
     Another MFMA cannot issue until the last one's passes end, results arrive in register
     order, and a barrier takes long enough.
     """
+    _, first, between = path
     passes = first.kind.passes
     elapsed, busy_until = 0, passes - 1
     for op in between:
@@ -152,13 +161,12 @@ def _matrix_timing_helps(demand: Demand, first: Op, between: Sequence[Op]) -> bo
     return elapsed + early >= demand.needed
 
 
-def _scalar_stall_helps(demand: Demand, first: Op, between: Sequence[Op]) -> bool:
-    fresh = first.writes
-    for op in between:
-        if "salu" in op.kind.tags and op.reads & fresh:
+def _scalar_stall_helps(demand: Demand, path: Path) -> bool:
+    fresh = 0
+    for position, op in enumerate((*path.before, path.first, *path.between)):
+        if position > len(path.before) and "salu" in op.kind.tags and op.reads & fresh:
             return True
-        if "valu" in op.kind.tags:
-            fresh |= op.writes
+        fresh = fresh | op.writes if "valu" in op.kind.tags else fresh & ~op.reads
     return False
 
 

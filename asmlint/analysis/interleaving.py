@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ from asmlint.program.graph import Block
 from asmlint.program.places import Place, Site, Step
 
 # For each loop around an instruction its head and trip, then its block and its own place.
-# Waves that run the same code get the same stamps, whatever each has skipped on the way.
+# Waves that run the same code get the same stamps, whatever each has skipped on the way. Waves
+# that go from and to different barriers run different code, and there a stamp is just the
+# number of instructions that the wave has run.
 Stamp = tuple[int, ...]
 
 
@@ -23,52 +26,60 @@ class Moment(NamedTuple):
     access: Access
     barriers: tuple[tuple[int, int], ...] = ()  # those it was unfinished at; see `Unfinished`
     leg: int = 0
+    repeat: int = 0  # how often the wave has run this instruction in the epoch
 
 
 class Leg(NamedTuple):
     """A wave's run through part of a block."""
 
-    stamp: Stamp
     block: Block
     start: int
     stop: int
+    prefix: Stamp
+    origin: int
+
+    def stamp(self, index: int, third: int = 1) -> Stamp:
+        """Return the time of an instruction, or with 0 or 2 of the place above or below it."""
+        return (*self.prefix, 3 * (index - self.origin) + third)
 
 
-def _legs(route: Route) -> list[Leg]:
+def _legs(route: Route, same_code: bool) -> list[Leg]:
     legs: list[Leg] = []
     trips: dict[Block, int] = {}
+    elapsed = 0
     for number, block in enumerate(route.blocks):
         if number and block.loops and block.loops[-1] is block:
             again = block in route.blocks[number - 1].loops
             trips[block] = trips.get(block, 0) + 1 if again else 0
-        stamp = [part for head in block.loops for part in (head.order, trips.get(head, 0))]
+        loops = [part for head in block.loops for part in (head.order, trips.get(head, 0))]
         start = block.start if number else route.start
         stop = route.stop if number == len(route.blocks) - 1 else block.stop
-        legs.append(Leg((*stamp, block.order), block, start, stop))
+        clock = ((*loops, block.order), 0) if same_code else ((), start - elapsed)
+        legs.append(Leg(block, start, stop, *clock))
+        elapsed += stop - start
     return legs
-
-
-def _stamp(leg: Leg, place: Place) -> Stamp:
-    """An instruction at index i stands at 3i + 1, between the places above and below it."""
-    return (*leg.stamp, 3 * place.at + 2 * place.below)
 
 
 class Interleaving:
     """The accesses of an epoch that touch some dwords, in order."""
 
     def __init__(self, epoch: Epoch, dwords: int) -> None:
-        self.legs = {wave: _legs(route) for wave, route in epoch.routes.items()}
+        routes = epoch.routes.values()
+        barriers = {route.stop for route in routes if route.stop < route.blocks[-1].stop}
+        same_code = len(barriers) <= 1 and len({route.start for route in routes}) == 1
+        self.legs = {wave: _legs(route, same_code) for wave, route in epoch.routes.items()}
         self.moments: list[Moment] = []
         for wave, activity in epoch.activities.items():
             moments = [Moment((), wave, *entry) for entry in activity.carried]
             legs, number, last = self.legs[wave], 0, -1
+            repeats: Counter[int] = Counter()
             for access in activity.accesses:
                 while not max(legs[number].start, last + 1) <= access.index < legs[number].stop:
                     number, last = number + 1, -1
                 last = access.index
-                moments.append(
-                    Moment((*legs[number].stamp, 3 * last + 1), wave, access, (), number)
-                )
+                repeats[last] += 1
+                stamp = legs[number].stamp(last)
+                moments.append(Moment(stamp, wave, access, (), number, repeats[last]))
             self.moments += (m for m in moments if dwords >> m.access.low & m.access.dwords)
         self.moments.sort(key=lambda moment: moment[:2])
 
@@ -85,7 +96,7 @@ class Interleaving:
         for number, leg in enumerate(legs):
             falls = number + 1 < len(legs) and legs[number + 1].block is leg.block.fallthrough
             if leg.start <= place.at < leg.stop and (falls or not place.below):
-                yield _stamp(leg, place)
+                yield leg.stamp(place.at, 2 * place.below)
 
     def path_between(self, earlier: Moment, later: Moment) -> list[Step]:
         """Return the later wave's instructions from the time of one access to the other."""
@@ -94,7 +105,7 @@ class Interleaving:
             last = leg.stop - 1 if path else later.access.index
             for index in range(last, leg.start - 1, -1):
                 path.append((leg.block, index))
-                if (*leg.stamp, 3 * index + 1) <= earlier.stamp:
+                if leg.stamp(index) <= earlier.stamp:
                     return path[::-1]
         return path[::-1]
 

@@ -168,11 +168,11 @@ class _Search:
                 # Waves that write one address from one instruction are taken to agree.
                 for own in (later, *current):
                     twin = own.wave == later.wave and own.access.index == other.index
-                    if twin and own.stamp == earlier.stamp:
+                    if twin and own.repeat == earlier.repeat:
                         shared &= ~own.access.bytes
             if shared and self._is_used(earlier, order) and self._is_used(later, order):
                 byte = (shared & -shared).bit_length() - 1
-                return Race(earlier, later, byte, _loop_carried(earlier, later, order))
+                return Race(earlier, later, byte, _loop_carried(earlier, later, order, self.kernel.blocks))
         return None
 
     def _is_used(self, moment: Moment, order: Interleaving) -> bool:
@@ -220,10 +220,11 @@ def _clashes(dwords: dict[tuple[int, Use], int], moment: Moment) -> bool:
     )
 
 
-def _loop_carried(earlier: Moment, later: Moment, order: Interleaving) -> bool:
-    if not earlier.stamp:
-        site = order.site_of(later)
-        return bool(site.depth) and later.access.index <= earlier.access.index
+def _loop_carried(earlier: Moment, later: Moment, order: Interleaving, blocks: list[Block]) -> bool:
+    if len(earlier.stamp) < 2:  # the stamps do not tell: see whether one loop holds both
+        block, index = order.site_of(later).block, earlier.access.index
+        others = (b for b in blocks if b.start <= index < b.stop and set(b.loops) & set(block.loops))
+        return any((block.order, later.access.index) <= (other.order, index) for other in others)
     # Heads and trips alternate in a stamp, so the first difference tells which it is.
     loops = zip(earlier.stamp[:-2], later.stamp[:-2], strict=False)
     return next((at % 2 == 1 for at, (one, other) in enumerate(loops) if one != other), False)

@@ -13,12 +13,13 @@ from itertools import count
 from typing import NamedTuple
 
 from asmlint.analysis.close_pairs import close_pairs
-from asmlint.analysis.hazard_rules import Demand, HazardRules, Verdict
+from asmlint.analysis.hazard_rules import Demand, HazardRules, Path, Verdict
 from asmlint.isa.hazards import Grade
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place, Step, sites_on
 
+_CONTEXT = 3  # instructions above the first whose results count as fresh
 _PATHS_PER_BLOCK = 8  # the shortest ones; a longer path can only change the grade
 
 
@@ -127,12 +128,12 @@ class _Planner:
             demands = {i: self.rules.demands(self.ops[i], self.ops[index]) for i in firsts}
             longest = max(demand.needed for found in demands.values() for demand in found)
             for path, gap in self._paths_into(block, index, firsts, longest):
-                first, between = self.ops[path[0][1]], [self.ops[i] for _, i in path[1:-1]]
+                (start, first), between = path[0], [self.ops[i] for _, i in path[1:-1]]
+                before = self.ops[max(start.start, first - _CONTEXT) : first]
                 padded = gap - sum(op.states for op in between)
-                for demand in demands[path[0][1]]:
-                    if gap < demand.needed and (
-                        verdict := self.rules.judge(demand, first, between)
-                    ):
+                for demand in demands[first]:
+                    verdict = self.rules.judge(demand, Path(before, self.ops[first], between))
+                    if verdict and gap < demand.needed:
                         breaches.append(Breach(demand, verdict, path, gap, padded))
         return breaches
 

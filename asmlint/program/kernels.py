@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from asmlint.isa.targets import MAX_WORKGROUP_SIZE, Processor
 from asmlint.program.code import Code
 from asmlint.program.graph import Block, GraphBuilder
 from asmlint.program.jumps import Jumps, find_jumps
+from asmlint.program.ops import Op
 from asmlint.syntax.source import Problem
 from asmlint.syntax.unit import KernelMetadata, Unit, WorkgroupSize
 from asmlint.syntax.values import Name, parts
@@ -24,7 +26,19 @@ class Kernel:
     blocks: list[Block]
     launched: bool  # the hardware starts it, so its first registers are known
     descriptor: dict[str, int]
-    workgroup_size: WorkgroupSize | None
+    workgroup_size: WorkgroupSize | None = None
+
+    @cached_property
+    def distinct_ops(self) -> set[Op]:
+        """The different instructions that it runs."""
+        return set().union(*(self.code.ops[block.start : block.stop] for block in self.blocks))
+
+    @property
+    def one_dimensional(self) -> bool:
+        """Whether it looks at no work-item id but x."""
+        if not self.descriptor.get("system_vgpr_workitem_id"):
+            return True
+        return self.code.processor.packed_ids and not any(map(_unpacks_ids, self.distinct_ops))
 
 
 @dataclass
@@ -59,9 +73,13 @@ def build_program(unit: Unit, processor: Processor) -> Program:
         launched = entry in declared or (plausible and not returns and not unit.descriptors)
         fields = unit.descriptors.get(name, {}).items()
         descriptor = {field: value for field, value in fields if isinstance(value, int)}
-        size = unit.workgroup_size or _declared_size(unit.metadata.get(name), descriptor)
-        size = size or unit.assumptions.default_workgroup_size
-        kernels.append(Kernel(name, code, blocks, launched, descriptor, size))
+        kernel = Kernel(name, code, blocks, launched, descriptor)
+        kernel.workgroup_size = (
+            unit.workgroup_size
+            or _declared_size(kernel, unit.metadata.get(name))
+            or unit.assumptions.default_workgroup_size
+        )
+        kernels.append(kernel)
 
     for entry in sorted(declared):
         add(entry)
@@ -77,20 +95,25 @@ def build_program(unit: Unit, processor: Processor) -> Program:
     return Program(code, jumps, kernels, [*_line_problems(code), *jumps.problems])
 
 
-def _declared_size(
-    metadata: KernelMetadata | None, descriptor: dict[str, int]
-) -> WorkgroupSize | None:
+def _declared_size(kernel: Kernel, metadata: KernelMetadata | None) -> WorkgroupSize | None:
     """Return the size that the metadata gives.
 
     A largest size stands for the size itself, as Triton and kernel generators use it, unless
     it is the compiler's default or the kernel has more than one dimension.
     """
-    if metadata is None or metadata.required_size:
-        return metadata and metadata.required_size
+    if metadata is None:
+        return None
     largest = metadata.largest_size or 0
-    if 0 < largest < MAX_WORKGROUP_SIZE and not descriptor.get("system_vgpr_workitem_id"):
+    if not metadata.required_size and 0 < largest < MAX_WORKGROUP_SIZE and kernel.one_dimensional:
         return largest, 1, 1
-    return None
+    return metadata.required_size
+
+
+def _unpacks_ids(op: Op) -> bool:
+    """Say whether an instruction could be taking the work-item's y or z out of v0."""
+    if op.kind.opcode == "v_bfe_u32":
+        return op.operands.get("src1") in (10, 20)
+    return op.kind.opcode == "v_lshrrev_b32" and op.operands.get("src0") in (10, 20)
 
 
 def _line_problems(code: Code) -> list[Problem]:

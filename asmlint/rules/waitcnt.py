@@ -141,7 +141,7 @@ def _weak_wait(context: Context, load: int, use: int, counter: Counter) -> Itera
 
 def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Finding]:
     code = context.code
-    if not any("lds_dma" in op.kind.tags for op in set(code.ops)):
+    if not any("lds_dma" in op.kind.tags for op in kernel.distinct_ops):
         return
     overlaps = context.lds(kernel).overlaps
     for index in sorted({overlap.access.index for overlap in overlaps}):

@@ -1,1 +1,15 @@
 """The language server."""
+
+import gc
+import sys
+
+from asmlint.server.session import Session
+
+
+def serve() -> int:
+    """Serve one editor on standard input and output, and return the exit status."""
+    # The analyses make many small objects and few cycles.
+    gc.set_threshold(100_000, 10, 10)
+    # One stray `print` among the messages would end VS Code's connection.
+    connection, sys.stdout = sys.stdout.buffer, sys.stderr
+    return Session().run(sys.stdin.buffer, connection)

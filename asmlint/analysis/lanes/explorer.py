@@ -66,7 +66,7 @@ class _Path:
 def explore(kernel: Kernel) -> LdsBehaviour:
     """Recover a kernel's LDS accesses. With no workgroup size, only the first wave is run."""
     ops = kernel.code.ops
-    used = {op for block in kernel.blocks for op in ops[block.start : block.stop]}
+    used = kernel.distinct_ops
     touching = {op: shape for op in used if (shape := shape_of(op))}
     holders = {
         block: indices
@@ -122,7 +122,7 @@ class _Explorer:
     def _first_path(self) -> _Path:
         values, kernel, witness = self.values, self.kernel, Witness()
         x, y, z = kernel.workgroup_size or (WAVE, 1, 1)
-        shape_known = kernel.workgroup_size or not kernel.descriptor.get("system_vgpr_workitem_id")
+        shape_known = kernel.workgroup_size or kernel.one_dimensional
         common: list[Value] = [values.root(cell) for cell in range(SCC_INDEX + 1)]
         common += [None] * (FIRST_CONSTANT - len(common))
         common += self.slice.constants
@@ -175,6 +175,9 @@ class _Explorer:
                 self._choose(path, wave, block, undecided.condition)
                 continue
             self.budget -= len(steps) + 1 - wave.position
+            if block in self.unreached:
+                self.unreached.remove(block)
+                self._to_unreached, self.patience = None, PATIENCE
             self._enter(wave, block, self._successor(wave, block))
         return None
 
@@ -200,9 +203,6 @@ class _Explorer:
             return
         wave.block, wave.position = block, 0
         wave.trail.append(block)
-        if block in self.unreached:
-            self.unreached.remove(block)
-            self._to_unreached, self.patience = None, PATIENCE
         if block.loops and block.loops[-1] is block:
             trip = wave.trips[block] = wave.trips.get(block, 0) + 1 if block in before.loops else 1
             if trip >= LONG_LOOP - PERIOD and trip % PERIOD == 0:
@@ -280,6 +280,7 @@ class _Explorer:
         path.arrived, path.choices, path.idle = [], {}, path.idle + 1
         if (together := tuple(activities.values())) not in self.seen:
             self.seen.add(together)
+            path.idle = 0
             self.behaviour.epochs.append(Epoch(activities, routes))
 
 

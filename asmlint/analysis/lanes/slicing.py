@@ -46,7 +46,7 @@ def take_slice(kernel: Kernel) -> Slice:
     lowerer = Lowerer(
         any(map(descriptor.get, ("private_segment_fixed_size", "uses_dynamic_stack")))
     )
-    used = {op for block in kernel.blocks for op in ops[block.start : block.stop]}
+    used = kernel.distinct_ops
     addresses = {op: 1 << address_cell(op) | EXEC for op in used if shape_of(op)}
     spills = {op for op in used if "store" in op.kind.tags and lowerer.is_spill(op)}
     partial, indexed = _under_partial_exec(kernel, used), _under_indexing(kernel, used)

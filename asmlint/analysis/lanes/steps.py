@@ -39,7 +39,7 @@ class Compiler(dict[Block, list[Step]]):
     def __init__(self, kernel: Kernel, kept: Slice, values: Values, accesses: Accesses) -> None:
         self._ops, self._slice = kernel.code.ops, kept
         self._values, self._accesses = values, accesses
-        used = {op for block in kernel.blocks for op in self._ops[block.start : block.stop]}
+        used = kernel.distinct_ops
         self._queues = [LDS]
         if any("lds_dma" in op.kind.tags for op in used):
             self._queues.append(VECTOR_MEMORY)

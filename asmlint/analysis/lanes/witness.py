@@ -6,6 +6,7 @@ before it. The search is local and bounded, so it can miss a path, but never inv
 
 from __future__ import annotations
 
+import random
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ Inputs = dict[Term, int]
 _TRIALS = 48
 _GUESSES_PER_STEP = 3
 _CHANGES_PER_TRIAL = 8
+_USUAL = (0, 0, 0, 1, 1, 2, 7, 64, 1000, 4096, 100_000)
 
 
 @dataclass
@@ -42,7 +44,16 @@ class Witness:
 
     def find(self, condition: Term, outcome: bool) -> Inputs | None:
         """Return inputs that keep every decision and give a condition this outcome."""
-        trials: deque[Inputs] = deque([{}])
+        found = self._search(condition, outcome, [{}])
+        if found is None and len(condition.roots) > 1:
+            # No one input may do it alone, so start again from guesses at them all.
+            draw = random.Random(0)
+            starts = [{r: draw.choice(_USUAL) for r in condition.roots} for _ in range(_TRIALS // 2)]
+            found = self._search(condition, outcome, starts)
+        return found
+
+    def _search(self, condition: Term, outcome: bool, starts: list[Inputs]) -> Inputs | None:
+        trials = deque(starts)
         seen: set[frozenset[tuple[Term, int]]] = set()
         for _ in range(_TRIALS):
             if not trials:
