@@ -48,7 +48,9 @@ def _names(names: str | Iterable[str]) -> list[str]:
 def _size(size: int | str | Sequence[int] | None) -> WorkgroupSize | None:
     if size is None:
         return None
-    return parse_workgroup_size(str(size) if isinstance(size, int | str) else ",".join(map(str, size)))
+    return parse_workgroup_size(
+        str(size) if isinstance(size, int | str) else ",".join(map(str, size))
+    )
 
 
 class Linter:

@@ -172,7 +172,9 @@ class _Search:
                         shared &= ~own.access.bytes
             if shared and self._is_used(earlier, order) and self._is_used(later, order):
                 byte = (shared & -shared).bit_length() - 1
-                return Race(earlier, later, byte, _loop_carried(earlier, later, order, self.kernel.blocks))
+                return Race(
+                    earlier, later, byte, _loop_carried(earlier, later, order, self.kernel.blocks)
+                )
         return None
 
     def _is_used(self, moment: Moment, order: Interleaving) -> bool:
@@ -223,7 +225,9 @@ def _clashes(dwords: dict[tuple[int, Use], int], moment: Moment) -> bool:
 def _loop_carried(earlier: Moment, later: Moment, order: Interleaving, blocks: list[Block]) -> bool:
     if len(earlier.stamp) < 2:  # the stamps do not tell: see whether one loop holds both
         block, index = order.site_of(later).block, earlier.access.index
-        others = (b for b in blocks if b.start <= index < b.stop and set(b.loops) & set(block.loops))
+        others = (
+            b for b in blocks if b.start <= index < b.stop and set(b.loops) & set(block.loops)
+        )
         return any((block.order, later.access.index) <= (other.order, index) for other in others)
     # Heads and trips alternate in a stamp, so the first difference tells which it is.
     loops = zip(earlier.stamp[:-2], later.stamp[:-2], strict=False)

@@ -93,6 +93,7 @@ class Decoder(dict[Statement, Op]):
         for index in found.modifiers:
             item = items[index]
             modifiers[item.key or item.word] = item.value if item.key else 1
+        reads |= registers.M0 * ("gds" in modifiers)
         extra = list(tags.operand_tags(form, operands, modifiers))
         if (written := _HARDWARE_ACCESS.get(form.opcode)) is not None:
             index = 0 if written else 1

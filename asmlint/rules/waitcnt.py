@@ -44,7 +44,8 @@ DMA = Rule(
     "waitcnt/lds-dma",
     "A wave accesses LDS bytes that its own DMA has yet to write",
     "A load straight into LDS counts on vmcnt alone and is not ordered with the wave's DS "
-    "instructions. It is reported only where the addresses are shown to meet.",
+    "instructions. It is reported only where the addresses are shown to meet. If the DMA meets "
+    "other waves' accesses too, a wait alone is no cure, and a barrier/ rule reports it instead.",
     """
       v_lshlrev_b32 v1, 2, v0
       s_mov_b32 m0, 0
@@ -143,11 +144,10 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Finding]:
     code = context.code
     if not any("lds_dma" in op.kind.tags for op in kernel.distinct_ops):
         return
-    overlaps = context.lds(kernel).overlaps
-    for index in sorted({overlap.access.index for overlap in overlaps}):
-        own = (overlap for overlap in overlaps if overlap.access.index == index)
-        access, dma, younger = min(own, key=lambda overlap: overlap.younger)
-        shared = access.bytes & dma.bytes
+    from asmlint.analysis.dma import own_overlaps
+
+    for access, dma, younger, _ in own_overlaps(kernel, context.lds(kernel).epochs):
+        index, shared = access.index, access.bytes & dma.bytes
         byte = (shared & -shared).bit_length() - 1
         yield Finding(
             instruction_span(code, index),

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from asmlint.analysis.lanes.accesses import Access, Segment
@@ -29,7 +31,8 @@ class DmaOverlap(NamedTuple):
 
     access: Access
     dma: Access
-    younger: int
+    younger: int  # vector memory operations since the DMA
+    position: int  # of the access in its activity
 
 
 class Activity:
@@ -40,73 +43,87 @@ class Activity:
     ) -> None:
         self.carried = carried
         self.accesses: list[Access] = []
+        self.issued: list[int] = []  # for each access, the vector memory operations before it
         self.overlaps: list[DmaOverlap] = []
-        queues = self._restore()
-        memory = queues[VECTOR_MEMORY]
-        incoming: int | None = None  # the dwords that DMA has yet to write, once worked out
-        for segment in segments:
-            for event in segment.events:
-                if isinstance(event, Access):
-                    self.accesses.append(event)
-                    queues[event.queue].append(Unfinished(event, ()))
-                    if event.queue is VECTOR_MEMORY:
-                        incoming = None if incoming is None else incoming | event.footprint
-                    elif memory:
-                        incoming = _footprint(memory) if incoming is None else incoming
-                        if incoming >> event.low & event.dwords:
-                            incoming = self._meet(event, memory, incoming)
-                elif isinstance(event, Queue):
-                    if queues[event]:
-                        queues[event].append(None)
-                else:
-                    for queue, entries in queues.items():
-                        count = (event.waits or {}).get(queue.counter)
-                        if count is not None and count < len(entries):
-                            del entries[: len(entries) - count]
-                            incoming = None if queue is VECTOR_MEMORY else incoming
+        self._queues: dict[Queue, list[Unfinished | None]] = {LDS: [], VECTOR_MEMORY: []}
+        for entry in carried:
+            entries, age = self._queues[entry.access.queue], entry.barriers[-1][1]
+            entries[:0] = [entry, *[None] * (age - len(entries))]
+        self._replay(segments)
         self.left: Carried = tuple(
             Unfinished(entry.access, (*entry.barriers[1 - _REMEMBERED_BARRIERS :], (barrier, age)))
-            for queue, entries in queues.items()
-            for age, entry in enumerate(entries[: -queue.counter.maximum - 1 : -1])
-            if entry and barrier is not None
+            for queue in self._queues
+            for age, entry in self._in_flight(queue)
+            if barrier is not None
         )
 
-    def _restore(self) -> dict[Queue, list[Unfinished | None]]:
-        queues: dict[Queue, list[Unfinished | None]] = {LDS: [], VECTOR_MEMORY: []}
-        for entry in self.carried:
-            entries, age = queues[entry.access.queue], entry.barriers[-1][1]
-            entries[:0] = [entry, *[None] * (age - len(entries))]
-        return queues
+    def _in_flight(self, queue: Queue) -> list[tuple[int, Unfinished]]:
+        """Return the accesses in a queue with their ages, the youngest first."""
+        youngest_first = self._queues[queue][: -queue.counter.maximum - 1 : -1]
+        return [(age, entry) for age, entry in enumerate(youngest_first) if entry]
 
-    def _meet(self, access: Access, memory: list[Unfinished | None], incoming: int) -> int | None:
-        for younger, entry in enumerate(memory[: -VECTOR_MEMORY.counter.maximum - 1 : -1]):
-            if entry and entry.access.shape.use is Use.WRITE and entry.access.bytes & access.bytes:
-                self.overlaps.append(DmaOverlap(access, entry.access, younger))
-                del memory[: len(memory) - younger]  # go on as if the wait were there
-                return None
-        return incoming
+    def _replay(self, segments: tuple[Segment, ...]) -> None:
+        queues, memory, issued = self._queues, self._queues[VECTOR_MEMORY], 0
+        incoming: int | None = None  # the dwords that DMA has yet to write, once worked out
+        for event in chain.from_iterable(segment.events for segment in segments):
+            if isinstance(event, Access):
+                if event.queue is LDS and memory:
+                    if incoming is None:
+                        incoming = _union(e.access for _, e in self._in_flight(VECTOR_MEMORY))
+                    if incoming >> event.low & event.dwords:
+                        self._note_overlap(event)
+                self.accesses.append(event)
+                self.issued.append(issued)
+                queues[event.queue].append(Unfinished(event, ()))
+                if event.queue is VECTOR_MEMORY:
+                    incoming = None if incoming is None else incoming | event.footprint
+                    issued += 1
+            elif isinstance(event, Queue):
+                issued += event is VECTOR_MEMORY
+                if queues[event]:
+                    queues[event].append(None)
+            else:
+                for queue, entries in queues.items():
+                    count = (event.waits or {}).get(queue.counter)
+                    if count is not None and count < len(entries):
+                        del entries[: len(entries) - count]
+                        incoming = None if queue is VECTOR_MEMORY else incoming
+
+    def _note_overlap(self, access: Access) -> None:
+        for age, (dma, _) in self._in_flight(VECTOR_MEMORY):
+            near = dma.shape.use is Use.WRITE and dma.footprint >> access.low & access.dwords
+            if near and dma.bytes & access.bytes:
+                self.overlaps.append(DmaOverlap(access, dma, age, len(self.accesses)))
+                if access.shape.use is not Use.READ:  # a read's result may never be used
+                    memory = self._queues[VECTOR_MEMORY]
+                    del memory[: len(memory) - age]  # go on as if the wait were there
+                return
+
+    @cached_property
+    def _distinct(self) -> set[Access]:
+        return {*self.accesses, *(entry.access for entry in self.carried)}
 
     @cached_property
     def changes_memory(self) -> bool:
         """Whether any access does more than read."""
-        accesses = (*self.accesses, *(entry.access for entry in self.carried))
-        return any(access.shape.use is not Use.READ for access in accesses)
+        return any(access.shape.use is not Use.READ for access in self._distinct)
+
+    @cached_property
+    def dma_footprint(self) -> int:
+        """The dwords that DMA touches."""
+        return _union(access for access in self._distinct if access.queue is VECTOR_MEMORY)
 
     @cached_property
     def footprints(self) -> dict[Use, int]:
         """The dwords that are touched in each way, by unfinished accesses too."""
-        found = dict.fromkeys(Use, 0)
-        for access in {*self.accesses, *(entry.access for entry in self.carried)}:
-            found[access.shape.use] |= access.dwords << access.low
-        return found
+        return {use: _union(a for a in self._distinct if a.shape.use is use) for use in Use}
 
 
-def _footprint(entries: list[Unfinished | None]) -> int:
-    bits = 0
-    for entry in entries:
-        if entry:
-            bits |= entry.access.footprint
-    return bits
+def _union(accesses: Iterable[Access]) -> int:
+    dwords = 0
+    for access in accesses:
+        dwords |= access.dwords << access.low
+    return dwords
 
 
 class Route(NamedTuple):

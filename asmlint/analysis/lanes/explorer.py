@@ -12,7 +12,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from asmlint.analysis.lanes.accesses import Access, Accesses, Segment, shape_of
-from asmlint.analysis.lanes.epochs import Activity, Carried, DmaOverlap, Epoch, Route
+from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
 from asmlint.analysis.lanes.lowering import CONDITION, FIRST_CONSTANT, LANE
 from asmlint.analysis.lanes.slicing import take_slice
 from asmlint.analysis.lanes.steps import Compiler
@@ -27,6 +27,7 @@ from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 
 FORKS_IN_LOOP, FORKS_ELSEWHERE = 4, 2  # for each edge
+REFUSALS = 12  # an edge for which no inputs were found so often is not tried again
 IDLE_BARRIERS = 3
 PATIENCE = 400  # further barriers to pass in search of accesses that no path has reached
 # A loop that is still going after so many trips has what changes in it made unknown. Registers
@@ -45,7 +46,6 @@ class LdsBehaviour:
     accesses: dict[int, list[Access]] = field(default_factory=dict)
     unresolved: set[int] = field(default_factory=set)  # on at least one path
     epochs: list[Epoch] = field(default_factory=list)
-    overlaps: list[DmaOverlap] = field(default_factory=list)
     cut_short: bool = False
 
 
@@ -94,6 +94,7 @@ class _Explorer:
         self.steps = Compiler(kernel, self.slice, self.values, self.accesses)
         self.waiting: list[_Path] = []
         self.taken: Counter[tuple[Block, int, bool]] = Counter()
+        self.refused: Counter[tuple[Block, int, bool]] = Counter()
         self.activities: dict[tuple[Carried, tuple[Segment, ...], int | None], Activity] = {}
         self.picks: dict[tuple[Block, int], Block] = {}
         self.seen: set[tuple[Activity, ...]] = set()
@@ -225,13 +226,19 @@ class _Explorer:
         limit = FORKS_IN_LOOP if block.loops else FORKS_ELSEWHERE
         followed = path.choices.get(moment)
         ways = self._preference(wave, block) if followed is None else [followed, not followed]
-        novel = [way for way in ways if followed is None and self.taken[(*site, way)] < limit]
-        options = self._feasible(path, condition, novel)
+        novel = [
+            way
+            for way in ways
+            if followed is None
+            and self.taken[(*site, way)] < limit
+            and self.refused[(*site, way)] < REFUSALS
+        ]
+        options = self._feasible(path, site, condition, novel)
         if options:
             path.idle = 0
-        for way in ways:
+        for way in sorted(ways, key=lambda way: self.refused[(*site, way)] >= REFUSALS):
             if not options and way not in novel:
-                options = self._feasible(path, condition, [way])
+                options = self._feasible(path, site, condition, [way])
         for fork, (way, inputs) in reversed(list(enumerate(options))):
             taker = path.copy() if fork else path
             taker.witness.assume(condition, way, inputs)
@@ -241,10 +248,11 @@ class _Explorer:
                 self.waiting.append(taker)
 
     def _feasible(
-        self, path: _Path, condition: Term, ways: list[bool]
+        self, path: _Path, site: tuple[Block, int], condition: Term, ways: list[bool]
     ) -> list[tuple[bool, Inputs]]:
         self.budget -= 50 * len(ways)
         found = [(way, path.witness.find(condition, way)) for way in ways]
+        self.refused.update((*site, way) for way, inputs in found if inputs is None)
         return [(way, inputs) for way, inputs in found if inputs is not None]
 
     def _preference(self, wave: Wave, block: Block) -> list[bool]:
@@ -271,7 +279,6 @@ class _Explorer:
                 key = wave.carried, tuple(wave.segments), barrier
                 if (activity := self.activities.get(key)) is None:
                     activity = self.activities[key] = Activity(*key)
-                    self.behaviour.overlaps += activity.overlaps
                 stop = wave.trail[-1].stop if barrier is None else barrier
                 activities[number] = activity
                 routes[number] = Route(tuple(wave.trail), wave.resumed_at, stop)

@@ -10,14 +10,16 @@ import random
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import lru_cache
+from itertools import compress, count, islice
 
 from asmlint.analysis.lanes.values import Term
-from asmlint.isa.alu import ONES, signed
+from asmlint.isa.alu import ONES, Function
 
 Inputs = dict[Term, int]
 
 _TRIALS = 48
+_STEPS_PER_TRIAL = 40
 _GUESSES_PER_STEP = 3
 _CHANGES_PER_TRIAL = 8
 _USUAL = (0, 0, 0, 1, 1, 2, 7, 64, 1000, 4096, 100_000)
@@ -48,14 +50,16 @@ class Witness:
         if found is None and len(condition.roots) > 1:
             # No one input may do it alone, so start again from guesses at them all.
             draw = random.Random(0)
-            starts = [{r: draw.choice(_USUAL) for r in condition.roots} for _ in range(_TRIALS // 2)]
+            starts = [
+                {r: draw.choice(_USUAL) for r in condition.roots} for _ in range(_TRIALS // 2)
+            ]
             found = self._search(condition, outcome, starts)
         return found
 
     def _search(self, condition: Term, outcome: bool, starts: list[Inputs]) -> Inputs | None:
         trials = deque(starts)
         seen: set[frozenset[tuple[Term, int]]] = set()
-        for _ in range(_TRIALS):
+        for left in range(_TRIALS, 0, -1):
             if not trials:
                 break
             changes = trials.popleft()
@@ -68,7 +72,9 @@ class Witness:
                 if (found := next(failing, None)) is None:
                     return inputs
                 broken, wanted = found, self.decided[found]
-            options = islice(_changes_toward(broken, int(wanted), known), _CHANGES_PER_TRIAL)
+            if len(trials) >= left:  # there is no time for more than those already waiting
+                continue
+            options = islice(_changes_toward(broken, int(wanted), known, set()), _CHANGES_PER_TRIAL)
             for root, value in sorted(options, key=lambda option: option[1]):
                 trial = changes | {root: value}
                 if (key := frozenset(trial.items())) not in seen:
@@ -86,28 +92,39 @@ def _evaluate(value: int | Term, known: Inputs) -> int:
     return known[value]
 
 
-def _changes_toward(term: Term, target: int, known: Inputs) -> Iterator[tuple[Term, int]]:
+def _changes_toward(
+    term: Term, target: int, known: Inputs, tried: set[tuple[Term, int]]
+) -> Iterator[tuple[Term, int]]:
     """Yield new values for single roots that may bring a term to, or near, a target."""
+    if (term, target) in tried or len(tried) > _STEPS_PER_TRIAL:
+        return
+    tried.add((term, target))
     if term.function is None:
         yield term, target
         return
-    present = _evaluate(term, known)
-    numbers = [_evaluate(argument, known) for argument in term.arguments]
-    ranked = []
-    for position, argument in enumerate(term.arguments):
-        if isinstance(argument, Term):
-            before, after = numbers[:position], numbers[position + 1 :]
-            for guess in _guesses(numbers[position], [*before, *after], target):
-                result = term.function(*before, guess, *after) & ONES
-                if result != present:
-                    move = abs(signed(guess - numbers[position]))
-                    ranked.append(
-                        (abs(signed(result - target)), guess >> 31, move, position, guess)
-                    )
-    for *_, position, guess in sorted(ranked)[:_GUESSES_PER_STEP]:
+    numbers = tuple([_evaluate(argument, known) for argument in term.arguments])
+    free = tuple([isinstance(argument, Term) for argument in term.arguments])
+    for position, guess in _best_guesses(term.function, numbers, free, target):
         argument = term.arguments[position]
         assert isinstance(argument, Term)
-        yield from _changes_toward(argument, guess, known)
+        yield from _changes_toward(argument, guess, known, tried)
+
+
+@lru_cache(maxsize=20_000)
+def _best_guesses(
+    function: Function, numbers: tuple[int, ...], free: tuple[bool, ...], target: int
+) -> list[tuple[int, int]]:
+    """Return the changes of one free argument that bring a function nearest to a target."""
+    present, ranked = function(*numbers) & ONES, []
+    for position in compress(count(), free):
+        before, after = numbers[:position], numbers[position + 1 :]
+        for guess in _guesses(numbers[position], [*before, *after], target):
+            result = function(*before, guess, *after) & ONES
+            if result != present:
+                miss, move = result - target & ONES, guess - numbers[position] & ONES
+                miss, move = min(miss, -miss & ONES), min(move, -move & ONES)
+                ranked.append((miss, guess >> 31, move, position, guess))
+    return [(position, guess) for *_, position, guess in sorted(ranked)[:_GUESSES_PER_STEP]]
 
 
 def _guesses(present: int, others: list[int], target: int) -> set[int]:

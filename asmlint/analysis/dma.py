@@ -1,0 +1,60 @@
+"""A wave's accesses to LDS bytes that its own DMA has yet to write."""
+
+from collections.abc import Iterator
+
+from asmlint.analysis.interleaving import Interleaving
+from asmlint.analysis.lanes.epochs import Activity, DmaOverlap, Epoch
+from asmlint.analysis.liveness import Liveness
+from asmlint.isa.lds import Use
+from asmlint.program.kernels import Kernel
+
+
+def own_overlaps(kernel: Kernel, epochs: list[Epoch]) -> list[DmaOverlap]:
+    """Return the accesses that need a wait, each with the count of the weakest in `younger`."""
+    found: dict[int, DmaOverlap] = {}
+    liveness = Liveness(kernel)
+    everything = (pair for epoch in epochs for pair in _overlaps(kernel, epoch, liveness))
+    for overlap, activity in sorted(everything, key=lambda pair: pair[0].access.index):
+        place, count = overlap.access.index, overlap.younger
+        for position in range(overlap.position - 1, -1, -1):
+            age = overlap.younger - activity.issued[overlap.position] + activity.issued[position]
+            if age < 0:
+                break
+            if earlier := found.get(activity.accesses[position].index):
+                # Writes that take a buffer over have one cause, and get one wait before the first.
+                reuse = earlier.access.shape.use is overlap.access.shape.use is Use.WRITE
+                if reuse or earlier.younger <= age:
+                    place, count = earlier.access.index, age
+                    break
+        known = found.setdefault(place, overlap)
+        found[place] = known._replace(younger=min(count, known.younger))
+    return [found[index] for index in sorted(found)]
+
+
+def _overlaps(
+    kernel: Kernel, epoch: Epoch, liveness: Liveness
+) -> Iterator[tuple[DmaOverlap, Activity]]:
+    if not any(activity.overlaps for activity in epoch.activities.values()) or _is_race(epoch):
+        return
+    order = Interleaving(epoch, -1)
+    for wave, activity in epoch.activities.items():
+        own = [moment for moment in order.moments if moment.wave == wave and moment.stamp]
+        for overlap in activity.overlaps:
+            result = kernel.code.ops[overlap.access.index].writes
+            is_read = overlap.access.shape.use is Use.READ
+            if not is_read or liveness.is_read(result, order.path_after(own[overlap.position])):
+                yield overlap, activity
+
+
+def _is_race(epoch: Epoch) -> bool:
+    """Say whether the DMA meets other waves too.
+
+    Then the one cause is a race between waves, and its cure has the wait that the own wave needs.
+    """
+    activities = epoch.activities.items()
+    return any(
+        one.dma_footprint & (other.footprints[Use.READ] | other.footprints[Use.WRITE])
+        for wave, one in activities
+        for other_wave, other in activities
+        if wave != other_wave
+    )
