@@ -27,7 +27,7 @@ class Liveness:
     def _before(self, block: Block, start: int, live: int) -> int:
         live = VECTOR if block.leaves else live
         for op in reversed(self._ops[start : block.stop]):
-            live = live & ~(op.writes * ("keeps_dst" not in op.kind.tags)) | op.reads
+            live = live & ~op.replaces | op.reads
         return live
 
     def is_read(self, registers: int, path: Iterable[Step]) -> bool:
@@ -38,6 +38,6 @@ class Liveness:
             op = self._ops[index]
             if op.reads & registers:
                 return True
-            if "keeps_dst" not in op.kind.tags and not (registers := registers & ~op.writes):
+            if not (registers := registers & ~op.replaces):
                 return False
         return bool(registers & self._before(block, index + 1, self._at_end[block]))

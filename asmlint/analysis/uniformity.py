@@ -23,8 +23,8 @@ def divergent_blocks(kernel: Kernel) -> set[Block]:
         for op in ops[block.start : block.stop]:
             if block in divergent or op.reads & varying or _varies(op):
                 varying |= op.writes
-            elif "keeps_dst" not in op.kind.tags:
-                varying &= ~op.writes
+            else:
+                varying &= ~op.replaces
         if len(block.successors) > 1 and ops[block.stop - 1].reads & varying:
             splitting.add(block)
         return -1 if block.leaves else varying

@@ -56,7 +56,7 @@ VECTOR_MEMORY = Queue(
     ordered=True,
     evidence=f"{_LLVM}; LDS DMA counts here alone (llvm-project#179305)",
 )
-LDS = Queue("LDS", "ds !gds|gws|ds_nop", LGKMCNT, ordered=True, evidence=_LLVM)
+LDS = Queue("LDS", "ds !gds|gws", LGKMCNT, ordered=True, evidence=_LLVM)
 QUEUES = (
     VECTOR_MEMORY,
     LDS,

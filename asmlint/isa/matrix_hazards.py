@@ -152,6 +152,7 @@ _CDNA1 = (
     Hazard("mfma-input", CDNA1, _result(ACC_WRITE), _accumulator("mfma"), 1, ERROR, _TWO_TOOLS),
     Hazard("mfma-input", CDNA1, _result(ACC_WRITE), FACTORS, 3, ERROR, _TWO_TOOLS),
     Hazard("accvgpr-move", CDNA1, _result(ACC_WRITE), _READ_BACK, 3, ERROR, _TWO_TOOLS),
+    Hazard("accvgpr-move", CDNA1, _result(ACC_WRITE), _REWRITE, 3, PEDANTIC, LLVM_ONLY),
     Hazard("accvgpr-move", CDNA1, Side("valu", "writes", VGPRS), Side(ACC_WRITE, "reads"), 2,
            ERROR, _TWO_TOOLS),
     Hazard("accvgpr-move", CDNA1, _result(ACC_READ), Side("vmem|ds", "reads"), 2, WARNING,

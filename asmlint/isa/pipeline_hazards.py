@@ -35,6 +35,7 @@ SETREG = Side("salu", "writes", HWREGS)
 
 CARRY_IN = "v_addc_co_u32|v_subb_co_u32|v_subbrev_co_u32"
 TAKES_MASK = f"v_cndmask_b32|{CARRY_IN}"
+KEEPS = "keeps_dst|keeps_half"
 LANE_SELECT = "v_readlane_b32|v_writelane_b32"
 SWAP = "v_permlane16_swap_b32|v_permlane32_swap_b32"
 
@@ -98,12 +99,13 @@ ROWS = (
 
     Hazard("trans-result", FROM_CDNA3, TRANS, Side("valu !trans", "reads"), 1, ERROR,
            "the ISA guide and LLVM 22 agree, and it failed on gfx950 (iree-org/wave#1112)"),
+    Hazard("trans-result", FROM_CDNA3, TRANS, Side("valu keeps_dst !trans", "writes"), 1, ERROR,
+           AGREED),
     Hazard("trans-result", FROM_CDNA3, TRANS, Side("lds_dma", "reads"), 1, PEDANTIC, _DMA_AS_VALU),
 
     Hazard("partial-write", FROM_CDNA3, PARTIAL, Side("valu", "reads"), 1, ERROR, AGREED),
-    Hazard("partial-write", FROM_CDNA3, PARTIAL, Side("valu keeps_dst", "writes"), 1, ERROR,
-           AGREED),
-    Hazard("partial-write", FROM_CDNA3, PARTIAL, Side("valu !keeps_dst", "writes"), 1, WARNING,
+    Hazard("partial-write", FROM_CDNA3, PARTIAL, Side(f"valu {KEEPS}", "writes"), 1, ERROR, AGREED),
+    Hazard("partial-write", FROM_CDNA3, PARTIAL, Side(f"valu !{KEEPS}", "writes"), 1, WARNING,
            LLVM_ONLY),
     Hazard("partial-write", FROM_CDNA3, PARTIAL, Side("lds_dma", "reads"), 1, PEDANTIC,
            _DMA_AS_VALU),

@@ -49,6 +49,11 @@ class Op:
                 mask |= operand.mask
         return mask
 
+    @property
+    def replaces(self) -> int:
+        """The registers that it writes whole, leaving nothing of the old value."""
+        return self.writes if self.kind.tags.isdisjoint(("keeps_dst", "keeps_half")) else 0
+
     def number(self, modifier: str) -> int | None:
         """Return the value of a numeric modifier: 0 if it is left out, None if it is unknown."""
         value = self.modifiers.get(modifier, 0)

@@ -8,7 +8,8 @@ wide_store        a store or atomic with more than 64 bits of data
 sgpr_offset       a buffer instruction whose soffset is a register
 partial_write     writes a part of a VGPR other than the lowest
 packed_result     a VOP3P instruction with `op_sel_hi[0]` set, which LLVM takes for a partial write
-keeps_dst         leaves the rest of its destination as it was
+keeps_dst         reads its destination, to leave the rest of it as it was
+keeps_half        leaves the rest as it was too, but without counting as a read in LLVM
 passes_N          a matrix instruction of N passes
 reads_X           has vccz, execz or lds_direct as an operand
 gets_mode, sets_vskip, sets_trapsts   `s_getreg` and `s_setreg` of those bits
@@ -76,14 +77,14 @@ def _result_tags(form: Form, modifiers: Mapping[str, Value]) -> Iterator[str]:
     elif "vop3p" in form.traits:
         default = () if form.opcode.startswith(_LOW_BY_DEFAULT) else (1,)
         high = modifiers.get("op_sel_hi", default)
-        if "op_sel_hi" in form.modifiers and isinstance(high, tuple) and any(high[:1]):
+        if isinstance(high, tuple) and any(high[:1]):
             yield "packed_result"
     elif form.opcode.startswith(_ALWAYS_PARTIAL):
         yield "partial_write"
     elif isinstance(selects := modifiers.get("op_sel"), tuple):
         sources = sum(slot.name.startswith("src") for slot in form.slots)
         if any(selects[2 if form.opcode.startswith(_BYTE_SELECT) else sources :]):
-            yield from ("partial_write", "keeps_dst")
+            yield from ("partial_write", "keeps_half")
 
 
 def hardware_tags(field: HardwareField, written: bool) -> Iterator[str]:

@@ -23,6 +23,8 @@ def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> Non
             raise MismatchError(f"{value:#x} does not fit in 32 bits", index)
     for index in match.modifiers:
         _check_modifier(items[index], index, match.form.traits)
+    if not match.form.traits.isdisjoint(("mubuf", "mtbuf", "mfma")):
+        _check_relations(match, items)
     if match.literals:
         literals = {items[index].value: index for index in match.literals}
         if len(literals) > 1:
@@ -51,6 +53,19 @@ def _check_register(register: Register, index: int, processor: Processor) -> Non
         spelled = registers.spell(register.mask)
         message = f"on {processor.name} {spelled} must start at a multiple of {alignment}"
         raise MismatchError(message, index)
+
+
+def _check_relations(match: Match, items: tuple[Item, ...]) -> None:
+    places = {slot.name: i for slot, i in zip(match.form.slots, match.operands, strict=False)}
+    masks = {n: v.mask for n, i in places.items() if isinstance(v := items[i].value, Register)}
+    if "vaddr" in places:
+        wanted = sum(items[index].word in ("offen", "idxen") for index in match.modifiers)
+        if masks.get("vaddr", 0).bit_count() != wanted:
+            message = "the address takes one VGPR for each of idxen and offen, or `off` for neither"
+            raise MismatchError(message, places["vaddr"])
+    elif "mfma" in match.form.traits and masks["vdst"].bit_count() > 4:
+        if masks.get("src2", 0) & masks["vdst"] and masks["src2"] != masks["vdst"]:
+            raise MismatchError("SrcC must be the destination or clear of it", places["src2"])
 
 
 def _check_modifier(item: Item, index: int, traits: frozenset[str]) -> None:
