@@ -13,7 +13,7 @@ def own_overlaps(kernel: Kernel, epochs: list[Epoch]) -> list[DmaOverlap]:
     """Return the accesses that need a wait, each with the count of the weakest in `younger`."""
     found: dict[int, DmaOverlap] = {}
     liveness = Liveness(kernel)
-    everything = (pair for epoch in epochs for pair in _overlaps(kernel, epoch, liveness))
+    everything = (pair for epoch in epochs for pair in _overlaps(epoch, liveness))
     for overlap, activity in sorted(everything, key=lambda pair: pair[0].access.index):
         place, count = overlap.access.index, overlap.younger
         for position in range(overlap.position - 1, -1, -1):
@@ -31,18 +31,15 @@ def own_overlaps(kernel: Kernel, epochs: list[Epoch]) -> list[DmaOverlap]:
     return [found[index] for index in sorted(found)]
 
 
-def _overlaps(
-    kernel: Kernel, epoch: Epoch, liveness: Liveness
-) -> Iterator[tuple[DmaOverlap, Activity]]:
+def _overlaps(epoch: Epoch, liveness: Liveness) -> Iterator[tuple[DmaOverlap, Activity]]:
     if not any(activity.overlaps for activity in epoch.activities.values()) or _is_race(epoch):
         return
     order = Interleaving(epoch, -1)
     for wave, activity in epoch.activities.items():
         own = [moment for moment in order.moments if moment.wave == wave and moment.stamp]
         for overlap in activity.overlaps:
-            result = kernel.code.ops[overlap.access.index].writes
-            is_read = overlap.access.shape.use is Use.READ
-            if not is_read or liveness.is_read(result, order.path_after(own[overlap.position])):
+            access, path = overlap.access, order.path_after(own[overlap.position])
+            if access.shape.use is not Use.READ or not liveness.is_wasted(access.index, path):
                 yield overlap, activity
 
 

@@ -30,14 +30,25 @@ class Liveness:
             live = live & ~op.replaces | op.reads
         return live
 
-    def is_read(self, registers: int, path: Iterable[Step]) -> bool:
-        """Say whether registers that a path's first step writes are read on it, or can be after."""
-        steps = iter(path)
-        block, index = next(steps)
-        for block, index in steps:  # noqa: B007
-            op = self._ops[index]
+    def is_wasted(self, index: int, path: Iterable[Step]) -> bool:
+        """Say whether a read is a prefetch that a path throws away.
+
+        The path starts at the read, or later. The result must be overwritten unread, or else be
+        left unread here but used on another path. One that is never touched again is no prefetch:
+        the code that uses it may be still to write.
+        """
+        registers, steps = self._ops[index].writes, iter(path)
+        last = next(steps)
+        for last in steps:
+            op = self._ops[last[1]]
             if op.reads & registers:
-                return True
-            if not (registers := registers & ~op.replaces):
                 return False
-        return bool(registers & self._before(block, index + 1, self._at_end[block]))
+            if not (registers := registers & ~op.replaces):
+                return True
+        if registers & self._after(*last):
+            return False
+        holders = (block for block in self._kernel.blocks if block.start <= index < block.stop)
+        return any(registers & self._after(block, index) for block in holders)
+
+    def _after(self, block: Block, index: int) -> int:
+        return self._before(block, index + 1, self._at_end[block])

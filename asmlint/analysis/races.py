@@ -179,11 +179,11 @@ class _Search:
 
     def _is_used(self, moment: Moment, order: Interleaving) -> bool:
         """A read whose result is thrown away, such as a loop's last prefetch, cannot go wrong."""
-        writes = self.ops[moment.access.index].writes
-        if moment.access.shape.use is not Use.READ or not writes:
+        if moment.access.shape.use is not Use.READ or not self.ops[moment.access.index].writes:
             return True
         if (order, moment) not in self._used:
-            self._used[order, moment] = self.liveness.is_read(writes, order.path_after(moment))
+            path = order.path_after(moment)
+            self._used[order, moment] = not self.liveness.is_wasted(moment.access.index, path)
         return self._used[order, moment]
 
     def _add_wait(self, race: Race) -> None:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from asmlint.analysis.close_pairs import close_pairs
@@ -46,7 +46,7 @@ class Breach(NamedTuple):
     def loop_carried(self) -> bool:
         """Whether the path goes round a loop."""
         places = [(block.order, index) for block, index in self.path]
-        return any(later <= earlier for earlier, later in zip(places, places[1:], strict=False))
+        return any(later <= earlier for earlier, later in pairwise(places))
 
 
 @dataclass

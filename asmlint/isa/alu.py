@@ -171,7 +171,7 @@ def _halves(destination: str, wide: Function, inputs: str) -> list[Result]:
 
 
 _ONE, _TWO, _THREE, _SWAPPED = "src0", "src0 src1", "src0 src1 src2", "src1 src0"
-_PAIRS = "src0 src0+ src1 src1+"
+_PAIRS, _SHIFT = "src0 src0+ src1 src1+", "src0 src1 src1+"
 _SCC = Result("scc", nonzero, "=sdst")
 _SCC_WIDE = Result("scc", nonzero, "=sdst =sdst+")
 
@@ -337,9 +337,9 @@ RESULTS: dict[str, list[Result]] = {
     ],
     "v_lshlrev_b64": [
         Result("vdst", lambda by, a: a << (by & 63) & ONES, _TWO),
-        Result("vdst+", lambda by, a, ah: (ah << 32 | a) << (by & 63) >> 32 & ONES, f"{_TWO} src1+"),
+        Result("vdst+", lambda by, a, ah: (ah << 32 | a) << (by & 63) >> 32 & ONES, _SHIFT),
     ],
-    "v_lshrrev_b64": _halves("vdst", lambda by, a, ah: (ah << 32 | a) >> (by & 63), f"{_TWO} src1+"),
+    "v_lshrrev_b64": _halves("vdst", lambda by, a, ah: (ah << 32 | a) >> (by & 63), _SHIFT),
 }
 # fmt: on
 

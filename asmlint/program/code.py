@@ -80,25 +80,24 @@ class Code:
         """Say whether an alignment directive stands between two instructions."""
         return bisect_right(self._aligned, first) != bisect_right(self._aligned, last)
 
-    def evaluate(self, value: Value, index: int) -> int | None:
+    def evaluate(self, value: Value, index: int, moved: int = 0) -> int | None:
         """Evaluate an operand of an instruction, with each label standing for its address."""
 
         def lookup(name: str) -> Value:
-            if name == ".":
-                return self.addresses[index]
             label, _, relocation = name.partition("@")
-            if label not in self._layout[1] or relocation not in ("", "rel32@lo"):
-                return Name(name)
-            return self._layout[1][label] + moved
+            address = self.addresses[index] if name == "." else self._layout[1].get(label)
+            known = address is not None and relocation in ("", "rel32@lo")
+            return (address or 0) + moved if known else Name(name)
 
-        # An expression that changes when all the code moves is encoded relative to its literal.
         try:
-            moved = 0
             number = values.resolve(value, lookup)
-            moved = 4
-            if isinstance(number, int) and values.resolve(value, lookup) == number + moved:
-                relative = Name(".") not in values.parts(value)
-                return number - (self.addresses[index] + 4) * relative
         except ParseError:
             return None
         return number if isinstance(number, int) else None
+
+    def literal(self, value: Value, index: int) -> int | None:
+        """Return what an operand is encoded as. An address is taken relative to the literal."""
+        number = self.evaluate(value, index)
+        if number is not None and self.evaluate(value, index, moved=4) == number + 4:
+            return number - self.addresses[index] - 4
+        return number

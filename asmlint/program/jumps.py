@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
+from asmlint.isa.alu import signed
 from asmlint.isa.registers import SCALAR, members
 from asmlint.program.code import Code
 from asmlint.program.ops import Op
@@ -71,13 +72,10 @@ def _direct(code: Code, index: int, target: Value, jumps: Jumps) -> list[int]:
     if isinstance(target, int):
         if not -0x8000 <= target <= 0xFFFF:
             return complain("syntax/invalid-operand", "a branch offset must fit in 16 bits")
-        distance: int | None = 4 * ((target + 0x8000) % 0x10000 - 0x8000)
-    elif target == Name("."):
-        distance = -4
+        address: int | None = code.addresses[index] + 4 + 4 * signed(target, 16)
     else:
-        distance = code.evaluate(target, index)
-    if distance is not None:
-        address = code.addresses[index] + 4 + distance
+        address = code.evaluate(target, index)
+    if address is not None:
         landing = code.index_at(address)
         reached = code.end_at(address) if landing is None else landing
         if reached is not None:
@@ -177,7 +175,7 @@ def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
         operand = op.operands.get(name, 0)
         if isinstance(operand, Register):
             return pointers.get(operand.first)
-        number = code.evaluate(operand, index)
+        number = code.literal(operand, index)
         return None if number is None else frozenset((number,))
 
     opcode, result = op.kind.opcode, None
@@ -196,7 +194,7 @@ def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
         left, right = map(source, names)
         if left is not None and right is not None:
             sums = (a + _ARITHMETIC[opcode] * b for a in left for b in right)
-            result = frozenset((total + (1 << 31)) % (1 << 32) - (1 << 31) for total in sums)
+            result = frozenset(map(signed, sums))
             operands = [op.operands.get(name) for name in names]
             if Register in map(type, operands) and any(type(n) is int and n for n in operands):
                 ends = [

@@ -125,7 +125,7 @@ def _try(
         message = f"{mnemonic} lacks operand {len(operands) + 1}, {_describe(missing[0])}"
         return len(items), MismatchError(message)
     if form.requires and form.requires.isdisjoint(items[index][2] for index in modifiers):
-        needed = " or ".join(sorted(form.requires)[:3])
+        needed = " or ".join(sorted(form.requires, reverse=True)[:3])
         return len(items), MismatchError(f"with these operands {mnemonic} needs {needed}")
     return Match(form, tuple(operands), tuple(modifiers), tuple(literals))
 
@@ -138,9 +138,10 @@ def match(processor: str, mnemonic: str, items: tuple[Outline, ...]) -> Match:
         result = _try(form, mnemonic, items)
         if isinstance(result, Match):
             return result
-        failures.append((result[0], not form.requires, len(form.slots), result[1]))
+        usual = not form.requires, "offen" in form.requires, len(form.slots)
+        failures.append(((result[0], *usual), result[1]))
     if failures:
-        raise max(failures, key=lambda failure: failure[:3])[3]
+        raise max(failures, key=lambda failure: failure[0])[1]
     hint = did_you_mean(mnemonic, instructions.mnemonics(processor))
     if instructions.processors_with(mnemonic):
         raise MismatchError(

@@ -63,8 +63,9 @@ def _check_relations(match: Match, items: tuple[Item, ...]) -> None:
         if masks.get("vaddr", 0).bit_count() != wanted:
             message = "the address takes one VGPR for each of idxen and offen, or `off` for neither"
             raise MismatchError(message, places["vaddr"])
-    elif "mfma" in match.form.traits and masks["vdst"].bit_count() > 4:
-        if masks.get("src2", 0) & masks["vdst"] and masks["src2"] != masks["vdst"]:
+    elif "mfma" in match.form.traits and (result := masks["vdst"]).bit_count() > 4:
+        accumulator = masks.get("src2", 0)
+        if accumulator & result and accumulator != result:
             raise MismatchError("SrcC must be the destination or clear of it", places["src2"])
 
 

@@ -169,9 +169,9 @@ def _finding(
         instruction_span(context.code, later.access.index),
         rule.code,
         severity,
-        f"wave {later.wave}'s {context.mnemonic(later.access.index)} {second} LDS byte {race.byte}, "
-        f"which wave {earlier.wave}'s {context.mnemonic(earlier.access.index)} {first} {when} "
-        f"({'loop-carried' if race.loop_carried else 'forward'}), {reason}",
+        f"wave {later.wave}'s {context.mnemonic(later.access.index)} {second} LDS byte "
+        f"{race.byte}, which wave {earlier.wave}'s {context.mnemonic(earlier.access.index)} {first} "
+        f"{when} ({'loop-carried' if race.loop_carried else 'forward'}), {reason}",
         (
             Related(
                 instruction_span(context.code, earlier.access.index),

@@ -83,6 +83,7 @@ METADATA = Rule(
       .amdgpu_metadata
     - amdhsa.version: [1, 2
     + amdhsa.version: [1, 2]
+      amdhsa.kernels: []
       .end_amdgpu_metadata
     """,
 )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from asmlint.rules.checker import Settings, check_text
 from asmlint.rules.editing import merge_edits
-from asmlint.rules.findings import Edit, Finding, Fix
+from asmlint.rules.findings import Edit, Finding, Fix, Span
 from asmlint.syntax.source import BOM, NEWLINE
 
 # A wait or barrier is itself a wait state, so nops go in last and only where still needed.
@@ -27,7 +27,8 @@ class FixResult:
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Return a text with edits made. They must not overlap."""
     starts = [int(text.startswith(BOM)), *(found.end() for found in NEWLINE.finditer(text))]
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for edit in merge_edits(list(edits)):
         span = edit.span
         pieces += text[done : starts[span.line - 1] + span.column - 1], edit.text
@@ -62,7 +63,8 @@ def _fixes(result: FixResult, family: str, unsafe: bool) -> list[Fix]:
 
 def _compatible(fixes: list[Fix]) -> list[Fix]:
     """Leave for the next round each fix that edits the same place as an earlier one."""
-    taken, chosen = set(), []
+    taken: set[Span] = set()
+    chosen = []
     for fix in fixes:
         places = {edit.span for edit in fix.edits if not edit.shift}
         if taken.isdisjoint(places):

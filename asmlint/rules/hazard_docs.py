@@ -187,6 +187,7 @@ RULES = (
         + s_nop 0
           global_load_lds_dword v0, s[0:1]
         """,
+        "target=gfx942 workgroup-size=64",
     ),
     Rule(
         "hazard/hardware-register",

@@ -89,12 +89,13 @@ def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
         context.code.processor.name in lds.ASSUMED_TARGETS
         or context.code.ops[index].kind.opcode in lds.ASSUMED_OPCODES
     )
+    article = "an" if cost.ways in (8, 11, 18) else "a"
     basis = "assumed" if borrowed else cost.phases.basis
     return Finding(
         _address_span(context, index),
         BANK_CONFLICT.code,
         "warning" if cost.ways >= lds.WARNING_WAYS else "hint",
-        f"{context.mnemonic(index)} has {'an' if cost.ways in (8, 11, 18) else 'a'} {cost.ways}-way "
+        f"{context.mnemonic(index)} has {article} {cost.ways}-way "
         f"bank conflict, which costs {counted(cost.extra_cycles, 'extra cycle')}: lanes {lanes} "
         f"want different dwords from bank {cost.bank} of {cost.phases.banks}"
         + " (its lane groups are assumed, not measured)"

@@ -27,8 +27,8 @@ RULES = (
         "The target lacks this instruction",
         "Another processor has it. Check the target, or use this one's spelling.",
         """
-        - ds_load_b32 v1, v0
-        + ds_read_b32 v1, v0
+        - ds_load_u8 v1, v0
+        + ds_read_u8 v1, v0
         """,
     ),
     Rule(
@@ -84,6 +84,6 @@ RULES = (
     Rule(
         "syntax/not-text",
         "The file is binary, or is not UTF-8",
-        "Nothing in it is checked. Disassemble a code object first, and save a UTF-16 file as UTF-8.",
+        "Nothing in it is checked. Disassemble a code object, and save UTF-16 as UTF-8.",
     ),
 )

@@ -35,8 +35,8 @@ OVERWRITE = Rule(
     "The load lands later and replaces the newer value. A second load of the same ordered kind "
     "needs no wait, because it lands after the first.",
     """
-      ds_read_b32 v1, v0
-    + s_waitcnt lgkmcnt(0)
+      global_load_dword v1, v0, s[0:1]
+    + s_waitcnt vmcnt(0)
       v_mov_b32 v1, 0
     """,
 )
@@ -63,9 +63,9 @@ PEDANTIC = Rule(
     "wait while a scalar or flat load is in flight, orders two LDS reads of one register, lets no "
     "LDS access pass any DMA, and on gfx908 drains every counter before a barrier.",
     """
-      ds_read_b32 v1, v0
+      ds_read_u8 v1, v0
     + s_waitcnt lgkmcnt(0)
-      ds_read_b32 v1, v0 offset:256
+      ds_read_u8 v1, v0 offset:256
     """,
 )
 RULES = (READ, OVERWRITE, DMA, PEDANTIC)

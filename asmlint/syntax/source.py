@@ -46,7 +46,8 @@ class Source:
         return found[0] if found else "\n"
 
     def _blank_block_comments(self) -> list[str]:
-        pieces, done, line = [], 0, 1
+        pieces: list[str] = []
+        done, line = 0, 1
         for found in _BLOCK_COMMENT.finditer(self.text):
             if comment := found[1]:
                 before = self.text[done : found.start()]

@@ -35,6 +35,8 @@ PATIENCE = 400  # further barriers to pass in search of accesses that no path ha
 LONG_LOOP, PERIOD = 132, 12
 STEPS_PER_INSTRUCTION, LEAST_STEPS = 400, 2_000_000
 
+_Site = tuple[Block, int]  # a step of a block at which a condition is decided
+
 
 @dataclass
 class LdsBehaviour:
@@ -73,12 +75,12 @@ def explore(kernel: Kernel) -> LdsBehaviour:
         for block in kernel.blocks
         if (indices := [i for i in range(block.start, block.stop) if ops[i] in touching])
     }
-    indices = (index for block in kernel.blocks for index in range(block.start, block.stop))
+    every = (index for block in kernel.blocks for index in range(block.start, block.stop))
     aperture = any("shared_base" in op.statement.text for op in used)
     behaviour = LdsBehaviour(
         sorted({index for found in holders.values() for index in found}),
         any(shape.use is not Use.READ for shape in touching.values()),
-        sorted({index for index in indices if "flat" in ops[index].kind.tags}) if aperture else [],
+        sorted({index for index in every if "flat" in ops[index].kind.tags}) if aperture else [],
     )
     if holders and kernel.launched:
         _Explorer(kernel, behaviour, set(holders)).run()
@@ -93,8 +95,8 @@ class _Explorer:
         self.slice = take_slice(kernel)
         self.steps = Compiler(kernel, self.slice, self.values, self.accesses)
         self.waiting: list[_Path] = []
-        self.taken: Counter[tuple[Block, int, bool]] = Counter()
-        self.refused: Counter[tuple[Block, int, bool]] = Counter()
+        self.taken: Counter[tuple[_Site, bool]] = Counter()
+        self.refused: Counter[tuple[_Site, bool]] = Counter()
         self.activities: dict[tuple[Carried, tuple[Segment, ...], int | None], Activity] = {}
         self.picks: dict[tuple[Block, int], Block] = {}
         self.seen: set[tuple[Activity, ...]] = set()
@@ -230,29 +232,29 @@ class _Explorer:
             way
             for way in ways
             if followed is None
-            and self.taken[(*site, way)] < limit
-            and self.refused[(*site, way)] < REFUSALS
+            and self.taken[site, way] < limit
+            and self.refused[site, way] < REFUSALS
         ]
         options = self._feasible(path, site, condition, novel)
         if options:
             path.idle = 0
-        for way in sorted(ways, key=lambda way: self.refused[(*site, way)] >= REFUSALS):
+        for way in sorted(ways, key=lambda way: self.refused[site, way] >= REFUSALS):
             if not options and way not in novel:
                 options = self._feasible(path, site, condition, [way])
         for fork, (way, inputs) in reversed(list(enumerate(options))):
             taker = path.copy() if fork else path
             taker.witness.assume(condition, way, inputs)
             taker.choices.setdefault(moment, way)
-            self.taken[(*site, way)] += followed is None
+            self.taken[site, way] += followed is None
             if fork:
                 self.waiting.append(taker)
 
     def _feasible(
-        self, path: _Path, site: tuple[Block, int], condition: Term, ways: list[bool]
+        self, path: _Path, site: _Site, condition: Term, ways: list[bool]
     ) -> list[tuple[bool, Inputs]]:
         self.budget -= 50 * len(ways)
         found = [(way, path.witness.find(condition, way)) for way in ways]
-        self.refused.update((*site, way) for way, inputs in found if inputs is None)
+        self.refused.update((site, way) for way, inputs in found if inputs is None)
         return [(way, inputs) for way, inputs in found if inputs is not None]
 
     def _preference(self, wave: Wave, block: Block) -> list[bool]:
@@ -263,7 +265,7 @@ class _Explorer:
         overstayed = any(wave.trips.get(head, 0) > FORKS_IN_LOOP for head in block.loops[-1:])
 
         def rank(way: bool) -> tuple[float, ...]:
-            taken = self.taken[block, wave.position, way]
+            taken = self.taken[(block, wave.position), way]
             if not is_branch:
                 return (taken,)
             after = next(iter(block.jumps), None) if self._jumps(block, way) else block.fallthrough
