@@ -61,7 +61,8 @@ def test_strides(target, access, stride, ways, extra_cycles):
 )
 def test_only_active_lanes_of_one_phase_collide(target, access, other, collides):
     mask = 1 | 1 << other
-    setup = f"v_lshlrev_b32 v1, 8, v0\ns_mov_b32 exec_lo, {mask % 2**32}\ns_mov_b32 exec_hi, {mask >> 32}"
+    setup = f"v_lshlrev_b32 v1, 8, v0\ns_mov_b32 exec_lo, {mask % 2**32}\n"
+    setup += f"s_mov_b32 exec_hi, {mask >> 32}"
     found = conflict(target, setup, f"{access} offset:16")
     assert (found and (found.data["lanes"], found.data["bank"])) == (
         ([0, other], 4) if collides else None

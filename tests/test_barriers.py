@@ -53,7 +53,7 @@ def program_of(text):
     ],
 )
 def test_clean(program):
-    assert findings(kernel(program), workgroup_size=128) == []
+    assert findings(kernel(program), workgroup_size=128, select="barrier") == []
 
 
 FORWARD, CARRIED = False, True
@@ -81,11 +81,11 @@ WR, RW, WW = "write-then-read", "read-then-overwrite", "write-then-write"
     ],
 )
 def test_race_and_its_fewest_barriers(program, races, repaired):
-    found = findings(kernel(program), workgroup_size=128)
+    found = findings(kernel(program), workgroup_size=128, select="barrier")
     assert [(f.code, f.data["loop_carried"]) for f in found] == [
         (f"barrier/{code}", carried) for code, carried in races
     ]
-    result = asmlint.fix(kernel(program), target="gfx942", workgroup_size=128)
+    result = asmlint.fix(kernel(program), target="gfx942", workgroup_size=128, select="barrier")
     assert (program_of(result.text), result.findings) == (repaired.replace(" ", ""), [])
 
 
@@ -136,6 +136,7 @@ def test_a_read_that_is_thrown_away_cannot_race(then, races):
 def test_nor_can_the_last_prefetch_of_a_loop():
     text = snippet("""
         top: v_add_u32 v4, v4, v3
+        s_barrier
         ds_read_b32 v3, v2
         s_waitcnt lgkmcnt(0)
         s_sub_u32 s4, s4, 1
@@ -242,3 +243,41 @@ def test_barriers_pair_by_count_wherever_they_stand():
     """)
     assert findings(text, workgroup_size=128) == []
     assert len(findings(text.replace("s_barrier ; second", ""), workgroup_size=128)) == 1
+
+
+def test_one_barrier_above_a_branch_serves_both_arms():
+    expect_fix(
+        snippet("""
+          ds_write_b32 v1, v0
+          ds_write_b32 v1, v0 offset:512
+        + s_waitcnt lgkmcnt(0)
+        + s_barrier
+          s_cbranch_scc0 other
+          ds_write_b32 v2, v0
+          s_endpgm
+          other: ds_write_b32 v2, v0 offset:512
+        """),
+        workgroup_size=128,
+    )
+
+
+def test_a_barrier_in_a_function_that_one_wave_also_calls_alone_is_unsafe():
+    text = f"""{SETUP}s_call_b64 s[30:31], f\ns_barrier\ns_cmp_eq_u32 s8, 0\ns_cbranch_scc0 out
+        s_call_b64 s[30:31], f\nout: s_endpgm
+        f: {STEPS["W"]}\n{STEPS["O"]}\ns_setpc_b64 s[30:31]"""
+    (found,) = findings(text, workgroup_size=128)
+    assert not found.fix.safe
+
+
+def test_a_barrier_that_only_a_late_trip_skips():
+    text = f"""{SETUP}s_mov_b32 s4, 0\ntop: {STEPS["W"]}\ns_barrier\n{STEPS["R"]}
+        s_cmp_eq_u32 s4, 20\ns_cbranch_scc1 skip\ns_barrier\nskip: s_add_u32 s4, s4, 1
+        s_cmp_lt_u32 s4, {{}}\ns_cbranch_scc1 top"""
+    assert findings(text.format(21), workgroup_size=128) == []
+    assert len(findings(text.format(22), workgroup_size=128)) == 1
+
+
+def test_a_wave_that_spins_does_not_use_up_the_search():
+    spin = f"top: s_load_dword s4, s[0:1], 0\n{WAIT}\ns_cmp_eq_u32 s4, 0\ns_cbranch_scc1 top\n"
+    found = findings(spin + kernel("W R"), workgroup_size=128)
+    assert [finding.code for finding in found] == ["barrier/write-then-read"]

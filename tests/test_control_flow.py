@@ -114,3 +114,11 @@ def test_no_fix_is_offered_inside_a_distance_that_the_code_has_built_in():
         s_endpgm
     """)
     assert (found.code, found.fix) == ("hazard/trans-result", None)
+
+
+def test_a_computed_jump_is_not_taken_for_a_return():
+    expect("""
+        s_getpc_b64 s[4:5]
+        s_add_u32 s4, s4, s8
+        s_setpc_b64 s[4:5] ; expect: coverage/unknown-jump
+    """)

@@ -63,6 +63,8 @@ def addresses(code, target="gfx950", size=(64, 1, 1)):
             lambda i: i,
         ),
         # EXEC
+        ("v_mov_b32 v1, v0\ns_mov_b64 exec, 0xffffffff", lambda i: i if i < 32 else None),
+        ("v_mov_b32 v1, v0\nv_cmpx_ne_u32 vcc, s4, v0", lambda i: i),
         ("v_mov_b32 v1, v0\nv_cmpx_gt_u32 vcc, 3, v0", lambda i: i if i < 3 else None),
         (
             "v_mov_b32 v1, v0\ns_mov_b64 exec, 15\nv_mov_b32 v1, 60\ns_mov_b64 exec, -1",
@@ -136,11 +138,13 @@ def test_a_path_that_cannot_run_is_not_followed(branches):
         "v_cvt_u32_f32 v1, v0",
         "v_mov_b32 v1, v0\nv_cmp_lt_f32 vcc, v7, v8\ns_mov_b64 exec, vcc\nv_mov_b32 v1, 0\n"
         "s_mov_b64 exec, -1",
+        "v_mov_b32 v1, 0\nv_cmpx_eq_u32 vcc, s4, v0",
         "s_set_gpr_idx_on s4, gpr_idx(SRC0)\nv_mov_b32 v1, v0\ns_set_gpr_idx_off",
     ],
 )
 def test_an_unknown_address_is_said_to_be_unchecked(code):
-    expect(f"{code}\nds_read_b32 v2, v1 ; expect: coverage/lds-address", workgroup_size=64)
+    text = f"{code}\nds_read_b32 v2, v1 ; expect: coverage/lds-address"
+    expect(text, workgroup_size=64, ignore="coverage/indexed-registers")
 
 
 def test_a_function_that_nothing_calls_is_not_taken_for_a_kernel():

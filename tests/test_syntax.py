@@ -14,6 +14,8 @@ VALID = [
     "v_add_f32 v0, v1 -v2",
     "v_mov_b32 v [ 1 ], 1.5e3",
     "v_mov_b32 v1, 'a'",
+    "s_getreg_b32 s0, {id: 1, offset: 0, size: 4}",
+    "global_load_dword v0, v[2:3], off inst_offset:4",
     "v_mov_b32 v1, 0x3f800000U",
     "v_fma_f32 v1, 0.15915494, 0xffffffff, v2",
     "v_mov_b32 v1, src_shared_base",
@@ -54,6 +56,11 @@ INVALID = [
     ("v_mov_b32 v256, 0", "invalid-line", "no register v256"),
     ("v_mov_b32 v[base], 0", "invalid-line", "`base` is not defined"),
     ("v_mov_b32 v[3:1], 0", "invalid-line", "backwards"),
+    ("v_mov_b32 v1, 0x", "invalid-line", "not a valid number"),
+    ("v_mov_b32 v1, v2 quad_perm:[0,1,2,7]", "invalid-operand", "four lanes"),
+    ("v_mov_b32 v1, v2 dst_sel:WORD1", "invalid-operand", "did you mean `WORD_1`"),
+    ("ds_read_b32 v1, v0 offset:4 offset:8", "invalid-operand", "twice"),
+    ("s_movk_i32 s0, 0x12345", "invalid-operand", "16 bits"),
     ("v_mov_b32 v1, 09", "invalid-line", "not a valid number"),
     ("v_mov_b32 v1, 0x100000000", "invalid-operand", "32 bits"),
     ("v_mvo_b32 v1, 0", "unknown-instruction", "did you mean `v_mov_b32`"),
@@ -163,12 +170,13 @@ def test_where_the_target_comes_from(header, options, count):
 
 WORDS = (
     "v_mov_b32 s_nop s_waitcnt ds_read_b32 s_branch s_setpc_b64 s_getreg_b32 v_pk_mov_b32 .set "
-    ".fill .p2align .amdhsa_kernel .section x x: 1: 1f v1 v[ s[0:1] ] ( ) , : = - | 0 1.5 99 \" ' "
+    ".fill .p2align .amdhsa_kernel .section x x: 1: 1f v1 v[ s[0:1] ] ( ) , : = - | "
+    "0 0x 1e 1.5 99 \" ' "
     "/* */ ; \\ vmcnt( hwreg( offset: op_sel: off . é \t \n \n \n \r"
-).split(" ")
+)
 
 
-@given(st.lists(st.sampled_from([*WORDS, " ", " ", " "]), max_size=25))
+@given(st.lists(st.sampled_from([*WORDS.split(" "), " ", " ", " "]), max_size=25))
 def test_no_text_makes_it_fail(words):
     text = "".join(words)
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")

@@ -160,3 +160,15 @@ def test_taking_a_buffer_over_from_dma_is_one_finding():
         workgroup_size=64,
     )
     assert found.data["counts"] == {"vmcnt": 0}
+
+
+def test_a_wait_stays_out_of_a_loop_whose_own_loads_it_would_drain():
+    expect_fix(f"""
+          {LOAD(1)}
+          {LOAD(2)}
+        + s_waitcnt vmcnt(1)
+          top:
+          {LOAD(3)}
+          {USE}
+          s_cbranch_scc1 top
+    """)

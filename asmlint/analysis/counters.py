@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from asmlint.isa.selectors import matches
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Kind, Op
+from asmlint.program.places import Place
 
 
 @cache
@@ -43,6 +44,7 @@ class Awaited(NamedTuple):
 class EarlyUse:
     """An instruction that touches registers which a memory operation has not released."""
 
+    block: Block
     index: int
     awaited: list[Awaited]
 
@@ -195,8 +197,26 @@ class Counters:
         merged: dict[int, EarlyUse] = {}
         for uses in self._early.values():
             for use in uses:
-                merged.setdefault(use.index, EarlyUse(use.index, [])).awaited += use.awaited
+                merged.setdefault(
+                    use.index, EarlyUse(use.block, use.index, [])
+                ).awaited += use.awaited
         return [merged[index] for index in sorted(merged)]
+
+    def cure(self, use: EarlyUse) -> tuple[Place, dict[Counter, int]]:
+        """Return the wait for a use: above it, or above a loop that holds none of its loads."""
+        loads = {one.at for one in use.awaited}
+        holders = [b for b in self._kernel.blocks if any(b.start <= at < b.stop for at in loads)]
+        for head in use.block.loops:
+            entries = [block for block in head.predecessors if head not in block.loops]
+            if len(entries) != 1 or use.block.calls or any(head in b.loops for b in holders):
+                continue
+            below = head not in entries[0].jumps
+            tracker = self.before(entries[0], entries[0].stop - (not below))
+            ages = [(one, tracker.ages(one.queue).get(one.at)) for one in use.awaited]
+            moved = [one._replace(weakest=age) for one, age in ages if age is not None]
+            if len(moved) == len(ages) and not self._pedantic:
+                return Place(entries[0].stop - 1, below), replace(use, awaited=moved).counts
+        return Place(use.index), use.counts
 
     def before(self, block: Block, index: int) -> Tracker:
         """Return the counters just before an instruction of a block, or at its end."""
@@ -220,7 +240,7 @@ class Counters:
                 tracker.wait(self._given[index])
             if (op.reads | op.writes) & tracker.busy or (pedantic and tracker.must_check(op)):
                 if awaited := tracker.awaited_by(op):
-                    early.append(EarlyUse(index, awaited))
+                    early.append(EarlyUse(block, index, awaited))
                 tracker.wait(early[-1].counts if awaited else {})
             if op.waits:
                 tracker.wait(op.waits)

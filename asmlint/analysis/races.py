@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 
 from asmlint.analysis.interleaving import Interleaving, Moment, Stamp
 from asmlint.analysis.lanes.epochs import Epoch
@@ -44,10 +45,10 @@ class MissingBarrier:
 
     race: Race
     site: Site
-    possible: bool  # every wave was seen to pass the site
-    proved: bool  # and is sure to
+    choices: list[Site]  # the best places that every wave was seen to pass, latest first
+    proved: bool  # every wave is sure to pass the site
+    between: set[Place]  # every place between the two accesses
     awaited: set[int] = field(default_factory=set)  # the accesses that must end before it
-    alternatives: set[Place] = field(default_factory=set)
 
 
 @dataclass
@@ -89,14 +90,19 @@ class _Search:
         self._used: dict[tuple[Interleaving, Moment], bool] = {}
 
     @cached_property
-    def divergent(self) -> set[Block]:
-        return divergent_blocks(self.kernel)
+    def divergent(self) -> set[int]:
+        """The instructions that a wave may skip, in any call of their function."""
+        return {
+            i for block in divergent_blocks(self.kernel) for i in range(block.start, block.stop)
+        }
+
+    def _rank(self, site: Site) -> tuple[bool, int]:
+        return site.place.at in self.divergent, site.depth
 
     @cached_property
     def waves_in_step(self) -> bool:
         """Whether waves meet at the same barriers, so that one more shifts no pairing."""
-        ops = (op for block in self.divergent for op in self.ops[block.start : block.stop])
-        return all(op.kind.opcode != "s_barrier" for op in ops)
+        return all(self.ops[index].kind.opcode != "s_barrier" for index in self.divergent)
 
     def run(self, suspects: list[Interleaving]) -> list[MissingBarrier | MissingWait]:
         for order in suspects:
@@ -105,16 +111,31 @@ class _Search:
                     self._add_wait(race)
                 else:
                     self._add_barrier(race, order)
-        # A barrier that was placed for a later race may settle an earlier one too.
-        for place, found in sorted(self.barriers.items(), key=lambda item: item[1].site.depth):
-            others = (found.alternatives - {place}).intersection(self.barriers)
-            if others:
-                del self.barriers[place]
-                if any(any(self._races(order)) for order in suspects):
-                    self.barriers[place] = found
-                else:
-                    self.barriers[min(others)].awaited |= found.awaited
+        for place in sorted(self.barriers, key=lambda place: self.barriers[place].site.depth):
+            if place in self.barriers:
+                self._share(place, suspects)
         return [*self.barriers.values(), *self.waits.values()]
+
+    def _share(self, place: Place, suspects: list[Interleaving]) -> None:
+        """Drop a barrier if another, where it is or moved up, settles its races too."""
+        found, before = self.barriers[place], self.barriers
+        for other_place, other in before.items():
+            sites = [site for site in other.choices if site.place in found.between]
+            if other is found or not sites:
+                continue
+            kept = other if sites[0] == other.site else min(found, other, key=_later_access)
+            merged = replace(other, race=kept.race, site=sites[0], choices=sites)
+            merged.awaited, merged.between = (
+                found.awaited | other.awaited,
+                found.between & other.between,
+            )
+            self.barriers = {
+                at: one for at, one in before.items() if at not in (place, other_place)
+            }
+            self.barriers[merged.site.place] = merged
+            if not any(any(self._races(order)) for order in suspects):
+                return
+            self.barriers = before
 
     def _races(self, order: Interleaving) -> Iterator[Race]:
         """Yield the races that are left. The caller cures each before it asks for the next."""
@@ -193,12 +214,13 @@ class _Search:
 
     def _add_barrier(self, race: Race, order: Interleaving) -> None:
         sites = list(sites_on(order.path_between(race.earlier, race.later)))
-        ranked = sorted(sites, key=lambda site: (site.block in self.divergent, site.depth))
-        site = next((site for site in ranked if order.passed_by_all(site.place)), None)
-        possible = site is not None
-        site = site or order.site_of(race.later)
-        proved = possible and site.block not in self.divergent and self.waves_in_step
-        found = MissingBarrier(race, site, possible, proved, alternatives={s.place for s in sites})
+        choices: list[Site] = []
+        for _, equals in groupby(sorted(sites, key=self._rank), self._rank):
+            if choices := [site for site in equals if order.passed_by_all(site.place)]:
+                break
+        site = choices[0] if choices else order.site_of(race.later)
+        proved = bool(choices) and not self._rank(site)[0] and self.waves_in_step
+        found = MissingBarrier(race, site, choices, proved, {site.place for site in sites})
         rest: dict[tuple[int, Use], int] = {}
         for moment in reversed(order.moments):
             if moment.stamp >= race.later.stamp:
@@ -206,6 +228,10 @@ class _Search:
             elif _clashes(rest, moment):
                 found.awaited.add(moment.access.index)
         self.barriers.setdefault(site.place, found)
+
+
+def _later_access(found: MissingBarrier) -> int:
+    return found.race.later.access.index
 
 
 def _note(dwords: dict[tuple[int, Use], int], moment: Moment) -> None:

@@ -55,7 +55,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     server.add_argument("--stdio", action="store_true", help="the only transport, and the default")
     if argv and argv[0] != "check" and argv[0] in (*commands.choices, "-h", "--help", "--version"):
         return parser.parse_args(argv)
-    arguments = check.parse_intermixed_args(argv[1:] if argv[:1] == ["check"] else argv)
+    arguments = check.parse_intermixed_args(argv[1:] if "check" in argv[:1] else argv)
     arguments.command = "check"
     if not arguments.paths:
         check.error("give a file, a folder, or - for standard input")

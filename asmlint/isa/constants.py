@@ -41,4 +41,18 @@ MODIFIER_RANGES = {
     "row_shr": (("dpp", 1, 15),),
     "row_ror": (("dpp", 1, 15),),
     "row_newbcast": (("dpp", 0, 15),),
+    "row_mask": (("dpp", 0, 15),),
+    "bank_mask": (("dpp", 0, 15),),
+    "cbsz": (("mfma", 0, 7),),
+    "abid": (("mfma", 0, 15),),
+    "blgp": (("mfma", 0, 7),),
+}
+
+_SELECTORS = ("BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD")
+MODIFIER_CHOICES: dict[str, tuple[str | int, ...]] = {
+    "dst_sel": _SELECTORS,
+    "src0_sel": _SELECTORS,
+    "src1_sel": _SELECTORS,
+    "dst_unused": ("UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"),
+    "row_bcast": (15, 31),
 }

@@ -62,6 +62,6 @@ FROM_CDNA2 = CDNA2 + FROM_CDNA3
 ALL_CDNA = CDNA1 + FROM_CDNA2
 
 # Evidence that many rows share. docs/hardware.md says how each source was read.
-AGREED = "the ISA guide and LLVM 22 agree"
+AGREED = "LLVM 22 and the MI300 or CDNA4 ISA guide agree"
 LLVM_ONLY = "LLVM 22 pads it; the ISA guides have no such row"
-MANUAL_ONLY = "the ISA guide asks for it; LLVM 22 does not pad it"
+MANUAL_ONLY = "the MI300 ISA guide asks for it; LLVM 22 does not pad it"

@@ -128,10 +128,15 @@ PHASES = (
 )
 # fmt: on
 
-# Nothing is published for these, so they borrow the nearest row.
-ASSUMED_TARGETS = CDNA1
-ASSUMED_OPCODES = tuple(opcode for opcode in DS_SHAPES if "_tr_" in opcode)
-# Nothing is published for these, and no tuned kernels show which row they follow.
+# The measurements are of gfx942. AMD's rocKE gives gfx90a the same groups, and for gfx908 and
+# the transposing reads nothing is published. These lower a row's basis.
+BASES = ("assumed", "documented", "measured")
+BEST_BASIS = {
+    "gfx908": "assumed",
+    "gfx90a": "documented",
+    **{opcode: "assumed" for opcode in DS_SHAPES if "_tr_" in opcode},
+}
+# Nothing is published for these or for atomics, and no tuned kernels show which row they follow.
 UNPRICED_OPCODES = ("ds_read_b96_tr_b6",)
 
 WARNING_WAYS = 4  # two ways cost 1.1 to 1.4 times; each further doubling doubles the time

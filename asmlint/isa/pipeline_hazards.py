@@ -23,6 +23,7 @@ ERROR, WARNING, PEDANTIC = Grade.ERROR, Grade.WARNING, Grade.PEDANTIC
 WRITES_VGPR = Side("valu", "writes", VGPRS)
 WRITES_SCALAR = Side("valu", "writes", SCALAR)
 WRITES_VCC = Side("valu", "writes", VCC)
+IMPLIES_VCC = Side("valu !vop3|v_readlane_b32|v_readfirstlane_b32", "writes", VCC)
 WRITES_EXEC = Side("valu", "writes", EXEC)
 WRITES_M0 = Side("salu", "writes", M0)
 DOT = Side("dot", "writes", VECTOR)
@@ -40,6 +41,7 @@ LANE_SELECT = "v_readlane_b32|v_writelane_b32"
 SWAP = "v_permlane16_swap_b32|v_permlane32_swap_b32"
 
 _AS_DATA = "the ISA guide, LLVM 22 and rocRoller agree; several tuned kernels ignore it"
+_OTHER_NAME = "the ISA guide asks for it where VCC is first implied, then named; LLVM does not"
 _DMA_AS_VALU = "LLVM 22 takes LDS DMA for a VALU instruction"
 _STORE_FIX = "llvm-project#197267, after a failure measured on gfx950"
 
@@ -87,10 +89,10 @@ ROWS = (
            2, WARNING, _AS_DATA),
     Hazard("sgpr-to-valu", FROM_CDNA3, WRITES_SCALAR, Side(TAKES_MASK, "src0 src1"), 2, WARNING,
            _AS_DATA),
-    Hazard("sgpr-to-valu", CDNA1 + CDNA2, WRITES_VCC, Side(f"valu !{TAKES_MASK}", "src0 src1 src2"),
-           1, WARNING, MANUAL_ONLY),
-    Hazard("sgpr-to-valu", CDNA1 + CDNA2, WRITES_VCC, Side(TAKES_MASK, "src0 src1"), 1, WARNING,
-           MANUAL_ONLY),
+    Hazard("sgpr-to-valu", CDNA1 + CDNA2, IMPLIES_VCC, Side(f"valu !{TAKES_MASK}", "src0 src1 src2"),
+           1, WARNING, _OTHER_NAME),
+    Hazard("sgpr-to-valu", CDNA1 + CDNA2, IMPLIES_VCC, Side(TAKES_MASK, "src0 src1"), 1, WARNING,
+           _OTHER_NAME),
     Hazard("sgpr-to-valu", ALL_CDNA, WRITES_VCC, Side("valu reads_vccz"), 5, WARNING, MANUAL_ONLY),
     Hazard("sgpr-to-valu", FROM_CDNA3, WRITES_SCALAR, Side("v_cndmask_b32", "src2"), 2, PEDANTIC,
            "LLVM 22 pads a mask; the ISA guide names only constants"),

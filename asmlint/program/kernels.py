@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from asmlint.isa.targets import MAX_WORKGROUP_SIZE, Processor
@@ -24,14 +24,26 @@ class Kernel:
     name: str
     code: Code
     blocks: list[Block]
-    launched: bool  # the hardware starts it, so its first registers are known
-    descriptor: dict[str, int]
+    launched: bool = False  # the hardware starts it, so its first registers are known
+    descriptor: dict[str, int] = field(default_factory=dict)
     workgroup_size: WorkgroupSize | None = None
 
     @cached_property
     def distinct_ops(self) -> set[Op]:
         """The different instructions that it runs."""
         return set().union(*(self.code.ops[block.start : block.stop] for block in self.blocks))
+
+    def returns_from(self, block: Block) -> bool:
+        """Say whether a block ends in a jump to an address that a caller must have supplied."""
+        if self.launched or not block.leaves or block.successors:
+            return False
+        address = self.code.ops[block.stop - 1].reads
+        made = (
+            op
+            for op in self.distinct_ops
+            if op.kind.opcode == "s_getpc_b64" or "smem" in op.kind.tags
+        )
+        return not any(op.writes & address for op in made)
 
     @property
     def one_dimensional(self) -> bool:
@@ -68,12 +80,12 @@ def build_program(unit: Unit, processor: Processor) -> Program:
         for block in blocks:
             covered[block.start : block.stop] = b"\1" * (block.stop - block.start)
         name = declared.get(entry) or names.get(entry, "")
-        returns = any(b.leaves and not b.successors for b in blocks)
+        kernel = Kernel(name, code, blocks)
+        returns = any(map(kernel.returns_from, blocks))
         plausible = entry in exported if declared or kernels else True
-        launched = entry in declared or (plausible and not returns and not unit.descriptors)
+        kernel.launched = entry in declared or (plausible and not returns and not unit.descriptors)
         fields = unit.descriptors.get(name, {}).items()
-        descriptor = {field: value for field, value in fields if isinstance(value, int)}
-        kernel = Kernel(name, code, blocks, launched, descriptor)
+        kernel.descriptor = {key: value for key, value in fields if isinstance(value, int)}
         kernel.workgroup_size = (
             unit.workgroup_size
             or _declared_size(kernel, unit.metadata.get(name))

@@ -1,12 +1,13 @@
 """What the assembler checks once it has chosen a form."""
 
 from asmlint.isa import registers
-from asmlint.isa.constants import MODIFIER_RANGES
+from asmlint.isa.constants import MODIFIER_CHOICES, MODIFIER_RANGES
 from asmlint.isa.selectors import matches
 from asmlint.isa.targets import Processor
 from asmlint.program.matching import Match, MismatchError
 from asmlint.syntax.operands import Item
-from asmlint.syntax.values import Register
+from asmlint.syntax.values import Name, Register
+from asmlint.syntax.vocabulary import did_you_mean
 
 
 def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> None:
@@ -19,9 +20,14 @@ def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> Non
                 _check_register(value, index, processor)
             if value.file == "s" and slot.reads and value.name != "lds_direct":
                 scalars[value.first, value.count, value.name] = index
-        elif isinstance(value, int) and slot.bits <= 32 and not -(1 << 31) <= value < 1 << 32:
-            raise MismatchError(f"{value:#x} does not fit in 32 bits", index)
-    for index in match.modifiers:
+        elif isinstance(value, int) and slot.bits <= 32:
+            bits = 16 if slot.name == "simm16" and "sdst" in _names(match) else 32
+            if not -(1 << bits - 1) <= value < 1 << bits:
+                raise MismatchError(f"{value:#x} does not fit in {bits} bits", index)
+    for position, index in enumerate(match.modifiers):
+        key = items[index].key
+        if key and any(items[other].key == key for other in match.modifiers[:position]):
+            raise MismatchError(f"{key} is given twice", index)
         _check_modifier(items[index], index, match.form.traits)
     if not match.form.traits.isdisjoint(("mubuf", "mtbuf", "mfma")):
         _check_relations(match, items)
@@ -38,6 +44,10 @@ def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> Non
         if len(scalars) > 1:
             message = f"on {processor.name} a VALU instruction can read only one SGPR or literal"
             raise MismatchError(message, max(scalars.values()))
+
+
+def _names(match: Match) -> list[str]:
+    return [slot.name for slot in match.form.slots]
 
 
 def _check_register(register: Register, index: int, processor: Processor) -> None:
@@ -70,6 +80,15 @@ def _check_relations(match: Match, items: tuple[Item, ...]) -> None:
 
 
 def _check_modifier(item: Item, index: int, traits: frozenset[str]) -> None:
+    value = item.value.text if isinstance(item.value, Name) else item.value
+    if (choices := MODIFIER_CHOICES.get(item.key)) and value not in choices:
+        names = list(map(str, choices))
+        hint = did_you_mean(str(value), names)
+        raise MismatchError(f"{item.key} takes one of {', '.join(names)}{hint}", index)
+    if item.key == "quad_perm":
+        lanes = value if isinstance(value, tuple) else ()
+        if len(lanes) != 4 or any(lane not in (0, 1, 2, 3) for lane in lanes):
+            raise MismatchError("quad_perm takes four lanes, each 0 to 3", index)
     for selector, lowest, highest in MODIFIER_RANGES.get(item.key, ()):
         if isinstance(item.value, int) and matches(selector, traits):
             if not lowest <= item.value <= highest:

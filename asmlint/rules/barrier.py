@@ -123,9 +123,9 @@ def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) ->
     else:
         rule = WRITE_WRITE if race.later.access.shape.use is Use.WRITE else WRITE_READ
     reason = "with no s_barrier between them"
-    if not found.possible:
+    if not found.choices:
         reason += "; no place between them is reached by every wave"
-    fix = _insert_barrier(context, kernel, found) if found.possible else None
+    fix = _insert_barrier(context, kernel, found) if found.choices else None
     return _finding(context, race, rule, "error" if rule is WRITE_READ else "warning", reason, fix)
 
 
@@ -136,8 +136,12 @@ def _insert_barrier(context: Context, kernel: Kernel, found: MissingBarrier) -> 
     for queue in (VECTOR_MEMORY, LDS):
         if ages := [age for index, age in tracker.ages(queue).items() if index in found.awaited]:
             counts[queue.counter] = min(ages)
+    others = (
+        block for other in context.program.kernels if other is not kernel for block in other.blocks
+    )
+    shared = any(block.start <= place.at < block.stop for block in others)
     instructions = [spell_wait(counts)] * bool(counts) + ["s_barrier"]
-    return make_fix([context.editor.insert(place, instructions)], safe=found.proved)
+    return make_fix([context.editor.insert(place, instructions)], safe=found.proved and not shared)
 
 
 def _missing_wait(context: Context, found: MissingWait) -> Finding:
@@ -164,14 +168,15 @@ def _finding(
 ) -> Finding:
     earlier, later = race.earlier, race.later
     first, second = (f"{moment.access.shape.use.value}s" for moment in (earlier, later))
+    kind = "loop-carried" if race.loop_carried else "forward"
     when = "on an earlier trip of the loop" if race.loop_carried else "earlier"
     return Finding(
         instruction_span(context.code, later.access.index),
         rule.code,
         severity,
         f"wave {later.wave}'s {context.mnemonic(later.access.index)} {second} LDS byte "
-        f"{race.byte}, which wave {earlier.wave}'s {context.mnemonic(earlier.access.index)} {first} "
-        f"{when} ({'loop-carried' if race.loop_carried else 'forward'}), {reason}",
+        f"{race.byte}, which wave {earlier.wave}'s {context.mnemonic(earlier.access.index)} "
+        f"{first} {when} ({kind}), {reason}",
         (
             Related(
                 instruction_span(context.code, earlier.access.index),

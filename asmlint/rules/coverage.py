@@ -74,6 +74,16 @@ UNKNOWN_JUMP = Rule(
       s_endpgm
     """,
 )
+INDEXED = Rule(
+    "coverage/indexed-registers",
+    "An instruction's registers are chosen at run time",
+    "After s_set_gpr_idx_on, and in s_movrel, M0 is added to a register's number. Hazards and "
+    "waits are checked as if it were 0.",
+    """
+    - s_movrels_b32 s0, s4
+    + s_mov_b32 s0, s4
+    """,
+)
 METADATA = Rule(
     "coverage/metadata",
     "The kernel metadata could not be read",
@@ -125,11 +135,13 @@ RULES = (
     *WHOLE_FILE,
     MACHINE_CODE,
     UNKNOWN_JUMP,
+    INDEXED,
     METADATA,
     WORKGROUP_SIZE,
     LDS_ADDRESS,
     PATH_BUDGET,
 )
+_INDEXING = ("s_set_gpr_idx_on", "s_movrel")
 _RELATED_SHOWN = 5
 
 
@@ -165,9 +177,14 @@ def _control_flow(context: Context, kernel: Kernel) -> Iterator[Finding]:
             f"{counted(size, 'byte')} of machine code went unchecked; write them as instructions"
         )
         yield _about(context, MACHINE_CODE, words, message, whole=2 * len(words) > len(indices))
+    if indexed := [index for index in indices if ops[index].kind.opcode.startswith(_INDEXING)]:
+        message = (
+            f"registers are chosen at run time in {counted(len(indexed), 'place')}; hazards and "
+            "waits were checked only for the registers that are named there"
+        )
+        yield _about(context, INDEXED, indexed, message)
     for block in kernel.blocks:
-        is_call = "call" in ops[block.stop - 1].kind.tags
-        if block.leaves and (is_call or kernel.launched):
+        if block.leaves and not kernel.returns_from(block):
             message = (
                 f"the target of {context.mnemonic(block.stop - 1)} is not known, so hazards, "
                 "counters and LDS accesses were not followed through it"
@@ -194,9 +211,18 @@ def _lds(context: Context, kernel: Kernel) -> Iterator[Finding]:
         yield _about(context, PATH_BUDGET, everything[:1], message)
     seen = behaviour.unresolved.union(behaviour.accesses)
     unreached = "no path to them was found" if kernel.launched else "no kernel here leads to them"
-    unpriced = [i for i in behaviour.accesses if ops[i].kind.opcode in lds.UNPRICED_OPCODES]
+    unpriced = [
+        index
+        for index, found in behaviour.accesses.items()
+        if found
+        and (ops[index].kind.opcode in lds.UNPRICED_OPCODES or found[0].shape.use is lds.Use.ATOMIC)
+    ]
     for indices, checks, reason in (
-        (behaviour.unresolved, "", "their addresses depend on values that the text does not give"),
+        (
+            behaviour.unresolved,
+            "",
+            "their addresses or lanes depend on values that the text does not give",
+        ),
         (set(everything) - seen, "", unreached),
         (unpriced, " for bank conflicts", "their lane groups are not published"),
     ):

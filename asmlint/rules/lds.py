@@ -85,12 +85,10 @@ def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
     lanes = ", ".join(map(str, cost.lanes[:_LANES_SHOWN]))
     if more := len(cost.lanes[_LANES_SHOWN:]):
         lanes += f" and {more} more"
-    borrowed = (
-        context.code.processor.name in lds.ASSUMED_TARGETS
-        or context.code.ops[index].kind.opcode in lds.ASSUMED_OPCODES
-    )
+    names = context.code.processor.name, context.code.ops[index].kind.opcode
+    limits = (lds.BEST_BASIS[name] for name in names if name in lds.BEST_BASIS)
+    basis = min((cost.phases.basis, *limits), key=lds.BASES.index)
     article = "an" if cost.ways in (8, 11, 18) else "a"
-    basis = "assumed" if borrowed else cost.phases.basis
     return Finding(
         _address_span(context, index),
         BANK_CONFLICT.code,

@@ -76,21 +76,22 @@ def check(context: Context) -> Iterator[Finding]:
     for kernel in context.program.kernels:
         counters = context.counters(kernel)
         for use in counters.early_uses():
-            yield _early_use(context, use, pedantic=False)
+            yield _early_use(context, counters, use, pedantic=False)
         overlaps = list(_dma_overlaps(context, kernel)) if DMA.code in context.enabled else []
         yield from overlaps
         if context.pedantic and PEDANTIC.code in context.enabled:
             reported = {finding.line for finding in overlaps}
-            for use in Counters(kernel, pedantic_after=counters).early_uses():
+            counters = Counters(kernel, pedantic_after=counters)
+            for use in counters.early_uses():
                 if context.code.origins[use.index].line not in reported:
-                    yield _early_use(context, use, pedantic=True)
+                    yield _early_use(context, counters, use, pedantic=True)
 
 
 def _fields(counts: dict[Counter, int]) -> str:
     return spell_wait(counts).removeprefix("s_waitcnt ")
 
 
-def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
+def _early_use(context: Context, counters: Counters, use: EarlyUse, pedantic: bool) -> Finding:
     code, counts = context.code, use.counts
     lead = min(use.awaited, key=lambda one: (not one.fresh, one.weakest, -one.at))
     overwrites = lead.queue.holds_sources or not code.ops[use.index].reads & lead.registers
@@ -115,7 +116,7 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
         message,
         (*related, *_weak_wait(context, lead.at, use.index, lead.queue.counter)),
         {"counts": {counter.name: count for counter, count in counts.items()}},
-        make_fix([context.editor.add_wait(Place(use.index), counts)]),
+        make_fix([context.editor.add_wait(*counters.cure(use))]),
         label=("overwritten here" if overwrites else "read here") if registers else "",
     )
 

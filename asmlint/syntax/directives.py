@@ -48,7 +48,7 @@ def _section_before(builder: Builder, directive: str, text: str, origin: Origin)
 
 def _align(builder: Builder, directive: str, text: str, origin: Origin) -> None:
     amount, _, most = [*split_pieces(text), "", ""][:3]
-    boundary = builder.integer(amount)
+    boundary = builder.integer(amount or "0")
     if directive.startswith(".p2"):
         boundary = 1 << boundary if 0 <= boundary < 32 else -1
     if boundary < 0 or boundary & (boundary - 1):

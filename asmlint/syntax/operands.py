@@ -46,9 +46,10 @@ _NUMBER = re.compile(
     r"""("(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])')"""
     r"|(?<![\w.$@])(?:(v|s|acc|a|ttmp)(\d+)(?![\w$@]|\.(?![lh]\b))"
     r"|(0[xX][0-9a-fA-F]*\.?[0-9a-fA-F]*[pP][-+]?\d+|(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?"
-    r"|(?:0[xX][0-9a-fA-F]+|0[bB][01]+|\d+)[uU]?[lL]{0,2})(?![\w.$]))"
+    r"|(?!\d+[bf](?!\w)|[123]D)\d[\w.$]*)(?![\w.$]))"
 )
-_NESTING = re.compile(r""""(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])'|[][(),]""")
+_NESTING = re.compile(r""""(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])'|[][(){},]""")
+_ENCLOSED_COMMA = re.compile(r"""[("'{]|\[[^]]*,""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 
 
@@ -61,14 +62,14 @@ def _parser() -> Lark:
 def split_pieces(text: str) -> list[str]:
     """Split at the commas that are outside brackets and quotes."""
     pieces = text.split(",")
-    if not ("(" in text or '"' in text or "'" in text or re.search(r"\[[^]]*,", text)):
+    if not (_ENCLOSED_COMMA.search(text)):
         return pieces
     pieces, depth, start = [], 0, 0
     for found in _NESTING.finditer(text):
         if found[0] == "," and depth <= 0:
             pieces.append(text[start : found.start()])
             start = found.end()
-        depth += (found[0] in "[(") - (found[0] in "])")
+        depth += (found[0] in "[({") - (found[0] in "])}")
     return [*pieces, text[start:]]
 
 
@@ -128,6 +129,7 @@ def _compile(shape: str) -> tuple[_ItemShape, ...]:
     items = []
     for node in _subtrees(tree):
         key = _token(node, 0) if node.data == "modifier" else ""
+        key = "offset" if key == "inst_offset" else key
         word = _token(node, 0) if node.data == "name" else ""
         build = _builder(node.children[1] if key else node, 0)
         items.append(_ItemShape(build, key, word, node.meta.start_pos, node.meta.end_pos))
@@ -183,7 +185,9 @@ def _builder(node: Tree[Token] | Token, depth: int) -> Builder:
             return lambda *env: values.call("abs", (inner[0](*env),))
         case "binary":
             return lambda *env: values.binary(text, inner[0](*env), inner[1](*env))
-        case "call":
+        case "fields":
+            return lambda *env: _hardware_register([build(*env) for build in inner])
+        case "call" | "modifier":
             return lambda *env: values.call(text, tuple(build(*env) for build in inner))
         case _:
             return lambda *env: _array(tuple(build(*env) for build in inner))
@@ -196,6 +200,8 @@ def _constant(value: Value) -> Builder:
 def _number(text: str, base: int = 0) -> int | float:
     digits = text.lower().rstrip("ul")
     try:
+        if "_" in digits:
+            raise ValueError
         if "p" in digits:
             return float.fromhex(digits)
         if not digits.startswith("0x") and ("." in digits or "e" in digits):
@@ -223,6 +229,14 @@ def _register(prefix: str, first: Value, last: Value) -> Register:
     if first < 0 or last >= size:
         raise ParseError(f"there is no register {prefix}{first if first < 0 else last}")
     return Register(file, base + first, last - first + 1)
+
+
+def _hardware_register(fields: list[Value]) -> Value:
+    """Read `{id: 1, offset: 0, size: 4}` as the `hwreg(...)` that it means."""
+    given = {field.name: field.arguments for field in fields if isinstance(field, values.Call)}
+    if "id" not in given or given.keys() - {"id", "offset", "size"}:
+        raise ParseError("expected the fields id, offset and size")
+    return values.Call("hwreg", given["id"] + given.get("offset", (0,)) + given.get("size", (32,)))
 
 
 def _array(elements: tuple[Value, ...]) -> Value:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
 
-from asmlint.analysis.lanes.values import WAVE, Value, Values
+from asmlint.analysis.lanes.values import WAVE, Exec, Value, Values
 from asmlint.isa.alu import signed
 from asmlint.isa.counters import Queue
 from asmlint.isa.lds import DMA_SHAPES, DS_SHAPES, Shape, Use
@@ -109,16 +109,17 @@ class Accesses:
         queue: Queue,
         offsets: tuple[int, ...] | None,
         base: Value,
-        lanes: int,
+        mask: Exec,
     ) -> Access | Queue:
         """Return the access that these lanes make; or just its queue, if it is unknown or idle."""
         shift = 0
         if shape.lane_stride and isinstance(base, int):
             base, shift = 0, base % (1 << (self._lds_bytes - 1).bit_length())
-        key = base, lanes, shape.width, shape.lane_stride
+        key = base, mask.likely, shape.width, shape.lane_stride
         if key not in self._placed:
             self._placed[key] = self._place(*key)
-        if (placed := self._placed[key]) is None or offsets is None:
+        lanes_unknown = mask.may and not mask.likely
+        if (placed := self._placed[key]) is None or offsets is None or lanes_unknown:
             self.unresolved.add(index)
             return queue
         pattern, lowest = placed
@@ -132,6 +133,8 @@ class Accesses:
             low, dwords = max(min(starts) >> 2, 0), 0
             for start in starts:
                 dwords |= _shifted(pattern.dwords[start % 4 > 0], (start >> 2) - low)
+            if low + dwords.bit_length() > self._lds_bytes // 4:
+                dwords &= (1 << max(self._lds_bytes // 4 - low, 0)) - 1
             access = Access(index, shape, queue, pattern, starts, low, dwords)
             known.append(self._made.setdefault((index, pattern, lowest), access))
         return access

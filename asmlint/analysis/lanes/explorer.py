@@ -29,7 +29,9 @@ from asmlint.program.ops import Op
 FORKS_IN_LOOP, FORKS_ELSEWHERE = 4, 2  # for each edge
 REFUSALS = 12  # an edge for which no inputs were found so often is not tried again
 IDLE_BARRIERS = 3
-PATIENCE = 400  # further barriers to pass in search of accesses that no path has reached
+# Further barriers to pass in search of an access or edge that no path has reached. One that
+# follows a decision counts four times.
+PATIENCE = 600
 # A loop that is still going after so many trips has what changes in it made unknown. Registers
 # are compared over a period that any double, triple or quadruple buffering divides.
 LONG_LOOP, PERIOD = 132, 12
@@ -103,6 +105,8 @@ class _Explorer:
         barriers = {b for b in kernel.blocks if any(map(_is_barrier, self.ops[b.start : b.stop]))}
         self.relevant = _distances(holders | barriers)  # past these, a wave is as good as ended
         self.unreached = holders
+        self.untaken = {b: set(b.successors) for b in self.relevant if len(b.successors) > 1}
+        self.forks = set(self.untaken)  # the blocks that have an edge still untaken
         self._to_unreached: dict[Block, int] | None = None
         self.patience = PATIENCE
         size = sum(block.stop - block.start for block in kernel.blocks)
@@ -111,7 +115,7 @@ class _Explorer:
     @property
     def to_unreached(self) -> dict[Block, int]:
         if self._to_unreached is None:
-            self._to_unreached = _distances(self.unreached)
+            self._to_unreached = _distances(self.unreached | self.forks)
         return self._to_unreached
 
     def run(self) -> None:
@@ -161,7 +165,7 @@ class _Explorer:
             if path.idle > IDLE_BARRIERS:
                 if self.patience <= 0 or not any(block in self.to_unreached for block in live):
                     return
-                self.patience -= decided
+                self.patience -= 4 if decided else 1
 
     def _advance(self, path: _Path, wave: Wave) -> int | None:
         """Run a wave to its next barrier, and return it; or to its end."""
@@ -179,8 +183,7 @@ class _Explorer:
                 continue
             self.budget -= len(steps) + 1 - wave.position
             if block in self.unreached:
-                self.unreached.remove(block)
-                self._to_unreached, self.patience = None, PATIENCE
+                self._progress(block, self.unreached)
             self._enter(wave, block, self._successor(wave, block))
         return None
 
@@ -201,6 +204,10 @@ class _Explorer:
         return condition == alu.BRANCHES.get(self.ops[block.stop - 1].kind.opcode, ("", True))[1]
 
     def _enter(self, wave: Wave, before: Block, block: Block | None) -> None:
+        if block and block in self.untaken.get(before, ()):
+            self.untaken[before].remove(block)
+            if not self.untaken[before]:
+                self._progress(before, self.forks)
         if block is None or block not in self.relevant:
             wave.block = None
             return
@@ -210,6 +217,12 @@ class _Explorer:
             trip = wave.trips[block] = wave.trips.get(block, 0) + 1 if block in before.loops else 1
             if trip >= LONG_LOOP - PERIOD and trip % PERIOD == 0:
                 self._forget_changes(wave, block, trip)
+            if trip > LONG_LOOP + 2 * PERIOD:  # it waits for something that the text does not show
+                wave.block = None
+
+    def _progress(self, block: Block, goals: set[Block]) -> None:
+        goals.remove(block)
+        self._to_unreached, self.patience = None, PATIENCE
 
     def _forget_changes(self, wave: Wave, head: Block, trip: int) -> None:
         earlier = wave.snapshots.get(head) if trip >= LONG_LOOP else None
@@ -270,7 +283,8 @@ class _Explorer:
                 return (taken,)
             after = next(iter(block.jumps), None) if self._jumps(block, way) else block.fallthrough
             stays = after is not None and overstayed and block.loops[-1] in after.loops
-            return stays, after is None or after not in self.to_unreached, taken
+            new = after in self.untaken.get(block, ())
+            return stays, not new, after is None or after not in self.to_unreached, taken
 
         return sorted((False, True), key=rank)
 

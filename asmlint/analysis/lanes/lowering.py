@@ -10,7 +10,7 @@ from asmlint.analysis.lanes import wave as steps
 from asmlint.analysis.lanes.values import WAVE, Value
 from asmlint.isa import alu, registers
 from asmlint.isa.alu import ONES, Result
-from asmlint.isa.constants import float_bits
+from asmlint.isa.constants import float_bits, is_inline
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, SCRATCH_INDEX, VCC_LO, members
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Name, Register
@@ -22,6 +22,8 @@ FIRST_CONSTANT = registers.AGPR0 + 256
 
 _FIXED = {"scc": SCC_INDEX, "exec": EXEC_LO, "vcc": VCC_LO, "lane": LANE}
 _EXEC = (EXEC_LO, EXEC_LO + 1)
+# Integers that differ by lane are seldom equal to an unknown: `if (id == leader)` picks one lane.
+_USUAL_OUTCOME = {"eq": False, "ne": True}
 _UNMODELLED_MODIFIERS = frozenset(("clamp", "op_sel", "mul", "div"))
 
 
@@ -96,14 +98,17 @@ class Lowerer:
         assert op.form
         slot = next((slot for slot in op.form.slots if slot.name == name), None)
         bits = slot.bits if slot else 32
+        literal = isinstance(
+            value, int
+        )  # it has 32 bits, and only a signed opcode extends its sign
         if isinstance(value, float):
             value = float_bits(value, bits)
         if not isinstance(value, int):
             return UNKNOWN
         if name == "simm16" and not op.kind.opcode.endswith("_u32"):
             value = alu.signed(value, 16)
-        if upper and not -16 <= value < 1 << 31 and bits == 64 and value >> 32 in (0, -1):
-            return UNKNOWN  # whether a literal is extended by its sign depends on the opcode
+        if bits == 64 and literal and not is_inline(value, 64):
+            value = alu.signed(value) if op.kind.opcode.endswith("_i64") else value & ONES
         return self.cell_of(value >> 32 * upper)
 
     def _known(self, op: Op) -> None:
@@ -158,8 +163,10 @@ class Lowerer:
 
     def _lane_mask(self, op: Op, bits: int) -> list[tuple[int, int]]:
         """Pair each half of each mask that an instruction writes with its new value."""
+        relation = op.kind.opcode.split("_")[2] if "vopc" in op.kind.tags else ""
+        usual = _USUAL_OUTCOME.get(relation) if op.kind.opcode[-3] in "iu" else None
         halves = [
-            self._emit(None, partial(steps.gather_bits, half), (bits, EXEC_LO + half), True)
+            self._emit(None, partial(steps.gather_bits, half, usual), (bits, EXEC_LO + half), True)
             for half in (0, 1)
         ]
         return [(cell, halves[cell % 2]) for cell in members(op.writes & registers.SCALAR)]

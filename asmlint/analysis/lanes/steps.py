@@ -95,7 +95,7 @@ class Compiler(dict[Block, list[Step]]):
             if segment is None:
                 mask = wave.exec
                 events: list[Event] = [
-                    make(*event[:4], seen_by(registers[event.cell], mask), mask.may)
+                    make(*event[:4], seen_by(registers[event.cell], mask), mask)
                     if isinstance(event, _Site)
                     else event
                     for event in run

@@ -27,6 +27,7 @@ _SAMPLES = 32
 _EACH_SAMPLE = sum(1 << 32 * sample for sample in range(_SAMPLES))
 _HALF_BITS = 32 * _SAMPLES
 _ALL_SAMPLES = (1 << _HALF_BITS) - 1
+_LIKELY = (1 << 32 * (_SAMPLES - 4)) - 1
 _DEEPEST_TERM = 12
 _DEEPEST_GUARD = 4
 _BITWISE = frozenset(alu.BITWISE.values())
@@ -64,6 +65,7 @@ class Exec:
     samples: int
     may: int  # the lanes that are on in some outcome
     must: int  # the lanes that are on in every outcome
+    likely: int  # the lanes that are on in some outcome that needs no rare luck
 
 
 @dataclass(eq=False, slots=True)
@@ -208,13 +210,21 @@ class Values:
         """Return the possible outcomes of half of a lane mask."""
         if isinstance(half, int):
             return half * _EACH_SAMPLE
-        return half.samples if isinstance(half, Mask) else self.random_samples(half or object())
+        if isinstance(half, Mask):
+            return half.samples
+        if half is None:
+            return self.draw()
+        if half not in self._samples:
+            self._samples[half] = self.draw()
+        return self._samples[half]
 
-    def random_samples(self, key: Hashable) -> int:
-        """Draw outcomes for an unknown mask: one with every lane on, one with none, and others."""
-        if key not in self._samples:
-            self._samples[key] = self._random.getrandbits(_HALF_BITS - 64) << 64 | ONES
-        return self._samples[key]
+    def draw(self, usual: bool | None = None) -> int:
+        """Draw outcomes for an unknown mask: one with every lane on, one with none, and others.
+
+        If nearly every lane has the `usual` bit, only the last few outcomes have any other.
+        """
+        samples = self._random.getrandbits(_HALF_BITS - 64) << 64 | ONES
+        return samples if usual is None else samples & ~_LIKELY | _LIKELY * usual
 
     def mask(self, samples: int) -> int | Mask:
         """Return the half mask with these outcomes."""
@@ -228,7 +238,8 @@ class Values:
         if found is None:
             samples = self.samples(low) | self.samples(high) << _HALF_BITS
             must = ALL_LANES & ~_in_any_sample(~samples & (1 << 2 * _HALF_BITS) - 1)
-            found = self._execs[low, high] = Exec(samples, _in_any_sample(samples), must)
+            likely = _in_any_sample(samples & (_LIKELY << _HALF_BITS | _LIKELY))
+            found = self._execs[low, high] = Exec(samples, _in_any_sample(samples), must, likely)
         return found
 
     def written(self, new: Value, old: Value, mask: Exec) -> Value:

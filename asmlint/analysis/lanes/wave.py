@@ -83,18 +83,17 @@ def derived_scalar(operation: Hashable, wave: Wave, *inputs: Value) -> Value:
     return wave.values.root((operation, inputs))
 
 
-def gather_bits(half: int, wave: Wave, bits: Value, enabled: Value) -> Value:
+def gather_bits(half: int, usual: bool | None, wave: Wave, bits: Value, enabled: Value) -> Value:
     """Make half of a lane mask out of one bit from each enabled lane."""
     values = wave.values
-    if bits is None:
-        samples = values.random_samples(object())
-    else:
+    ones, unsure = 0, alu.ONES
+    if bits is not None:
         items = values.items(bits)[32 * half : 32 * half + 32]
         ones = sum([1 << lane for lane, bit in enumerate(items) if bit == 1])
         unsure = sum([1 << lane for lane, bit in enumerate(items) if type(bit) is not int])
-        samples = values.samples(ones)
-        if unsure:
-            samples |= values.random_samples(object()) & values.samples(unsure)
+    samples = values.samples(ones)
+    if unsure:
+        samples |= values.draw(usual) & values.samples(unsure)
     return values.mask(samples & values.samples(enabled))
 
 
