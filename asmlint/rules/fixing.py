@@ -37,17 +37,29 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 
 
 def fix_text(text: str, path: str, settings: Settings, unsafe: bool) -> FixResult:
-    """Fix one family after another. One whose fixes do not settle stays at its best round."""
-    best = FixResult(text, 0, check_text(text, path, settings))
-    for family in _ORDER:
-        result = best
-        for _ in range(_ROUNDS):
-            if not (fixes := _compatible(_fixes(result, family, unsafe))):
-                break
-            text = apply_edits(result.text, (edit for fix in fixes for edit in fix.edits))
-            result = FixResult(text, result.applied + len(fixes), check_text(text, path, settings))
-            if _faults(result, family) < _faults(best, family):
-                best = result
+    """Fix one family after another, until none has more to gain."""
+    result = FixResult(text, 0, check_text(text, path, settings))
+    for _ in range(_ROUNDS):
+        before = result
+        for family in _ORDER:
+            result = _fix_family(result, family, path, settings, unsafe)
+        if result is before:
+            break
+    return result
+
+
+def _fix_family(
+    best: FixResult, family: str, path: str, settings: Settings, unsafe: bool
+) -> FixResult:
+    """Return the round that leaves fewest faults, so that fixes which do not help are undone."""
+    result = best
+    for _ in range(_ROUNDS):
+        if not (fixes := _compatible(_fixes(result, family, unsafe))):
+            break
+        text = apply_edits(result.text, (edit for fix in fixes for edit in fix.edits))
+        result = FixResult(text, result.applied + len(fixes), check_text(text, path, settings))
+        if _faults(result, family) < _faults(best, family):
+            best = result
     return best
 
 
