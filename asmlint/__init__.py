@@ -1,6 +1,6 @@
 """A linter for AMDGPU assembly.
 
-`check` and `fix` work on text and touch no file:
+`check` and `fix` work on text, and read no file but those that it includes:
 
     for finding in asmlint.check(text, target="gfx942"):
         print(finding.line, finding.code, finding.message)
@@ -9,22 +9,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
+from typing import Any
 
+from asmlint.host import SystemHost, read_include
 from asmlint.isa.targets import parse_target
 from asmlint.rules import registry
-from asmlint.rules.checker import Settings, check_text
+from asmlint.rules.checker import Expanded, Settings, check_text, expand_text
 from asmlint.rules.findings import Edit, Finding, Fix, Related, Severity, Span
 from asmlint.rules.fixing import FixResult, apply_edits, fix_text
 from asmlint.rules.rule import Rule
-from asmlint.syntax.settings import parse_workgroup_size
+from asmlint.syntax.settings import parse_defines, parse_workgroup_size
 from asmlint.syntax.unit import Assumptions, WorkgroupSize
 
 __version__ = "0.1.0"
 __all__ = [
     "RULES",
     "Edit",
+    "Expanded",
     "Finding",
     "Fix",
     "FixResult",
@@ -35,6 +39,7 @@ __all__ = [
     "Span",
     "apply_edits",
     "check",
+    "expand",
     "fix",
 ]
 
@@ -57,8 +62,9 @@ class Linter:
     """Options, validated once, for any number of texts.
 
     `target` and `workgroup_size` override what a text says; their `default_` twins apply where it
-    says nothing. `select` and `ignore` take codes and families. A value that is not valid raises
-    ValueError, and no text ever does.
+    says nothing. `select` and `ignore` take codes and families. `include_dirs` and `defines` are
+    the assembler's -I and -defsym. `read_file` gives the text of an included file or raises
+    OSError. A value that is not valid raises ValueError, and no text ever does.
     """
 
     def __init__(
@@ -71,14 +77,20 @@ class Linter:
         pedantic: bool = False,
         default_target: str | None = None,
         default_workgroup_size: int | str | Sequence[int] | None = None,
+        include_dirs: Iterable[str | os.PathLike[str]] = (),
+        defines: Mapping[str, int | str] = MappingProxyType({}),
+        read_file: Callable[[str], str] = read_include,
     ) -> None:
         self._settings = Settings(
             registry.enabled_codes(None if select is None else _names(select), _names(ignore)),
             Assumptions(
+                SystemHost(read_file),
                 None if target is None else parse_target(target),
                 _size(workgroup_size),
                 None if default_target is None else parse_target(default_target),
                 _size(default_workgroup_size),
+                tuple(os.fspath(folder) for folder in include_dirs),
+                parse_defines(defines),
             ),
             pedantic,
         )
@@ -91,43 +103,21 @@ class Linter:
         """Apply the safe fixes, or all of them, until none is left."""
         return fix_text(text, path, self._settings, unsafe)
 
+    def expand(self, text: str, path: str = "<input>") -> Expanded:
+        """Return a text with no macros, conditionals, includes or symbolic registers."""
+        return expand_text(text, path, self._settings.assumptions)
 
-def check(
-    text: str,
-    *,
-    path: str = "<input>",
-    target: str | None = None,
-    workgroup_size: int | str | Sequence[int] | None = None,
-    select: str | Iterable[str] | None = None,
-    ignore: str | Iterable[str] = (),
-    pedantic: bool = False,
-) -> list[Finding]:
+
+def check(text: str, *, path: str = "<input>", **options: Any) -> list[Finding]:
     """Return a text's findings. The options are those of `Linter`."""
-    return Linter(
-        target=target,
-        workgroup_size=workgroup_size,
-        select=select,
-        ignore=ignore,
-        pedantic=pedantic,
-    ).check(text, path)
+    return Linter(**options).check(text, path)
 
 
-def fix(
-    text: str,
-    *,
-    path: str = "<input>",
-    unsafe: bool = False,
-    target: str | None = None,
-    workgroup_size: int | str | Sequence[int] | None = None,
-    select: str | Iterable[str] | None = None,
-    ignore: str | Iterable[str] = (),
-    pedantic: bool = False,
-) -> FixResult:
+def fix(text: str, *, path: str = "<input>", unsafe: bool = False, **options: Any) -> FixResult:
     """Return a text with its fixes applied. The options are those of `Linter`."""
-    return Linter(
-        target=target,
-        workgroup_size=workgroup_size,
-        select=select,
-        ignore=ignore,
-        pedantic=pedantic,
-    ).fix(text, path, unsafe=unsafe)
+    return Linter(**options).fix(text, path, unsafe=unsafe)
+
+
+def expand(text: str, *, path: str = "<input>", **options: Any) -> Expanded:
+    """Return a text as plain assembly. The options are those of `Linter`."""
+    return Linter(**options).expand(text, path)

@@ -284,7 +284,7 @@ def test_diff_shows_the_fix_and_writes_nothing(run, flags):
     [
         (BARE_HAZARD, "coverage/no-target", "--target"),
         ("", "coverage/no-code", "is empty"),
-        (b"\x7fELF\x02\x01\x01\0\0\0\xff\xfe", "syntax/not-text", "llvm-objdump"),
+        (b"\x7fELF\x02\x01\x01\0\0\0\xff\xfe", "syntax/not-text", "binary"),
         (bytes(range(256)), "syntax/not-text", "binary"),
         (HAZARD.encode("utf-16"), "syntax/not-text", "UTF-16"),
     ],

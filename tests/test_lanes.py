@@ -13,7 +13,7 @@ from asmlint.syntax.unit import Assumptions
 def addresses(code, target="gfx950", size=(64, 1, 1)):
     """Return each set of lane addresses that a read of v1 has after some code."""
     text = f"; asmlint: target={target}\n{text_of(code)}\nds_read_u8 v99, v1\n"
-    unit = read(Source(text, "k.s"), Assumptions(workgroup_size=size))
+    unit = read(Source(text, "k.s"), Assumptions(None, workgroup_size=size))
     program = build_program(unit, unit.target.processor)
     assert unit.problems == program.problems == []
     behaviour = explore(program.kernels[0])

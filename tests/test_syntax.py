@@ -54,7 +54,7 @@ INVALID = [
     ("v_mov_b32 v1, v2, v3", "invalid-operand", "one too many"),
     ("v_mov_b32 s1, v2", "invalid-operand", "must be a VGPR"),
     ("v_mov_b32 v256, 0", "invalid-line", "no register v256"),
-    ("v_mov_b32 v[base], 0", "invalid-line", "`base` is not defined"),
+    ("v_mov_b32 v[base], 0", "undefined-symbol", "`base` is not defined"),
     ("v_mov_b32 v[3:1], 0", "invalid-line", "backwards"),
     ("v_mov_b32 v1, 0x", "invalid-line", "not a valid number"),
     ("v_mov_b32 v1, v2 quad_perm:[0,1,2,7]", "invalid-operand", "four lanes"),
@@ -77,7 +77,7 @@ INVALID = [
     ("s_branch nowhere", "undefined-label", "`nowhere` is not defined"),
     ("s_mov_b32 s0, .Lnone", "undefined-label", "`.Lnone` is not defined"),
     (".set x, 1/0", "invalid-directive", "division by zero"),
-    (".p2aling 8", "invalid-directive", "did you mean `.p2align`"),
+    (".p2aling 8", "unknown-directive", "did you mean `.p2align`"),
     ("/* open", "invalid-line", "closing"),
 ]
 

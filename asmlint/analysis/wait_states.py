@@ -56,6 +56,7 @@ class Shortfall:
     index: int
     worst: Breach  # the one that lacks most
     gravest: Breach  # the one of the highest grade
+    firsts: list[int]  # all the instructions that it is too near
     padding: dict[Place, int]
 
     @property
@@ -99,6 +100,7 @@ class _Planner:
                 continue
             worst = max(breaches, key=lambda b: (b.missing, b.verdict.grade))
             gravest = max(breaches, key=lambda b: (b.verdict.grade, b.missing))
+            firsts = sorted({breach.first for breach in breaches})
             padding: Counter[Place] = Counter()
             while breaches:
                 # Pad the innermost loop first: those nops serve the paths from outside too.
@@ -106,7 +108,7 @@ class _Planner:
                 padding[place] += missing
                 self.padding[place] += missing
                 breaches = self._breaches(index) if len(breaches) > 1 else []
-            shortfalls.append(Shortfall(index, worst, gravest, dict(padding)))
+            shortfalls.append(Shortfall(index, worst, gravest, firsts, dict(padding)))
         return shortfalls
 
     def _cure(self, breach: Breach) -> tuple[int, int, Place]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import io
 import os
 import sys
@@ -9,7 +10,8 @@ from collections.abc import Sequence
 
 import asmlint
 from asmlint.cli.arguments import parse_arguments
-from asmlint.cli.check import TROUBLE, run_check
+from asmlint.cli.check import TROUBLE, complain, run_check
+from asmlint.cli.expand import run_expand
 from asmlint.output import text
 from asmlint.rules import registry
 
@@ -25,7 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             from asmlint.server import serve
 
             return serve()
-        status = _explain(arguments.code) if arguments.command == "rule" else run_check(arguments)
+        status = {"check": run_check, "expand": run_expand, "rule": _explain}[arguments.command](
+            arguments
+        )
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -35,11 +39,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _explain(name: str | None) -> int:
+def _explain(arguments: argparse.Namespace) -> int:
     try:
-        codes = registry.expand([name or "all"])
+        codes = registry.expand([arguments.code or "all"])
     except ValueError as error:
-        print(f"asmlint: error: {text.printable(str(error))}", file=sys.stderr)
+        complain(str(error))
         return TROUBLE
     rules = [rule for code, rule in asmlint.RULES.items() if code in codes]
     sys.stdout.write(text.rule_page(rules[0]) if len(rules) == 1 else text.rule_list(rules))

@@ -10,13 +10,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
-from asmlint import Finding
+from asmlint import Finding, host
 from asmlint.cli import files
 from asmlint.output import json_format, text
 from asmlint.rules.rule import counted
-from asmlint.syntax.source import Source
 
 TROUBLE = 2  # the exit status when something could not be done
 
@@ -42,17 +40,17 @@ def run_check(arguments: argparse.Namespace) -> int:
     totals: Counter[str] = Counter()
     started = False
     for error in errors:
-        _complain(error)
+        complain(error)
     for outcome in _outcomes(paths, arguments):
         totals += outcome.counts
         if outcome.contents:
-            sys.stdout.buffer.write(files.encode(outcome.contents))
+            sys.stdout.buffer.write(host.encode(outcome.contents))
         if outcome.report:
             report.write((",\n" if started else "[\n") * is_json + outcome.report)
             started = True
         if outcome.error:
             errors.append(outcome.error)
-            _complain(outcome.error)
+            complain(outcome.error)
     if is_json:
         report.write("\n]\n" if started else "[]\n")
     elif totals["files"]:
@@ -62,7 +60,8 @@ def run_check(arguments: argparse.Namespace) -> int:
     return TROUBLE if errors else int(bool(totals["error"] or totals["warning"] or changes_left))
 
 
-def _complain(message: str) -> None:
+def complain(message: str) -> None:
+    """Print an error that is not a finding."""
     sys.stdout.flush()
     print(f"asmlint: error: {text.printable(message)}", file=sys.stderr)
 
@@ -108,11 +107,11 @@ def _outcomes(paths: list[str], arguments: argparse.Namespace) -> Iterator[Outco
 def _process(path: str, arguments: argparse.Namespace) -> Outcome:
     name = arguments.stdin_filename if path == files.STDIN else path
     try:
-        data = sys.stdin.buffer.read() if path == files.STDIN else Path(path).read_bytes()
+        source = files.read(path)
     except OSError as error:
         return Outcome(error=f"cannot read {name}: {error.strerror}")
     try:
-        return _lint(path, name, files.decode(data), arguments)
+        return _lint(path, name, source, arguments)
     except Exception as error:
         return Outcome(
             error=f"{name} was not checked, because of a fault in asmlint itself ({error!r}); "
@@ -138,7 +137,7 @@ def _lint(path: str, name: str, source: str, arguments: argparse.Namespace) -> O
                 "Make it writable, or see the fixes with --diff"
             )
         else:
-            source, findings = result.text, result.findings
+            findings = result.findings
             outcome.counts["fixed"] = result.applied
     if findings is None:
         findings = arguments.linter.check(source, name)
@@ -148,8 +147,8 @@ def _lint(path: str, name: str, source: str, arguments: argparse.Namespace) -> O
         outcome.report = json_format.render(findings)
     elif arguments.output_format == "concise":
         outcome.report = text.concise(findings)
-    elif findings:
-        outcome.report = text.full(findings, {name: Source(source, name).lines})
+    else:
+        outcome.report = text.full(findings)
     return outcome
 
 

@@ -5,7 +5,11 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import sys
 from collections.abc import Iterator
+from pathlib import Path
+
+from asmlint.host import decode, encode
 
 SUFFIXES = (".s", ".asm", ".amdgcn")
 STDIN = "-"
@@ -25,14 +29,9 @@ def files_in(folder: str) -> Iterator[str]:
                 yield path
 
 
-def decode(data: bytes) -> str:
-    """Turn bytes into text that gives the same bytes back, even those that are not UTF-8."""
-    return data.decode("utf-8", "surrogateescape")
-
-
-def encode(text: str) -> bytes:
-    """Undo `decode`."""
-    return text.encode("utf-8", "surrogateescape")
+def read(path: str) -> str:
+    """Return the contents of a file that the user has named, or of standard input."""
+    return decode(sys.stdin.buffer.read() if path == STDIN else Path(path).read_bytes())
 
 
 def replace(path: str, text: str) -> None:

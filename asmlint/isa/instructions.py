@@ -71,6 +71,12 @@ def mnemonics(processor: str) -> list[str]:
     return list(dict.fromkeys(name for name, groups, _ in rows if group in groups))
 
 
+@cache
+def modifiers_of(mnemonic: str) -> frozenset[str]:
+    """Return the modifiers that a mnemonic takes on any processor."""
+    return frozenset().union(*(f.modifiers for name in _groups() for f in forms(name, mnemonic)))
+
+
 def processors_with(mnemonic: str) -> list[str]:
     """Return the processors that have a mnemonic."""
     return [processor for processor in _groups() if forms(processor, mnemonic)]

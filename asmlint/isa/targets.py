@@ -43,6 +43,14 @@ class Target:
     xnack: bool | None = None
 
     @property
+    def version(self) -> tuple[int, int, int]:
+        """The major number, minor number and stepping."""
+        if self.name.endswith("generic"):
+            major, minor = [*map(int, re.findall(r"\d+", self.name)), 0][:2]
+            return major, minor, 0
+        return int(self.name[3:-2]), int(self.name[-2]), int(self.name[-1], 16)
+
+    @property
     def processor(self) -> Processor | None:
         """The processor's facts, or None for one that exists but is not checked."""
         return PROCESSORS.get(ALIASES.get(self.name, self.name))

@@ -7,7 +7,9 @@ from asmlint.rules.findings import Finding, Span
 
 
 def _place(span: Span) -> dict[str, object]:
-    return dict(vars(span))
+    return {
+        name: getattr(span, name) for name in ("path", "line", "column", "end_line", "end_column")
+    }
 
 
 def as_object(finding: Finding) -> dict[str, object]:

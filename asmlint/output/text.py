@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.rule import Rule
@@ -31,12 +31,12 @@ def concise(findings: Iterable[Finding]) -> str:
     return "".join(_heading(finding) + "\n" for finding in findings)
 
 
-def full(findings: Iterable[Finding], sources: Mapping[str, Sequence[str]]) -> str:
-    """Return each finding with the lines that it concerns. `sources` has each file's lines."""
-    return "".join(line + "\n" for finding in findings for line in _full(finding, sources))
+def full(findings: Iterable[Finding]) -> str:
+    """Return each finding with the lines that it concerns."""
+    return "".join(line + "\n" for finding in findings for line in _full(finding))
 
 
-def _full(finding: Finding, sources: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def _full(finding: Finding) -> Iterator[str]:
     yield _heading(finding)
     marks = [
         (finding.span, "^", finding.label),
@@ -45,12 +45,12 @@ def _full(finding: Finding, sources: Mapping[str, Sequence[str]]) -> Iterator[st
     marks.sort(key=lambda mark: (mark[0].path != finding.path, mark[0]))
     path, shown = finding.path, 0
     for span, stroke, label in marks:
-        if (span.line, span.column) == (span.end_line, span.end_column):
-            continue  # it concerns the whole file
+        if not span.line_text:
+            continue  # it concerns a whole file, or one that was not read
         if span.path != path:
             path, shown = span.path, 0
             yield printable(f"   in {path}:")
-        text, underline = _excerpt(sources[path][span.line - 1], span, stroke)
+        text, underline = _excerpt(span.line_text, span, stroke)
         if span.line != shown:
             yield f"{span.line:>5} | {text}"
         yield f"{' ' * len(f'{span.line:>5}')} | {underline} {printable(label)}".rstrip()

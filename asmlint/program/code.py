@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property, partial
 from itertools import accumulate
 
 from asmlint.isa.targets import Processor
 from asmlint.program.decode import decoder_for
 from asmlint.program.ops import Op
 from asmlint.syntax import values
-from asmlint.syntax.source import Origin
-from asmlint.syntax.unit import Alignment, Label, Unit
+from asmlint.syntax.source import Expansion, Origin
+from asmlint.syntax.statements import SKIPPED, Statement
+from asmlint.syntax.unit import Label, Padding, Unit
 from asmlint.syntax.values import Name, ParseError, Value
 
 _SECTION_SPACING = 1 << 28  # sections are laid far apart, as their distance is not known
+
+
+def _unless_unknown(decode: Callable[[Statement], Op], statement: Statement) -> Op:
+    """Take an unknown instruction for a macro that skipped code would have defined."""
+    op = decode(statement)
+    unknown = op.problem and op.problem.code == "syntax/unknown-instruction"
+    return decode(SKIPPED) if unknown else op
 
 
 class Code:
@@ -27,8 +37,11 @@ class Code:
         self.origins: list[Origin] = []
         self.labels: dict[str, int] = {}  # the index of the instruction that follows
         self.sections: list[range] = []
+        self._instances: dict[object, list[int]] = {}
         self._aligned: list[int] = []
-        decode = decoder_for(processor).__getitem__
+        decode: Callable[[Statement], Op] = decoder_for(processor).__getitem__
+        if unit.incomplete:
+            decode = partial(_unless_unknown, decode)
         for section in unit.sections.values():
             start = len(self.ops)
             self.ops += map(decode, section.statements)
@@ -37,8 +50,49 @@ class Code:
             for position, mark in section.marks:
                 if isinstance(mark, Label) and position < len(section.statements):
                     self.labels[mark.name] = start + position
-                elif isinstance(mark, Alignment) and mark.boundary > 4:
+                elif isinstance(mark, Padding) and mark.boundary > 4:
                     self._aligned.append(start + position)
+
+    def instances(self, index: int, level: int = 0) -> list[int]:
+        """Return the instructions that come from the same line, through the same `level` calls."""
+        origin = self.origins[index]
+        if origin.parent is None:
+            return [index]
+        key = self._trace(index, level)
+        if key not in self._instances:
+            groups: dict[object, list[int]] = defaultdict(list)
+            for other in self._by_line[origin[:2]]:
+                groups[self._trace(other, level)].append(other)
+            self._instances |= groups
+        return self._instances[key]
+
+    def _trace(self, index: int, level: int) -> object:
+        return level, *[step[:2] for step in self.origins[index].chain()[: level + 1]]
+
+    @cached_property
+    def _by_line(self) -> dict[object, list[int]]:
+        found: dict[object, list[int]] = defaultdict(list)
+        for index, origin in enumerate(self.origins):
+            if origin.parent:
+                found[origin[:2]].append(index)
+        return found
+
+    def extent(self, expansion: Expansion) -> list[int]:
+        """Return the first and the last instruction that an expansion yields."""
+        return self._extents[expansion]
+
+    @cached_property
+    def _extents(self) -> dict[Expansion, list[int]]:
+        found: dict[Expansion, list[int]] = {}
+        for index, origin in enumerate(self.origins):
+            for expansion in origin.expansions():
+                found.setdefault(expansion, [index, index])[1] = index
+        return found
+
+    def has_label_from(self, index: int, expansion: Expansion) -> bool:
+        """Say whether an expansion puts a label before an instruction."""
+        names = (name for name, at in self.labels.items() if at == index)
+        return any(expansion in self.unit.labels[name].origin.expansions() for name in names)
 
     @cached_property
     def _layout(self) -> tuple[list[int], dict[str, int]]:
@@ -52,7 +106,8 @@ class Code:
                 address = addresses.pop()
                 if isinstance(mark, Label):
                     label_addresses[mark.name] = address
-                elif isinstance(mark, Alignment):
+                elif isinstance(mark, Padding):
+                    address += mark.size
                     padding = -address % mark.boundary
                     address += padding if mark.most is None or padding <= mark.most else 0
         return addresses, label_addresses

@@ -15,7 +15,7 @@ from asmlint.program.ops import Kind, Op
 from asmlint.program.validation import validate
 from asmlint.syntax.operands import Item
 from asmlint.syntax.statements import MEMO_SIZE, Statement
-from asmlint.syntax.values import Register, Value
+from asmlint.syntax.values import Register, UndefinedError, Value
 from asmlint.syntax.vocabulary import closest
 
 _IMPLICIT = {"vcc": registers.VCC, "exec": registers.EXEC, "m0": registers.M0, "scc": registers.SCC}
@@ -31,7 +31,8 @@ _FILES = (
     registers.HWREGS,
 )
 _HARDWARE_ACCESS = {"s_getreg_b32": False, "s_setreg_b32": True, "s_setreg_imm32_b32": True}
-_DATA = Kind("", frozenset(("data",)))
+# Nothing is carried across what cannot be read, just as across a call of unknown code.
+_OPAQUE = Kind("", frozenset(("opaque", "call")))
 _UNKNOWN = Kind("", frozenset())
 
 
@@ -54,13 +55,16 @@ class Decoder(dict[Statement, Op]):
         return op
 
     def _decode(self, statement: Statement) -> Op:
-        if statement.data_size is not None:
-            return Op(statement, _DATA, statement.data_size, states=statement.data_size // 4)
+        if statement.opaque:
+            return Op(statement, _OPAQUE, statement.size)
         name = self.processor.name
         if statement.error:
             if statement.mnemonic and not instructions.forms(name, statement.mnemonic):
                 match(name, statement.mnemonic, ())
-            raise MismatchError(statement.error, rule="invalid-line")
+            undefined = isinstance(statement.error, UndefinedError)
+            raise MismatchError(
+                str(statement.error), rule="undefined-symbol" if undefined else "invalid-line"
+            )
         items, waits = statement.items, None
         if statement.mnemonic == "s_waitcnt":
             items, waits = (Item(0),), wait_counts(items)
@@ -102,7 +106,7 @@ class Decoder(dict[Statement, Op]):
             writes |= written << registers.HWREG0 + field.register
             reads |= (not written) << registers.HWREG0 + field.register
         kind = self._kind(form, tuple(extra), writes)
-        size = form.size + 4 * bool(found.literals)
+        size = statement.size or form.size + 4 * bool(found.literals)
         return Op(statement, kind, size, form, operands, modifiers, reads, writes)
 
     def _learn_implicit(self, form: Form) -> tuple[int, int]:
@@ -121,6 +125,8 @@ class Decoder(dict[Statement, Op]):
 
     def _stand_in(self, statement: Statement, problem: MismatchError) -> Op:
         """Give a bad line the benefit of the doubt, so that it causes no second finding."""
+        if statement.size:  # decoded from data, so not the author's mistake
+            return Op(statement, _OPAQUE, statement.size)
         name = self.processor.name
         forms = instructions.forms(name, statement.mnemonic) or instructions.forms(
             name, closest(statement.mnemonic, instructions.mnemonics(name)) or ""

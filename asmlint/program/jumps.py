@@ -67,6 +67,8 @@ def _direct(code: Code, index: int, target: Value, jumps: Jumps) -> list[int]:
     for part in values.parts(target):
         if isinstance(part, Name) and part.text != "." and part.text not in code.unit.labels:
             name = part.text.partition("#")[0]
+            if code.unit.incomplete:  # it may be in the code that was skipped
+                return []
             hint = did_you_mean(name, code.unit.labels) or "; define it or correct the name"
             return complain("syntax/undefined-label", f"the label `{name}` is not defined{hint}")
     if isinstance(target, int):
@@ -176,6 +178,8 @@ def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
         if isinstance(operand, Register):
             return pointers.get(operand.first)
         number = code.literal(operand, index)
+        if any(item.late and item.value == 0 for item in op.statement.items):
+            return None  # `lit(0)` in an object file, which the linker has yet to fill in
         return None if number is None else frozenset((number,))
 
     opcode, result = op.kind.opcode, None

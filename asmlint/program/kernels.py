@@ -14,7 +14,7 @@ from asmlint.syntax.source import Problem
 from asmlint.syntax.unit import KernelMetadata, Unit, WorkgroupSize
 from asmlint.syntax.values import Name, parts
 
-_PADDING = frozenset(("data", "s_nop", "s_code_end", "end"))
+_PADDING = frozenset(("opaque", "s_nop", "s_code_end", "end"))
 
 
 @dataclass(eq=False)
@@ -101,10 +101,15 @@ def build_program(unit: Unit, processor: Processor) -> Program:
             skipped = entry in called and not only_called
             if skipped:
                 entry = min((e for e in exported if e > entry), default=len(covered)) - 1
-            elif entry in exported or not code.ops[entry].kind.tags & _PADDING or not kernels:
+            elif entry in exported or not _is_padding(code.ops[entry]) or not kernels:
                 add(entry)
             entry = covered.find(0, entry + 1)
     return Program(code, jumps, kernels, [*_line_problems(code), *jumps.problems])
+
+
+def _is_padding(op: Op) -> bool:
+    """Say whether something that no path reaches is no start of code. It may be a table."""
+    return bool(op.statement.size or op.kind.tags & _PADDING)
 
 
 def _declared_size(kernel: Kernel, metadata: KernelMetadata | None) -> WorkgroupSize | None:

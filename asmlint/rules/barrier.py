@@ -10,9 +10,9 @@ from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
 from asmlint.rules.context import Context
-from asmlint.rules.editing import make_fix
-from asmlint.rules.findings import Finding, Fix, Related, Severity
+from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
+from asmlint.rules.reports import Need, Report
 from asmlint.rules.rule import Rule
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ STALE_DMA = Rule(
 RULES = (WRITE_READ, READ_WRITE, WRITE_WRITE, MISSING_WAIT, STALE_DMA)
 
 
-def check(context: Context) -> Iterator[Finding]:
+def check(context: Context) -> Iterator[Report]:
     """Report each missing barrier, and each barrier with a missing wait."""
     from asmlint.analysis.races import MissingWait, find_races
 
@@ -116,7 +116,7 @@ def check(context: Context) -> Iterator[Finding]:
                 yield _missing_barrier(context, kernel, found)
 
 
-def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) -> Finding:
+def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) -> Report:
     race = found.race
     if race.earlier.access.shape.use is Use.READ:
         rule = READ_WRITE
@@ -125,36 +125,40 @@ def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) ->
     reason = "with no s_barrier between them"
     if not found.choices:
         reason += "; no place between them is reached by every wave"
-    fix = _insert_barrier(context, kernel, found) if found.choices else None
-    return _finding(context, race, rule, "error" if rule is WRITE_READ else "warning", reason, fix)
+    finding = _finding(context, race, rule, "error" if rule is WRITE_READ else "warning", reason)
+    place = found.site.place
+    others = (b for other in context.program.kernels if other is not kernel for b in other.blocks)
+    shared = any(block.start <= place.at < block.stop for block in others)
+    needs = [Need(place, counts=_wait_before(context, kernel, found), barrier=True)]
+    return Report(
+        race.later.access.index,
+        finding,
+        needs if found.choices else [],
+        found.proved and not shared,
+    )
 
 
-def _insert_barrier(context: Context, kernel: Kernel, found: MissingBarrier) -> Fix | None:
+def _wait_before(context: Context, kernel: Kernel, found: MissingBarrier) -> dict[Counter, int]:
     place = found.site.place
     tracker = context.counters(kernel).before(found.site.block, place.at + place.below)
-    counts: dict[Counter, int] = {}
+    counts = {}
     for queue in (VECTOR_MEMORY, LDS):
         if ages := [age for index, age in tracker.ages(queue).items() if index in found.awaited]:
             counts[queue.counter] = min(ages)
-    others = (
-        block for other in context.program.kernels if other is not kernel for block in other.blocks
-    )
-    shared = any(block.start <= place.at < block.stop for block in others)
-    instructions = [spell_wait(counts)] * bool(counts) + ["s_barrier"]
-    return make_fix([context.editor.insert(place, instructions)], safe=found.proved and not shared)
+    return counts
 
 
-def _missing_wait(context: Context, found: MissingWait) -> Finding:
+def _missing_wait(context: Context, found: MissingWait) -> Report:
     earlier, later = found.race.earlier.access, found.race.later.access
     stale = earlier.queue is VECTOR_MEMORY and later.shape.use is Use.WRITE
     reason = (
         "and that can still be in flight at the s_barrier between them; "
         f"it needs `{spell_wait(found.counts)}` first"
     )
-    fix = make_fix([context.editor.add_wait(Place(found.barrier), found.counts)])
     barrier = Related(instruction_span(context.code, found.barrier), "not waited for by here")
     rule = STALE_DMA if stale else MISSING_WAIT
-    return _finding(context, found.race, rule, "warning", reason, fix, barrier)
+    finding = _finding(context, found.race, rule, "warning", reason, barrier)
+    return Report(later.index, finding, [Need(Place(found.barrier), counts=found.counts)])
 
 
 def _finding(
@@ -163,7 +167,6 @@ def _finding(
     rule: Rule,
     severity: Severity,
     reason: str,
-    fix: Fix | None,
     *related: Related,
 ) -> Finding:
     earlier, later = race.earlier, race.later
@@ -185,6 +188,5 @@ def _finding(
             *related,
         ),
         {"waves": [earlier.wave, later.wave], "byte": race.byte, "loop_carried": race.loop_carried},
-        fix,
         label=f"wave {later.wave} {second} it here",
     )

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from asmlint.analysis.counters import Counters
 from asmlint.isa.targets import Target
 from asmlint.program.kernels import Kernel, Program
-from asmlint.rules.editing import Editor
 
 if TYPE_CHECKING:
     from asmlint.analysis.lanes.explorer import LdsBehaviour
@@ -21,7 +20,6 @@ class Context:
     ) -> None:
         self.program, self.code, self.target = program, program.code, target
         self.enabled, self.pedantic = enabled, pedantic
-        self.editor = Editor(program)
         self._counters: dict[Kernel, Counters] = {}
         self._lds: dict[Kernel, LdsBehaviour] = {}
 

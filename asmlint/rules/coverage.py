@@ -9,6 +9,7 @@ from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related
 from asmlint.rules.locations import instruction_span
+from asmlint.rules.reports import Report
 from asmlint.rules.rule import Rule, counted
 
 NO_TARGET = Rule(
@@ -42,24 +43,45 @@ NO_CODE = Rule(
     + s_endpgm
     """,
 )
-MACRO_SOURCE = Rule(
-    "coverage/macro-source",
-    "The file uses macros, conditionals or includes, so nothing was checked",
-    "Expand it with `llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=TARGET` and check the output.",
+OTHER_LANGUAGE = Rule(
+    "coverage/other-language",
+    "The file is not AMDGPU assembly, so it was skipped",
+    "It seems to be for another architecture, or in SP3. This is only a hint, so that a folder of "
+    "mixed files can pass. An `; asmlint: target=...` comment overrides the guess of another "
+    "architecture.",
     """
-    - .rept 2
-    + s_nop 0
-      s_nop 0
-    - .endr
+    - movq %rdi, %rax
+    + s_endpgm
+    + .amdgcn_target "amdgcn-amd-amdhsa--gfx942"
     """,
+    settings="",
+)
+LIMIT = Rule(
+    "coverage/limit",
+    "The file expands beyond a limit, so nothing was checked",
+    "The limits lie well above real kernels, and keep a mistake from using up time and memory. "
+    "A condition or count that needs the distance between two labels is also reported here.",
+    """
+    - .rept 1 << 40
+    + .rept 4
+      s_nop 0
+      .endr
+    """,
+)
+MISSING_TOOL = Rule(
+    "coverage/missing-tool",
+    "A program that the file needs is missing or failed, so nothing was checked",
+    "A code object needs llvm-objdump and llvm-readelf, from PATH or ROCm. A .S file with "
+    "preprocessor directives needs cpp, clang or gcc.",
 )
 MACHINE_CODE = Rule(
     "coverage/machine-code",
-    "Data lies where instructions run",
-    "Words written with `.long` and the like are not decoded. Each dword counts as one wait state "
-    "and as nothing else, so findings near it can be missed or wrong.",
+    "Data lies where instructions run, and could not be decoded",
+    "Words written with `.long` and the like are decoded with llvm-objdump, from PATH or ROCm. "
+    "Without it, or if they are no instruction of the target, nothing is carried across them and "
+    "LDS accesses after them are not followed.",
     """
-    - .long 0xbf800000
+    - .long 0xffffffff
     + s_nop 0
       s_endpgm
     """,
@@ -130,7 +152,7 @@ PATH_BUDGET = Rule(
     "in only some of their states.",
 )
 # These mean that a whole file went unchecked. They are reported whatever is selected.
-WHOLE_FILE = (NO_TARGET, UNSUPPORTED_TARGET, NO_CODE, MACRO_SOURCE)
+WHOLE_FILE = (NO_TARGET, UNSUPPORTED_TARGET, NO_CODE, OTHER_LANGUAGE, LIMIT, MISSING_TOOL)
 RULES = (
     *WHOLE_FILE,
     MACHINE_CODE,
@@ -145,7 +167,7 @@ _INDEXING = ("s_set_gpr_idx_on", "s_movrel")
 _RELATED_SHOWN = 5
 
 
-def check(context: Context) -> Iterator[Finding]:
+def check(context: Context) -> Iterator[Report]:
     """Report the parts of each kernel that went unchecked."""
     wants_lds = {WORKGROUP_SIZE.code, LDS_ADDRESS.code, PATH_BUDGET.code} & context.enabled
     for kernel in context.program.kernels:
@@ -156,27 +178,30 @@ def check(context: Context) -> Iterator[Finding]:
 
 def _about(
     context: Context, rule: Rule, indices: Sequence[int], message: str, whole: bool = False
-) -> Finding:
+) -> Report:
     others = (instruction_span(context.code, index) for index in indices[1 : 1 + _RELATED_SHOWN])
-    return Finding(
+    finding = Finding(
         instruction_span(context.code, indices[0]),
         rule.code,
         "warning" if whole else "hint",
         message,
         tuple(Related(span, "also here") for span in others),
-        {"lines": [context.code.origins[index].line for index in indices]},
+        {"lines": [context.code.origins[index].chain()[-1].line for index in indices]},
     )
+    return Report(indices[0], finding)
 
 
-def _control_flow(context: Context, kernel: Kernel) -> Iterator[Finding]:
+def _control_flow(context: Context, kernel: Kernel) -> Iterator[Report]:
     ops = context.code.ops
     indices = sorted({i for block in kernel.blocks for i in range(block.start, block.stop)})
-    if words := [index for index in indices if "data" in ops[index].kind.tags]:
-        size = sum(ops[index].size for index in words)
-        message = (
-            f"{counted(size, 'byte')} of machine code went unchecked; write them as instructions"
+    if words := [i for i in indices if "opaque" in ops[i].kind.tags and ops[i].size]:
+        size = counted(sum(ops[index].size for index in words), "byte")
+        reason = context.code.unit.undecoded_because
+        why = reason or f"they are not instructions of {context.target.name}"
+        message = f"{size} of machine code went unchecked: {why}"
+        yield _about(
+            context, MACHINE_CODE, words, message, bool(reason) or 2 * len(words) > len(indices)
         )
-        yield _about(context, MACHINE_CODE, words, message, whole=2 * len(words) > len(indices))
     if indexed := [index for index in indices if ops[index].kind.opcode.startswith(_INDEXING)]:
         message = (
             f"registers are chosen at run time in {counted(len(indexed), 'place')}; hazards and "
@@ -184,7 +209,7 @@ def _control_flow(context: Context, kernel: Kernel) -> Iterator[Finding]:
         )
         yield _about(context, INDEXED, indexed, message)
     for block in kernel.blocks:
-        if block.leaves and not kernel.returns_from(block):
+        if block.leaves and ops[block.stop - 1].form and not kernel.returns_from(block):
             message = (
                 f"the target of {context.mnemonic(block.stop - 1)} is not known, so hazards, "
                 "counters and LDS accesses were not followed through it"
@@ -192,7 +217,7 @@ def _control_flow(context: Context, kernel: Kernel) -> Iterator[Finding]:
             yield _about(context, UNKNOWN_JUMP, [block.stop - 1], message)
 
 
-def _lds(context: Context, kernel: Kernel) -> Iterator[Finding]:
+def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
     ops, behaviour = context.code.ops, context.lds(kernel)
     everything = behaviour.instructions
     if flat := behaviour.flat:

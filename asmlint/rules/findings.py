@@ -18,6 +18,7 @@ class Span:
     column: int
     end_line: int
     end_column: int
+    line_text: str = field(default="", compare=False, repr=False)  # all of the first line
 
 
 @dataclass(frozen=True)

@@ -10,27 +10,29 @@ from asmlint.isa.hazards import Grade, Side
 from asmlint.isa.registers import spell
 from asmlint.program.places import Place
 from asmlint.rules.context import Context
-from asmlint.rules.editing import make_fix
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.hazard_docs import RULES as RULES
 from asmlint.rules.locations import instruction_span
+from asmlint.rules.reports import Need, Report
 from asmlint.rules.rule import counted
 
 _PREFIX = "hazard/"
 
 
-def check(context: Context) -> Iterator[Finding]:
+def check(context: Context) -> Iterator[Report]:
     """Report each instruction that lacks wait states."""
     codes = frozenset(c.removeprefix(_PREFIX) for c in context.enabled if c.startswith(_PREFIX))
     rules = rules_for(context.code.processor, context.pedantic, codes)
     shortfalls = find_shortfalls(context.program, rules)
     for shortfall in shortfalls:
-        yield _too_early(context, shortfall)
+        needs = [Need(place, n, after=shortfall.firsts) for place, n in shortfall.padding.items()]
+        yield Report(shortfall.index, _too_early(context, shortfall), needs)
     grade = pipeline_hazards.CLAUSE_GRADES.get(context.target.xnack)
     if pipeline_hazards.CLAUSE_CODE in codes and grade is not None and (grade or context.pedantic):
         padded = {place for shortfall in shortfalls for place in shortfall.padding}
         for clause in unsafe_clauses(context.program, padded):
-            yield _unsafe_clause(context, clause, grade)
+            need = Need(Place(clause.at), 1, after=[clause.at - 1])
+            yield Report(clause.at, _unsafe_clause(context, clause, grade), [need])
 
 
 def _severity(grade: Grade) -> Severity:
@@ -62,7 +64,6 @@ def _too_early(context: Context, shortfall: Shortfall) -> Finding:
             "grade": shortfall.grade.name.lower(),
             "evidence": row.evidence,
         },
-        make_fix([context.editor.add_wait_states(*pad) for pad in shortfall.padding.items()]),
         label=f"{verb} here" if row.second.operands else "too early",
     )
 
@@ -109,5 +110,4 @@ def _unsafe_clause(context: Context, clause: UnsafeClause, grade: Grade) -> Find
             "grade": grade.name.lower(),
             "evidence": pipeline_hazards.CLAUSE_EVIDENCE,
         },
-        make_fix([context.editor.add_wait_states(Place(clause.at), 1)]),
     )

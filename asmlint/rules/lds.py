@@ -9,6 +9,7 @@ from asmlint.isa import lds
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.locations import instruction_span
+from asmlint.rules.reports import Report
 from asmlint.rules.rule import Rule, counted
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ RULES = (BANK_CONFLICT, MISALIGNED)
 _LANES_SHOWN = 8
 
 
-def check(context: Context) -> Iterator[Finding]:
+def check(context: Context) -> Iterator[Report]:
     """Report the worst that any wave was seen to do at each access."""
     from asmlint.analysis import banks
 
@@ -61,9 +62,9 @@ def check(context: Context) -> Iterator[Finding]:
                 elif (cost := banks.conflict(access, op, processor)) and cost.ways > 1:
                     worst = cost if worst is None or cost[:2] > worst[:2] else worst
             if misaligned:
-                yield _misaligned(context, index, misaligned)
+                yield Report(index, _misaligned(context, index, misaligned))
             if worst:
-                yield _conflict(context, index, worst)
+                yield Report(index, _conflict(context, index, worst))
 
 
 def _address_span(context: Context, index: int) -> Span:

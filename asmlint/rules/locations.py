@@ -3,13 +3,14 @@
 from asmlint.program.code import Code
 from asmlint.rules.findings import Span
 from asmlint.syntax.operands import item_spans
-from asmlint.syntax.source import Origin, strip_comment
+from asmlint.syntax.source import LABEL, Origin, strip_comment
 from asmlint.syntax.statements import Statement, operand_offset
 from asmlint.syntax.values import Register
 
 
 def _span(origin: Origin, start: int, end: int) -> Span:
-    return Span(origin.source.path, origin.line, start + 1, origin.line, end + 1)
+    source, line, _ = origin
+    return Span(source.path, line, start + 1, line, end + 1, source.lines[line - 1])
 
 
 def line_span(origin: Origin) -> Span:
@@ -19,10 +20,18 @@ def line_span(origin: Origin) -> Span:
     return _span(origin, len(text) - len(text.lstrip()), len(text))
 
 
+def statement_bounds(origin: Origin) -> tuple[int, int]:
+    """Return where a line's statement starts, after its labels, and where it ends."""
+    text, start = strip_comment(origin.source.code[origin.line - 1]).rstrip(), 0
+    while label := LABEL.match(text, start):
+        start = label.end()
+    return len(text) - len(text[start:].lstrip()), len(text)
+
+
 def statement_start(origin: Origin, statement: Statement) -> int | None:
     """Return where a statement begins in its line, if it stands there as written."""
-    text = strip_comment(origin.source.code[origin.line - 1]).rstrip()
-    return len(text) - len(statement.text) if text.endswith(statement.text) else None
+    start, end = statement_bounds(origin)
+    return start if origin.source.code[origin.line - 1][start:end] == statement.text else None
 
 
 def statement_span(origin: Origin, statement: Statement, item: int | None = None) -> Span:

@@ -14,7 +14,12 @@ CHECKS = (
 )
 RULES = {rule.code: rule for rules in (syntax.RULES, *(r for r, _ in CHECKS)) for rule in rules}
 FAMILIES = tuple(dict.fromkeys(code.partition("/")[0] for code in RULES))
-_ALWAYS_SELECTED = frozenset(("syntax/not-text", *(rule.code for rule in coverage.WHOLE_FILE)))
+_ALWAYS_SELECTED = frozenset(
+    (
+        *("syntax/not-text", "syntax/runaway", "syntax/include", "syntax/undefined-symbol"),
+        *(rule.code for rule in (*coverage.WHOLE_FILE, coverage.MACHINE_CODE)),
+    )
+)
 
 
 def expand(names: Iterable[str]) -> frozenset[str]:
@@ -34,6 +39,6 @@ def expand(names: Iterable[str]) -> frozenset[str]:
 
 
 def enabled_codes(select: Iterable[str] | None, ignore: Iterable[str]) -> frozenset[str]:
-    """Return the codes to report. A file that went unchecked is reported unless that is ignored."""
+    """Return the codes to report. Code that cannot be read is reported unless ignored."""
     selected = frozenset(RULES) if select is None else expand(select) | _ALWAYS_SELECTED
     return selected - expand(ignore)

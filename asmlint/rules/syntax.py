@@ -52,6 +52,65 @@ RULES = (
         """,
     ),
     Rule(
+        "syntax/unknown-directive",
+        "No directive or macro has this name",
+        "The line is skipped, and the rest of the file is still checked.",
+        """
+        - .p2aling 8
+        + .p2align 8
+          s_endpgm
+        """,
+    ),
+    Rule(
+        "syntax/undefined-symbol",
+        "A symbol has no value where one is needed",
+        "A register index, a condition and a count must be known when their line is read. Define "
+        "the symbol above, or pass -D NAME=VALUE. A conditional or repetition that needs it is "
+        "skipped whole, and nothing is carried across the gap.",
+        """
+        + .set first, 4
+          v_mov_b32 v[first], 0
+        """,
+    ),
+    Rule(
+        "syntax/include",
+        "An included file cannot be found or read",
+        "It is looked for beside the file that includes it, in each -I folder, in the current "
+        "folder, and beside the file being checked. Names that it might have defined are not "
+        "reported as unknown.",
+        """
+        - .include "no such file.inc"
+          s_endpgm
+        """,
+    ),
+    Rule(
+        "syntax/error",
+        "The source reaches an `.error` directive",
+        "One of its own checks has failed, often because a -D symbol has the wrong value.",
+        """
+        - .set WAVES, 3
+        + .set WAVES, 4
+          .if WAVES % 2
+          .error "WAVES must be even"
+          .endif
+          s_endpgm
+        """,
+    ),
+    Rule(
+        "syntax/runaway",
+        "A macro or include calls itself without end",
+        "The assembler stops at 20 nested macros. Nothing in the file is checked.",
+        """
+          .macro pad n
+        + .if \\n
+          s_nop 0
+          pad (\\n-1)
+        + .endif
+          .endm
+          pad 3
+        """,
+    ),
+    Rule(
         "syntax/undefined-label",
         "A label is used but not defined",
         "The branch is not followed, so what it carries to its target is not checked.",
@@ -84,6 +143,6 @@ RULES = (
     Rule(
         "syntax/not-text",
         "The file is binary, or is not UTF-8",
-        "Nothing in it is checked. Disassemble a code object, and save UTF-16 as UTF-8.",
+        "Nothing in it is checked. Save UTF-16 as UTF-8, and unpack an offload bundle.",
     ),
 )

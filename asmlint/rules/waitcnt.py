@@ -10,9 +10,9 @@ from asmlint.isa.registers import spell
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
 from asmlint.rules.context import Context
-from asmlint.rules.editing import make_fix
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
+from asmlint.rules.reports import Need, Report
 from asmlint.rules.rule import Rule, counted
 
 READ = Rule(
@@ -71,27 +71,31 @@ PEDANTIC = Rule(
 RULES = (READ, OVERWRITE, DMA, PEDANTIC)
 
 
-def check(context: Context) -> Iterator[Finding]:
+def check(context: Context) -> Iterator[Report]:
     """Report each first use of a register or of LDS bytes that are still on their way."""
     for kernel in context.program.kernels:
         counters = context.counters(kernel)
-        for use in counters.early_uses():
-            yield _early_use(context, counters, use, pedantic=False)
+        yield from _early_uses(context, counters, pedantic=False)
         overlaps = list(_dma_overlaps(context, kernel)) if DMA.code in context.enabled else []
         yield from overlaps
         if context.pedantic and PEDANTIC.code in context.enabled:
-            reported = {finding.line for finding in overlaps}
-            counters = Counters(kernel, pedantic_after=counters)
-            for use in counters.early_uses():
-                if context.code.origins[use.index].line not in reported:
-                    yield _early_use(context, counters, use, pedantic=True)
+            reported = {report.index for report in overlaps}
+            extra = _early_uses(context, Counters(kernel, pedantic_after=counters), pedantic=True)
+            yield from (report for report in extra if report.index not in reported)
+
+
+def _early_uses(context: Context, counters: Counters, pedantic: bool) -> Iterator[Report]:
+    for use in counters.early_uses():
+        place, counts = counters.cure(use)
+        need = Need(place, counts=counts, after=[one.at for one in use.awaited])
+        yield Report(use.index, _early_use(context, use, pedantic), [need])
 
 
 def _fields(counts: dict[Counter, int]) -> str:
     return spell_wait(counts).removeprefix("s_waitcnt ")
 
 
-def _early_use(context: Context, counters: Counters, use: EarlyUse, pedantic: bool) -> Finding:
+def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
     code, counts = context.code, use.counts
     lead = min(use.awaited, key=lambda one: (not one.fresh, one.weakest, -one.at))
     overwrites = lead.queue.holds_sources or not code.ops[use.index].reads & lead.registers
@@ -116,7 +120,6 @@ def _early_use(context: Context, counters: Counters, use: EarlyUse, pedantic: bo
         message,
         (*related, *_weak_wait(context, lead.at, use.index, lead.queue.counter)),
         {"counts": {counter.name: count for counter, count in counts.items()}},
-        make_fix([context.editor.add_wait(*counters.cure(use))]),
         label=("overwritten here" if overwrites else "read here") if registers else "",
     )
 
@@ -141,7 +144,7 @@ def _weak_wait(context: Context, load: int, use: int, counter: Counter) -> Itera
             return
 
 
-def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Finding]:
+def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
     code = context.code
     if not any("lds_dma" in op.kind.tags for op in kernel.distinct_ops):
         return
@@ -150,7 +153,7 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Finding]:
     for access, dma, younger, _ in own_overlaps(kernel, context.lds(kernel).epochs):
         index, shared = access.index, access.bytes & dma.bytes
         byte = (shared & -shared).bit_length() - 1
-        yield Finding(
+        finding = Finding(
             instruction_span(code, index),
             DMA.code,
             "warning",
@@ -162,5 +165,5 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Finding]:
                 *_weak_wait(context, dma.index, index, VMCNT),
             ),
             {"counts": {VMCNT.name: younger}, "byte": byte},
-            make_fix([context.editor.add_wait(Place(index), {VMCNT: younger})]),
         )
+        yield Report(index, finding, [Need(Place(index), counts={VMCNT: younger})])

@@ -2,14 +2,34 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
-from asmlint.syntax import values
+from asmlint.isa import registers
+from asmlint.isa.constants import float_bits
+from asmlint.syntax import transcript, values
+from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.operands import parse_expression
 from asmlint.syntax.source import Origin, Problem
-from asmlint.syntax.statements import Statement, parse_instruction
-from asmlint.syntax.unit import Alignment, Label, Section, Unit
-from asmlint.syntax.values import Name, ParseError, Register, Value
+from asmlint.syntax.statements import SKIPPED, Statement, parse_instruction
+from asmlint.syntax.unit import Label, Padding, Section, Unit
+from asmlint.syntax.values import Name, ParseError, Register, UndefinedError, Value
+
+_VERSION_SYMBOLS = (
+    (".amdgcn.gfx_generation_number", ".option.machine_version_major"),
+    (".amdgcn.gfx_generation_minor", ".option.machine_version_minor"),
+    (".amdgcn.gfx_generation_stepping", ".option.machine_version_stepping"),
+)
+_COUNT_SYMBOLS = {
+    ".amdgcn.next_free_vgpr": "v",
+    ".amdgcn.next_free_sgpr": "s",
+    ".kernel.vgpr_count": "v",
+    ".kernel.sgpr_count": "s",
+}
+_BUILT_IN = re.compile(r"\.(?:amdgcn\.(gfx)?|option\.(machine)|kernel\.[vs]gpr)")
+_LARGEST_EXPRESSION = 200  # parts, of one that waits for a label or a later symbol
 
 
 class Builder:
@@ -24,6 +44,7 @@ class Builder:
         self.known_lines: dict[str, Statement] = {}
         self._lines_using: dict[str, list[str]] = {}
         self._defined_late: dict[str, Value] = {}
+        self._counted: dict[Section, int] = {}  # statements that the register counts include
 
     def complain(
         self, code: str, message: str, origin: Origin, earlier: Origin | None = None
@@ -31,9 +52,40 @@ class Builder:
         """Record a problem."""
         self.unit.problems.append(Problem(code, message, origin, earlier=earlier))
 
+    def reject(self, error: ParseError, origin: Origin) -> None:
+        """Record a line that the assembler would refuse."""
+        if error.rule == "label-arithmetic":
+            raise too_much(str(error), origin)
+        if not (self.unit.incomplete and error.rule in ("undefined-symbol", "unknown-directive")):
+            self.complain(f"syntax/{error.rule}", str(error), origin)
+
+    @contextmanager
+    def skipping_on_error(self, origin: Origin) -> Iterator[None]:
+        """Leave a gap where code could not be read, so that its absence causes no finding."""
+        try:
+            yield
+        except ParseError as error:
+            self.reject(error, origin)
+            self.add(SKIPPED, origin)
+            self.unit.incomplete = True
+
+    def record(self, text: str, substitute: bool = True, defines: str = "") -> None:
+        """Add a line to the transcript, if one is being made."""
+        if self.unit.transcript is not None:
+            if substitute:
+                head = re.match(r"\s*\S*", text)
+                end = head.end() if head else 0
+                text = text[:end] + transcript.with_values(text[end:], self.unit.symbols)
+            self.unit.transcript.append(transcript.Entry(text, defines))
+
+    def is_defined(self, name: str) -> bool:
+        """Say whether a name is a symbol or a label by now."""
+        return name in self.unit.symbols or name in self.unit.labels
+
     def lookup(self, name: str) -> Value:
         """Return a symbol's present value, or its name if it has none."""
-        return self.unit.symbols.get(name, Name(name))
+        value = self.unit.symbols.get(name)
+        return Name(name) if value is None else value
 
     def evaluate(self, text: str) -> Value:
         """Evaluate an expression as far as it is known."""
@@ -41,13 +93,43 @@ class Builder:
 
     def integer(self, text: str) -> int:
         """Evaluate an expression that must be known now."""
-        value = values.resolve(self.evaluate(text), self.lookup)
-        if isinstance(value, int):
+        value = self.evaluate(text)
+        if isinstance(value, int) or isinstance(value := self._late(value), int):
             return value
-        for part in values.parts(value):
-            if isinstance(part, Name) and part.text not in self.unit.labels:
-                raise ParseError(f"`{part.text}` is not defined here")
+        names = [part.text for part in values.parts(value) if isinstance(part, Name)]
+        for name in names:
+            if name not in self.unit.labels and name != ".":
+                raise UndefinedError(name)
+        if len(names) > 1:
+            raise ParseError("the distance between two labels is needed here", "label-arithmetic")
         raise ParseError(f"`{text.strip()}` is not a whole number")
+
+    def refresh(self, text: str, origin: Origin) -> bool:
+        """Bring the assembler's own symbols up to date if a text names any, and say if it does."""
+        found = _BUILT_IN.findall(text)
+        if any(map(any, found)) and _VERSION_SYMBOLS[0][0] not in self.unit.symbols:
+            if (target := self.unit.expected_target()) is None:
+                message = "this depends on the target, and none is named; pass --target gfx942"
+                raise HaltError("coverage/no-target", message, origin)
+            for names, number in zip(_VERSION_SYMBOLS, target.version, strict=True):
+                self.unit.symbols.update(dict.fromkeys(names, number))
+        if not all(map(any, found)):
+            self._count_registers()
+        return bool(found)
+
+    def _count_registers(self) -> None:
+        used = 0
+        for section in self.unit.sections.values():
+            for statement in set(section.statements[self._counted.get(section, 0) :]):
+                for item in statement.items:
+                    for value in item.value if isinstance(item.value, tuple) else (item.value,):
+                        used |= value.mask if isinstance(value, Register) and not value.name else 0
+            self._counted[section] = len(section.statements)
+        for name, file in _COUNT_SYMBOLS.items():
+            _, first, size = registers.FILES[file]
+            before = self.unit.symbols.get(name)
+            count = (used >> first & registers.span(0, size)).bit_length()
+            self._set(name, max(count, before if isinstance(before, int) else 0))
 
     def assign(self, name: str, value: Value, origin: Origin) -> None:
         """Give a symbol a value."""
@@ -55,17 +137,30 @@ class Builder:
             raise ParseError(f"`{name}` is already a label")
         if isinstance(value, Register):
             raise ParseError("a symbol cannot stand for a register; write v[name] with a number")
+        if isinstance(value, float):
+            value = values.wrap(float_bits(value, 64) or 0)
         if not isinstance(value, int):
-            inside = list(values.parts(value))
-            if Name(name) in inside:
-                raise ParseError(f"`{name}` is used in its own first definition")
-            if Name(".") in inside:
-                here = Name(f".Lhere{len(self.unit.labels)}")
-                self.label(here.text, origin)
-                value = values.resolve(value, lambda text: here if text == "." else Name(text))
+            value = self._deferred(name, value, origin)
+        if self.unit.transcript is not None:
+            self.record(
+                f".set {name}, {values.spell(value)}", False, "" if name in _COUNT_SYMBOLS else name
+            )
         if name not in self.unit.symbols and name in self._lines_using:
             self._defined_late[name] = value
         self._set(name, value)
+
+    def _deferred(self, name: str, value: Value, origin: Origin) -> Value:
+        inside = [
+            part for part, _ in zip(values.parts(value), range(_LARGEST_EXPRESSION), strict=False)
+        ]
+        if len(inside) == _LARGEST_EXPRESSION or Name(name) in inside:
+            names = (part.text for part in values.parts(value) if isinstance(part, Name))
+            raise UndefinedError(name if Name(name) in inside else next(names, name))
+        if Name(".") not in inside:
+            return value
+        here = Name(f".Lhere{len(self.unit.labels)}")
+        self.label(here.text, origin)
+        return values.resolve(value, lambda text: here if text == "." else Name(text))
 
     def _set(self, name: str, value: Value) -> None:
         self.unit.symbols[name] = value
@@ -74,13 +169,14 @@ class Builder:
 
     def label(self, name: str, origin: Origin) -> None:
         """Name the present place. A number may be used again, and is reached as `1b` or `1f`."""
+        self.record(f"{name}:" if re.fullmatch(r"[\w.$]+", name) else f'"{name}":', False)
         if name.isdigit():
             unique = self.lookup(f"{name}f")
             assert isinstance(unique, Name)
             self._set(f"{name}b", unique)
             self._set(f"{name}f", Name(f"{name}f#{len(self.unit.labels)}"))
             name = unique.text
-        elif name in self.unit.labels or name in self.unit.symbols:
+        elif self.is_defined(name):
             first = self.unit.labels.get(name)
             message = f"`{name}` is already defined"
             self.complain("syntax/duplicate-label", message, origin, first and first.origin)
@@ -88,17 +184,22 @@ class Builder:
         self.unit.labels[name] = Label(name, origin)
         self.mark(self.unit.labels[name])
 
-    def mark(self, mark: Label | Alignment) -> None:
+    def mark(self, mark: Label | Padding) -> None:
         """Put a label or padding before the next statement."""
         self.section.marks.append((len(self.section.statements), mark))
 
     def instruction(self, text: str, origin: Origin, whole_line: str | None) -> None:
         """Add an instruction. `whole_line` is given if the line holds nothing else."""
         statement = parse_instruction(text, self.unit.symbols)
+        if self.unit.transcript is not None:
+            self.record("\t" + transcript.plain_instruction(statement, self.unit.symbols), False)
+            whole_line = None
+        if statement.error and statement.error.rule == "undefined-symbol" and self.unit.incomplete:
+            statement = SKIPPED
         self.add(statement, origin)
         for name, _ in statement.uses:
             self._lines_using.setdefault(name, []).append(whole_line or "")
-        if whole_line and not statement.error:
+        if whole_line and not statement.error and not statement.opaque:
             self.known_lines[whole_line] = statement
 
     def add(self, statement: Statement, origin: Origin) -> None:
@@ -114,27 +215,36 @@ class Builder:
         """Fill in the symbols that were used before they were defined."""
         for fields in self.unit.descriptors.values():
             fields.update({name: self._late(value) for name, value in fields.items()})
-        for section in self.unit.sections.values() if self._defined_late else ():
-            for position, statement in enumerate(section.statements):
-                if any(self._was_late(name, value) for name, value in statement.uses):
-                    items = tuple(
-                        item if (value := self._late(item.value)) == item.value
-                        else item._replace(value=value, late=True)
-                        for item in statement.items
-                    )  # fmt: skip
-                    section.statements[position] = replace(statement, items=items)
+        for section in self.unit.sections.values():
+            late = {s: self._filled_in(s) for s in set(section.statements) if self._waits(s)}
+            if late:
+                section.statements = [late.get(one, one) for one in section.statements]
 
-    def _was_late(self, name: str, value: Value | None) -> bool:
-        return name in self._defined_late if value is None else not isinstance(value, int)
+    def _waits(self, statement: Statement) -> bool:
+        return any(
+            name in self._defined_late if value is None else not isinstance(value, int)
+            for name, value in statement.uses
+        )
 
-    def _late(self, value: Value, depth: int = 0) -> Value:
+    def _filled_in(self, statement: Statement) -> Statement:
+        resolved = ((item, self._late(item.value)) for item in statement.items)
+        items = (
+            i if value == i.value else i._replace(value=value, late=True) for i, value in resolved
+        )
+        return replace(statement, items=tuple(items))
+
+    def _late(self, value: Value) -> Value:
+        """Evaluate again with the symbols that have been defined since."""
+        budget = _LARGEST_EXPRESSION
+
         def lookup(name: str) -> Value:
+            nonlocal budget
             found = self._defined_late.get(name, self.unit.symbols.get(name))
-            if found is None or name[0].isdigit() or depth > 20:
+            if found is None or name[0].isdigit() or (budget := budget - 4) < 0:
                 return Name(name)
-            return self._late(found, depth + 1)
+            return values.resolve(found, lookup)
 
         try:
             return values.resolve(value, lookup)
-        except ParseError:
+        except (ParseError, RecursionError):
             return value

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from asmlint.isa.targets import parse_target
 from asmlint.syntax import vocabulary
@@ -9,7 +10,7 @@ from asmlint.syntax.builder import Builder
 from asmlint.syntax.operands import split_pieces
 from asmlint.syntax.source import Origin
 from asmlint.syntax.statements import Statement
-from asmlint.syntax.unit import Alignment, Section
+from asmlint.syntax.unit import Padding, Section
 from asmlint.syntax.values import ParseError
 
 Handler = Callable[[Builder, str, str, Origin], None]
@@ -53,20 +54,26 @@ def _align(builder: Builder, directive: str, text: str, origin: Origin) -> None:
         boundary = 1 << boundary if 0 <= boundary < 32 else -1
     if boundary < 0 or boundary & (boundary - 1):
         raise ParseError("the alignment must be a power of 2 below 2**32")
-    builder.mark(Alignment(boundary or 1, builder.integer(most) if most.strip() else None))
+    builder.mark(Padding(boundary or 1, builder.integer(most) if most.strip() else None))
 
 
 def _data(builder: Builder, directive: str, text: str, origin: Origin) -> None:
     if not builder.section.executable:
         return
     pieces = split_pieces(text) if text else [""]
-    if directive in vocabulary.DATA_WIDTHS:
-        size = vocabulary.DATA_WIDTHS[directive] * len(pieces) if text else 0
+    data = b""
+    if width := vocabulary.DATA_WIDTHS.get(directive, 0):
+        numbers = [builder.evaluate(piece) for piece in pieces] if text else []
+        size = width * len(numbers)
+        whole = [number % (1 << 8 * width) for number in numbers if isinstance(number, int)]
+        if len(whole) == len(numbers):
+            data = b"".join(number.to_bytes(width, "little") for number in whole)
+            builder.section.has_words = True
     else:
         width = builder.integer(pieces[1]) if directive == ".fill" and pieces[1:] else 1
         size = builder.integer(pieces[0]) * min(width, 8)
     if size > 0:
-        builder.add(Statement(f"{directive} {text}", directive, data_size=size), origin)
+        builder.add(Statement(directive, directive, opaque=True, size=size, data=data), origin)
 
 
 def _target(builder: Builder, directive: str, text: str, origin: Origin) -> None:
@@ -74,6 +81,20 @@ def _target(builder: Builder, directive: str, text: str, origin: Origin) -> None
         builder.unit.target = builder.unit.target or parse_target(text.strip('"'))
     except ValueError as error:
         raise ParseError(str(error)) from None
+
+
+def _old_target(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    if len(pieces := split_pieces(text)) >= 3:
+        major, minor, stepping = map(builder.integer, pieces[:3])
+        with suppress(ValueError):  # its steppings once encoded XNACK too
+            builder.unit.target = builder.unit.target or parse_target(
+                f"gfx{major}{minor}{stepping:x}"
+            )
+
+
+def _error(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    said = text.strip('"')
+    raise ParseError(f"the source stops here: {said}" if said else "the source stops here", "error")
 
 
 def _export(builder: Builder, directive: str, text: str, origin: Origin) -> None:
@@ -90,7 +111,9 @@ HANDLERS: dict[str, Handler] = {
         (_align, ".p2align .p2alignl .p2alignw .balign .balignl .balignw .align .align32"),
         (_data, " ".join((*vocabulary.DATA_WIDTHS, ".fill .zero .space .skip"))),
         (_target, ".amdgcn_target"),
-        (_export, ".type .globl .global"),
+        (_old_target, ".hsa_code_object_isa"),
+        (_error, ".error .err"),
+        (_export, ".type .globl .global .amdgpu_hsa_kernel"),
     )
     for name in names.split()
 }
@@ -98,12 +121,23 @@ HANDLERS: dict[str, Handler] = {
 
 def run(builder: Builder, directive: str, text: str, origin: Origin) -> None:
     """Carry out a directive, given in lower case with the rest of its line."""
+    if HANDLERS.get(directive) is not _assign:
+        builder.record(
+            f"{directive} {text}".rstrip(), substitute=HANDLERS.get(directive) in (_align, _data)
+        )
     if directive in HANDLERS:
         HANDLERS[directive](builder, directive, text, origin)
     elif directive in vocabulary.DESCRIPTOR_FIELDS:
         raise ParseError(f"`{directive}` belongs inside an `.amdhsa_kernel` block")
     elif not (directive in vocabulary.INERT or directive.startswith(vocabulary.INERT_PREFIXES)):
-        known = (*HANDLERS, *vocabulary.INERT, ".amdhsa_kernel", ".amdgpu_metadata")
+        known = (
+            *HANDLERS,
+            *vocabulary.INERT,
+            ".amdhsa_kernel",
+            ".amdgpu_metadata",
+            *builder.unit.macros,
+        )
         raise ParseError(
-            f"unknown directive `{directive}`" + vocabulary.did_you_mean(directive, known)
+            f"unknown directive `{directive}`" + vocabulary.did_you_mean(directive, known),
+            "unknown-directive",
         )

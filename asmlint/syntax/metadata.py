@@ -26,10 +26,21 @@ def read_metadata(unit: Unit, lines: list[str], origin: Origin) -> None:
         unit.problems.append(Problem("coverage/metadata", message, origin))
 
 
+def _modern(entry: Any) -> dict[str, Any]:
+    """Respell a kernel of code object version 2."""
+    largest = entry.get("CodeProps", {}).get("MaxFlatWorkGroupSize", "0")
+    required = entry.get("Attrs", {}).get("ReqdWorkGroupSize", ())
+    return {
+        ".name": entry.get("Name", ""),
+        ".reqd_workgroup_size": required,
+        ".max_flat_workgroup_size": largest,
+    }
+
+
 def _record(unit: Unit, document: Any) -> None:
     if unit.target is None and "amdhsa.target" in document:
         unit.target = parse_target(document["amdhsa.target"])
-    for entry in document.get("amdhsa.kernels") or ():
+    for entry in document.get("amdhsa.kernels") or map(_modern, document.get("Kernels") or ()):
         kernel = KernelMetadata()
         required = [int(size, 0) for size in entry.get(".reqd_workgroup_size", ())]
         if any(required):

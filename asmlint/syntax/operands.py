@@ -19,7 +19,8 @@ from asmlint.isa import registers
 from asmlint.syntax import values
 from asmlint.syntax.values import Lookup, Name, ParseError, Register, Value
 
-MAX_NESTING = 100
+MAX_NESTING = 200
+MAX_LENGTH = 10_000
 
 
 class Item(NamedTuple):
@@ -28,7 +29,7 @@ class Item(NamedTuple):
     value: Value
     key: str = ""
     word: str = ""  # the text of a bare name, which may be a flag such as `glc`
-    late: bool = False  # known only further down, so that it is encoded as a literal
+    late: bool = False  # in `lit()`, or known only further down: it is encoded as a literal
 
 
 Builder = Callable[[Sequence[str], Lookup], "Value"]
@@ -87,8 +88,22 @@ def _take_numbers(piece: str) -> tuple[str, list[str]]:
 
 def parse_piece(piece: str, lookup: Lookup) -> list[Item]:
     """Parse the text between two commas. `lookup` gives the value of each symbol."""
+    shapes, numbers = _prepare(piece)
+    items = [Item(item.build(numbers, lookup), item.key, item.word) for item in shapes]
+    return list(map(_without_lit, items)) if "lit" in piece else items
+
+
+@lru_cache(maxsize=20_000)
+def _prepare(piece: str) -> tuple[tuple[_ItemShape, ...], list[str]]:
     shape, numbers = _take_numbers(piece)
-    return [Item(item.build(numbers, lookup), item.key, item.word) for item in _compile(shape)]
+    return _compile(shape), numbers
+
+
+def _without_lit(item: Item) -> Item:
+    value = item.value
+    if isinstance(value, values.Call) and value.name == "lit" and len(value.arguments) == 1:
+        return Item(value.arguments[0], item.key, late=True)
+    return item
 
 
 def parse_expression(text: str, lookup: Lookup) -> Value:
@@ -122,8 +137,12 @@ def item_spans(text: str) -> list[tuple[int, int]]:
 
 @lru_cache(maxsize=20_000)
 def _compile(shape: str) -> tuple[_ItemShape, ...]:
+    if len(shape) > MAX_LENGTH:
+        raise ParseError(f"the operand is longer than {MAX_LENGTH:,} characters")
     try:
         tree = _parser().parse(shape)
+    except RecursionError:
+        raise ParseError("the expression is nested too deep") from None
     except UnexpectedInput as error:
         raise ParseError(_explain(error)) from None
     items = []
@@ -197,6 +216,7 @@ def _constant(value: Value) -> Builder:
     return lambda *_: value
 
 
+@lru_cache(maxsize=4096)
 def _number(text: str, base: int = 0) -> int | float:
     digits = text.lower().rstrip("ul")
     try:
@@ -217,12 +237,9 @@ def _number(text: str, base: int = 0) -> int | float:
 def _register(prefix: str, first: Value, last: Value) -> Register:
     if not (isinstance(first, int) and isinstance(last, int)):
         names = (p.text for end in (first, last) for p in values.parts(end) if type(p) is Name)
-        name = next(names, None)
-        raise ParseError(
-            f"`{name}` is not defined here; a register index must be known before its use"
-            if name
-            else "a register index must be a whole number"
-        )
+        if name := next(names, None):
+            raise values.UndefinedError(name)
+        raise ParseError("a register index must be a whole number")
     file, base, size = registers.FILES[prefix]
     if first > last:
         raise ParseError(f"the range {prefix}[{first}:{last}] runs backwards")

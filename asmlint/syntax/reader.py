@@ -1,53 +1,102 @@
-"""Read a file line by line. A bad line becomes one problem, and reading goes on."""
+"""Read a file line by line, as the assembler would. A bad line is one problem; reading goes on."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
+from itertools import count, repeat
 
-from asmlint.syntax import directives, vocabulary
+from asmlint.syntax import blocks, conditions, directives, limits, listings, macros
 from asmlint.syntax.builder import Builder
-from asmlint.syntax.metadata import read_metadata
+from asmlint.syntax.host import ToolError
+from asmlint.syntax.limits import HaltError, too_much
+from asmlint.syntax.machine_code import decode_words
+from asmlint.syntax.macros import Macro, Parameter
+from asmlint.syntax.preprocessing import preprocessed_lines
 from asmlint.syntax.settings import read_settings
-from asmlint.syntax.source import Origin, Source, strip_comment
+from asmlint.syntax.source import LABEL, Expansion, Line, Origin, Source, strip_comment
 from asmlint.syntax.unit import Assumptions, Unit
 from asmlint.syntax.values import ParseError
 
-LABELS = re.compile(r'\s*([\w.$@]+|"[^"]+")\s*:(?!:)')
 _HEAD = re.compile(r"([\w.$]+)\s*(=(?!=))?\s*")
-_MACRO_LANGUAGE = re.compile(r"\.(macro|rept|irpc?|if\w*|include|altmacro|error|err)")
+_FIRST_WORD = re.compile(r"\s*(\.\w+)")
+_REPEATS = frozenset((".rept", ".rep", ".irp", ".irpc"))
+_MACRO_ENDS = frozenset((".endm", ".endmacro"))
 
-Lines = Iterator[tuple[int, str]]
-
-
-class _StopError(Exception):
-    """Nothing after this line is read."""
+Lines = Iterator[tuple[Source, int, str]]
 
 
-def read(source: Source, assumptions: Assumptions) -> Unit:
-    """Read a file."""
+class _EndOfFileError(Exception):
+    """`.end` was read."""
+
+
+class _ExitError(Exception):
+    """`.exitm` was read."""
+
+
+def read(source: Source, assumptions: Assumptions, transcribe: bool = False) -> Unit:
+    """Read a file. With `transcribe`, also write down the plain assembly that it amounts to."""
     unit = Unit(source, assumptions, assumptions.target, assumptions.workgroup_size)
+    unit.transcript = [] if transcribe else None
     read_settings(unit)
     reader = _Reader(unit)
     try:
-        reader.read(source)
-    except _StopError:
-        pass
+        reader.read_file()
+    except HaltError as halt:
+        unit.problems.clear()
+        reader.complain(halt.code, str(halt), halt.origin)
+        unit.halted = True
     else:
-        if source.unclosed_comment:
-            origin = Origin(source, source.unclosed_comment)
-            reader.complain("syntax/invalid-line", "this comment has no closing `*/`", origin)
-    reader.finish()
-    unit.target = unit.target or assumptions.default_target
+        unit.target = unit.target or assumptions.default_target
+        reader.finish()
+        if not transcribe:
+            decode_words(unit)
     return unit
 
 
+def _lines_of(source: Source) -> Lines:
+    return zip(repeat(source), count(1), source.code)
+
+
 class _Reader(Builder):
-    def read(self, source: Source) -> None:
-        lines = enumerate(source.code, 1)
+    def __init__(self, unit: Unit) -> None:
+        super().__init__(unit)
+        self.conditions = conditions.Conditions(self)
+        self.skipping = False
+        self.alternate = False
+        self.calls = 0  # what `\@` gives
+        self.work = limits.WORK
+        self.copies = 1  # how often the repetitions around this line run it
+        self.included: dict[str, Source] = {}
+
+    def read_file(self) -> None:
+        source = self.unit.source
+        top = Origin(source, 1)
+        for name, value in self.unit.assumptions.defines.items():
+            self.assign(name, value, top)
+        try:
+            self.run(preprocessed_lines(self.unit) or _lines_of(source), None)
+        except ToolError as error:
+            raise HaltError(
+                "coverage/missing-tool", str(error), Origin(source, error.line)
+            ) from None
+        except _EndOfFileError:
+            return
+        if source.unclosed_comment:
+            origin = Origin(source, source.unclosed_comment)
+            self.complain("syntax/invalid-line", "this comment has no closing `*/`", origin)
+        for unclosed in self.conditions.open[:1]:
+            self.complain("syntax/invalid-directive", "this has no `.endif`", unclosed.origin)
+
+    def run(self, lines: Lines, parent: Expansion | None) -> None:
         known, new = self.known_lines, tuple.__new__
-        for number, line in lines:
-            origin = new(Origin, (source, number, None))
+        for source, number, line in lines:
+            if self.skipping:
+                word = _FIRST_WORD.match(line)
+                if not (word and word[1].lower() in conditions.DIRECTIVES):
+                    continue
+            origin = new(Origin, (source, number, parent or source.via))
             if statement := known.get(line):
                 self.section.statements.append(statement)
                 self.section.origins.append(origin)
@@ -55,64 +104,189 @@ class _Reader(Builder):
             try:
                 self._line(line, origin, lines)
             except ParseError as error:
-                self.complain("syntax/invalid-directive", str(error), origin)
+                self.reject(error, origin)
+            self.skipping = self.conditions.skipping
 
     def _line(self, line: str, origin: Origin, rest: Lines) -> None:
+        if origin.parent:
+            self._spend(limits.WORK_TO_PARSE + len(line) // limits.CHARACTERS_PER_WORK, origin)
         text, alone = strip_comment(line), True
-        while ":" in text and (label := LABELS.match(text)):
-            self.label(label[1].strip('"'), origin)
-            text, alone = text[label.end() :], False
+        if ":" in text or "..." in text:
+            text = listings.strip_decoration(self, text, origin)
+            while label := LABEL.match(text):
+                self.label(label[1].strip('"'), origin)
+                text, alone = text[label.end() :], False
         if not (text := text.strip()):
             return
+        alone &= not self.refresh(text, origin)
         head = _HEAD.match(text)
-        if head and head[2]:
+        if head is None:
+            self.instruction(text, origin, None)
+        elif head[2]:
             self.assign(head[1], self.evaluate(text[head.end() :]), origin)
-        elif head and text[0] == ".":
+        elif head[1] in self.unit.macros:
+            self._call(self.unit.macros[head[1]], text[head.end() :], origin)
+        elif text[0] == ".":
             self._directive(head[1].lower(), text[head.end() :], origin, rest)
         else:
             self.instruction(text, origin, line if alone else None)
 
     def _directive(self, directive: str, text: str, origin: Origin, rest: Lines) -> None:
-        if directive == ".end":
-            raise _StopError
-        if _MACRO_LANGUAGE.fullmatch(directive):
-            message = (
-                f"this file was not checked, because `{directive}` is not supported; "
-                "check the output of llvm-mc instead"
-            )
-            self.complain("coverage/macro-source", message, origin)
-            raise _StopError
-        if directive == ".amdhsa_kernel":
-            self._descriptor(text.strip('"'), _block(rest, ".end_amdhsa_kernel"), origin)
-        elif directive == ".amdgpu_metadata":
-            body = _block(rest, ".end_amdgpu_metadata")
-            read_metadata(self.unit, [line for _, line in body], origin)
-        elif directive in vocabulary.OPAQUE_BLOCKS:
-            _block(rest, vocabulary.OPAQUE_BLOCKS[directive])
+        if directive in conditions.DIRECTIVES:
+            with self.skipping_on_error(origin):
+                self.conditions.run(directive, text, origin)
+        elif directive == ".macro":
+            self._define(text, _body(rest, frozenset((".macro",)), _MACRO_ENDS))
+        elif directive in _REPEATS:
+            body = _body(rest, _REPEATS, frozenset((".endr",)))
+            with self.skipping_on_error(origin):
+                self._repeat(directive, text, body, origin)
+        elif directive == ".include":
+            with self.skipping_on_error(origin):
+                self._include(text, origin)
+        elif directive in (".altmacro", ".noaltmacro"):
+            self.alternate = directive == ".altmacro"
+        elif directive == ".purgem":
+            if self.unit.macros.pop(text, None) is None:
+                raise ParseError(f"there is no macro `{text}`")
+        elif directive in (".exitm", ".endr", *_MACRO_ENDS):
+            if any(step.kind != "include" for step in origin.expansions()):
+                raise _ExitError
+            raise ParseError(f"this `{directive}` is not in a macro or a repetition")
+        elif directive == ".end":
+            raise _EndOfFileError
+        elif directive in blocks.ENDS:
+            blocks.read_block(self, directive, text, origin, rest)
         else:
             directives.run(self, directive, text, origin)
 
-    def _descriptor(self, name: str, body: list[tuple[int, str]], origin: Origin) -> None:
-        fields = self.unit.descriptors[name] = {}
-        for number, line in body:
-            if not line.strip():
-                continue
-            field, value = [*line.split(None, 1), ""][:2]
+    def _define(self, text: str, body: list[Line]) -> None:
+        found = re.fullmatch(r"([\w.$]+)\s*,?(.*)", text)
+        if found is None:
+            raise ParseError("expected the name of the macro")
+        if found[1] in self.unit.macros:
+            raise ParseError(f"the macro `{found[1]}` is already defined")
+        try:
+            self.unit.macros[found[1]] = Macro(found[1], macros.parse_parameters(found[2]), body)
+        except ParseError:
+            self.unit.incomplete = True
+            raise
+        self.known_lines.clear()  # it may have the name of an instruction
+
+    def _call(self, macro: Macro, text: str, origin: Origin) -> None:
+        if sum(step.kind != "include" for step in origin.expansions()) >= limits.MACRO_DEPTH:
+            message = (
+                f"`{macro.name}` is called more than {limits.MACRO_DEPTH} macros deep, "
+                "which the assembler refuses, so give its recursion an end"
+            )
+            raise HaltError("syntax/runaway", message, origin)
+        with self.skipping_on_error(origin):
+            arguments = macros.bind(macro, text, self.integer if self.alternate else None)
+            lines = self._substitute(macro, {**arguments, "@": str(self.calls)}, origin)
+            self.calls += 1
+            self._enter([lines], Expansion(origin, "macro", macro.name))
+
+    def _repeat(self, directive: str, text: str, body: list[Line], origin: Origin) -> None:
+        name, values = "", [""]
+        if directive.startswith(".irp"):
+            if not (found := re.fullmatch(r"([\w.$]+)\s*,\s*(.*)", text)):
+                raise ParseError(f"expected `{directive} name, values`")
+            given = macros.split_arguments(found[2], (), self.integer if self.alternate else None)
+            while given and given[-1][1] is None:
+                given.pop()
+            name, values = found[1], [value or "" for _, value in given]
+            values = list("".join(values)) if directive == ".irpc" else values
+            times = len(values)
+        elif (times := self.integer(text)) < 0:
+            raise ParseError("the count is negative")
+        if times * max(len(body), 1) > self.work or times * self.copies > limits.WORK:
+            raise too_much(
+                f"`{directive}` would repeat its lines {times * self.copies:,} times", origin
+            )
+        macro = Macro(directive, [Parameter(name)], body)
+        if name or any("\\" in line.text for line in body):
+            at = {"@": str(self.calls)} if name else {}
+            each = values if name else repeat("", times)
+            passes = [self._substitute(macro, {name: value, **at}, origin) for value in each]
+        else:
+            passes = [body] * times
+        outer, self.copies = self.copies, self.copies * max(times, 1)
+        try:
+            self._enter(passes, Expansion(origin, "repetition", directive))
+        finally:
+            self.copies = outer
+
+    def _substitute(self, macro: Macro, arguments: dict[str, str], origin: Origin) -> list[Line]:
+        longest = max(map(len, arguments.values()))
+        self._spend(limits.WORK_TO_EXPAND + len(macro.body) * (1 + longest // 64), origin)
+        if (
+            longest > limits.LINE_LENGTH // 10
+            and longest * macro.most_references() > limits.LINE_LENGTH
+        ):
+            raise too_much(
+                f"an argument of `{macro.name}` has grown to {longest:,} characters", origin
+            )
+        return macro.substitute(arguments, self.alternate)
+
+    def _include(self, text: str, origin: Origin) -> None:
+        if not (found := re.fullmatch(r'"([^"]+)"', text)):
+            raise ParseError('expected `.include "file"`')
+        source = self._find(found[1], origin)
+        if sum(step.kind == "include" for step in origin.expansions()) >= limits.INCLUDE_DEPTH:
+            message = f"`{found[1]}` includes itself, or includes nest {limits.INCLUDE_DEPTH} deep"
+            raise HaltError("syntax/runaway", message, origin)
+        if source in self.included.values():  # a first reading is no expansion
+            self._spend(len(source.code), origin)
+        else:
+            self.work += (limits.WORK_TO_PARSE + 8) * len(source.code)
+        self.included[source.path] = source
+        self.run(_lines_of(source), self._checked(Expansion(origin, "include", found[1])))
+
+    def _find(self, name: str, origin: Origin) -> Source:
+        assumptions = self.unit.assumptions
+        folders = os.path.dirname(origin.source.path), *assumptions.include_dirs, ""
+        for folder in (*folders, os.path.dirname(self.unit.source.path)):
+            path = os.path.normpath(os.path.join(folder, name))
             try:
-                if field not in vocabulary.DESCRIPTOR_FIELDS:
-                    hint = vocabulary.did_you_mean(field, vocabulary.DESCRIPTOR_FIELDS)
-                    raise ParseError(f"`{field}` is not a field of a kernel descriptor{hint}")
-                fields[field.removeprefix(".amdhsa_")] = self.evaluate(value)
-            except ParseError as error:
-                self.complain("syntax/invalid-directive", str(error), origin._replace(line=number))
+                return self.included.get(path) or Source(assumptions.host.read(path), path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                raise ParseError(f"cannot include `{path}`: {error.strerror}", "include") from None
+        raise ParseError(f"cannot find `{name}`; give its folder with -I", "include")
+
+    def _enter(self, passes: list[list[Line]], expansion: Expansion) -> None:
+        self._checked(expansion)
+        self._spend(sum(map(len, passes)), expansion.site)
+        depth = len(self.conditions.open)
+        try:
+            for lines in passes:
+                self.run(iter(lines), expansion)
+        except _ExitError:
+            del self.conditions.open[depth:]
+        if len(self.section.statements) > limits.STATEMENTS:
+            raise too_much(f"it expands to over {limits.STATEMENTS:,} instructions", expansion.site)
+
+    def _checked(self, expansion: Expansion) -> Expansion:
+        if len(expansion.site.expansions()) >= limits.NESTING:
+            raise too_much(f"repetitions nest more than {limits.NESTING} deep", expansion.site)
+        return expansion
+
+    def _spend(self, work: int, origin: Origin) -> None:
+        self.work -= work
+        if self.work < 0:
+            raise too_much("expanding this takes more work than any real kernel does", origin)
 
 
-def _block(lines: Lines, end: str) -> list[tuple[int, str]]:
-    """Take the lines up to a closing directive, without their comments."""
-    body: list[tuple[int, str]] = []
-    for number, line in lines:
-        line = strip_comment(line)
-        if line.strip().lower() == end:
+def _body(lines: Lines, openers: frozenset[str], closers: frozenset[str]) -> list[Line]:
+    """Take the lines up to the directive that closes a definition, without their comments."""
+    body: list[Line] = []
+    depth = 0
+    for source, number, line in lines:
+        word = found[1] if (found := _FIRST_WORD.match(line)) else ""
+        depth += (word.lower() in openers) - (word.lower() in closers)
+        if depth < 0:
             return body
-        body.append((number, line))
-    raise ParseError(f"this block has no `{end}`, so nothing after it was checked")
+        if line := strip_comment(line).rstrip():
+            body.append(Line(source, number, line))
+    raise ParseError(f"this has no `{min(closers)}`, so nothing after it was checked")

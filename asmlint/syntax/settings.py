@@ -2,10 +2,14 @@
 
 import math
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 
 from asmlint.isa.targets import MAX_WORKGROUP_SIZE, parse_target
+from asmlint.syntax.operands import parse_expression
 from asmlint.syntax.source import Origin, Problem
 from asmlint.syntax.unit import Unit, WorkgroupSize
+from asmlint.syntax.values import Name, ParseError
 
 _COMMENT = re.compile(r"(?:;|//|#|/\*)\s*asmlint:(.*?)(?:\*/|;|//|$)", re.IGNORECASE)
 
@@ -20,6 +24,19 @@ def parse_workgroup_size(text: str) -> WorkgroupSize:
         f"invalid workgroup size {text!r}; give X or X,Y,Z "
         f"with 1 to {MAX_WORKGROUP_SIZE} work-items in all"
     )
+
+
+def parse_defines(defines: Mapping[str, int | str]) -> dict[str, int]:
+    """Read the values of `-D` symbols. Raise ValueError for one that is not a number."""
+    values: dict[str, int] = {}
+    for name, given in defines.items():
+        value: object = None
+        with suppress(ParseError):
+            value = parse_expression(str(given), lambda used: values.get(used, Name(used)))
+        if not (isinstance(value, int) and re.fullmatch(r"[A-Za-z_.$][\w.$]*", name)):
+            raise ValueError(f"invalid definition {name}={given}; give NAME=NUMBER")
+        values[name] = value
+    return values
 
 
 def read_settings(unit: Unit) -> None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from asmlint.syntax.statements import Statement
 
 BOM = "\ufeff"
 NEWLINE = re.compile(r"\r\n|\r|\n")
+LABEL = re.compile(r'\s*([\w.$@]+|"[^"]+")\s*:(?!:)')
 _QUOTED = r""""(?:\\.|[^\\"\r\n])*"|'(?:\\.|[^\\'\r\n])'"""
 _BLOCK_COMMENT = re.compile(
     rf"{_QUOTED}|(?:;|//|^[ \t]*#)[^\r\n]*|(/\*(?s:.*?)(?:\*/|\Z))", re.MULTILINE
@@ -32,6 +34,7 @@ class Source:
         self.text = text.removeprefix(BOM)
         self.continued: set[int] = set()  # the lines that begin inside a block comment
         self.unclosed_comment: int | None = None
+        self.via: Expansion | None = None  # the `#include` that brought in a header
         self.code = self._blank_block_comments() if "/*" in self.text else self.lines
 
     @cached_property
@@ -62,12 +65,41 @@ class Source:
         return NEWLINE.split("".join(pieces) + self.text[done:])
 
 
+class Line(NamedTuple):
+    """A line to be read, which substitution may have changed from what its file says."""
+
+    source: Source
+    number: int
+    text: str
+
+
+@dataclass(eq=False, slots=True)
+class Expansion:
+    """One call of a macro, one whole repetition or one include."""
+
+    site: Origin
+    kind: Literal["macro", "repetition", "include"]
+    name: str
+
+
 class Origin(NamedTuple):
     """A line of a file, and the macro call or include that brought it in."""
 
     source: Source
     line: int
-    parent: Origin | None = None
+    parent: Expansion | None = None
+
+    def expansions(self) -> list[Expansion]:
+        """Return the expansions that this line is in, the innermost first."""
+        found, parent = [], self.parent
+        while parent:
+            found.append(parent)
+            parent = parent.site.parent
+        return found
+
+    def chain(self) -> list[Origin]:
+        """Return this line, the one that brought it in, and so on out to the file being read."""
+        return [self, *(expansion.site for expansion in self.expansions())]
 
 
 class Problem(NamedTuple):

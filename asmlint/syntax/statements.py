@@ -24,9 +24,15 @@ class Statement:
     mnemonic: str
     items: tuple[Item, ...] = ()
     uses: Uses = ()
-    error: str = ""
-    data_size: int | None = None  # bytes, if this is a directive such as `.long`
+    error: ParseError | None = None
+    opaque: bool = False  # data, or code that could not be read: what it does is unknown
+    # Of data, and of an instruction that was decoded from it:
+    size: int = 0
+    data: bytes = b""
+    starts_line: bool = True
 
+
+SKIPPED = Statement("", "", opaque=True)  # stands for code that could not be read
 
 _statements: dict[str, Statement] = {}
 _pieces: dict[str, tuple[list[Item], Uses]] = {}
@@ -54,7 +60,7 @@ def parse_instruction(text: str, symbols: Mapping[str, Value]) -> Statement:
         return statement
     head = _MNEMONIC.match(text)
     if head is None:
-        return Statement(text, "", error=f"a statement cannot begin with {text[0]!r}")
+        return Statement(text, "", error=ParseError(f"a statement cannot begin with {text[0]!r}"))
     if len(_statements) + len(_pieces) > MEMO_SIZE:
         _statements.clear()
         _pieces.clear()
@@ -71,7 +77,7 @@ def parse_instruction(text: str, symbols: Mapping[str, Value]) -> Statement:
             items += known[0]
             uses += known[1]
     except ParseError as error:
-        return Statement(text, head[0].lower(), error=str(error))
+        return Statement(text, head[0].lower(), error=error.with_traceback(None))
     statement = _statements[text] = Statement(text, head[0].lower(), tuple(items), uses)
     return statement
 

@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from asmlint.isa.targets import Target
+from asmlint.isa.targets import Target, parse_target
+from asmlint.syntax.host import Host
+from asmlint.syntax.macros import Macro
 from asmlint.syntax.source import Origin, Problem, Source
 from asmlint.syntax.statements import Statement
+from asmlint.syntax.transcript import Entry
 from asmlint.syntax.values import Value
 
 WorkgroupSize = tuple[int, int, int]
+_TARGET_DIRECTIVE = re.compile(r'^\s*\.amdgcn_target\s+"([^"]+)"', re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Assumptions:
     """What the caller says of a file. A default applies only where the file says nothing."""
 
+    host: Host
     target: Target | None = None
     workgroup_size: WorkgroupSize | None = None
     default_target: Target | None = None
     default_workgroup_size: WorkgroupSize | None = None
+    include_dirs: tuple[str, ...] = ()
+    defines: Mapping[str, int] = field(default_factory=dict)
 
 
 class Label(NamedTuple):
@@ -30,11 +40,12 @@ class Label(NamedTuple):
     origin: Origin
 
 
-class Alignment(NamedTuple):
-    """Padding up to a multiple of `boundary`, unless that takes more than `most` bytes."""
+class Padding(NamedTuple):
+    """`size` bytes, then more up to a multiple of `boundary` unless that takes over `most`."""
 
-    boundary: int
+    boundary: int = 1
     most: int | None = None
+    size: int = 0
 
 
 @dataclass(eq=False)
@@ -44,7 +55,8 @@ class Section:
     executable: bool
     statements: list[Statement] = field(default_factory=list)
     origins: list[Origin] = field(default_factory=list)
-    marks: list[tuple[int, Label | Alignment]] = field(default_factory=list)
+    marks: list[tuple[int, Label | Padding]] = field(default_factory=list)
+    has_words: bool = False  # data that may be instructions
 
 
 @dataclass
@@ -69,4 +81,16 @@ class Unit:
     functions: set[str] = field(default_factory=set)  # labels that code elsewhere may enter
     descriptors: dict[str, dict[str, Value]] = field(default_factory=dict)
     metadata: dict[str, KernelMetadata] = field(default_factory=dict)
+    macros: dict[str, Macro] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    transcript: list[Entry] | None = None
+    halted: bool = False  # reading was given up
+    incomplete: bool = False  # some code was skipped, with whatever it would have defined
+    undecoded_because: str = ""
+
+    def expected_target(self) -> Target | None:
+        """Return the target, even if the directive that names it has not been read yet."""
+        if self.target is None and (found := _TARGET_DIRECTIVE.search(self.source.text)):
+            with suppress(ValueError):
+                return parse_target(found[1])
+        return self.target or self.assumptions.default_target

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import TypeAlias
 
 from asmlint.isa import registers
@@ -12,6 +13,18 @@ from asmlint.isa import registers
 
 class ParseError(Exception):
     """Text that the assembler would refuse. The message says why."""
+
+    def __init__(self, message: str, rule: str = "invalid-directive") -> None:
+        super().__init__(message)
+        self.rule = rule
+
+
+class UndefinedError(ParseError):
+    """A symbol that has no value where one is needed."""
+
+    def __init__(self, name: str) -> None:
+        message = f"`{name}` is not defined here; define it above, or pass -D {name}=VALUE"
+        super().__init__(message, "undefined-symbol")
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +139,8 @@ def call(name: str, arguments: tuple[Value, ...]) -> Value:
     if len(arguments) == 1 and name in ("abs", "neg", "sext") and type(arguments[0]) is Register:
         return replace(arguments[0], modified=True)
     numbers = [argument for argument in arguments if isinstance(argument, int)]
+    if name == "or" and numbers and len(numbers) == len(arguments):
+        return reduce(operator.or_, numbers)
     if name == "max" and numbers and len(numbers) == len(arguments):
         return max(numbers)
     return Call(name, arguments)
@@ -143,6 +158,18 @@ def resolve(value: Value, lookup: Lookup) -> Value:
     if isinstance(value, Call):
         return call(value.name, tuple(resolve(argument, lookup) for argument in value.arguments))
     return value
+
+
+def spell(value: Value) -> str:
+    """Write an expression so that the assembler reads it back the same."""
+    if isinstance(value, Deferred):
+        inner = [spell(argument) for argument in value.arguments]
+        return f"({value.operator.join(inner if len(inner) > 1 else ['', *inner])})"
+    if isinstance(value, Call):
+        return f"{value.name}({', '.join(map(spell, value.arguments))})"
+    if isinstance(value, Name):
+        return value.text.partition("#")[0]
+    return f"({value})" if isinstance(value, int) and value < 0 else str(value)
 
 
 def parts(value: Value) -> Iterator[Value]:

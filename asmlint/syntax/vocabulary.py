@@ -1,6 +1,7 @@
 """The directives that llvm-mc 22 knows, and suggestions for misspelt words."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 def _words(text: str, prefix: str = ".") -> frozenset[str]:
@@ -22,24 +23,17 @@ DATA_WIDTHS = {
 # Directives that change nothing that is checked. So does every `.cfi_*` and `.cv_*`.
 INERT = _words(
     """
-    abort addrsig addrsig_sym amd_amdgpu_isa amdgpu_hsa_kernel amdgpu_lds amd_amdgpu_pal_metadata
+    abort addrsig addrsig_sym amd_amdgpu_isa amdgpu_lds amd_amdgpu_pal_metadata
     amdhsa_code_object_version bundle_align_mode bundle_lock bundle_unlock cg_profile cold comm
-    common extern file hidden hsa_code_object_isa hsa_code_object_version ident internal lcomm
+    common extern file hidden hsa_code_object_version ident internal lcomm
     line loc loc_label local lto_discard lto_set_conditional memtag no_dead_strip print protected
     pseudoprobe reloc size sleb128 stabs subsection symver uleb128 version warning weak weakref
     ascii asciz string base64 incbin org ds ds.b ds.d ds.l ds.p ds.s ds.w ds.x dcb dcb.b dcb.d
     dcb.l dcb.s dcb.w lazy_reference reference private_extern symbol_resolver weak_definition
-    weak_reference weak_def_can_be_hidden
+    hsatext hsadata_global_program hsarodata_readonly_agent weak_reference weak_def_can_be_hidden
     """
 )
 INERT_PREFIXES = (".cfi_", ".cv_")
-
-# Blocks whose lines are not statements, with the directive that ends each.
-OPAQUE_BLOCKS = {
-    ".amdgpu_pal_metadata": ".end_amdgpu_pal_metadata",
-    ".amd_amdgpu_hsa_metadata": ".end_amd_amdgpu_hsa_metadata",
-    ".amd_kernel_code_t": ".end_amd_kernel_code_t",
-}
 
 DESCRIPTOR_FIELDS = _words(
     """
@@ -63,9 +57,14 @@ DESCRIPTOR_FIELDS = _words(
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     """Return the known word that was most likely meant."""
+    return _closest(word, tuple(sorted(known)))
+
+
+@lru_cache(maxsize=256)
+def _closest(word: str, known: tuple[str, ...]) -> str | None:
     import difflib
 
-    return next(iter(difflib.get_close_matches(word[:80], sorted(known), 1, 0.7)), None)
+    return next(iter(difflib.get_close_matches(word[:80], known, 1, 0.7)), None)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -1,0 +1,24 @@
+"""`asmlint expand`: print a file as plain assembly."""
+
+import argparse
+import sys
+
+from asmlint import host
+from asmlint.cli import files
+from asmlint.cli.check import TROUBLE, complain
+from asmlint.output import text
+
+
+def run_expand(arguments: argparse.Namespace) -> int:
+    """Print the expansion, or nothing but the reasons why it would be wrong."""
+    name = arguments.stdin_filename if arguments.path == files.STDIN else arguments.path
+    try:
+        result = arguments.linter.expand(files.read(arguments.path), name)
+    except OSError as error:
+        complain(f"cannot read {name}: {error.strerror}")
+        return TROUBLE
+    if result.findings:
+        sys.stderr.write(text.full(result.findings))
+        return 1
+    sys.stdout.buffer.write(host.encode(result.text))
+    return 0

@@ -1,0 +1,62 @@
+"""The files and programs of the machine that asmlint runs on."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Mapping, Sequence
+
+from asmlint.syntax.host import Decoded
+from asmlint.syntax.limits import INCLUDE_BYTES
+
+
+def decode(data: bytes) -> str:
+    """Turn bytes into text that gives the same bytes back, even those that are not UTF-8."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    """Undo `decode`."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def read_include(path: str) -> str:
+    """Read a file that another names. Devices and pipes could block or never end."""
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "it is not a regular file")
+    if status.st_size > INCLUDE_BYTES:
+        raise OSError(errno.EFBIG, f"it is larger than {INCLUDE_BYTES >> 20} MiB")
+    with open(path, "rb") as stream:
+        data = stream.read(status.st_size)
+    if b"\0" in data:
+        raise OSError(errno.EINVAL, "it is not UTF-8 text")
+    return decode(data)
+
+
+class SystemHost:
+    """The reader's `Host`. Programs are looked for only when a file needs one."""
+
+    def __init__(self, read: Callable[[str], str]) -> None:
+        self._read = read
+
+    def read(self, path: str) -> str:
+        return self._read(path)
+
+    def preprocess(
+        self, text: str, folders: Sequence[str], defines: Mapping[str, int]
+    ) -> list[tuple[str | None, int, str]]:
+        from asmlint.host.preprocessor import preprocess
+
+        return preprocess(text, folders, defines)
+
+    def disassemble(self, processor: str, code: bytes) -> list[Decoded]:
+        from asmlint.host.llvm import disassemble
+
+        return disassemble(processor, code)
+
+    def list_object(self, contents: str) -> str:
+        from asmlint.host.llvm import list_object
+
+        return list_object(encode(contents))

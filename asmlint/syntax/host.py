@@ -1,0 +1,40 @@
+"""What the reader needs from the world outside. Everything else in the core is pure."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+
+class ToolError(Exception):
+    """An outside program is missing or has failed. The message says what to do."""
+
+    def __init__(self, message: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class Decoded(NamedTuple):
+    """One instruction of some machine code."""
+
+    offset: int
+    size: int
+    text: str
+
+
+class Host(Protocol):
+    """Files and programs."""
+
+    def read(self, path: str) -> str:
+        """Return the text of an included file, or raise OSError."""
+
+    def preprocess(
+        self, text: str, folders: Sequence[str], defines: Mapping[str, int]
+    ) -> list[tuple[str | None, int, str]]:
+        """Run the C preprocessor. Return each line with its file (None: `text`) and number."""
+
+    def disassemble(self, processor: str, code: bytes) -> list[Decoded]:
+        """Decode machine code. What is not an instruction is left out."""
+
+    def list_object(self, contents: str) -> str:
+        """Turn a code object, given as undecodable text, into assembly."""

@@ -1,0 +1,67 @@
+"""Turn instructions that are written as `.long` and the like into statements."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from dataclasses import replace
+from itertools import accumulate, groupby
+
+from asmlint.syntax.host import Decoded, ToolError
+from asmlint.syntax.statements import Statement, parse_instruction
+from asmlint.syntax.unit import Section, Unit
+
+# Between runs, so that the end of one cannot swallow the start of the next: s_nop 0.
+_SEPARATOR = bytes.fromhex("000080bf") * 4
+
+
+def decode_words(unit: Unit) -> None:
+    """Replace data in code by the instructions that it encodes, as far as it can be decoded."""
+    if not (unit.target and unit.target.processor):
+        return
+    for section in unit.sections.values():
+        if section.has_words:
+            try:
+                _decode(unit, section, unit.target.processor.name)
+            except ToolError as error:
+                unit.undecoded_because = str(error)
+
+
+def _decode(unit: Unit, section: Section, processor: str) -> None:
+    statements = section.statements
+    marked = {position for position, _ in section.marks}
+    breaks = list(accumulate(position in marked for position in range(len(statements))))
+    groups = groupby(range(len(statements)), lambda at: (bool(statements[at].data), breaks[at]))
+    runs = [(has_data, list(positions)) for (has_data, _), positions in groups]
+    blobs = (b"".join(statements[at].data for at in run) for has_data, run in runs if has_data)
+    decoded = unit.assumptions.host.disassemble(processor, _SEPARATOR.join(blobs) + _SEPARATOR)
+    by_offset = {one.offset: one for one in decoded}
+    rebuilt: list[tuple[int, Statement]] = []
+    start = 0
+    for has_data, run in runs:
+        if has_data:
+            ends = list(accumulate((len(statements[at].data) for at in run), initial=start))
+            for offset, statement in _instructions(by_offset, start, ends[-1]):
+                line = bisect_right(ends, offset) - 1
+                rebuilt.append((run[line], replace(statement, starts_line=ends[line] == offset)))
+            start = ends[-1] + len(_SEPARATOR)
+        else:
+            rebuilt += ((at, statements[at]) for at in run)
+    old_positions = [position for position, _ in rebuilt]
+    section.statements = [statement for _, statement in rebuilt]
+    section.origins = [section.origins[position] for position in old_positions]
+    section.marks = [(bisect_right(old_positions, at - 1), mark) for at, mark in section.marks]
+
+
+def _instructions(
+    decoded: dict[int, Decoded], offset: int, end: int
+) -> list[tuple[int, Statement]]:
+    found = []
+    while offset < end:
+        one = decoded.get(offset)
+        if one and offset + one.size <= end:
+            statement = replace(parse_instruction(one.text, {}), size=one.size)
+        else:
+            statement = Statement(".long", ".long", size=min(4, end - offset), opaque=True)
+        found.append((offset, statement))
+        offset += statement.size
+    return found

@@ -1,0 +1,80 @@
+"""Write lines out again with symbols replaced by their values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from asmlint.isa import instructions
+from asmlint.syntax.operands import item_spans, parse_expression
+from asmlint.syntax.statements import Statement, operand_offset
+from asmlint.syntax.values import Name, ParseError, Value
+
+_WORD = re.compile(r'"(?:\\.|[^\\"])*"|(?<![\w.$@])[A-Za-z_.$][\w.$]*(?![\w.$]|\s*[\[(])')
+_RANGE = re.compile(r"(?<![\w.$])(v|s|a|acc|ttmp)\s*\[([^][:]+)(?::([^][]+))?\]")
+_REGISTER = re.compile(r"(v|s|a|acc|ttmp)\d+|(vcc|exec)(_lo|_hi)?|m0|scc")
+
+
+class Entry(NamedTuple):
+    """A line of plain assembly."""
+
+    text: str
+    defines: str = ""  # a symbol: the line is kept only if another still names it
+
+
+def with_values(text: str, symbols: Mapping[str, Value]) -> str:
+    """Replace each symbol that has a number for its value."""
+
+    def value_of(found: re.Match[str]) -> str:
+        value = symbols.get(found[0])
+        if not isinstance(value, int) or _REGISTER.fullmatch(found[0]):
+            return found[0]
+        return str(value) if value >= 0 else f"({value})"
+
+    return _WORD.sub(value_of, text)
+
+
+def _numbered(found: re.Match[str], symbols: Mapping[str, Value]) -> str:
+    try:
+        ends = [
+            parse_expression(end, lambda name: symbols.get(name, Name(name)))
+            for end in (found[2], found[3] or found[2])
+        ]
+    except ParseError:
+        return found[0]
+    if not all(isinstance(end, int) for end in ends):
+        return found[0]
+    single = ends[0] == ends[1]
+    return f"{found[1]}{ends[0]}" if single else f"{found[1]}[{ends[0]}:{ends[1]}]"
+
+
+def plain_instruction(statement: Statement, symbols: Mapping[str, Value]) -> str:
+    """Return an instruction with numbered registers and its constants worked out."""
+    offset = operand_offset(statement)
+    text = statement.text[offset:]
+    spans = item_spans(text) if statement.uses else []
+    for (start, end), item in reversed(list(zip(spans, statement.items, strict=False))):
+        start = text.index(":", start) + 1 if item.key else start
+        if item.word in symbols and item.word in instructions.modifiers_of(statement.mnemonic):
+            continue
+        new = with_values(text[start:end], symbols)
+        if isinstance(item.value, int) and new != text[start:end]:
+            follows = item.value < 0 and not item.key and text[:start].strip()[-1:] not in ("", ",")
+            new = f"({item.value})" if follows else str(item.value)
+        text = text[:start] + new + text[end:]
+    return statement.text[:offset] + _RANGE.sub(lambda found: _numbered(found, symbols), text)
+
+
+def join(entries: list[Entry]) -> str:
+    """Return the text, without the definitions of symbols that are no longer named."""
+    words = [set(_WORD.findall(entry.text)) for entry in entries]
+    by_symbol: dict[str, set[str]] = {}
+    for entry, named in zip(entries, words, strict=True):
+        by_symbol.setdefault(entry.defines, set()).update(named)
+    needed, work = {""}, [""]
+    while work:
+        new = by_symbol.get(work.pop(), set()) - needed
+        needed |= new
+        work += new
+    return "".join(entry.text + "\n" for entry in entries if entry.defines in needed)
