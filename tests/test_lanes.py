@@ -4,6 +4,7 @@ import pytest
 from snippets import expect, findings, text_of
 
 from asmlint.analysis.lanes.explorer import explore
+from asmlint.program.decode import encoded_size
 from asmlint.program.kernels import build_program
 from asmlint.syntax.reader import read
 from asmlint.syntax.source import Source
@@ -13,7 +14,7 @@ from asmlint.syntax.unit import Assumptions
 def addresses(code, target="gfx950", size=(64, 1, 1)):
     """Return each set of lane addresses that a read of v1 has after some code."""
     text = f"; asmlint: target={target}\n{text_of(code)}\nds_read_u8 v99, v1\n"
-    unit = read(Source(text, "k.s"), Assumptions(None, workgroup_size=size))
+    unit = read(Source(text, "k.s"), Assumptions(None, workgroup_size=size), encoded_size)
     program = build_program(unit, unit.target.processor)
     assert unit.problems == program.problems == []
     behaviour = explore(program.kernels[0])

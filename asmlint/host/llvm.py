@@ -13,6 +13,7 @@ from asmlint.syntax.host import Decoded, ToolError
 _SECONDS = 120
 _INSTRUCTION = re.compile(r"^\t([^.\n].*?)\s*// ([0-9A-F]+):((?: [0-9A-F]{8})+)", re.MULTILINE)
 _EM_AMDGPU = 224
+_ANY_AMDGCN = 0x2C  # gfx900: it makes the file one for the architecture, and --mcpu overrides it
 
 
 def _run(tool: str, flags: list[str], elf: bytes, processor: str = "") -> str:
@@ -31,8 +32,9 @@ def _run(tool: str, flags: list[str], elf: bytes, processor: str = "") -> str:
 @lru_cache(maxsize=32)
 def _knows(objdump: str, processor: str) -> bool:
     """An objdump that lacks a processor only warns, and then decodes as if for another."""
-    flags = ["--triple=amdgcn-amd-amdhsa", "--mcpu=help"]
-    return f" {processor} " in programs.run([objdump, *flags], b"", _SECONDS, with_errors=True)
+    command = [objdump, "-d", f"--mcpu={processor}", "-"]
+    said = programs.run(command, _elf_around(bytes.fromhex("000080bf")), _SECONDS, with_errors=True)
+    return "s_nop" in said and "not a recognized processor" not in said
 
 
 def _elf_around(code: bytes) -> bytes:
@@ -43,7 +45,7 @@ def _elf_around(code: bytes) -> bytes:
     header = struct.pack(
         "<4sBBBBB7xHHIQQQIHHHHHH",
         *(b"\x7fELF", 2, 1, 1, 64, 2),  # 64 bits, little-endian, the HSA ABI
-        *(1, _EM_AMDGPU, 1, 0, 0, 64 + len(body), 0),
+        *(1, _EM_AMDGPU, 1, 0, 0, 64 + len(body), _ANY_AMDGCN),
         *(64, 0, 0, section.size, 3, 2),
     )
     text = section.pack(1, 1, 6, 0, 64, len(code), 0, 0, 4, 0)

@@ -7,7 +7,7 @@ from functools import cache
 from asmlint.isa import instructions, registers
 from asmlint.isa.counters import COUNTERS
 from asmlint.isa.instructions import Form
-from asmlint.isa.targets import Processor
+from asmlint.isa.targets import Processor, Target
 from asmlint.program import tags
 from asmlint.program.immediates import hardware_field, wait_counts
 from asmlint.program.matching import Match, MismatchError, match, outline
@@ -15,7 +15,7 @@ from asmlint.program.ops import Kind, Op
 from asmlint.program.validation import validate
 from asmlint.syntax.operands import Item
 from asmlint.syntax.statements import MEMO_SIZE, Statement
-from asmlint.syntax.values import Register, UndefinedError, Value
+from asmlint.syntax.values import Call, Register, UndefinedError, Value, parts
 from asmlint.syntax.vocabulary import closest
 
 _IMPLICIT = {"vcc": registers.VCC, "exec": registers.EXEC, "m0": registers.M0, "scc": registers.SCC}
@@ -106,8 +106,9 @@ class Decoder(dict[Statement, Op]):
             writes |= written << registers.HWREG0 + field.register
             reads |= (not written) << registers.HWREG0 + field.register
         kind = self._kind(form, tuple(extra), writes)
-        size = statement.size or form.size + 4 * bool(found.literals)
-        return Op(statement, kind, size, form, operands, modifiers, reads, writes)
+        return Op(
+            statement, kind, statement.size or found.size, form, operands, modifiers, reads, writes
+        )
 
     def _learn_implicit(self, form: Form) -> tuple[int, int]:
         reads = sum(_IMPLICIT.get(name, 0) for name in form.implicit_reads)
@@ -151,6 +152,23 @@ class Decoder(dict[Statement, Op]):
 _KEPT_BY_STAND_INS = frozenset(
     ("vmem", "flat", "load", "store", "atomic", "ds", "smem", "s_barrier", "end", "s_branch")
 )
+
+
+def encoded_size(target: Target | None, statement: Statement) -> int | None:
+    """Return the bytes that a statement takes, on any processor, if that can be told."""
+    if statement.size or statement.error or target is None:
+        return statement.size or None
+    name = target.processor.name if target.processor else target.name
+    sizes = {form.size for form in instructions.forms(name, statement.mnemonic)}
+    try:
+        found = match(name, statement.mnemonic, tuple(map(outline, statement.items)))
+    except MismatchError:  # counts and fields, which are never literals
+        return sizes.pop() if len(sizes) == 1 and any(map(_is_fields, statement.items)) else None
+    return found.size
+
+
+def _is_fields(item: Item) -> bool:
+    return any(isinstance(part, Call) for part in parts(item.value))
 
 
 @cache

@@ -41,7 +41,10 @@ def find_jumps(code: Code) -> Jumps:
     """Resolve every transfer of control in a file."""
     used = {op.kind for op in set(code.ops)}
     kinds = {kind for kind in used if kind.tags & TRANSFERS}
-    jumps = Jumps([index for index, op in enumerate(code.ops) if op.kind in kinds])
+    transfers = [index for index, op in enumerate(code.ops) if op.kind in kinds]
+    # A run of data is one gap, not many.
+    opaque = {index for index in transfers if "opaque" in code.ops[index].kind.tags}
+    jumps = Jumps([index for index in transfers if not {index, index + 1} <= opaque])
     computed = False
     for index in jumps.transfers:
         op = code.ops[index]

@@ -34,6 +34,11 @@ class Match(NamedTuple):
     modifiers: tuple[int, ...]
     literals: tuple[int, ...]
 
+    @property
+    def size(self) -> int:
+        """The encoded size in bytes."""
+        return self.form.size + 4 * bool(self.literals)
+
 
 _REGISTER_NOUNS = {"v": "a VGPR", "a": "an AGPR", "s": "an SGPR"}
 _OTHER_NOUNS = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from asmlint.analysis.polling import polling_read
 from asmlint.isa.counters import LDS, VECTOR_MEMORY, Counter, spell_wait
 from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
@@ -109,7 +110,8 @@ def check(context: Context) -> Iterator[Report]:
     from asmlint.analysis.races import MissingWait, find_races
 
     for kernel in context.program.kernels:
-        for found in find_races(kernel, context.lds(kernel).epochs):
+        races = find_races(kernel, context.lds(kernel).epochs)
+        for found in races if races and polling_read(kernel) is None else ():
             if isinstance(found, MissingWait):
                 yield _missing_wait(context, found)
             else:

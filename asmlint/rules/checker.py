@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from asmlint.isa.targets import PROCESSORS
+from asmlint.program.decode import encoded_size
 from asmlint.program.kernels import build_program
 from asmlint.rules import coverage, inline_asm
 from asmlint.rules.attribution import attribute, relocated, repeated
@@ -62,7 +63,7 @@ def expand_text(text: str, path: str, assumptions: Assumptions) -> Expanded:
         return Expanded("", [source])
     if text.startswith(_ELF):
         return Expanded(source.text, [])
-    unit = read(source, assumptions, transcribe=True)
+    unit = read(source, assumptions, encoded_size, transcribe=True)
     problems = (problem for problem in unit.problems if problem.code != coverage.METADATA.code)
     plain = "" if unit.halted else transcript.join(unit.transcript or [])
     return Expanded(plain, list(_problem_findings(unit, problems)))
@@ -108,7 +109,7 @@ def _not_text(text: str) -> str:
 
 
 def _findings(source: Source, settings: Settings) -> Iterator[Finding]:
-    unit = read(source, settings.assumptions)
+    unit = read(source, settings.assumptions, encoded_size)
     if unit.halted or (obstacle := _obstacle(unit)):
         yield from _problem_findings(unit, unit.problems)
         if (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from asmlint.analysis.polling import polling_read
 from asmlint.isa import lds
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
@@ -60,7 +61,7 @@ LIMIT = Rule(
     "coverage/limit",
     "The file expands beyond a limit, so nothing was checked",
     "The limits lie well above real kernels, and keep a mistake from using up time and memory. "
-    "A condition or count that needs the distance between two labels is also reported here.",
+    "So is a condition or count that needs a distance between labels which is not yet known.",
     """
     - .rept 1 << 40
     + .rept 4
@@ -145,6 +146,22 @@ LDS_ADDRESS = Rule(
     """,
     "target=gfx942 workgroup-size=64",
 )
+LDS_FLAGS = Rule(
+    "coverage/lds-flags",
+    "The waves wait for each other through flags in LDS, so barriers were not checked",
+    "Only s_barrier is understood as ordering waves. A kernel that spins on an LDS value has its "
+    "own protocol, in which accesses with no barrier between them are expected.",
+    """
+      v_mov_b32 v1, 0
+    - again: ds_read_b32 v2, v1
+    - s_waitcnt lgkmcnt(0)
+    - v_cmp_eq_u32 vcc, 0, v2
+    - s_cbranch_vccnz again
+    + s_barrier
+      ds_write_b32 v1, v1 offset:4
+    """,
+    "target=gfx942 workgroup-size=128",
+)
 PATH_BUDGET = Rule(
     "coverage/path-budget",
     "The search of a kernel's paths was cut short",
@@ -161,6 +178,7 @@ RULES = (
     METADATA,
     WORKGROUP_SIZE,
     LDS_ADDRESS,
+    LDS_FLAGS,
     PATH_BUDGET,
 )
 _INDEXING = ("s_set_gpr_idx_on", "s_movrel")
@@ -169,7 +187,12 @@ _RELATED_SHOWN = 5
 
 def check(context: Context) -> Iterator[Report]:
     """Report the parts of each kernel that went unchecked."""
-    wants_lds = {WORKGROUP_SIZE.code, LDS_ADDRESS.code, PATH_BUDGET.code} & context.enabled
+    wants_lds = {
+        WORKGROUP_SIZE.code,
+        LDS_ADDRESS.code,
+        LDS_FLAGS.code,
+        PATH_BUDGET.code,
+    } & context.enabled
     for kernel in context.program.kernels:
         yield from _control_flow(context, kernel)
         if wants_lds:
@@ -231,6 +254,9 @@ def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
             "pass --workgroup-size or add a comment such as `; asmlint: workgroup-size=256`"
         )
         yield _about(context, WORKGROUP_SIZE, everything[:1], message)
+    if behaviour.writes and (poll := polling_read(kernel)) is not None:
+        message = "barriers were not checked, because the waves seem to wait on this flag instead"
+        yield _about(context, LDS_FLAGS, [poll], message)
     if behaviour.cut_short:
         message = "the search of this kernel's paths was cut short, so races may have been missed"
         yield _about(context, PATH_BUDGET, everything[:1], message)

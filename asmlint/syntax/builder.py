@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 from asmlint.isa import registers
 from asmlint.isa.constants import float_bits
+from asmlint.isa.targets import Target
 from asmlint.syntax import transcript, values
 from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.operands import parse_expression
 from asmlint.syntax.source import Origin, Problem
 from asmlint.syntax.statements import SKIPPED, Statement, parse_instruction
 from asmlint.syntax.unit import Label, Padding, Section, Unit
-from asmlint.syntax.values import Name, ParseError, Register, UndefinedError, Value
+from asmlint.syntax.values import Lookup, Name, ParseError, Register, UndefinedError, Value
 
 _VERSION_SYMBOLS = (
     (".amdgcn.gfx_generation_number", ".option.machine_version_major"),
@@ -29,14 +30,20 @@ _COUNT_SYMBOLS = {
     ".kernel.sgpr_count": "s",
 }
 _BUILT_IN = re.compile(r"\.(?:amdgcn\.(gfx)?|option\.(machine)|kernel\.[vs]gpr)")
+_DEFINES_OLD_NAME = re.compile(r"(\.if\w*def\s+|\.set\s+)?\.option\.", re.IGNORECASE)
+_PLAIN_NUMBER = re.compile(r"\s*(0x[0-9a-fA-F]{1,15}|[1-9][0-9]{0,17}|0)\s*")
 _LARGEST_EXPRESSION = 200  # parts, of one that waits for a label or a later symbol
+
+# Gives the encoded size of a statement, which takes more knowledge than the reader has.
+Measure = Callable[["Target | None", Statement], "int | None"]
 
 
 class Builder:
     """Collects statements into a unit."""
 
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, unit: Unit, measure: Measure) -> None:
         self.unit = unit
+        self._measure = measure
         self.section = unit.sections.setdefault(".text", Section(executable=True))
         self.previous_section = self.section
         self.section_stack: list[Section] = []
@@ -89,7 +96,9 @@ class Builder:
 
     def evaluate(self, text: str) -> Value:
         """Evaluate an expression as far as it is known."""
-        return parse_expression(text, self.lookup)
+        return (
+            int(text, 0) if _PLAIN_NUMBER.fullmatch(text) else parse_expression(text, self.lookup)
+        )
 
     def integer(self, text: str) -> int:
         """Evaluate an expression that must be known now."""
@@ -101,18 +110,46 @@ class Builder:
             if name not in self.unit.labels and name != ".":
                 raise UndefinedError(name)
         if len(names) > 1:
-            raise ParseError("the distance between two labels is needed here", "label-arithmetic")
+            if isinstance(distance := values.resolve(value, self._offsets(names)), int):
+                return distance
+            raise ParseError(
+                "a distance between labels is needed here, and is not known", "label-arithmetic"
+            )
         raise ParseError(f"`{text.strip()}` is not a whole number")
+
+    def _offsets(self, names: list[str]) -> Lookup:
+        """Return the offsets of some labels of this section, and of `.`, from the first of them."""
+        offsets: dict[str, Value] = {}
+        target, statements, done, offset = (
+            self.unit.expected_target(),
+            self.section.statements,
+            0,
+            0,
+        )
+        for position, mark in (
+            *self.section.marks,
+            (len(statements), Label(".", Origin(self.unit.source, 1))),
+        ):
+            sizes = [self._measure(target, one) for one in statements[done:position] if offsets]
+            if None in sizes or (offsets and isinstance(mark, Padding)):
+                break
+            done, offset = position, offset + sum(filter(None, sizes))
+            if isinstance(mark, Label) and mark.name in names:
+                offsets[mark.name] = offset
+        return lambda name: offsets.get(name, Name(name))
 
     def refresh(self, text: str, origin: Origin) -> bool:
         """Bring the assembler's own symbols up to date if a text names any, and say if it does."""
         found = _BUILT_IN.findall(text)
-        if any(map(any, found)) and _VERSION_SYMBOLS[0][0] not in self.unit.symbols:
+        if any(map(any, found)):
             if (target := self.unit.expected_target()) is None:
                 message = "this depends on the target, and none is named; pass --target gfx942"
                 raise HaltError("coverage/no-target", message, origin)
-            for names, number in zip(_VERSION_SYMBOLS, target.version, strict=True):
-                self.unit.symbols.update(dict.fromkeys(names, number))
+            for (name, old_name), number in zip(_VERSION_SYMBOLS, target.version, strict=True):
+                self.unit.symbols.setdefault(name, number)
+                # Only old assemblers define these, and a file that asks for them defines its own.
+                if old_name in text and not _DEFINES_OLD_NAME.match(text):
+                    self.unit.symbols.setdefault(old_name, number)
         if not all(map(any, found)):
             self._count_registers()
         return bool(found)

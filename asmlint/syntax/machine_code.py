@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate, groupby
 
 from asmlint.syntax.host import Decoded, ToolError
-from asmlint.syntax.statements import Statement, parse_instruction
+from asmlint.syntax.statements import MEMO_SIZE, Statement, parse_instruction
 from asmlint.syntax.unit import Section, Unit
 
 # Between runs, so that the end of one cannot swallow the start of the next: s_nop 0.
@@ -40,9 +42,9 @@ def _decode(unit: Unit, section: Section, processor: str) -> None:
     for has_data, run in runs:
         if has_data:
             ends = list(accumulate((len(statements[at].data) for at in run), initial=start))
-            for offset, statement in _instructions(by_offset, start, ends[-1]):
+            for offset, size, text in _instructions(by_offset, start, ends[-1]):
                 line = bisect_right(ends, offset) - 1
-                rebuilt.append((run[line], replace(statement, starts_line=ends[line] == offset)))
+                rebuilt.append((run[line], _statement(text, size, ends[line] == offset)))
             start = ends[-1] + len(_SEPARATOR)
         else:
             rebuilt += ((at, statements[at]) for at in run)
@@ -52,16 +54,17 @@ def _decode(unit: Unit, section: Section, processor: str) -> None:
     section.marks = [(bisect_right(old_positions, at - 1), mark) for at, mark in section.marks]
 
 
-def _instructions(
-    decoded: dict[int, Decoded], offset: int, end: int
-) -> list[tuple[int, Statement]]:
-    found = []
+def _instructions(decoded: dict[int, Decoded], offset: int, end: int) -> Iterator[Decoded]:
+    """Cover some bytes with instructions, and with dwords of no text where there are none."""
     while offset < end:
         one = decoded.get(offset)
-        if one and offset + one.size <= end:
-            statement = replace(parse_instruction(one.text, {}), size=one.size)
-        else:
-            statement = Statement(".long", ".long", size=min(4, end - offset), opaque=True)
-        found.append((offset, statement))
-        offset += statement.size
-    return found
+        if one is None or offset + one.size > end:
+            one = Decoded(offset, min(4, end - offset), "")
+        yield one
+        offset += one.size
+
+
+@lru_cache(maxsize=MEMO_SIZE)
+def _statement(text: str, size: int, starts_line: bool) -> Statement:
+    statement = parse_instruction(text, {}) if text else Statement(".long", ".long", opaque=True)
+    return replace(statement, size=size, starts_line=starts_line)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import count, repeat
 
 from asmlint.syntax import blocks, conditions, directives, limits, listings, macros
-from asmlint.syntax.builder import Builder
+from asmlint.syntax.builder import Builder, Measure
 from asmlint.syntax.host import ToolError
 from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.machine_code import decode_words
@@ -35,12 +35,14 @@ class _ExitError(Exception):
     """`.exitm` was read."""
 
 
-def read(source: Source, assumptions: Assumptions, transcribe: bool = False) -> Unit:
+def read(
+    source: Source, assumptions: Assumptions, measure: Measure, transcribe: bool = False
+) -> Unit:
     """Read a file. With `transcribe`, also write down the plain assembly that it amounts to."""
     unit = Unit(source, assumptions, assumptions.target, assumptions.workgroup_size)
     unit.transcript = [] if transcribe else None
     read_settings(unit)
-    reader = _Reader(unit)
+    reader = _Reader(unit, measure)
     try:
         reader.read_file()
     except HaltError as halt:
@@ -60,8 +62,8 @@ def _lines_of(source: Source) -> Lines:
 
 
 class _Reader(Builder):
-    def __init__(self, unit: Unit) -> None:
-        super().__init__(unit)
+    def __init__(self, unit: Unit, measure: Measure) -> None:
+        super().__init__(unit, measure)
         self.conditions = conditions.Conditions(self)
         self.skipping = False
         self.alternate = False

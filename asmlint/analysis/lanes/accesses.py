@@ -73,7 +73,9 @@ class Access:
         result = 0
         for start in self.starts:
             result |= _shifted(self.pattern.bytes, start)
-        return result
+        return (
+            result & (1 << 4 * (self.low + self.dwords.bit_length())) - 1
+        )  # less what is out of range
 
 
 # What a wave does that bears on LDS: an access, another operation in a queue, or an s_waitcnt.

@@ -35,7 +35,7 @@ PATIENCE = 600
 # A loop that is still going after so many trips has what changes in it made unknown. Registers
 # are compared over a period that any double, triple or quadruple buffering divides.
 LONG_LOOP, PERIOD = 132, 12
-STEPS_PER_INSTRUCTION, LEAST_STEPS = 400, 2_000_000
+STEPS_PER_INSTRUCTION, LEAST_STEPS = 100, 1_500_000
 
 _Site = tuple[Block, int]  # a step of a block at which a condition is decided
 
@@ -193,8 +193,12 @@ class _Explorer:
         conditional = "conditional" in self.ops[block.stop - 1].kind.tags
         if conditional and not self._jumps(block, bool(wave.registers[CONDITION])):
             return block.fallthrough
-        if len(block.jumps) > 1:  # a computed jump: waves in step go the same way
-            key = block, wave.visit(block)
+        if len(block.jumps) > 1:
+            address = wave.registers[CONDITION]
+            if isinstance(address, int):
+                landing = self.kernel.code.index_at(address)
+                return next((after for after in block.jumps if after.start == landing), None)
+            key = block, wave.visit(block)  # waves in step go the same way
             if key not in self.picks:
                 self.picks[key] = min(block.jumps, key=lambda b: self.to_unreached.get(b, math.inf))
             return self.picks[key]
@@ -265,8 +269,9 @@ class _Explorer:
     def _feasible(
         self, path: _Path, site: _Site, condition: Term, ways: list[bool]
     ) -> list[tuple[bool, Inputs]]:
-        self.budget -= 50 * len(ways)
         found = [(way, path.witness.find(condition, way)) for way in ways]
+        self.budget -= path.witness.effort
+        path.witness.effort = 0
         self.refused.update((site, way) for way, inputs in found if inputs is None)
         return [(way, inputs) for way, inputs in found if inputs is not None]
 
@@ -295,6 +300,7 @@ class _Explorer:
                 key = wave.carried, tuple(wave.segments), barrier
                 if (activity := self.activities.get(key)) is None:
                     activity = self.activities[key] = Activity(*key)
+                    self.budget -= 2 * len(activity.accesses)
                 stop = wave.trail[-1].stop if barrier is None else barrier
                 activities[number] = activity
                 routes[number] = Route(tuple(wave.trail), wave.resumed_at, stop)

@@ -12,8 +12,9 @@ from asmlint.isa import alu, registers
 from asmlint.isa.alu import ONES, Result
 from asmlint.isa.constants import float_bits, is_inline
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, SCRATCH_INDEX, VCC_LO, members
+from asmlint.program.code import Code
 from asmlint.program.ops import Op
-from asmlint.syntax.values import Name, Register
+from asmlint.syntax.values import Deferred, Name, Register
 
 # Cells of a wave's register list that are not registers. Constants follow the last register.
 UNKNOWN, LANE, CONDITION = 130, 131, 132
@@ -39,7 +40,8 @@ class Assignment(NamedTuple):
 class Lowerer:
     """Lowers the instructions of one kernel."""
 
-    def __init__(self, has_scratch: bool) -> None:
+    def __init__(self, code: Code, has_scratch: bool) -> None:
+        self._code, self._index = code, 0
         self.constants: dict[int, int] = {}
         self._has_scratch = has_scratch
         self._lowered: dict[Hashable, list[Assignment]] = {}
@@ -57,17 +59,21 @@ class Lowerer:
         )
         return ("scratch" in tags or by_buffer) and tags.isdisjoint(("lds_dma", "atomic"))
 
-    def lower(self, op: Op, indexed: bool) -> list[Assignment]:
+    def lower(self, index: int, indexed: bool) -> list[Assignment]:
         """Return an instruction's assignments. `indexed` means that its VGPRs are not as named."""
-        if (op, indexed) not in self._lowered:
-            self._out = self._lowered[op, indexed] = []
+        op, self._index = self._code.ops[index], index
+        by_place = op.kind.opcode == "s_getpc_b64" or (op.statement.uses and "salu" in op.kind.tags)
+        if (key := (index if by_place else op, indexed)) not in self._lowered:
+            self._out = self._lowered[key] = []
             if op.form and not (indexed and "valu" in op.kind.tags):
                 self._known(op)
             self._unknown(op, op.writes & ~sum({1 << a.destination for a in self._out}))
-        return self._lowered[op, indexed]
+        return self._lowered[key]
 
     def branch_condition(self, op: Op) -> list[Assignment]:
-        """Return the assignments that leave 1 in CONDITION if the tested register is not zero."""
+        """Return what puts a jump's address, or whether a tested register is set, in CONDITION."""
+        if "conditional" not in op.kind.tags:
+            return [Assignment(CONDITION, alu.copy, (self._cell(op, "src0"),))]
         tested = alu.BRANCHES.get(op.kind.opcode, ("", True))[0]
         if tested == "scc":
             return [Assignment(CONDITION, alu.copy, (SCC_INDEX,))]
@@ -103,6 +109,8 @@ class Lowerer:
         )  # it has 32 bits, and only a signed opcode extends its sign
         if isinstance(value, float):
             value = float_bits(value, bits)
+        elif isinstance(value, Name | Deferred) and "salu" in op.kind.tags:
+            value = self._code.literal(value, self._index)
         if not isinstance(value, int):
             return UNKNOWN
         if name == "simm16" and not op.kind.opcode.endswith("_u32"):
@@ -115,6 +123,10 @@ class Lowerer:
         opcode, cell = op.kind.opcode, partial(self._cell, op)
         if opcode in alu.RESULTS and _UNMODELLED_MODIFIERS.isdisjoint(op.modifiers):
             self._arithmetic(op, alu.RESULTS[opcode])
+        elif opcode == "s_getpc_b64":
+            self._emit(
+                cell("sdst"), alu.copy, (self.cell_of(self._code.addresses[self._index] + 4),)
+            )
         elif opcode == "v_readlane_b32":
             sources = cell("src0"), cell("src1")
             self._emit(cell("vdst"), partial(steps.read_lane, op), sources, True)

@@ -44,7 +44,7 @@ def take_slice(kernel: Kernel) -> Slice:
     """Slice a kernel."""
     ops, descriptor = kernel.code.ops, kernel.descriptor
     lowerer = Lowerer(
-        any(map(descriptor.get, ("private_segment_fixed_size", "uses_dynamic_stack")))
+        kernel.code, any(map(descriptor.get, ("private_segment_fixed_size", "uses_dynamic_stack")))
     )
     used = kernel.distinct_ops
     addresses = {op: 1 << address_cell(op) | EXEC for op in used if shape_of(op)}
@@ -70,12 +70,12 @@ def take_slice(kernel: Kernel) -> Slice:
     def transfer(block: Block, needed: int) -> int:
         kept[block] = {}
         last = block.stop - 1
-        if "conditional" in ops[last].kind.tags:
+        if "conditional" in ops[last].kind.tags or len(block.jumps) > 1:
             needed = need(last, lowerer.branch_condition(ops[last]), needed | 1 << CONDITION, block)
         for index in range(last, block.start - 1, -1):
             op = ops[index]
             if op.writes & needed or (op in spills and needed & SCRATCH):
-                needed = need(index, lowerer.lower(op, index in indexed), needed, block)
+                needed = need(index, lowerer.lower(index, index in indexed), needed, block)
             if op in addresses:
                 needed |= addresses[op]
         return needed

@@ -32,6 +32,7 @@ class Witness:
     decided: dict[Term, bool] = field(default_factory=dict)
     inputs: Inputs = field(default_factory=dict)  # never changed in place; absent means 0
     _concerning: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
+    effort: int = 0  # roughly, the terms that `find` has evaluated
 
     def copy(self) -> Witness:
         """Return an independent copy."""
@@ -69,12 +70,16 @@ class Witness:
             broken, wanted = condition, outcome
             if bool(_evaluate(condition, known)) == outcome:
                 failing = (c for c in affected if bool(_evaluate(c, known)) != self.decided[c])
-                if (found := next(failing, None)) is None:
+                found = next(failing, None)
+                self.effort += len(known) - len(inputs)
+                if found is None:
                     return inputs
                 broken, wanted = found, self.decided[found]
+            self.effort += 10
             if len(trials) >= left:  # there is no time for more than those already waiting
                 continue
             options = islice(_changes_toward(broken, int(wanted), known, set()), _CHANGES_PER_TRIAL)
+            self.effort += _STEPS_PER_TRIAL * 2
             for root, value in sorted(options, key=lambda option: option[1]):
                 trial = changes | {root: value}
                 if (key := frozenset(trial.items())) not in seen:
