@@ -17,6 +17,6 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def llvm():
     """Skip a test that needs LLVM 22 where it is missing. In CI that is a failure."""
-    if missing := [tool for tool in ("llvm-mc-22", "llc-22") if not shutil.which(tool)]:
+    if missing := [tool for tool in ("llvm-mc-22", "llc-22", "clang-22") if not shutil.which(tool)]:
         reason = f"needs LLVM 22: {missing[0]} is not on PATH"
         (pytest.fail if os.environ.get("ASMLINT_NO_SKIPS") else pytest.skip)(reason)

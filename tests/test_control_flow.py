@@ -82,8 +82,8 @@ def test_a_branch_into_an_instruction_is_not_followed():
     expect("s_branch 1 ; expect: coverage/unknown-jump\nv_mov_b32 v1, 0x1234\ns_endpgm")
 
 
-def test_a_kernel_of_words_is_a_warning_and_padding_is_nothing():
-    (found,) = findings(".long 0xbf800000, 0xbf800000\n.long 0xbf810000")
+def test_a_kernel_of_undecodable_words_is_a_warning_and_padding_is_nothing():
+    (found,) = findings(".long 0xffffffff, 0xffffffff\n.long 0xffffffff")
     assert (found.code, found.severity) == ("coverage/machine-code", "warning")
     expect("s_endpgm\n.fill 256, 4, 0xbf800000")
 

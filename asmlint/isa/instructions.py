@@ -62,6 +62,7 @@ def forms(processor: str, mnemonic: str) -> tuple[Form, ...]:
     return tuple(_form(name, row) for row in rows if (suffix or "bare") in _words(row[1]))
 
 
+@cache
 def mnemonics(processor: str) -> list[str]:
     """Return a processor's mnemonics and aliases, sorted and without encoding suffixes."""
     group = _groups().get(processor)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from asmlint.isa.alu import signed
@@ -140,14 +141,24 @@ def _follow_pointers(code: Code, jumps: Jumps) -> None:
 
 
 def _may_start_pointer(op: Op, code: Code) -> bool:
-    return op.kind.opcode == "s_getpc_b64" or (
-        op.kind.opcode in _ARITHMETIC
-        and any(
-            isinstance(part, Name) and part.text in code.unit.labels
-            for operand in op.operands.values()
-            for part in values.parts(operand)
+    return (
+        op.kind.opcode == "s_getpc_b64"
+        or _is_built_in_distance(op)
+        or (
+            op.kind.opcode in _ARITHMETIC
+            and any(
+                isinstance(part, Name) and part.text in code.unit.labels
+                for operand in op.operands.values()
+                for part in values.parts(operand)
+            )
         )
     )
+
+
+def _is_built_in_distance(op: Op) -> bool:
+    """Recognise Tensile's `s_add_i32 s2, label, 4` once the label has become a number."""
+    numbers = type(op.operands.get("src0")) is int and op.operands.get("src1") == 4
+    return numbers and op.kind.opcode == "s_add_i32"
 
 
 def _leave(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
@@ -171,6 +182,11 @@ _ARITHMETIC = {
     "s_sub_u32": -1,
     "s_sub_i32": -1,
 }
+
+
+def _keep_apart(code: Code, jumps: Jumps, addresses: Iterable[int]) -> None:
+    ends = [bisect_left(code.addresses, address) for address in addresses]
+    jumps.rigid.add((min(ends, default=0) - 1, max(ends, default=0)))
 
 
 def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
@@ -203,12 +219,13 @@ def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
             sums = (a + _ARITHMETIC[opcode] * b for a in left for b in right)
             result = frozenset(map(signed, sums))
             operands = [op.operands.get(name) for name in names]
-            if Register in map(type, operands) and any(type(n) is int and n for n in operands):
-                ends = [
-                    bisect_left(code.addresses, address)
-                    for address in result | (left if isinstance(operands[0], Register) else right)
-                ]
-                jumps.rigid.add((min(ends, default=0) - 1, max(ends, default=0)))
+            if _is_built_in_distance(op):
+                here = code.addresses[index]
+                _keep_apart(code, jumps, {here, *(here + distance for distance in result)})
+            elif Register in map(type, operands) and any(type(n) is int and n for n in operands):
+                _keep_apart(
+                    code, jumps, result | (left if type(operands[0]) is Register else right)
+                )
     for register in members(op.writes & SCALAR):
         pointers.pop(register, None)
     if result is not None and isinstance(destination := op.operands.get("sdst"), Register):

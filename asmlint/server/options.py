@@ -30,6 +30,8 @@ _OPTIONS = {
     ),
     "select": _Option("select", (str,), str, "a list of codes or families"),
     "ignore": _Option("ignore", (str,), str, "a list of codes or families"),
+    "includePaths": _Option("include_dirs", (), str, "a list of folders"),
+    "defines": _Option("defines", (dict,), None, 'an object such as {"TILE": 64}'),
     "pedantic": _Option("pedantic", (bool,), None, "true or false"),
 }
 

@@ -48,6 +48,8 @@ def read_block(
         raise ParseError(f"this block has no `{ENDS[directive]}`, so nothing after it was checked")
     builder.record(f"{directive} {text}".rstrip(), substitute=False)
     for line in (line for _, _, line in body if line.strip()):
+        if directive == ".amdhsa_kernel":
+            builder.refresh(line, origin)
         builder.record(line, substitute=directive == ".amdhsa_kernel")
     builder.record(ENDS[directive], substitute=False)
     if directive == ".amdhsa_kernel":
@@ -68,7 +70,6 @@ def _descriptor(builder: Builder, name: str, body: list[Line], origin: Origin) -
             if field not in vocabulary.DESCRIPTOR_FIELDS:
                 hint = vocabulary.did_you_mean(field, vocabulary.DESCRIPTOR_FIELDS)
                 raise ParseError(f"`{field}` is not a field of a kernel descriptor{hint}")
-            builder.refresh(value, origin)
             fields[field.removeprefix(".amdhsa_")] = builder.evaluate(value)
         except ParseError as error:
             builder.reject(error, Origin(source, number, origin.parent))

@@ -16,7 +16,7 @@ from asmlint.syntax.operands import parse_expression
 from asmlint.syntax.source import Origin, Problem
 from asmlint.syntax.statements import SKIPPED, Statement, parse_instruction
 from asmlint.syntax.unit import Label, Padding, Section, Unit
-from asmlint.syntax.values import Lookup, Name, ParseError, Register, UndefinedError, Value
+from asmlint.syntax.values import Lookup, Name, ParseError, Register, Symbols, UndefinedError, Value
 
 _VERSION_SYMBOLS = (
     (".amdgcn.gfx_generation_number", ".option.machine_version_major"),
@@ -89,21 +89,18 @@ class Builder:
         """Say whether a name is a symbol or a label by now."""
         return name in self.unit.symbols or name in self.unit.labels
 
-    def lookup(self, name: str) -> Value:
-        """Return a symbol's present value, or its name if it has none."""
-        value = self.unit.symbols.get(name)
-        return Name(name) if value is None else value
-
     def evaluate(self, text: str) -> Value:
         """Evaluate an expression as far as it is known."""
         return (
-            int(text, 0) if _PLAIN_NUMBER.fullmatch(text) else parse_expression(text, self.lookup)
+            int(text, 0)
+            if _PLAIN_NUMBER.fullmatch(text)
+            else parse_expression(text, Symbols(self.unit.symbols))
         )
 
     def integer(self, text: str) -> int:
         """Evaluate an expression that must be known now."""
         value = self.evaluate(text)
-        if isinstance(value, int) or isinstance(value := self._late(value), int):
+        if isinstance(value, int):
             return value
         names = [part.text for part in values.parts(value) if isinstance(part, Name)]
         for name in names:
@@ -208,7 +205,7 @@ class Builder:
         """Name the present place. A number may be used again, and is reached as `1b` or `1f`."""
         self.record(f"{name}:" if re.fullmatch(r"[\w.$]+", name) else f'"{name}":', False)
         if name.isdigit():
-            unique = self.lookup(f"{name}f")
+            unique = self.unit.symbols.get(f"{name}f", Name(f"{name}f"))
             assert isinstance(unique, Name)
             self._set(f"{name}b", unique)
             self._set(f"{name}f", Name(f"{name}f#{len(self.unit.labels)}"))
@@ -234,6 +231,8 @@ class Builder:
         if statement.error and statement.error.rule == "undefined-symbol" and self.unit.incomplete:
             statement = SKIPPED
         self.add(statement, origin)
+        if self.unit.transcript is not None and isinstance(statement.error, UndefinedError):
+            self.reject(statement.error, origin)
         for name, _ in statement.uses:
             self._lines_using.setdefault(name, []).append(whole_line or "")
         if whole_line and not statement.error and not statement.opaque:

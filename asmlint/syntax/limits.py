@@ -9,9 +9,10 @@ LINE_LENGTH = 100_000  # after substitution
 INCLUDE_BYTES = 64 << 20
 STATEMENTS = 1_000_000  # that expansion produces
 # An expanded line costs 1 if it has been seen before, and more if it has to be parsed.
-WORK = 4_000_000
+WORK = 2_000_000
+WORK_PER_SOURCE_LINE = 100  # added for each line of each file
 WORK_TO_PARSE = 8
-WORK_TO_EXPAND = 12
+WORK_TO_EXPAND = 20
 CHARACTERS_PER_WORK = 8
 
 

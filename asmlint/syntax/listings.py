@@ -15,8 +15,10 @@ _SYMBOL = re.compile(r"\s*(?:[0-9a-fA-F]+\s+)?<([^>]+)>:")
 
 def strip_decoration(builder: Builder, text: str, origin: Origin) -> str:
     """Return what is left of a line after a banner or a `<symbol>:`, which becomes a label."""
+    if _BANNER.fullmatch(text):
+        return ""
     if found := _SYMBOL.match(text):
         builder.label(found[1], origin)
         builder.unit.functions.add(found[1])
         return text[found.end() :]
-    return "" if text[-1:] != "," and _BANNER.fullmatch(text) else text
+    return text

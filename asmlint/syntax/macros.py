@@ -20,6 +20,9 @@ _KEYWORD = re.compile(r"([A-Za-z_.$][\w.$]*)[ \t]*=(?!=)[ \t]*")
 _PARAMETER = re.compile(r"([A-Za-z_.$][\w.$]*)[ \t]*(?::[ \t]*(\w+)[ \t]*)?(=[ \t]*)?")
 _BRACKETED = re.compile(r"<((?:!.|[^>!])*)>")
 _REFERENCE = re.compile(r"\\(@|\+|\(\)|[\w.$]*)")
+# LLVM 22 would replace the `vmcnt` of `vmcnt(\vmcnt)` under `.altmacro`, and then refuse the
+# line. Older assemblers do not, and MIOpen is written for them.
+_COUNTER = re.compile(r"(vm|lgkm|exp)cnt\(")
 _ALTERNATE_REFERENCE = re.compile(r"\\(@|\+|\(\))|(\\?)([\w.$]+)(&?)")
 
 
@@ -65,6 +68,8 @@ def _split(text: str, names: set[str], alternate: bool) -> list[str]:
     pieces, done = [""], 0
     for found in (_ALTERNATE_REFERENCE if alternate else _REFERENCE).finditer(text):
         name = found[1] or (found[3] if alternate else "")
+        if alternate and not found[2] and _COUNTER.match(text, found.start()):
+            continue
         if name in names or name == "()":
             pieces[-1] += text[done : found.start()]
             pieces += [name, ""] * (name != "()")

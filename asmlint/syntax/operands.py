@@ -51,6 +51,7 @@ _NUMBER = re.compile(
 )
 _NESTING = re.compile(r""""(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])'|[][(){},]""")
 _ENCLOSED_COMMA = re.compile(r"""[("'{]|\[[^]]*,""")
+_LIKE_REGISTER = re.compile(r"(v|s|acc|a|ttmp)(\d+)")  # inside an expression it is a symbol
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 
 
@@ -108,9 +109,11 @@ def _without_lit(item: Item) -> Item:
 
 def parse_expression(text: str, lookup: Lookup) -> Value:
     """Parse exactly one expression."""
-    items = parse_piece(text.strip(), lookup) if text.strip() else []
+    text = text.strip()
+    piece = f"({text})" if _LIKE_REGISTER.match(text.lstrip("- ")) else text
+    items = parse_piece(piece, lookup) if text else []
     if len(items) != 1 or items[0].key:
-        raise ParseError(f"expected one expression, not `{text.strip()}`")
+        raise ParseError(f"expected one expression, not `{text}`")
     return items[0].value
 
 
@@ -183,6 +186,9 @@ def _builder(node: Tree[Token] | Token, depth: int) -> Builder:
     match node.data:
         case "number":
             return lambda numbers, _: _number(numbers[int(text)])
+        case "name" if like_register := _LIKE_REGISTER.fullmatch(text):
+            file, hole = like_register[1], int(like_register[2])
+            return lambda numbers, lookup: lookup(file + numbers[hole])
         case "name":
             return lambda _, lookup: lookup(text)
         case "character":

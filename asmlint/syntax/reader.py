@@ -68,7 +68,7 @@ class _Reader(Builder):
         self.skipping = False
         self.alternate = False
         self.calls = 0  # what `\@` gives
-        self.work = limits.WORK
+        self.work = limits.WORK + limits.WORK_PER_SOURCE_LINE * len(unit.source.code)
         self.copies = 1  # how often the repetitions around this line run it
         self.included: dict[str, Source] = {}
 
@@ -176,7 +176,8 @@ class _Reader(Builder):
         self.known_lines.clear()  # it may have the name of an instruction
 
     def _call(self, macro: Macro, text: str, origin: Origin) -> None:
-        if sum(step.kind != "include" for step in origin.expansions()) >= limits.MACRO_DEPTH:
+        expansion = Expansion(origin, "macro", macro.name)
+        if expansion.depth - expansion.includes > limits.MACRO_DEPTH:
             message = (
                 f"`{macro.name}` is called more than {limits.MACRO_DEPTH} macros deep, "
                 "which the assembler refuses, so give its recursion an end"
@@ -186,7 +187,7 @@ class _Reader(Builder):
             arguments = macros.bind(macro, text, self.integer if self.alternate else None)
             lines = self._substitute(macro, {**arguments, "@": str(self.calls)}, origin)
             self.calls += 1
-            self._enter([lines], Expansion(origin, "macro", macro.name))
+            self._enter([lines], expansion)
 
     def _repeat(self, directive: str, text: str, body: list[Line], origin: Origin) -> None:
         name, values = "", [""]
@@ -234,15 +235,16 @@ class _Reader(Builder):
         if not (found := re.fullmatch(r'"([^"]+)"', text)):
             raise ParseError('expected `.include "file"`')
         source = self._find(found[1], origin)
-        if sum(step.kind == "include" for step in origin.expansions()) >= limits.INCLUDE_DEPTH:
+        expansion = Expansion(origin, "include", found[1])
+        if expansion.includes > limits.INCLUDE_DEPTH:
             message = f"`{found[1]}` includes itself, or includes nest {limits.INCLUDE_DEPTH} deep"
             raise HaltError("syntax/runaway", message, origin)
         if source in self.included.values():  # a first reading is no expansion
             self._spend(len(source.code), origin)
         else:
-            self.work += (limits.WORK_TO_PARSE + 8) * len(source.code)
+            self.work += limits.WORK_PER_SOURCE_LINE * len(source.code)
         self.included[source.path] = source
-        self.run(_lines_of(source), self._checked(Expansion(origin, "include", found[1])))
+        self.run(_lines_of(source), self._checked(expansion))
 
     def _find(self, name: str, origin: Origin) -> Source:
         assumptions = self.unit.assumptions
@@ -270,7 +272,7 @@ class _Reader(Builder):
             raise too_much(f"it expands to over {limits.STATEMENTS:,} instructions", expansion.site)
 
     def _checked(self, expansion: Expansion) -> Expansion:
-        if len(expansion.site.expansions()) >= limits.NESTING:
+        if expansion.depth > limits.NESTING:
             raise too_much(f"repetitions nest more than {limits.NESTING} deep", expansion.site)
         return expansion
 

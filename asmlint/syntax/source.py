@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -80,6 +80,13 @@ class Expansion:
     site: Origin
     kind: Literal["macro", "repetition", "include"]
     name: str
+    depth: int = field(init=False)  # it and those around it
+    includes: int = field(init=False)  # how many of them are includes
+
+    def __post_init__(self) -> None:
+        outer = self.site.parent
+        self.depth = 1 + (outer.depth if outer else 0)
+        self.includes = (self.kind == "include") + (outer.includes if outer else 0)
 
 
 class Origin(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from asmlint.syntax.operands import Item, parse_piece, split_pieces
-from asmlint.syntax.values import Name, ParseError, Value
+from asmlint.syntax.values import ParseError, Symbols, Value
 
 # The symbols that a text used, with the values that they had (None: not defined).
 Uses = tuple[tuple[str, "Value | None"], ...]
@@ -43,14 +43,9 @@ def _still_hold(uses: Uses, symbols: Mapping[str, Value]) -> bool:
 
 
 def _parse_piece(piece: str, symbols: Mapping[str, Value]) -> tuple[list[Item], Uses]:
-    uses: dict[str, Value | None] = {}
-
-    def lookup(name: str) -> Value:
-        value = uses[name] = symbols.get(name)
-        return Name(name) if value is None else value
-
+    lookup = Symbols(symbols)
     items = parse_piece(piece.strip(), lookup) if piece.strip() else []
-    return items, tuple(uses.items())
+    return items, tuple(lookup.used.items())
 
 
 def parse_instruction(text: str, symbols: Mapping[str, Value]) -> Statement:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from asmlint.isa import instructions
 from asmlint.syntax.operands import item_spans, parse_expression
 from asmlint.syntax.statements import Statement, operand_offset
-from asmlint.syntax.values import Name, ParseError, Value
+from asmlint.syntax.values import ParseError, Symbols, Value
 
 _WORD = re.compile(r'"(?:\\.|[^\\"])*"|(?<![\w.$@])[A-Za-z_.$][\w.$]*(?![\w.$]|\s*[\[(])')
 _RANGE = re.compile(r"(?<![\w.$])(v|s|a|acc|ttmp)\s*\[([^][:]+)(?::([^][]+))?\]")
@@ -37,10 +37,7 @@ def with_values(text: str, symbols: Mapping[str, Value]) -> str:
 
 def _numbered(found: re.Match[str], symbols: Mapping[str, Value]) -> str:
     try:
-        ends = [
-            parse_expression(end, lambda name: symbols.get(name, Name(name)))
-            for end in (found[2], found[3] or found[2])
-        ]
+        ends = [parse_expression(end, Symbols(symbols)) for end in (found[2], found[3] or found[2])]
     except ParseError:
         return found[0]
     if not all(isinstance(end, int) for end in ends):

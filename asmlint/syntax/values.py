@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import TypeAlias
@@ -68,6 +68,7 @@ class Call:
 Value: TypeAlias = "int | float | str | Register | Name | Deferred | Call | tuple[Value, ...]"
 Lookup: TypeAlias = Callable[[str], "Value"]
 
+_MOST_INDIRECTIONS = 16
 _U64 = (1 << 64) - 1
 
 
@@ -158,6 +159,28 @@ def resolve(value: Value, lookup: Lookup) -> Value:
     if isinstance(value, Call):
         return call(value.name, tuple(resolve(argument, lookup) for argument in value.arguments))
     return value
+
+
+class Symbols:
+    """Looks symbols up for one expression, and notes what each was found to be.
+
+    A symbol that was defined from names unknown at the time is evaluated now, as in LLVM.
+    """
+
+    def __init__(self, table: Mapping[str, Value]) -> None:
+        self._table = table
+        self._results: dict[str, Value] = {}
+        self.used: dict[str, Value | None] = {}
+
+    def __call__(self, name: str) -> Value:
+        value = self.used[name] = self._table.get(name)
+        if value is None or isinstance(value, int) or name[0].isdigit():
+            return Name(name) if value is None else value
+        if name not in self._results:
+            self._results[name] = Name(name)  # which ends a cycle
+            if len(self._results) < _MOST_INDIRECTIONS:
+                self._results[name] = resolve(value, self)
+        return self._results[name]
 
 
 def spell(value: Value) -> str:

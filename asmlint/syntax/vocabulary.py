@@ -1,7 +1,6 @@
 """The directives that llvm-mc 22 knows, and suggestions for misspelt words."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 
 def _words(text: str, prefix: str = ".") -> frozenset[str]:
@@ -57,14 +56,15 @@ DESCRIPTOR_FIELDS = _words(
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     """Return the known word that was most likely meant."""
-    return _closest(word, tuple(sorted(known)))
-
-
-@lru_cache(maxsize=256)
-def _closest(word: str, known: tuple[str, ...]) -> str | None:
     import difflib
 
-    return next(iter(difflib.get_close_matches(word[:80], known, 1, 0.7)), None)
+    # Most candidates share too few pairs of letters to be worth the full comparison.
+    pairs = {word[at : at + 2] for at in range(min(len(word), 80) - 1)}
+    near = [name for name in known if abs(len(name) - len(word)) <= 6]
+    near.sort(
+        key=lambda name: (-sum([pair in name for pair in pairs]), abs(len(name) - len(word)), name)
+    )
+    return next(iter(difflib.get_close_matches(word[:80], near[:40], 1, 0.7)), None)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
