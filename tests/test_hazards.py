@@ -239,3 +239,11 @@ def test_a_wait_goes_in_first_and_counts_as_a_wait_state():
         + s_nop 5
           v_add_f32 v8, v9, v4
     """)
+
+
+def test_the_shift_bug_needs_gfx90a_and_an_unallocated_neighbour():
+    shift = "k: v_lshrrev_b64 v[0:1], v15, v[2:3]\ns_endpgm\n"
+    allocated = ".amdhsa_kernel k\n.amdhsa_next_free_vgpr {}\n.end_amdhsa_kernel"
+    assert len(findings(shift + allocated.format(16), "gfx90a")) == 1
+    assert findings(shift + allocated.format(17), "gfx90a") == []
+    assert findings(shift, "gfx942") == []

@@ -172,3 +172,43 @@ def test_a_wait_stays_out_of_a_loop_whose_own_loads_it_would_drain():
           {USE}
           s_cbranch_scc1 top
     """)
+
+
+@pytest.mark.parametrize(
+    ("text", "impossible", "possible"),
+    [
+        (
+            f"s_mov_b32 s4, {{}}\n{LOAD(1)}\ns_cmp_eq_u32 s4, 1\ns_cbranch_scc1 use\n"
+            "s_waitcnt vmcnt(0)",
+            0,
+            1,
+        ),
+        (
+            f"s_cmp_eq_u32 s4, 0\ns_cbranch_scc1 on\n{LOAD(1)}\non: s_cmp_eq_u32 {{}}, 0\n"
+            "s_cbranch_scc1 use\ns_waitcnt vmcnt(0)",
+            "s4",
+            "s5",
+        ),
+        (
+            f"{LOAD(1)}\ns_mov_b32 s4, 0\ntop: {STORE}\ns_add_u32 s4, s4, 1\n"
+            "s_cmp_lt_u32 s4, {}\ns_cbranch_scc1 top\ns_waitcnt vmcnt(4)",
+            4,
+            3,
+        ),
+        (
+            f"v_readfirstlane_b32 s4, v0\n{LOAD(1)}\ns_cmp_ge_u32 s4, {{}}\ns_cbranch_scc1 use\n"
+            "s_waitcnt vmcnt(0)",
+            256,
+            192,
+        ),
+    ],
+)
+def test_a_load_that_is_pending_only_on_an_impossible_path(text, impossible, possible):
+    for value, count in ((impossible, 0), (possible, 1)):
+        found = findings(f"{text.format(value)}\nuse: {USE}\n{USE}", workgroup_size=256)
+        assert [finding.code for finding in found] == ["waitcnt/read-before-wait"] * count
+
+
+def test_without_a_workgroup_size_any_wave_may_take_a_branch():
+    text = f"v_readfirstlane_b32 s4, v0\n{LOAD(1)}\ns_cmp_ge_u32 s4, 64\ns_cbranch_scc1 use\n"
+    assert len(findings(f"{text}s_waitcnt vmcnt(0)\nuse: {USE}")) == 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -183,8 +183,17 @@ class PedanticTracker(Tracker):
 class Counters:
     """The counters throughout a kernel, as if each early use had been given its wait."""
 
-    def __init__(self, kernel: Kernel, pedantic_after: Counters | None = None) -> None:
-        """With `pedantic_after`, find what LLVM would add once those uses are repaired."""
+    def __init__(
+        self,
+        kernel: Kernel,
+        pedantic_after: Counters | None = None,
+        excused: Collection[tuple[int, int]] = (),
+    ) -> None:
+        """With `pedantic_after`, find what LLVM would add once those uses are repaired.
+
+        `excused` has pairs of a use and a load that is known not to be in flight there.
+        """
+        self._excused = excused
         self._kernel, self._ops = kernel, kernel.code.ops
         self._pedantic = pedantic_after is not None
         uses = pedantic_after.early_uses() if pedantic_after else []
@@ -223,11 +232,16 @@ class Counters:
         return self._run(block, self._inputs[block], index, [])
 
     def _transfer(self, block: Block, state: InFlight) -> InFlight:
-        self._early[block] = []
-        tracker = self._run(block, state, block.stop, self._early[block])
+        result, self._early[block] = self.through(block, state)
+        return result
+
+    def through(self, block: Block, state: InFlight) -> tuple[InFlight, list[EarlyUse]]:
+        """Return what a block makes of a state, and its uses that come too early."""
+        early: list[EarlyUse] = []
+        tracker = self._run(block, state, block.stop, early)
         if block.leaves:  # compiled functions drain every counter on entry and before returning
-            return _NOTHING
-        return tracker.state(branches="conditional" in self._ops[block.stop - 1].kind.tags)
+            return _NOTHING, early
+        return tracker.state(branches="conditional" in self._ops[block.stop - 1].kind.tags), early
 
     def _run(self, block: Block, state: InFlight, stop: int, early: list[EarlyUse]) -> Tracker:
         ops, pedantic = self._ops, self._pedantic
@@ -239,7 +253,13 @@ class Counters:
             if pedantic and index in self._given:
                 tracker.wait(self._given[index])
             if (op.reads | op.writes) & tracker.busy or (pedantic and tracker.must_check(op)):
-                if awaited := tracker.awaited_by(op):
+                awaited = tracker.awaited_by(op)
+                for one in [
+                    one for one in awaited if (index, one.at) in self._excused and not one.fresh
+                ]:
+                    awaited.remove(one)
+                    del tracker.joined[one.queue][one.at]
+                if awaited:
                     early.append(EarlyUse(block, index, awaited))
                 tracker.wait(early[-1].counts if awaited else {})
             if op.waits:

@@ -53,6 +53,15 @@ class Hazard:
         return self.waits if isinstance(self.waits, int) else self.waits.get(passes, 0)
 
 
+class Erratum(NamedTuple):
+    """Instructions that go wrong when src0 is the last VGPR of the last allocated granule."""
+
+    targets: tuple[str, ...]
+    selector: str
+    granule: int
+    evidence: str
+
+
 CDNA1 = ("gfx908",)
 CDNA2 = ("gfx90a",)
 CDNA3 = ("gfx942",)

@@ -12,6 +12,7 @@ from asmlint.isa.hazards import (
     LLVM_ONLY,
     MANUAL_ONLY,
     Easing,
+    Erratum,
     Grade,
     Hazard,
     Side,
@@ -150,3 +151,10 @@ CLAUSES = ("smem", "vmem")
 CLAUSE_CODE = "xnack-clause"
 CLAUSE_GRADES = {True: WARNING, None: PEDANTIC}
 CLAUSE_EVIDENCE = "LLVM 22 pads it unless XNACK is off"
+
+SHIFT_BUG = Erratum(
+    CDNA2,
+    "v_lshlrev_b64|v_lshrrev_b64|v_ashrrev_i64",
+    granule=8,
+    evidence="LLVM 22 moves the amount to another register",
+)

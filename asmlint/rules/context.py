@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from asmlint.analysis.counters import Counters
+from asmlint.analysis.feasibility import feasible_counters
 from asmlint.isa.targets import Target
 from asmlint.program.kernels import Kernel, Program
 
@@ -26,7 +27,7 @@ class Context:
     def counters(self, kernel: Kernel) -> Counters:
         """Return what is in flight throughout a kernel."""
         if kernel not in self._counters:
-            self._counters[kernel] = Counters(kernel)
+            self._counters[kernel] = feasible_counters(kernel)
         return self._counters[kernel]
 
     def lds(self, kernel: Kernel) -> LdsBehaviour:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from asmlint.rules import barrier, coverage, hazard, lds, syntax, waitcnt
+from asmlint.rules import barrier, coverage, hazard, kernel, lds, syntax, waitcnt
 from asmlint.syntax.vocabulary import did_you_mean
 
 CHECKS = (
@@ -10,6 +10,7 @@ CHECKS = (
     (waitcnt.RULES, waitcnt.check),
     (barrier.RULES, barrier.check),
     (lds.RULES, lds.check),
+    (kernel.RULES, kernel.check),
     (coverage.RULES, coverage.check),
 )
 RULES = {rule.code: rule for rules in (syntax.RULES, *(r for r, _ in CHECKS)) for rule in rules}

@@ -21,7 +21,8 @@ READ = Rule(
     "Loads finish in the background, and only s_waitcnt holds a wave back for them. A wait for N "
     "covers an operation that has N younger ones of its own kind behind it. Scalar and flat loads "
     "finish in any order, so they need 0. The finding is a warning when a conditional branch lies "
-    "between the load and its use, because that path may never run.",
+    "between the load and its use, because that path may never run. "
+    "It is dropped where running the code for each wave shows that the path cannot.",
     """
       global_load_dword v1, v0, s[0:1]
       global_load_dword v2, v0, s[0:1] offset:256

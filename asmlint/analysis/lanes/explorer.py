@@ -10,6 +10,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from asmlint.analysis.lanes.accesses import Access, Accesses, Segment, shape_of
 from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
@@ -37,7 +38,17 @@ PATIENCE = 600
 LONG_LOOP, PERIOD = 132, 12
 STEPS_PER_INSTRUCTION, LEAST_STEPS = 100, 1_500_000
 
-_Site = tuple[Block, int]  # a step of a block at which a condition is decided
+# A step of a block at which a condition is decided, and the mark of the wave that is there.
+_Site = tuple[Block, int, Hashable]
+
+
+class Probe(Protocol):
+    """Something else to follow along each wave's path."""
+
+    goals: set[Block]  # a path is followed for as long as it can reach one of these
+
+    def after(self, block: Block, mark: frozenset[Any]) -> frozenset[Any]:
+        """Return a wave's mark at the end of a block. Edges are tried anew for each mark."""
 
 
 @dataclass
@@ -89,8 +100,22 @@ def explore(kernel: Kernel) -> LdsBehaviour:
     return behaviour
 
 
+def search(kernel: Kernel, probe: Probe) -> bool:
+    """Take a probe along a kernel's paths, and say whether the search came to its end."""
+    behaviour = LdsBehaviour([], writes=False, flat=[])
+    _Explorer(kernel, behaviour, set(probe.goals), probe).run()
+    return not behaviour.cut_short
+
+
 class _Explorer:
-    def __init__(self, kernel: Kernel, behaviour: LdsBehaviour, holders: set[Block]) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        behaviour: LdsBehaviour,
+        holders: set[Block],
+        probe: Probe | None = None,
+    ) -> None:
+        self.probe = probe
         self.kernel, self.behaviour, self.ops = kernel, behaviour, kernel.code.ops
         self.values = Values()
         self.accesses = Accesses(self.values, kernel.code.processor.lds_bytes)
@@ -110,12 +135,13 @@ class _Explorer:
         self._to_unreached: dict[Block, int] | None = None
         self.patience = PATIENCE
         size = sum(block.stop - block.start for block in kernel.blocks)
-        self.budget = max(LEAST_STEPS, STEPS_PER_INSTRUCTION * size)
+        self.budget = max(LEAST_STEPS, STEPS_PER_INSTRUCTION * size) // (4 if probe else 1)
 
     @property
     def to_unreached(self) -> dict[Block, int]:
         if self._to_unreached is None:
-            self._to_unreached = _distances(self.unreached | self.forks)
+            lasting = self.probe.goals if self.probe else set()
+            self._to_unreached = _distances(self.unreached | self.forks | lasting)
         return self._to_unreached
 
     def run(self) -> None:
@@ -129,7 +155,7 @@ class _Explorer:
     def _first_path(self) -> _Path:
         values, kernel, witness = self.values, self.kernel, Witness()
         x, y, z = kernel.workgroup_size or (WAVE, 1, 1)
-        shape_known = kernel.workgroup_size or kernel.one_dimensional
+        shape_known = kernel.workgroup_size or (kernel.one_dimensional and not self.probe)
         common: list[Value] = [values.root(cell) for cell in range(SCC_INDEX + 1)]
         common += [None] * (FIRST_CONSTANT - len(common))
         common += self.slice.constants
@@ -165,7 +191,7 @@ class _Explorer:
             if path.idle > IDLE_BARRIERS:
                 if self.patience <= 0 or not any(block in self.to_unreached for block in live):
                     return
-                self.patience -= 4 if decided else 1
+                self.patience -= 0 if self.probe else 4 if decided else 1
 
     def _advance(self, path: _Path, wave: Wave) -> int | None:
         """Run a wave to its next barrier, and return it; or to its end."""
@@ -182,6 +208,8 @@ class _Explorer:
                 self._choose(path, wave, block, undecided.condition)
                 continue
             self.budget -= len(steps) + 1 - wave.position
+            if self.probe:
+                wave.mark = self.probe.after(block, wave.mark)
             if block in self.unreached:
                 self._progress(block, self.unreached)
             self._enter(wave, block, self._successor(wave, block))
@@ -240,8 +268,8 @@ class _Explorer:
 
     def _choose(self, path: _Path, wave: Wave, block: Block, condition: Term) -> None:
         """Decide a condition, and leave the other way for later if it is worth following."""
-        site = block, wave.position
-        moment = site, wave.visit(site)
+        site = self._site(wave, block)
+        moment = site[:2], wave.visit(site[:2])
         limit = FORKS_IN_LOOP if block.loops else FORKS_ELSEWHERE
         followed = path.choices.get(moment)
         ways = self._preference(wave, block) if followed is None else [followed, not followed]
@@ -250,7 +278,7 @@ class _Explorer:
             for way in ways
             if followed is None
             and self.taken[site, way] < limit
-            and self.refused[site, way] < REFUSALS
+            and (self.probe or self.refused[site, way] < REFUSALS)
         ]
         options = self._feasible(path, site, condition, novel)
         if options:
@@ -265,6 +293,9 @@ class _Explorer:
             self.taken[site, way] += followed is None
             if fork:
                 self.waiting.append(taker)
+
+    def _site(self, wave: Wave, block: Block) -> _Site:
+        return block, wave.position, self.probe.after(block, wave.mark) if self.probe else None
 
     def _feasible(
         self, path: _Path, site: _Site, condition: Term, ways: list[bool]
@@ -283,7 +314,7 @@ class _Explorer:
         overstayed = any(wave.trips.get(head, 0) > FORKS_IN_LOOP for head in block.loops[-1:])
 
         def rank(way: bool) -> tuple[float, ...]:
-            taken = self.taken[(block, wave.position), way]
+            taken = self.taken[self._site(wave, block), way]
             if not is_branch:
                 return (taken,)
             after = next(iter(block.jumps), None) if self._jumps(block, way) else block.fallthrough

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from asmlint.analysis.lanes.accesses import Segment
 from asmlint.analysis.lanes.epochs import Carried
@@ -33,6 +34,7 @@ class Wave:
     visits: dict[Hashable, int] = field(default_factory=dict)
     trips: dict[Block, int] = field(default_factory=dict)
     snapshots: dict[Block, list[Value]] = field(default_factory=dict)
+    mark: frozenset[Any] = frozenset()  # what a probe keeps for it
     # Since the last barrier:
     carried: Carried = ()
     resumed_at: int = 0

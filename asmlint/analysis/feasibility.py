@@ -1,0 +1,75 @@
+"""Drop the missing waits that lie only on paths which cannot run.
+
+The counters are followed again along the paths that the lane analysis finds, with every edge
+tried anew for each set of suspect loads in flight. A suspect is excused only if that search ends
+within its budget, runs the use, and never finds the load in flight there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from asmlint.analysis.counters import Counters, InFlight
+from asmlint.isa.counters import Queue
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+
+_ROUNDS = 3  # excusing a use takes its wait away, which can expose another
+
+_Pair = tuple[int, int]  # a use and a load
+
+
+def feasible_counters(kernel: Kernel) -> Counters:
+    """Return a kernel's counters, without what is pending only on impossible paths."""
+    counters = Counters(kernel)
+    excused: set[_Pair] = set()
+    judged: set[_Pair] = set()
+    for _ in range(_ROUNDS if kernel.launched else 0):
+        uses = counters.early_uses()
+        suspects = {(u.index, one.at) for u in uses for one in u.awaited if not one.fresh} - judged
+        judged |= suspects
+        if not (impossible := suspects and _impossible(kernel, counters, suspects)):
+            break
+        excused |= impossible
+        counters = Counters(kernel, excused=excused)
+    return counters
+
+
+def _impossible(kernel: Kernel, counters: Counters, suspects: set[_Pair]) -> set[_Pair]:
+    from asmlint.analysis.lanes.explorer import search
+
+    probe = _Probe(kernel, counters, suspects)
+    if not search(kernel, probe):
+        return set()
+    ran = {index for block in probe.ran for index in range(block.start, block.stop)}
+    return {(use, load) for use, load in suspects - probe.confirmed if use in ran}
+
+
+class _Probe:
+    """A wave's mark is the suspect loads that it has in flight, each with its queue and age."""
+
+    def __init__(self, kernel: Kernel, counters: Counters, suspects: set[_Pair]) -> None:
+        self._counters, self._loads = counters, {load for _, load in suspects}
+        self._after: dict[tuple[Block, Hashable], frozenset[tuple[int, Queue, int]]] = {}
+        uses = {use for use, _ in suspects}
+        self.goals = {b for b in kernel.blocks if not uses.isdisjoint(range(b.start, b.stop))}
+        self.confirmed: set[_Pair] = set()
+        self.ran: set[Block] = set()
+
+    def after(
+        self, block: Block, mark: frozenset[tuple[int, Queue, int]]
+    ) -> frozenset[tuple[int, Queue, int]]:
+        if (block, mark) not in self._after:
+            queues: dict[Queue, dict[int, int]] = {}
+            for load, queue, age in mark:
+                queues.setdefault(queue, {})[load] = age
+            state, uses = self._counters.through(block, InFlight(queues, frozenset()))
+            self.confirmed.update((use.index, one.at) for use in uses for one in use.awaited)
+            self.ran.add(block)
+            self._after[block, mark] = frozenset(
+                (load, queue, age)
+                for queue, ages in state.queues.items()
+                for load, age in ages.items()
+                if load in self._loads
+            )
+        return self._after[block, mark]
