@@ -372,3 +372,17 @@ def test_check_does_not_import_the_language_server():
     )
     assert "hazard/lane-access" in done.stdout
     assert not {"pygls", "lsprotocol", "asmlint.server"} & set(done.stdout.split())
+
+
+def test_include_folders_and_symbols_serve_check_and_expand(run):
+    Path("lib").mkdir()
+    write(".macro lane\n  v_readlane_b32 s5, v0, s[SELECT]\n.endm\n", "lib/lane.inc")
+    write(HEADER + '.include "lane.inc"\n  v_readfirstlane_b32 s4, v0\n  lane\n')
+    assert run("k.s", JSON).codes == ["syntax/include"]
+    assert run("k.s", JSON, "-Ilib", "-D", "SELECT=4").codes == ["hazard/lane-access"]
+    assert run("k.s", JSON, "-I", "lib", "-DSELECT=0x6").codes == []
+    assert run("k.s", "-DSELECT=four").status == 2
+    expanded = run("expand", "k.s", "-Ilib", "-DSELECT=4")
+    assert expanded[:2] == (0, BARE_HAZARD.replace("  ", "\t"))
+    failed = run("expand", "k.s", "-Ilib")
+    assert (failed.status, failed.out, "-D SELECT=VALUE" in failed.err) == (1, "", True)

@@ -340,8 +340,14 @@ async def test_columns_fit_in_the_encoding_that_the_editor_asks_for(encoding):
         (HAZARD, {"ignore": ["hazard"]}, ["hazard/lane-access"], []),
         (HAZARD, {"select": "waitcnt,lds"}, ["hazard/lane-access"], []),
         (PEDANTIC, {"pedantic": True}, [], ["waitcnt/pedantic"]),
+        (
+            HAZARD.replace("s4", "s[N]"),
+            {"defines": {"N": 4}},
+            ["syntax/undefined-symbol"],
+            ["hazard/lane-access"],
+        ),
     ],
-    ids=["target", "workgroupSize", "ignore", "select", "pedantic"],
+    ids=["target", "workgroupSize", "ignore", "select", "pedantic", "defines"],
 )
 async def test_a_changed_setting_applies_to_open_documents(editor, text, settings, before, after):
     uri = editor.open(text)

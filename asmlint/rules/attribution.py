@@ -38,7 +38,7 @@ def attribute(program: Program, reports: Iterable[Report]) -> Iterator[Finding]:
             times, total = len({r.index for r in group}), len(code.instances(worst.index, level))
             if total > 1:
                 finding = repeated(finding, times, total)
-            yield replace(finding, fix=placer.fix(group))
+            yield replace(finding, fix=placer.fix(group)) if worst.needs else finding
 
 
 def _gravity(report: Report) -> tuple[int, int]:

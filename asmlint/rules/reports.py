@@ -39,7 +39,7 @@ def strongest(needs: Iterable[Need]) -> Need:
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """A finding that has no fix yet, and points at the instruction's own line."""
+    """A finding that points at the instruction's own line. Its needs, if any, become its fix."""
 
     index: int
     finding: Finding
