@@ -38,6 +38,11 @@ class Race:
     byte: int
     loop_carried: bool
 
+    @property
+    def by_range(self) -> bool:
+        """Whether the accesses meet only for some of the data that gives their addresses."""
+        return self.earlier.access.pattern.ranged or self.later.access.pattern.ranged
+
 
 @dataclass
 class MissingBarrier:

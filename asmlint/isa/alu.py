@@ -367,6 +367,33 @@ for _name in _RELATIONS:
         RESULTS[f"v_cmp_{_name}_{_kind}"] = [Result("sdst", _function, _inputs)]
         RESULTS[f"v_cmpx_{_name}_{_kind}"] = [Result("sdst", _function, _inputs)]
 
+RESULTS["s_set_gpr_idx_on"] = RESULTS["s_set_gpr_idx_idx"] = [Result("m0", lambda a: a & 255, _ONE)]
+
+
+def _function_of(opcode: str) -> Function:
+    return RESULTS[opcode][0].function
+
+
+# Functions that only add and scale, with the argument that may be the scale (None: there is none).
+LINEAR: dict[Function, tuple[int | None, ...]] = {
+    add: (None,),
+    subtract: (None,),
+    _function_of("v_add3_u32"): (None,),
+    _shift_left: (1,),
+    _function_of("v_lshl_add_u32"): (1,),
+    _function_of("v_add_lshl_u32"): (2,),
+    **dict.fromkeys((multiply, _unsigned_24, _signed_24, _function_of("v_mad_u64_u32")), (0, 1)),
+}
+# Functions that are largest when their unknown input has every bit set, and whether that input
+# may be any argument rather than only the first.
+BOUNDING: dict[Function, bool] = {
+    BITWISE["and"]: True,
+    min: True,
+    _shift_right: False,
+    _function_of("v_bfe_u32"): False,
+}
+BYTE_LOADS = ("_load_ubyte", "ds_read_u8")  # the ends of their opcodes
+
 # A conditional branch is taken when this register is, or is not, zero.
 BRANCHES = {
     "s_cbranch_scc0": ("scc", False),

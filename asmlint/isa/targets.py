@@ -17,6 +17,7 @@ class Processor:
     drains_at_barrier: bool = False  # LLVM empties every counter before s_barrier
     wave_size: int = 64
     sgprs: int = 102
+    vgpr_granule: int = 8
     longest_nop: int = 16  # s_nop reads only the low four bits of its operand
 
 
@@ -24,7 +25,12 @@ PROCESSORS = {
     processor.name: processor
     for processor in (
         Processor(
-            "gfx908", 64 << 10, aligned_vectors=False, packed_ids=False, drains_at_barrier=True
+            "gfx908",
+            64 << 10,
+            aligned_vectors=False,
+            packed_ids=False,
+            drains_at_barrier=True,
+            vgpr_granule=4,
         ),
         Processor("gfx90a", 64 << 10),
         Processor("gfx942", 64 << 10),

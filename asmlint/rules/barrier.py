@@ -14,7 +14,7 @@ from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.reports import Need, Report
-from asmlint.rules.rule import Rule
+from asmlint.rules.rule import Rule, lds_byte
 
 if TYPE_CHECKING:
     from asmlint.analysis.races import MissingBarrier, MissingWait, Race
@@ -127,7 +127,13 @@ def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) ->
     reason = "with no s_barrier between them"
     if not found.choices:
         reason += "; no place between them is reached by every wave"
-    finding = _finding(context, race, rule, "error" if rule is WRITE_READ else "warning", reason)
+    finding = _finding(
+        context,
+        race,
+        rule,
+        "error" if rule is WRITE_READ and not race.by_range else "warning",
+        reason,
+    )
     place = found.site.place
     others = (b for other in context.program.kernels if other is not kernel for b in other.blocks)
     shared = any(block.start <= place.at < block.stop for block in others)
@@ -173,14 +179,15 @@ def _finding(
 ) -> Finding:
     earlier, later = race.earlier, race.later
     first, second = (f"{moment.access.shape.use.value}s" for moment in (earlier, later))
+    byte = lds_byte(race.byte, later.access.window) + " for some data" * race.by_range
     kind = "loop-carried" if race.loop_carried else "forward"
     when = "on an earlier trip of the loop" if race.loop_carried else "earlier"
     return Finding(
         instruction_span(context.code, later.access.index),
         rule.code,
         severity,
-        f"wave {later.wave}'s {context.mnemonic(later.access.index)} {second} LDS byte "
-        f"{race.byte}, which wave {earlier.wave}'s {context.mnemonic(earlier.access.index)} "
+        f"wave {later.wave}'s {context.mnemonic(later.access.index)} {second} "
+        f"{byte}, which wave {earlier.wave}'s {context.mnemonic(earlier.access.index)} "
         f"{first} {when} ({kind}), {reason}",
         (
             Related(
@@ -189,6 +196,10 @@ def _finding(
             ),
             *related,
         ),
-        {"waves": [earlier.wave, later.wave], "byte": race.byte, "loop_carried": race.loop_carried},
+        {
+            "waves": [earlier.wave, later.wave],
+            "byte": race.byte - later.access.window,
+            "loop_carried": race.loop_carried,
+        },
         label=f"wave {later.wave} {second} it here",
     )

@@ -136,12 +136,12 @@ WORKGROUP_SIZE = Rule(
 LDS_ADDRESS = Rule(
     "coverage/lds-address",
     "Some LDS accesses were not checked for races and bank conflicts",
-    "Addresses are recovered by running the code for each wave. That fails if one depends on "
-    "memory or on a kernel argument, if no path to the access is found, or if it is a flat "
-    "access.",
+    "Addresses are recovered by running the code for each wave. An unknown base, or an index of "
+    "known range, is allowed for. Anything else that the text does not give can be supplied with "
+    "`; asmlint: assume`. Flat accesses are not followed.",
     """
-    - v_lshl_add_u32 v1, v0, 2, s4
-    + v_lshlrev_b32 v1, 2, v0
+    + ; asmlint: assume s4=132
+      v_mul_u32_u24 v1, s4, v0
       ds_write_b32 v1, v0
     """,
     "target=gfx942 workgroup-size=64",
@@ -268,13 +268,18 @@ def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
         if found
         and (ops[index].kind.opcode in lds.UNPRICED_OPCODES or found[0].shape.use is lds.Use.ATOMIC)
     ]
+    ranged = {i for i, found in behaviour.accesses.items() if any(a.pattern.ranged for a in found)}
+    unpriced = [index for index in unpriced if index not in ranged]
     for indices, checks, reason in (
         (
             behaviour.unresolved,
             "",
-            "their addresses or lanes depend on values that the text does not give",
+            "their addresses or lanes depend on values that the text does not give; "
+            "a comment such as `; asmlint: assume s4=128` can supply one",
         ),
         (set(everything) - seen, "", unreached),
+        (behaviour.apart, " against the others", "they start from an unknown base"),
+        (ranged, " for bank conflicts", "data gives their addresses"),
         (unpriced, " for bank conflicts", "their lane groups are not published"),
     ):
         if indices:

@@ -55,9 +55,9 @@ def check(context: Context) -> Iterator[Report]:
         for index, accesses in context.lds(kernel).accesses.items():
             op, worst, misaligned = context.code.ops[index], None, None
             for access in accesses:
-                if access.shape.lane_stride:  # consecutive lanes cannot collide
+                if access.shape.lane_stride or access.pattern.ranged:
                     continue
-                if found := banks.misalignment(access):
+                if not access.window and (found := banks.misalignment(access)):
                     misaligned = misaligned or found
                 elif (cost := banks.conflict(access, op, processor)) and cost.ways > 1:
                     worst = cost if worst is None or cost[:2] > worst[:2] else worst

@@ -133,7 +133,8 @@ RULES = (
     Rule(
         "syntax/invalid-setting",
         "An `; asmlint:` comment cannot be understood",
-        "It takes `target=NAME` and `workgroup-size=X[,Y,Z]`, separated by blanks.",
+        "It takes `target=NAME` and `workgroup-size=X[,Y,Z]`, or `assume` and register=value "
+        "pairs.",
         """
         - ; asmlint: workgroup=256
         + ; asmlint: workgroup-size=256

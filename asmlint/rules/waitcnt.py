@@ -13,7 +13,7 @@ from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.reports import Need, Report
-from asmlint.rules.rule import Rule, counted
+from asmlint.rules.rule import Rule, counted, lds_byte
 
 READ = Rule(
     "waitcnt/read-before-wait",
@@ -158,13 +158,14 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
             instruction_span(code, index),
             DMA.code,
             "warning",
-            f"{context.mnemonic(index)} {access.shape.use.value}s LDS byte {byte} before the same "
+            f"{context.mnemonic(index)} {access.shape.use.value}s "
+            f"{lds_byte(byte, access.window)} before the same "
             f"wave's {context.mnemonic(dma.index)} is sure to have written it; "
             f"this needs vmcnt({younger})",
             (
                 Related(instruction_span(code, dma.index), "issued here"),
                 *_weak_wait(context, dma.index, index, VMCNT),
             ),
-            {"counts": {VMCNT.name: younger}, "byte": byte},
+            {"counts": {VMCNT.name: younger}, "byte": byte - access.window},
         )
         yield Report(index, finding, [Need(Place(index), counts={VMCNT: younger})])

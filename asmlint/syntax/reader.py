@@ -14,7 +14,7 @@ from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.machine_code import decode_words
 from asmlint.syntax.macros import Macro, Parameter
 from asmlint.syntax.preprocessing import preprocessed_lines
-from asmlint.syntax.settings import read_settings
+from asmlint.syntax.settings import read_assumed, read_settings
 from asmlint.syntax.source import LABEL, Expansion, Line, Origin, Source, strip_comment
 from asmlint.syntax.unit import Assumptions, Unit
 from asmlint.syntax.values import ParseError
@@ -52,6 +52,7 @@ def read(
     else:
         unit.target = unit.target or assumptions.default_target
         reader.finish()
+        read_assumed(unit)
         if not transcribe:
             decode_words(unit)
     return unit

@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import dropwhile, takewhile
 
 from asmlint.isa.targets import MAX_WORKGROUP_SIZE, parse_target
-from asmlint.syntax.operands import parse_expression
+from asmlint.syntax.operands import parse_expression, parse_piece
 from asmlint.syntax.source import Origin, Problem
 from asmlint.syntax.unit import Unit, WorkgroupSize
-from asmlint.syntax.values import Name, ParseError
+from asmlint.syntax.values import Name, ParseError, Register, Symbols
 
 _COMMENT = re.compile(r"(?:;|//|#|/\*)\s*asmlint:(.*?)(?:\*/|;|//|$)", re.IGNORECASE)
 
@@ -39,18 +40,48 @@ def parse_defines(defines: Mapping[str, int | str]) -> dict[str, int]:
     return values
 
 
+def _comments(unit: Unit) -> Iterator[tuple[int, list[str]]]:
+    """Yield the words of each `asmlint:` comment, with its line."""
+    if "asmlint:" in unit.source.text.lower():
+        for number, line in enumerate(unit.source.lines, 1):
+            if "asmlint:" in line.lower() and (found := _COMMENT.search(line)):
+                words = re.sub(r"\s*([=,])\s*", r"\1", found[1]).split()
+                yield number, [word.rstrip(",") for word in words]
+
+
+def _complain(unit: Unit, line: int, error: Exception) -> None:
+    unit.problems.append(Problem("syntax/invalid-setting", str(error), Origin(unit.source, line)))
+
+
 def read_settings(unit: Unit) -> None:
     """Fill in from a file's comments the settings that the caller did not give."""
-    if "asmlint:" not in unit.source.text.lower():
-        return
-    for number, line in enumerate(unit.source.lines, 1):
-        if "asmlint:" in line.lower() and (found := _COMMENT.search(line)):
-            for setting in re.sub(r"\s*([=,])\s*", r"\1", found[1].lower()).split():
-                try:
-                    _apply(unit, *setting.rstrip(",").partition("=")[::2])
-                except ValueError as error:
-                    origin = Origin(unit.source, number)
-                    unit.problems.append(Problem("syntax/invalid-setting", str(error), origin))
+    for line, words in _comments(unit):
+        for setting in takewhile(lambda word: word != "assume", map(str.lower, words)):
+            try:
+                _apply(unit, *setting.partition("=")[::2])
+            except ValueError as error:
+                _complain(unit, line, error)
+
+
+def read_assumed(unit: Unit) -> None:
+    """Record the `assume s4=128` comments. They may use the symbols of the whole file."""
+    for line, words in _comments(unit):
+        given = list(dropwhile(lambda word: word.lower() != "assume", words))
+        for pair in ",".join(given[1:]).split(",") if given else ():
+            try:
+                name, _, number = pair.partition("=")
+                items = parse_piece(name, Symbols(unit.symbols)) if name and number else []
+                register = items[0].value if items else None
+                value = parse_expression(number, Symbols(unit.symbols)) if items else None
+                if not (
+                    isinstance(register, Register)
+                    and register.count == 1
+                    and isinstance(value, int)
+                ):
+                    raise ParseError("expected one register and a number, as in `assume s4=128`")
+                unit.assumed.append((line, register.first, value))
+            except ParseError as error:
+                _complain(unit, line, error)
 
 
 def _apply(unit: Unit, key: str, value: str) -> None:
@@ -61,4 +92,4 @@ def _apply(unit: Unit, key: str, value: str) -> None:
         size = parse_workgroup_size(value)
         unit.workgroup_size = unit.workgroup_size or size
     else:
-        raise ValueError(f"unknown setting `{key}`; use target=... or workgroup-size=...")
+        raise ValueError(f"unknown setting `{key}`; use target=, workgroup-size= or assume")

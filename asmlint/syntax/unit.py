@@ -61,10 +61,11 @@ class Section:
 
 @dataclass
 class KernelMetadata:
-    """What the YAML metadata says of one kernel's workgroups."""
+    """What the YAML metadata says of one kernel."""
 
     required_size: WorkgroupSize | None = None
     largest_size: int | None = None
+    dynamic_lds: bool = False  # it is given more LDS at launch
 
 
 @dataclass(eq=False)
@@ -83,6 +84,7 @@ class Unit:
     metadata: dict[str, KernelMetadata] = field(default_factory=dict)
     macros: dict[str, Macro] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    assumed: list[tuple[int, int, int]] = field(default_factory=list)  # line, register, value
     transcript: list[Entry] | None = None
     halted: bool = False  # reading was given up
     incomplete: bool = False  # some code was skipped, with whatever it would have defined

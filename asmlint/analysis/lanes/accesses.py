@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
+from asmlint.analysis.lanes.loose import Loose
 from asmlint.analysis.lanes.values import WAVE, Exec, Value, Values
 from asmlint.isa.alu import signed
 from asmlint.isa.counters import Queue
@@ -13,6 +15,8 @@ from asmlint.isa.lds import DMA_SHAPES, DS_SHAPES, Shape, Use
 from asmlint.program.ops import Kind, Op
 
 _LARGEST_OFFSET = 255 * 8 * 64
+# Addresses from an unknown base get a stretch of their own, where they meet only each other.
+WINDOW, _UNKNOWN_BASES = 1 << 19, 3
 
 
 @cache
@@ -48,6 +52,7 @@ class Pattern:
     width: int
     bytes: int  # one bit for each byte that is touched
     dwords: tuple[int, int]  # likewise: if it starts on a dword, and at most if it does not
+    ranged: bool  # data adds to each address, and the bits are all that it can reach
 
 
 @dataclass(eq=False, slots=True)
@@ -61,6 +66,13 @@ class Access:
     starts: tuple[int, ...]
     low: int  # `dwords` has a bit for each dword that is touched, counting from this one
     dwords: int
+    window: int
+    certain: bool  # it happens as shown, with no guess at a lane mask or a trip count
+
+    @property
+    def end(self) -> int:
+        """The address just past the last byte."""
+        return max(self.starts) + self.pattern.bytes.bit_length()
 
     @property
     def footprint(self) -> int:
@@ -100,9 +112,10 @@ class Accesses:
         self.resolved: dict[int, list[Access]] = {}
         self.unresolved: set[int] = set()
         self._values, self._lds_bytes = values, lds_bytes
-        self._placed: dict[tuple[Value, int, int, int], tuple[Pattern, int] | None] = {}
-        self._patterns: dict[tuple[tuple[int | None, ...], int], Pattern] = {}
+        self._placed: dict[tuple[Value, int, Shape], _Placed | None] = {}
+        self._patterns: dict[Hashable, Pattern] = {}
         self._made: dict[tuple[int, Pattern, int], Access] = {}
+        self._windows: dict[Value, int] = {0: 0}
 
     def make(
         self,
@@ -110,22 +123,23 @@ class Accesses:
         shape: Shape,
         queue: Queue,
         offsets: tuple[int, ...] | None,
-        base: Value,
+        address: Value,
         mask: Exec,
+        guessing: bool,
     ) -> Access | Queue:
         """Return the access that these lanes make; or just its queue, if it is unknown or idle."""
         shift = 0
-        if shape.lane_stride and isinstance(base, int):
-            base, shift = 0, base % (1 << (self._lds_bytes - 1).bit_length())
-        key = base, mask.likely, shape.width, shape.lane_stride
+        if shape.lane_stride and isinstance(address, int):
+            address, shift = 0, address % (1 << (self._lds_bytes - 1).bit_length())
+        key = address, mask.likely, shape
         if key not in self._placed:
             self._placed[key] = self._place(*key)
         lanes_unknown = mask.may and not mask.likely
         if (placed := self._placed[key]) is None or offsets is None or lanes_unknown:
             self.unresolved.add(index)
             return queue
-        pattern, lowest = placed
-        lowest += shift
+        pattern, lowest, window = placed
+        lowest += shift + window
         known = self.resolved.setdefault(index, [])
         if not pattern.bytes:
             return queue
@@ -135,33 +149,59 @@ class Accesses:
             low, dwords = max(min(starts) >> 2, 0), 0
             for start in starts:
                 dwords |= _shifted(pattern.dwords[start % 4 > 0], (start >> 2) - low)
-            if low + dwords.bit_length() > self._lds_bytes // 4:
-                dwords &= (1 << max(self._lds_bytes // 4 - low, 0)) - 1
-            access = Access(index, shape, queue, pattern, starts, low, dwords)
+            if low + dwords.bit_length() > (end := (window + self._lds_bytes) // 4):
+                dwords &= (1 << max(end - low, 0)) - 1
+            certain = mask.may == mask.must and not (guessing or window or pattern.ranged)
+            access = Access(index, shape, queue, pattern, starts, low, dwords, window, certain)
             known.append(self._made.setdefault((index, pattern, lowest), access))
         return access
 
-    def _place(
-        self, base: Value, lanes: int, width: int, stride: int
-    ) -> tuple[Pattern, int] | None:
+    def _place(self, address: Value, lanes: int, shape: Shape) -> _Placed | None:
+        loose = (self._values.loose(address) if lanes else None) or Loose(address)
+        if loose.base not in self._windows and len(self._windows) > _UNKNOWN_BASES:
+            return None
         addresses: list[int | None] = [None] * WAVE
-        for lane, address in enumerate(self._values.items(base)):
+        for lane, known in enumerate(self._values.items(loose.known)):
             if lanes >> lane & 1:
-                if not isinstance(address, int):
+                if not isinstance(known, int):
                     return None
                 # The hardware drops what is out of range, and kernels mask lanes that way.
-                if -_LARGEST_OFFSET <= (address := signed(address)) < self._lds_bytes:
-                    addresses[lane] = address + lane * stride
-        lowest = min((address for address in addresses if address is not None), default=0)
-        relative = tuple([None if address is None else address - lowest for address in addresses])
-        if (relative, width) not in self._patterns:
-            self._patterns[relative, width] = _pattern(relative, width)
-        return self._patterns[relative, width], lowest
+                if -_LARGEST_OFFSET <= (known := signed(known)) < self._lds_bytes:
+                    addresses[lane] = known + lane * shape.lane_stride
+        lowest = min((known for known in addresses if known is not None), default=0)
+        relative = tuple([None if known is None else known - lowest for known in addresses])
+        key = relative, shape.width, loose.spread, loose.step
+        if key not in self._patterns:
+            self._patterns[key] = _pattern(*key)
+        window = self._windows.setdefault(loose.base, len(self._windows) * WINDOW)
+        return _Placed(self._patterns[key], lowest, window)
 
 
-def _pattern(addresses: tuple[int | None, ...], width: int) -> Pattern:
+class _Placed(NamedTuple):
+    pattern: Pattern
+    lowest: int
+    window: int
+
+
+def _pattern(addresses: tuple[int | None, ...], width: int, spread: int, step: int) -> Pattern:
     touched = dwords = 0
     for address in {address for address in addresses if address is not None}:
         touched |= (1 << width) - 1 << address
         dwords |= (1 << (address % 4 + width + 3) // 4) - 1 << address // 4
-    return Pattern(addresses, width, touched, (dwords, dwords | dwords << 1))
+    if spread:
+        touched = _repeated(touched, step, spread)
+        dwords = (
+            _repeated(dwords, 1, spread // 4 + 1)
+            if step % 4
+            else _repeated(dwords, step // 4, spread // 4)
+        )
+    return Pattern(addresses, width, touched, (dwords, dwords | dwords << 1), bool(spread))
+
+
+def _repeated(bits: int, step: int, spread: int) -> int:
+    """Return some bits shifted by every multiple of a step up to a spread."""
+    done = 0
+    while by := min(done + step, (spread - done) // step * step):
+        bits |= bits << by
+        done += by
+    return bits

@@ -10,11 +10,13 @@ import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 from asmlint.analysis.lanes.accesses import Access, Accesses, Segment, shape_of
 from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
-from asmlint.analysis.lanes.lowering import CONDITION, FIRST_CONSTANT, LANE
+from asmlint.analysis.lanes.loose import Loose
+from asmlint.analysis.lanes.lowering import ANY_BYTE, CONDITION, FIRST_CONSTANT, LANE
 from asmlint.analysis.lanes.slicing import take_slice
 from asmlint.analysis.lanes.steps import Compiler
 from asmlint.analysis.lanes.values import WAVE, Term, Value, Values
@@ -62,6 +64,20 @@ class LdsBehaviour:
     unresolved: set[int] = field(default_factory=set)  # on at least one path
     epochs: list[Epoch] = field(default_factory=list)
     cut_short: bool = False
+    # Barriers that only some waves pass: a wave that does, and one that goes on without.
+    lopsided: dict[int, tuple[int, int]] = field(default_factory=dict)
+
+    @cached_property
+    def apart(self) -> set[int]:
+        """The accesses from an unknown base, if there are others that they may meet."""
+        windows = {(i, access.window) for i, found in self.accesses.items() for access in found}
+        several = self.writes and len({window for _, window in windows}) > 1
+        return {index for index, window in windows if window and several}
+
+    @property
+    def checked(self) -> set[int]:
+        """The accesses that were placed on every path that reached them."""
+        return self.accesses.keys() - self.unresolved - self.apart
 
 
 @dataclass(eq=False)
@@ -95,7 +111,7 @@ def explore(kernel: Kernel) -> LdsBehaviour:
         any(shape.use is not Use.READ for shape in touching.values()),
         sorted({index for index in every if "flat" in ops[index].kind.tags}) if aperture else [],
     )
-    if holders and kernel.launched:
+    if kernel.launched and (holders or any(map(_is_barrier, used))):
         _Explorer(kernel, behaviour, set(holders)).run()
     return behaviour
 
@@ -159,6 +175,7 @@ class _Explorer:
         common: list[Value] = [values.root(cell) for cell in range(SCC_INDEX + 1)]
         common += [None] * (FIRST_CONSTANT - len(common))
         common += self.slice.constants
+        common[ANY_BYTE] = Loose(0, 0, 255, 1)
         common[LANE] = values.lanes(range(WAVE))
         waves = []
         for first in range(0, x * y * z, WAVE):
@@ -184,6 +201,7 @@ class _Explorer:
             for wave in path.waves[len(path.arrived) :]:
                 path.arrived.append(self._advance(path, wave))
             decided = bool(path.choices)
+            self._count_barriers(path)
             self._close_epoch(path)
             live = [wave.block for wave in path.waves if wave.block]
             if not live:
@@ -241,12 +259,13 @@ class _Explorer:
             if not self.untaken[before]:
                 self._progress(before, self.forks)
         if block is None or block not in self.relevant:
-            wave.block = None
+            wave.block, wave.last = None, None if before.leaves else block or before
             return
         wave.block, wave.position = block, 0
         wave.trail.append(block)
         if block.loops and block.loops[-1] is block:
             trip = wave.trips[block] = wave.trips.get(block, 0) + 1 if block in before.loops else 1
+            wave.guessing |= trip > 1 and bool(wave.decided)
             if trip >= LONG_LOOP - PERIOD and trip % PERIOD == 0:
                 self._forget_changes(wave, block, trip)
             if trip > LONG_LOOP + 2 * PERIOD:  # it waits for something that the text does not show
@@ -323,6 +342,25 @@ class _Explorer:
             return stays, not new, after is None or after not in self.to_unreached, taken
 
         return sorted((False, True), key=rank)
+
+    def _count_barriers(self, path: _Path) -> None:
+        """Note a barrier that some waves wait at while another has gone on past it to the end.
+
+        A wave that leaves by an exit of its own is no fault: barriers count only live waves.
+        """
+        waiting = [(n, barrier) for n, barrier in enumerate(path.arrived) if barrier is not None]
+        for number, barrier in waiting:
+            passed = path.waves[number].barriers
+            passed[barrier] = passed.get(barrier, 0) + 1
+        for number, wave in enumerate(path.waves if waiting and self.budget > 0 else ()):
+            other = path.waves[waiting[0][0]]
+            if wave.last and wave.trail and other.block in _distances({wave.last}):
+                extra = (
+                    at for at, times in other.barriers.items() if times > wave.barriers.get(at, 0)
+                )
+                self.behaviour.lopsided.setdefault(
+                    next(extra, waiting[0][1]), (waiting[0][0], number)
+                )
 
     def _close_epoch(self, path: _Path) -> None:
         activities, routes = {}, {}

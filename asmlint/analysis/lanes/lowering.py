@@ -17,11 +17,13 @@ from asmlint.program.ops import Op
 from asmlint.syntax.values import Deferred, Name, Register
 
 # Cells of a wave's register list that are not registers. Constants follow the last register.
-UNKNOWN, LANE, CONDITION = 130, 131, 132
-_FIRST_TEMPORARY = 133
+UNKNOWN, LANE, CONDITION, ANY_BYTE = 130, 131, 132, 133
+_FIRST_TEMPORARY = 134
+_INDEX_WINDOW = 32  # how far an index is followed
+_DST = 8  # the bit of an indexing mode for the destination; 1, 2 and 4 are the sources'
 FIRST_CONSTANT = registers.AGPR0 + 256
 
-_FIXED = {"scc": SCC_INDEX, "exec": EXEC_LO, "vcc": VCC_LO, "lane": LANE}
+_FIXED = {"scc": SCC_INDEX, "exec": EXEC_LO, "vcc": VCC_LO, "lane": LANE, "m0": registers.M0_INDEX}
 _EXEC = (EXEC_LO, EXEC_LO + 1)
 # Integers that differ by lane are seldom equal to an unknown: `if (id == leader)` picks one lane.
 _USUAL_OUTCOME = {"eq": False, "ne": True}
@@ -41,7 +43,7 @@ class Lowerer:
     """Lowers the instructions of one kernel."""
 
     def __init__(self, code: Code, has_scratch: bool) -> None:
-        self._code, self._index = code, 0
+        self._code, self._index, self._indexed = code, 0, 0
         self.constants: dict[int, int] = {}
         self._has_scratch = has_scratch
         self._lowered: dict[Hashable, list[Assignment]] = {}
@@ -59,13 +61,15 @@ class Lowerer:
         )
         return ("scratch" in tags or by_buffer) and tags.isdisjoint(("lds_dma", "atomic"))
 
-    def lower(self, index: int, indexed: bool) -> list[Assignment]:
-        """Return an instruction's assignments. `indexed` means that its VGPRs are not as named."""
+    def lower(self, index: int, indexed: int) -> list[Assignment]:
+        """Return an instruction's assignments. `indexed` is the `gpr_idx` mode in force."""
         op, self._index = self._code.ops[index], index
         by_place = op.kind.opcode == "s_getpc_b64" or (op.statement.uses and "salu" in op.kind.tags)
         if (key := (index if by_place else op, indexed)) not in self._lowered:
             self._out = self._lowered[key] = []
-            if op.form and not (indexed and "valu" in op.kind.tags):
+            self._indexed = indexed if "valu" in op.kind.tags else 0
+            plain = op.kind.opcode in alu.RESULTS and not self._indexed & _DST
+            if op.form and (plain or not self._indexed):
                 self._known(op)
             self._unknown(op, op.writes & ~sum({1 << a.destination for a in self._out}))
         return self._lowered[key]
@@ -189,6 +193,9 @@ class Lowerer:
             unreadable = cell == UNKNOWN
             operand = partial(steps.derived_scalar, (op.operands.get(name.strip("+")), name))
             return self._emit(None, operand, (), True) if unreadable and "salu" in tags else cell
+        if cell >= registers.VGPR0 and cell < registers.AGPR0 and self._indexed >> int(name[3]) & 1:
+            window = range(cell, min(cell + _INDEX_WINDOW, registers.AGPR0))
+            cell = self._emit(None, steps.read_indexed, (registers.M0_INDEX, *window), True)
         if name == "src2" and (op.kind.opcode == "v_cndmask_b32" or "_co_" in op.kind.opcode):
             return self._emit(None, steps.spread_bits, (cell, self._cell(op, "src2+")), True)
         if "sdwa" in tags and (field := _sdwa_field(op, f"{name}_sel")) != (0, 32):
@@ -245,7 +252,11 @@ class Lowerer:
             cause = None
         for number, cell in enumerate(members(written & ~registers.HWREGS)):
             if cell >= registers.VGPR0:
-                self._emit(cell, alu.copy, (UNKNOWN,))
+                self._emit(
+                    cell,
+                    alu.copy,
+                    (ANY_BYTE if op.kind.opcode.endswith(alu.BYTE_LOADS) else UNKNOWN,),
+                )
             elif cause is None:
                 self._emit(cell, partial(steps.unknown_scalar, (op, cell)), (), True)
             else:

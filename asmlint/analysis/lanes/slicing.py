@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from operator import and_, or_
 from typing import NamedTuple
@@ -9,12 +10,16 @@ from typing import NamedTuple
 from asmlint.analysis.dataflow import solve
 from asmlint.analysis.lanes.accesses import shape_of
 from asmlint.analysis.lanes.lowering import CONDITION, UNKNOWN, Assignment, Lowerer
-from asmlint.isa import registers
+from asmlint.isa import alu, registers
 from asmlint.isa.registers import EXEC, M0_INDEX, SCRATCH, VGPR0
+from asmlint.program.assumed import assumed_values
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
-from asmlint.syntax.values import Register
+from asmlint.syntax.values import Call, Name, Register
+
+_INDEXED = ("SRC0", "SRC1", "SRC2", "DST")
+_ANY_MODE = 15
 
 
 class Kept(NamedTuple):
@@ -26,7 +31,7 @@ class Kept(NamedTuple):
 
 @dataclass
 class Slice:
-    """For each block, the assignments to run, by instruction."""
+    """For each block, the assignments to run, by instruction; under `~index`, those before it."""
 
     kept: dict[Block, dict[int, list[Kept]]]
     constants: list[int]
@@ -51,6 +56,10 @@ def take_slice(kernel: Kernel) -> Slice:
     spills = {op for op in used if "store" in op.kind.tags and lowerer.is_spill(op)}
     partial, indexed = _under_partial_exec(kernel, used), _under_indexing(kernel, used)
     kept: dict[Block, dict[int, list[Kept]]] = {}
+    assumed: dict[int, list[Assignment]] = defaultdict(list)
+    for place, cell, value in assumed_values(kernel):
+        key = place.at if place.below else ~place.at
+        assumed[key].append(Assignment(cell, alu.copy, (lowerer.cell_of(value),)))
 
     def need(index: int, assignments: list[Assignment], needed: int, block: Block) -> int:
         masked = index in partial and "salu" not in ops[index].kind.tags
@@ -62,7 +71,7 @@ def take_slice(kernel: Kernel) -> Slice:
                     needed ^= 1 << assignment.destination
                 for source in assignment.sources:
                     needed |= 1 << source
-                if on_lanes or lowerer.is_spill(ops[index]):
+                if on_lanes or (index >= 0 and lowerer.is_spill(ops[index])):
                     needed |= EXEC
                 kept[block].setdefault(index, []).insert(0, Kept(assignment, on_lanes))
         return needed & registers.span(0, registers.AGPR0 + 256)
@@ -74,31 +83,43 @@ def take_slice(kernel: Kernel) -> Slice:
             needed = need(last, lowerer.branch_condition(ops[last]), needed | 1 << CONDITION, block)
         for index in range(last, block.start - 1, -1):
             op = ops[index]
+            if index in assumed:
+                needed = need(index, assumed[index], needed, block)
             if op.writes & needed or (op in spills and needed & SCRATCH):
-                needed = need(index, lowerer.lower(index, index in indexed), needed, block)
+                needed = need(index, lowerer.lower(index, indexed.get(index, 0)), needed, block)
             if op in addresses:
                 needed |= addresses[op]
+            if ~index in assumed:
+                needed = need(~index, assumed[~index], needed, block)
         return needed
 
     solve(kernel.blocks, 0, transfer, or_, backward=True)
     return Slice(kept, list(lowerer.constants))
 
 
-def _under_indexing(kernel: Kernel, used: set[Op]) -> set[int]:
-    """Return the instructions whose VGPR numbers `s_set_gpr_idx_on` may have shifted."""
-    found: set[int] = set()
+def _under_indexing(kernel: Kernel, used: set[Op]) -> dict[int, int]:
+    """Return the instructions that `s_set_gpr_idx_on` applies to, with its mode."""
+    found: dict[int, int] = {}
 
-    def transfer(block: Block, on: bool) -> bool:
+    def transfer(block: Block, mode: int) -> int:
         for index in range(block.start, block.stop):
-            opcode = kernel.code.ops[index].kind.opcode
-            on = opcode == "s_set_gpr_idx_on" or (on and opcode != "s_set_gpr_idx_off")
-            if on:
-                found.add(index)
-        return on
+            op = kernel.code.ops[index]
+            if op.kind.opcode.startswith("s_set_gpr_idx_") and op.kind.opcode[-4:] != "_idx":
+                mode = 0 if op.kind.opcode.endswith("off") else _index_mode(op)
+            if mode:
+                found[index] = mode
+        return mode
 
     if any(op.kind.opcode == "s_set_gpr_idx_on" for op in used):
-        solve(kernel.blocks, False, transfer, or_)
+        solve(kernel.blocks, 0, transfer, lambda one, other: one if one == other else _ANY_MODE)
     return found
+
+
+def _index_mode(op: Op) -> int:
+    mode = [*op.operands.values(), None][max(len(op.operands) - 1, 0)]
+    if isinstance(mode, Call):
+        return sum(1 << bit for bit, name in enumerate(_INDEXED) if Name(name) in mode.arguments)
+    return mode if isinstance(mode, int) else _ANY_MODE
 
 
 def _under_partial_exec(kernel: Kernel, used: set[Op]) -> set[int]:

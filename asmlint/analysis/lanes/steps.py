@@ -64,7 +64,14 @@ class Compiler(dict[Block, list[Step]]):
             run.clear()
             cells.clear()
 
+        def assign(key: int) -> None:
+            for one in kept.get(key, ()):
+                if one.assignment.destination in cells:
+                    flush()
+                steps.append(self._assign(one))
+
         for index in range(block.start, block.stop):
+            assign(~index)
             event = self._events.get(self._ops[index])
             if isinstance(event, _Site):
                 run.append(_Site(index, *event[1:]))
@@ -74,10 +81,7 @@ class Compiler(dict[Block, list[Step]]):
                 steps.append(_arrive(index))
             elif event:
                 run.append(event)
-            for one in kept.get(index, ()):
-                if one.assignment.destination in cells:
-                    flush()
-                steps.append(self._assign(one))
+            assign(index)
         flush()
         if "conditional" in self._ops[block.stop - 1].kind.tags:
             steps.append(_decide_branch)
@@ -95,7 +99,7 @@ class Compiler(dict[Block, list[Step]]):
             if segment is None:
                 mask = wave.exec
                 events: list[Event] = [
-                    make(*event[:4], seen_by(registers[event.cell], mask), mask)
+                    make(*event[:4], seen_by(registers[event.cell], mask), mask, wave.guessing)
                     if isinstance(event, _Site)
                     else event
                     for event in run

@@ -4,6 +4,7 @@ int      known, and the same in every lane
 Term     unknown, but the same in every lane
 Mask     half of a lane mask that depends on data
 Lanes    a value for each lane
+Loose    known but for a base or an index
 Guarded  written under an EXEC that depends on data
 None     unknown
 
@@ -18,6 +19,7 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import TypeAlias
 
+from asmlint.analysis.lanes.loose import Loose, bounded, linear
 from asmlint.isa import alu
 from asmlint.isa.alu import ONES, Function
 
@@ -79,7 +81,7 @@ class Guarded:
 
 
 Scalar: TypeAlias = "int | Term | Mask | None"
-Value: TypeAlias = "int | Term | Mask | Lanes | Guarded | None"
+Value: TypeAlias = "int | Term | Mask | Lanes | Loose | Guarded | None"
 
 
 def _in_any_sample(samples: int) -> int:
@@ -124,7 +126,9 @@ class Values:
         """Return what each lane holds, whatever EXEC is."""
         value = self.seen_by(value, self.full)
         assert not isinstance(value, Guarded)
-        return value.items if isinstance(value, Lanes) else (value,) * WAVE
+        if isinstance(value, Lanes):
+            return value.items
+        return (None if isinstance(value, Loose) else value,) * WAVE
 
     def apply(self, function: Function, *arguments: Value) -> Value:
         """Apply a function of numbers to values that are not guarded."""
@@ -143,8 +147,12 @@ class Values:
             return function(*arguments) & ONES
         if function is alu.select:
             return self._select(*arguments)
-        if type(None) in types or (Lanes in types and types - {int, Lanes}):
-            return None
+        if type(None) in types or Loose in types or (Lanes in types and types - {int, Lanes}):
+            parts = [part for part in map(self.loose, arguments) if part]
+            whole = len(parts) == len(arguments)
+            return (linear(self, function, parts) if whole else None) or bounded(
+                function, arguments
+            )
         if Lanes in types:
             return self._each_lane(function, arguments)
         if Mask in types and function in _BITWISE:
@@ -155,6 +163,15 @@ class Values:
         if len(plain) < len(arguments):
             return self.root((function, arguments))
         return self._term(function, plain)
+
+    def loose(self, value: Value) -> Loose | None:
+        """Take a value apart into what is known of it and what is not."""
+        if isinstance(value, Term):
+            base, offset = _split(value)
+            return Loose(offset, base)
+        if isinstance(value, int | Lanes):
+            return Loose(value)
+        return value if isinstance(value, Loose) else None
 
     def _each_lane(self, function: Function, arguments: tuple[Value, ...]) -> Value:
         columns = [a.items if isinstance(a, Lanes) else repeat(a) for a in arguments]

@@ -34,6 +34,9 @@ class Wave:
     visits: dict[Hashable, int] = field(default_factory=dict)
     trips: dict[Block, int] = field(default_factory=dict)
     snapshots: dict[Block, list[Value]] = field(default_factory=dict)
+    barriers: dict[int, int] = field(default_factory=dict)  # how often it has passed each
+    last: Block | None = None  # where it was when it ended, or had nothing more to do
+    guessing: bool = False  # a loop has gone round on an unknown condition
     mark: frozenset[Any] = frozenset()  # what a probe keeps for it
     # Since the last barrier:
     carried: Carried = ()
@@ -49,6 +52,7 @@ class Wave:
             registers=self.registers.copy(),
             scratch=self.scratch.copy(),
             visits=self.visits.copy(),
+            barriers=self.barriers.copy(),
             trips=self.trips.copy(),
             snapshots=self.snapshots.copy(),
             segments=self.segments.copy(),
@@ -125,6 +129,13 @@ def read_first_lane(site: Hashable, wave: Wave, vector: Value, low: Value, high:
     first = mask.may & -mask.may
     lane = max(first.bit_length() - 1, 0) if first & mask.must or not first else None
     return read_lane(site, wave, wave.values.seen_by(vector, mask) if first else vector, lane)
+
+
+def read_indexed(wave: Wave, index: Value, *registers: Value) -> Value:
+    """Read the register that M0 picks."""
+    return (
+        registers[index & 255] if isinstance(index, int) and index & 255 < len(registers) else None
+    )
 
 
 def write_lane(wave: Wave, vector: Value, scalar: Value, lane: Value) -> Value:

@@ -1,0 +1,103 @@
+"""Compare the registers that a kernel uses with those that its descriptor gives it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from operator import or_
+from typing import NamedTuple
+
+from asmlint.analysis.dataflow import solve
+from asmlint.isa import launch, registers
+from asmlint.isa.registers import AGPR0, AGPRS, VGPR0, VGPRS, span
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
+from asmlint.syntax.values import Register
+
+_SGPRS = span(0, registers.FLAT_SCRATCH_LO)
+_SAME_TWICE = ("_xor_", "_sub_", "_subrev_", "_andn2_", "_cmp_eq_")  # whatever the register holds
+_WRITES_ANYWHERE = ("s_set_gpr_idx_on", "s_movreld")
+
+
+class Excess(NamedTuple):
+    """Registers that are used but not allocated."""
+
+    registers: int
+    field: str  # of the descriptor
+    allocated: int
+
+
+def _round_up(number: int, granule: int) -> int:
+    return -(-max(number, 1) // granule) * granule
+
+
+def excesses(kernel: Kernel) -> Iterator[Excess]:
+    """Yield what lies beyond each allocation, which the hardware rounds up."""
+    used, fields = 0, kernel.descriptor
+    for op in kernel.distinct_ops:
+        used |= op.reads | op.writes
+    limits = []
+    if "next_free_vgpr" in fields:
+        total = _round_up(fields["next_free_vgpr"], kernel.code.processor.vgpr_granule)
+        split = fields.get("accum_offset")
+        if split is not None and split < total:
+            limits.append((VGPRS, VGPR0, split, "accum_offset"))
+        else:
+            limits.append((VGPRS, VGPR0, total, "next_free_vgpr"))
+        limits.append((AGPRS, AGPR0, total - (split or 0), "next_free_vgpr"))
+    if "next_free_sgpr" in fields:
+        total = _round_up(fields["next_free_sgpr"] + launch.RESERVED_SGPRS, launch.SGPR_GRANULE)
+        limits.append((_SGPRS, 0, total, "next_free_sgpr"))
+    for file, first, count, field in limits:
+        if beyond := used & file & ~span(first, min(max(count, 0), 256)):
+            yield Excess(beyond, field, max(count, 0))
+
+
+def unwritten_reads(kernel: Kernel) -> dict[int, int]:
+    """Return the first reads of whole operands that no path has written, with their registers."""
+    ops = kernel.code.ops
+    found: dict[Block, dict[int, int]] = {}
+
+    def transfer(block: Block, written: int) -> int:
+        found[block] = {}
+        for index in range(block.start, block.stop):
+            op = ops[index]
+            # A function saves its caller's registers whether or not they hold anything.
+            if op.reads & ~written and not block.calls and (missing := _unwritten(op, written)):
+                found[block][index] = missing
+                written |= missing
+            anywhere = op.form is None or op.kind.opcode.startswith(_WRITES_ANYWHERE)
+            written |= -1 if anywhere else op.writes
+        return -1 if block.leaves else written
+
+    solve(kernel.blocks, _set_at_launch(kernel), transfer, or_)
+    return {index: missing for of_block in found.values() for index, missing in of_block.items()}
+
+
+def _set_at_launch(kernel: Kernel) -> int:
+    fields = launch.DEFAULTS | kernel.descriptor
+    user = sum(size * fields.get(name, 0) for name, size in launch.USER_SGPRS.items())
+    system = sum(bool(fields.get(name)) for name in launch.SYSTEM_SGPRS)
+    sgprs = max(user, fields.get("user_sgpr_count", 0)) + system
+    ids = 1 if kernel.code.processor.packed_ids else 1 + fields.get("system_vgpr_workitem_id", 0)
+    return (
+        ~(_SGPRS | registers.VECTOR)
+        | span(0, min(max(sgprs, 0), 102))
+        | span(VGPR0, min(max(ids, 1), 3))
+    )
+
+
+def _unwritten(op: Op, written: int) -> int:
+    """Compilers leave parts of operands unset, and what is only passed along, when it is unused."""
+    opcode, sources = op.kind.opcode, (op.operands.get("src0"), op.operands.get("src1"))
+    if sources[0] == sources[1] and any(word in opcode for word in _SAME_TWICE):
+        return 0
+    if "_mov" in opcode or opcode.startswith(
+        ("v_accvgpr", "v_cndmask", "s_cselect", "v_writelane")
+    ):
+        return 0
+    missing = 0
+    for operand in op.operands.values():
+        if isinstance(operand, Register) and operand.mask & op.reads and not operand.mask & written:
+            missing |= operand.mask
+    return missing

@@ -1,0 +1,56 @@
+"""Addresses that are known only in part: from an unknown base, or within a range."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import gcd
+from typing import TYPE_CHECKING
+
+from asmlint.isa import alu
+
+if TYPE_CHECKING:
+    from asmlint.analysis.lanes.values import Value, Values
+
+WIDEST_RANGE = 1 << 18
+
+
+@dataclass(frozen=True, slots=True)
+class Loose:
+    """`known + base + n * step` in each lane, where `n * step` is anything up to `spread`."""
+
+    known: Value  # numbers
+    base: Value = 0  # the same in every lane
+    spread: int = 0
+    step: int = 0
+
+
+def bounded(function: alu.Function, arguments: tuple[Value, ...]) -> Loose | None:
+    """Return the range of a function that limits its result whatever its unknown input is."""
+    numbers = [argument for argument in arguments if isinstance(argument, int)]
+    if function not in alu.BOUNDING or len(numbers) != len(arguments) - 1:
+        return None
+    unknown = next(at for at, argument in enumerate(arguments) if not isinstance(argument, int))
+    if unknown and not alu.BOUNDING[function]:
+        return None
+    largest = function(*numbers[:unknown], alu.ONES, *numbers[unknown:])
+    step = largest & -largest if function is alu.BITWISE["and"] else 1
+    return Loose(0, 0, largest, step) if 0 < largest < WIDEST_RANGE else None
+
+
+def linear(values: Values, function: alu.Function, parts: list[Loose]) -> Loose | None:
+    """Apply a function that adds and scales to each part of its arguments in turn."""
+    for scale in alu.LINEAR.get(function, ()):
+        fixed = parts[scale] if scale is not None else Loose(0)
+        if not isinstance(fixed.known, int) or fixed.base or fixed.spread:
+            continue
+
+        def of(each: list[Value], scale: int | None = scale, by: int = fixed.known) -> Value:
+            return values.apply(function, *(by if at == scale else a for at, a in enumerate(each)))
+
+        spread, step = of([part.spread for part in parts]), 0
+        for at, part in enumerate(parts):
+            alone = of([part.step * (other == at) for other in range(len(parts))])
+            step = gcd(step, alone if isinstance(alone, int) else 1)
+        if isinstance(spread, int) and spread < WIDEST_RANGE:
+            return Loose(of([p.known for p in parts]), of([p.base for p in parts]), spread, step)
+    return None

@@ -1,0 +1,25 @@
+"""What the hardware sets up for a kernel, by descriptor field. From LLVM's AMDGPU usage guide."""
+
+# The SGPRs that each setting fills, from s0 on.
+USER_SGPRS = {
+    "user_sgpr_private_segment_buffer": 4,
+    "user_sgpr_dispatch_ptr": 2,
+    "user_sgpr_queue_ptr": 2,
+    "user_sgpr_kernarg_segment_ptr": 2,
+    "user_sgpr_dispatch_id": 2,
+    "user_sgpr_flat_scratch_init": 2,
+    "user_sgpr_private_segment_size": 1,
+    "user_sgpr_kernarg_preload_length": 1,
+}
+# One more for each of these.
+SYSTEM_SGPRS = (
+    "system_sgpr_workgroup_id_x",
+    "system_sgpr_workgroup_id_y",
+    "system_sgpr_workgroup_id_z",
+    "system_sgpr_workgroup_info",
+    "system_sgpr_private_segment_wavefront_offset",
+)
+DEFAULTS = {"system_sgpr_workgroup_id_x": 1}
+
+SGPR_GRANULE = 16
+RESERVED_SGPRS = 6  # VCC, the XNACK mask and flat scratch, which the assembler may add to the count

@@ -1,0 +1,26 @@
+"""Where the values that an author supplies with `; asmlint: assume` take effect."""
+
+from collections.abc import Iterator
+
+from asmlint.program.kernels import Kernel
+from asmlint.program.places import Place
+
+
+def assumed_values(kernel: Kernel) -> Iterator[tuple[Place, int, int]]:
+    """Yield each place with the register that is given a value there.
+
+    A comment applies after the instruction on its line, or else before the next. Above all code,
+    it applies at every kernel's start and after every scalar load of the register.
+    """
+    code = kernel.code
+    lines = [origin.chain()[-1].line for origin in code.origins] if code.unit.assumed else []
+    for line, register, value in code.unit.assumed:
+        if line < min(lines):
+            yield Place(kernel.blocks[0].start), register, value
+            for index, op in enumerate(code.ops):
+                if "smem" in op.kind.tags and op.writes >> register & 1:
+                    yield Place(index, below=True), register, value
+        elif on_line := [index for index, at in enumerate(lines) if at == line]:
+            yield Place(on_line[-1], below=True), register, value
+        elif later := [(at, index) for index, at in enumerate(lines) if at > line]:
+            yield Place(min(later)[1]), register, value
