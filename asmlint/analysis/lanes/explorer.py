@@ -63,6 +63,8 @@ class LdsBehaviour:
     accesses: dict[int, list[Access]] = field(default_factory=dict)
     unresolved: set[int] = field(default_factory=set)  # on at least one path
     epochs: list[Epoch] = field(default_factory=list)
+    # For each barrier, the epochs that were seen on its two sides.
+    crossings: dict[int, set[tuple[Epoch, Epoch]]] = field(default_factory=dict)
     cut_short: bool = False
     # Barriers that only some waves pass: a wave that does, and one that goes on without.
     lopsided: dict[int, tuple[int, int]] = field(default_factory=dict)
@@ -87,11 +89,12 @@ class _Path:
     choices: dict[Hashable, bool] = field(default_factory=dict)  # for later waves to follow
     arrived: list[int | None] = field(default_factory=list)  # the barrier of each wave so far
     idle: int = 0
+    last: tuple[Epoch, set[int]] | None = None  # the last epoch, and the barriers that ended it
 
     def copy(self) -> _Path:
         witness = self.witness.copy()
         waves = [wave.copy(witness.decided) for wave in self.waves]
-        return _Path(waves, witness, dict(self.choices), list(self.arrived))
+        return _Path(waves, witness, dict(self.choices), list(self.arrived), last=self.last)
 
 
 def explore(kernel: Kernel) -> LdsBehaviour:
@@ -142,7 +145,7 @@ class _Explorer:
         self.refused: Counter[tuple[_Site, bool]] = Counter()
         self.activities: dict[tuple[Carried, tuple[Segment, ...], int | None], Activity] = {}
         self.picks: dict[tuple[Block, int], Block] = {}
-        self.seen: set[tuple[Activity, ...]] = set()
+        self.seen: dict[tuple[Activity, ...], Epoch] = {}
         barriers = {b for b in kernel.blocks if any(map(_is_barrier, self.ops[b.start : b.stop]))}
         self.relevant = _distances(holders | barriers)  # past these, a wave is as good as ended
         self.unreached = holders
@@ -375,11 +378,17 @@ class _Explorer:
                 routes[number] = Route(tuple(wave.trail), wave.resumed_at, stop)
                 wave.carried, wave.segments, wave.resumed_at = activity.left, [], stop + 1
                 wave.trail = [wave.block] if wave.block else []
+        barriers = {barrier for barrier in path.arrived if barrier is not None}
         path.arrived, path.choices, path.idle = [], {}, path.idle + 1
         if (together := tuple(activities.values())) not in self.seen:
-            self.seen.add(together)
+            self.seen[together] = Epoch(activities, routes)
             path.idle = 0
-            self.behaviour.epochs.append(Epoch(activities, routes))
+            self.behaviour.epochs.append(self.seen[together])
+        epoch = self.seen[together]
+        if path.last:
+            for crossed in path.last[1]:
+                self.behaviour.crossings.setdefault(crossed, set()).add((path.last[0], epoch))
+        path.last = epoch, barriers
 
 
 def _is_barrier(op: Op) -> bool:
