@@ -17,7 +17,7 @@ from typing import Any
 from asmlint.host import SystemHost, read_include
 from asmlint.isa.targets import parse_target
 from asmlint.rules import registry
-from asmlint.rules.checker import Expanded, Settings, check_text, expand_text
+from asmlint.rules.checker import Examined, Expanded, Settings, examine_text, expand_text
 from asmlint.rules.findings import Edit, Finding, Fix, Related, Severity, Span
 from asmlint.rules.fixing import FixResult, apply_edits, fix_text
 from asmlint.rules.rule import Rule
@@ -28,6 +28,7 @@ __version__ = "0.1.0"
 __all__ = [
     "RULES",
     "Edit",
+    "Examined",
     "Expanded",
     "Finding",
     "Fix",
@@ -97,7 +98,11 @@ class Linter:
 
     def check(self, text: str, path: str = "<input>") -> list[Finding]:
         """Return a text's findings, in order. `path` is the name that they carry."""
-        return check_text(text, path, self._settings)
+        return self.examine(text, path).findings
+
+    def examine(self, text: str, path: str = "<input>") -> Examined:
+        """Return a text's findings, and the share of its LDS accesses that was checked."""
+        return examine_text(text, path, self._settings)
 
     def fix(self, text: str, path: str = "<input>", *, unsafe: bool = False) -> FixResult:
         """Apply the safe fixes, or all of them, until none is left."""

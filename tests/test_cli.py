@@ -205,10 +205,11 @@ def test_flags_win_over_the_file(run):
 
 def test_fix_cures_each_family_and_then_changes_nothing(run):
     write(TWO_FAULTS + BARE_RACE)
-    assert run("k.s", "--fix") == (0, "", "1 file: no findings left; 3 fixed.\n")
+    share = "2 of 2 LDS accesses checked (100%).\n"
+    assert run("k.s", "--fix") == (0, "", f"1 file: no findings left; 3 fixed; {share}")
     fixed, before = read(), Path("k.s").stat()
     assert all(cure in fixed for cure in ("s_nop", "s_waitcnt vmcnt(0)", "s_barrier"))
-    assert run("k.s", "--fix") == (0, "", "1 file: no findings.\n")
+    assert run("k.s", "--fix") == (0, "", f"1 file: no findings; {share}")
     assert (read(), Path("k.s").stat().st_ino) == (fixed, before.st_ino)
 
 
@@ -320,7 +321,7 @@ def test_a_missing_file_is_named_and_the_others_are_checked(run):
 
 
 def test_a_fault_in_asmlint_names_the_file(run, monkeypatch):
-    monkeypatch.setattr(asmlint.Linter, "check", lambda *_: 1 / 0)
+    monkeypatch.setattr(asmlint.Linter, "examine", lambda *_: 1 / 0)
     status, _, err = run(write(CLEAN))
     assert status == 2
     assert "k.s was not checked" in err

@@ -40,6 +40,7 @@ def _add_check_flags(parser: argparse.ArgumentParser) -> None:
     add("--unsafe-fixes", action="store_true", help="also apply fixes that are not proved safe")
     add("--diff", action="store_true", help="print what --fix would change, and write nothing")
     add("--jobs", "-j", type=_jobs, metavar="N", help="files at once (default: one for each core)")
+    add("--statistics", action="store_true", help="print totals by rule in place of the findings")
     add("--output-format", choices=("full", "concise", "json"), default="full")
 
 

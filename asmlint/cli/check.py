@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from asmlint import Finding, host
+from asmlint import FixResult, host
 from asmlint.cli import files
-from asmlint.output import json_format, text
+from asmlint.output import json_format, statistics, text
 from asmlint.rules.rule import counted
 
 TROUBLE = 2  # the exit status when something could not be done
@@ -27,6 +27,7 @@ class Outcome:
     contents: str = ""  # a diff, or repaired standard input: it goes out byte for byte
     error: str = ""
     counts: Counter[str] = field(default_factory=Counter)
+    tally: statistics.Tally = field(default_factory=statistics.Tally)
 
 
 def run_check(arguments: argparse.Namespace) -> int:
@@ -38,11 +39,13 @@ def run_check(arguments: argparse.Namespace) -> int:
     report = sys.stderr if filtering or arguments.diff else sys.stdout
     is_json = arguments.output_format == "json"
     totals: Counter[str] = Counter()
+    tally = statistics.Tally()
     started = False
     for error in errors:
         complain(error)
     for outcome in _outcomes(paths, arguments):
         totals += outcome.counts
+        tally.add(outcome.tally)
         if outcome.contents:
             sys.stdout.buffer.write(host.encode(outcome.contents))
         if outcome.report:
@@ -51,9 +54,11 @@ def run_check(arguments: argparse.Namespace) -> int:
         if outcome.error:
             errors.append(outcome.error)
             complain(outcome.error)
-    if is_json:
+    if arguments.statistics:
+        report.write(tally.as_json() if is_json else tally.as_text())
+    elif is_json:
         report.write("\n]\n" if started else "[]\n")
-    elif totals["files"]:
+    if totals["files"] and not is_json:
         sys.stdout.flush()
         print(_summary(totals, arguments), file=sys.stderr)
     changes_left = arguments.diff and totals["fixed"]
@@ -120,10 +125,15 @@ def _process(path: str, arguments: argparse.Namespace) -> Outcome:
 
 
 def _lint(path: str, name: str, source: str, arguments: argparse.Namespace) -> Outcome:
-    outcome = Outcome(counts=Counter(files=1))
-    findings: list[Finding] | None = None
+    examined = arguments.linter.examine(source, name)
+    findings = examined.findings
+    outcome = Outcome(
+        counts=Counter(files=1, accesses=examined.lds_accesses, checked=examined.lds_checked)
+    )
     if arguments.fix or arguments.diff:
-        result = arguments.linter.fix(source, name, unsafe=arguments.unsafe_fixes)
+        result = FixResult(source, 0, findings)
+        if any(finding.fix for finding in findings):
+            result = arguments.linter.fix(source, name, unsafe=arguments.unsafe_fixes)
         try:
             if arguments.diff:
                 outcome.contents = text.difference(name, source, result.text)
@@ -139,11 +149,11 @@ def _lint(path: str, name: str, source: str, arguments: argparse.Namespace) -> O
         else:
             findings = result.findings
             outcome.counts["fixed"] = result.applied
-    if findings is None:
-        findings = arguments.linter.check(source, name)
     outcome.counts.update(finding.severity for finding in findings)
     outcome.counts.update("safe" if f.fix.safe else "unsafe" for f in findings if f.fix)
-    if arguments.output_format == "json":
+    if arguments.statistics:
+        outcome.tally = statistics.tally(findings)
+    elif arguments.output_format == "json":
         outcome.report = json_format.render(findings)
     elif arguments.output_format == "concise":
         outcome.report = text.concise(findings)
@@ -162,4 +172,9 @@ def _summary(totals: Counter[str], arguments: argparse.Namespace) -> str:
         parts.append(f"{totals['safe']} can be fixed with --fix")
     if totals["unsafe"] and not (arguments.fix and arguments.unsafe_fixes):
         parts.append(f"{totals['unsafe']} with --fix --unsafe-fixes")
+    if accesses := totals["accesses"]:
+        share = 1000 * totals["checked"] // accesses / 10  # rounded down, so 100% means all
+        parts.append(
+            f"{totals['checked']} of {counted(accesses, 'LDS access')} checked ({share:g}%)"
+        )
     return "; ".join(parts) + "."

@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
+from asmlint.output.patterns import patterns
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.rule import Rule
 
@@ -32,11 +33,11 @@ def concise(findings: Iterable[Finding]) -> str:
 
 
 def full(findings: Iterable[Finding]) -> str:
-    """Return each finding with the lines that it concerns."""
-    return "".join(line + "\n" for finding in findings for line in _full(finding))
+    """Return each finding with the lines that it concerns, and a repeated pattern once."""
+    return "".join(line + "\n" for group in patterns(findings) for line in _full(*group))
 
 
-def _full(finding: Finding) -> Iterator[str]:
+def _full(finding: Finding, *repeats: Finding) -> Iterator[str]:
     yield _heading(finding)
     marks = [
         (finding.span, "^", finding.label),
@@ -57,6 +58,10 @@ def _full(finding: Finding) -> Iterator[str]:
         shown = span.line
     if finding.fix:
         yield f"   {'fix' if finding.fix.safe else 'unsafe fix'}: {printable(finding.fix.title)}"
+    if repeats:
+        lines = ", ".join(str(repeat.line) for repeat in repeats)
+        remark = f"{1 + len(repeats)} times in all; also on lines {lines}"
+        yield from textwrap.wrap(remark, 100, initial_indent="   ", subsequent_indent="     ")
     yield ""
 
 

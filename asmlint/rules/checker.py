@@ -42,18 +42,33 @@ class Expanded:
     findings: list[Finding]
 
 
+@dataclass(frozen=True)
+class Examined:
+    """A text's findings, and how many of its LDS instructions had their addresses checked."""
+
+    findings: list[Finding]
+    lds_checked: int = 0
+    lds_accesses: int = 0
+
+
 def check_text(text: str, path: str, settings: Settings) -> list[Finding]:
     """Return the findings in text order."""
+    return examine_text(text, path, settings).findings
+
+
+def examine_text(text: str, path: str, settings: Settings) -> Examined:
+    """Return the findings in text order, with what they cover."""
     source = _source(text, path, settings.assumptions)
     findings: Iterable[Finding]
     if isinstance(source, Finding):
-        findings = [source]
+        findings = (result := Examined([source])).findings
     else:
-        findings = inline_asm.annotate(source, _findings(source, settings))
+        result = _examine(source, settings)
+        findings = inline_asm.annotate(source, result.findings)
     chosen = (finding for finding in findings if finding.code in settings.enabled)
     if text.startswith(_ELF):
         chosen = (replace(finding, fix=None) for finding in chosen)
-    return sorted(chosen, key=lambda finding: (finding.span, finding.code))
+    return replace(result, findings=sorted(chosen, key=lambda one: (one.span, one.code)))
 
 
 def expand_text(text: str, path: str, assumptions: Assumptions) -> Expanded:
@@ -108,24 +123,25 @@ def _not_text(text: str) -> str:
     return "this is a binary file, so nothing was checked; give assembly text or a code object"
 
 
-def _findings(source: Source, settings: Settings) -> Iterator[Finding]:
+def _examine(source: Source, settings: Settings) -> Examined:
     unit = read(source, settings.assumptions, encoded_size)
     if unit.halted or (obstacle := _obstacle(unit)):
-        yield from _problem_findings(unit, unit.problems)
+        findings = list(_problem_findings(unit, unit.problems))
         if (
             not unit.halted
             and obstacle
             and not (unit.incomplete and obstacle[0] == coverage.NO_CODE.code)
         ):
-            yield _whole_file(source.path, *obstacle)
-        return
+            findings.append(_whole_file(source.path, *obstacle))
+        return Examined(findings)
     assert unit.target and unit.target.processor
     program = build_program(unit, unit.target.processor)
-    yield from _problem_findings(unit, (*unit.problems, *program.problems))
+    findings = list(_problem_findings(unit, (*unit.problems, *program.problems)))
     context = Context(program, unit.target, settings.enabled, settings.pedantic)
     checks = (check for rules, check in CHECKS if any(r.code in settings.enabled for r in rules))
     reports = (report for check in checks for report in check(context))
-    yield from attribute(program, (r for r in reports if r.finding.code in settings.enabled))
+    findings += attribute(program, (r for r in reports if r.finding.code in settings.enabled))
+    return Examined(findings, *context.lds_coverage())
 
 
 def _obstacle(unit: Unit) -> tuple[str, str] | None:

@@ -38,6 +38,16 @@ class Context:
             self._lds[kernel] = explore(kernel)
         return self._lds[kernel]
 
+    def lds_coverage(self) -> tuple[int, int]:
+        """Count the LDS accesses that were checked, and all that a rule asked about."""
+        every: set[int] = set()
+        missed: set[int] = set()
+        for behaviour in self._lds.values():
+            found = {*behaviour.instructions, *behaviour.flat}
+            every |= found
+            missed |= found - behaviour.checked
+        return len(every - missed), len(every)
+
     def mnemonic(self, index: int) -> str:
         """Name an instruction in a message."""
         return self.code.ops[index].statement.mnemonic

@@ -1,0 +1,81 @@
+"""What assembles and then fails. Each rule's own example runs in test_rules.py."""
+
+import pytest
+from snippets import expect, findings
+
+
+def kernel(body, **fields):
+    fields = {"next_free_sgpr": 16, "next_free_vgpr": 16, "accum_offset": 8, **fields}
+    lines = "".join(f".amdhsa_{name} {value}\n" for name, value in fields.items())
+    return f"k:\n{body}\n.amdhsa_kernel k\n{lines}.end_amdhsa_kernel\n"
+
+
+def codes(text, **options):
+    return [f.code[7:] for f in findings(text, **{"select": "kernel", **options})]
+
+
+@pytest.mark.parametrize(
+    ("line", "beyond"),
+    [
+        ("v_mov_b32 v7, 0", False),
+        ("v_mov_b32 v8, 0", True),
+        ("v_accvgpr_write_b32 a7, 0", False),
+        ("v_accvgpr_write_b32 a8, 0", True),
+        ("s_mov_b32 s15, 0", False),
+        ("s_mov_b32 s90, 0", True),
+    ],
+)
+def test_registers_end_where_the_descriptor_says(line, beyond):
+    assert codes(kernel(f"{line}\ns_endpgm")) == ["register-allocation"] * beyond
+
+
+@pytest.mark.parametrize(
+    ("declared", "offset", "beyond"),
+    [(256, 0, False), (256, 4, True), (0, 4096, False), (0, 65400, True)],
+)
+def test_lds_ends_at_the_declared_size_or_the_processors(declared, offset, beyond):
+    body = f"v_lshlrev_b32 v1, 2, v0\nds_write_b32 v1, v0 offset:{offset}\ns_endpgm"
+    text = kernel(body, group_segment_fixed_size=declared)
+    assert codes(text, workgroup_size=64) == ["lds-out-of-bounds"] * beyond
+
+
+def test_a_register_written_on_one_path_is_not_unwritten():
+    body = (
+        "s_cmp_eq_u32 s0, 0\ns_cbranch_scc0 x\nv_mov_b32 v1, 0\nx: v_add_u32 v2, {}, v0\ns_endpgm"
+    )
+    assert codes(kernel(body.format("v1"))) == []
+    assert codes(kernel(body.format("v3"))) == ["unwritten-register"]
+
+
+def test_a_snippet_may_read_anything_and_stop_anywhere():
+    expect("v_add_u32 v2, v30, v0")
+
+
+def test_a_branch_past_the_last_endpgm_runs_off_the_end():
+    body = "s_cmp_eq_u32 s0, 0\ns_cbranch_scc0 x\ns_endpgm\nx:"
+    assert codes(kernel(body)) == ["missing-endpgm"]
+
+
+def test_a_kernel_does_not_fall_into_the_next():
+    second = kernel("s_endpgm").replace("k:", "m:").replace("_kernel k", "_kernel m")
+    assert codes(kernel("s_nop 0") + second) == ["missing-endpgm"]
+
+
+def test_ping_pong_waves_that_make_up_the_count_are_not_divergent():
+    expect(
+        """
+        v_readfirstlane_b32 s4, v0
+        s_cmp_eq_u32 s4, 0
+        s_cbranch_scc0 a
+        s_barrier
+        a: s_barrier
+        s_cbranch_scc1 b
+        s_barrier
+        b: s_endpgm
+        """,
+        workgroup_size=128,
+    )
+
+
+def test_a_branch_that_all_waves_take_alike_is_not_divergent():
+    expect("s_cmp_eq_u32 s4, 0\ns_cbranch_scc0 x\ns_barrier\nx: s_endpgm", workgroup_size=128)
