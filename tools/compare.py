@@ -1,0 +1,150 @@
+"""Compare asmlint with LLVM's hazard pass and with a brute-force LDS model, on random programs.
+
+python -m tools.compare [--count N] [--seed S]
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import cast
+
+import asmlint
+
+sys.path.insert(0, str(Path(__file__).parent))  # the tests and mypy import from here too
+
+import lds_reference
+from oracle.lds_kernels import random_kernel
+from oracle.llvm import OracleError
+from oracle.paths import lacks
+from oracle.programs import PROCESSORS, random_program
+
+# How the evidence of a row says that LLVM asks for less than asmlint.
+_BEYOND_LLVM = (
+    "does not pad it",
+    "LLVM does not",
+    "pads to 11",
+    "llvm-project#197267",
+    "no load returns that soon",
+)
+
+
+@dataclass
+class Trial:
+    """One property, tried on one program."""
+
+    claim: str
+    program: str  # with its settings in a comment at the end
+    faulty: bool  # the other side, not asmlint, found something wrong with the program
+    disagreement: str = ""
+
+
+def hazard_trials(processor: str, count: int, seed: int) -> Iterator[Trial]:
+    """Compare with LLVM on `count` programs."""
+    target = f"{processor}:xnack-"
+    linter = asmlint.Linter(target=target, pedantic=True, select="hazard")
+    texts = [random_program(processor, Random(f"{seed} {processor} {n}")) for n in range(count)]
+    answers = lacks(processor, [*texts, *(linter.fix(text).text for text in texts)])
+    for text, before, after in zip(texts, answers[:count], answers[count:], strict=True):
+        program = f"{text}; asmlint: target={target}\n"
+        left = f"LLVM still pads the fixed text: {after}" if after else ""
+        yield Trial("LLVM adds nothing after --fix", program, bool(before), left)
+        first = _first_difference(processor, text, before, linter.check(text))
+        yield Trial("the first line that LLVM pads is reported", program, bool(before), first)
+
+
+def _first_difference(
+    processor: str, text: str, padded: dict[int, int], findings: list[asmlint.Finding]
+) -> str:
+    """Compare the first line that either side pads. Later ones depend on where its nops go."""
+    reported = {finding.line: finding for finding in findings}
+    if not padded and not reported:
+        return ""
+    line = min([*padded, *reported])
+    finding, theirs = reported.get(line), padded.get(line, 0)
+    ours = cast(int, finding.data["missing"]) if finding else 0
+    if ours == theirs:
+        return ""
+    if finding and ours > theirs and _llvm_pads_too_little(processor, text, finding):
+        return ""
+    return f"line {line}: asmlint asks for {ours} wait states, LLVM for {theirs}"
+
+
+def _llvm_pads_too_little(processor: str, text: str, finding: asmlint.Finding) -> bool:
+    if any(phrase in str(finding.data["evidence"]) for phrase in _BEYOND_LLVM):
+        return True
+    if (finding.data["needed"], finding.data["missing"]) == (20, 1):  # llvm-project#222040
+        return True
+    # LLVM sees only the nearest MFMA that writes an operand: ask again without the others.
+    pair = finding.line, finding.related[0].span.line
+    alone = "\n".join(
+        "s_nop 0" if line.startswith(("v_mfma", "v_smfmac")) and number not in pair else line
+        for number, line in enumerate(text.splitlines(), 1)
+    )
+    return lacks(processor, [alone])[0].get(finding.line) == finding.data["missing"]
+
+
+def lds_trials(count: int, seed: int) -> Iterator[Trial]:
+    """Compare with the brute-force model on `count` kernels."""
+    for number in range(count):
+        random = Random(f"{seed} lds {number}")
+        waves = random.randint(2, 4)
+        text = random_kernel(waves, random)
+        text += f"; asmlint: target=gfx942 workgroup-size={64 * waves}\n"
+        truth, findings = lds_reference.run(text, waves), asmlint.check(text)
+        races, conflicts = bool(truth.races), bool(truth.ways)
+
+        lines = [finding.line for finding in findings if finding.family == "barrier"]
+        wrong = f"asmlint reports lines {lines}; the races are {sorted(truth.races)}"
+        yield Trial(
+            "a race is reported if there is one", text, races, wrong * (bool(lines) != races)
+        )
+
+        ways = {f.line: f.data["ways"] for f in findings if f.code == "lds/bank-conflict"}
+        wrong = f"asmlint has the ways {ways}; they are {truth.ways}"
+        yield Trial(
+            "bank conflicts have the same ways", text, conflicts, wrong * (ways != truth.ways)
+        )
+
+        left = lds_reference.run(asmlint.fix(text, unsafe=True).text, waves).races
+        wrong = f"the fixed text has the races {sorted(left)}"
+        yield Trial("no race is left after --unsafe-fixes", text, races, wrong * bool(left))
+
+
+def disagreements(trials: Sequence[Trial]) -> list[str]:
+    """Describe the trials that failed, shortest program first."""
+    failed = sorted((t for t in trials if t.disagreement), key=lambda t: len(t.program))
+    return [f"{trial.disagreement}\n{trial.program}" for trial in failed]
+
+
+def main() -> int:
+    """Print a table, and the shortest program that breaks each property."""
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "--count", type=int, default=100, help="LDS kernels, and programs for each target"
+    )
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    try:
+        trials = [
+            t for name in PROCESSORS for t in hazard_trials(name, options.count, options.seed)
+        ]
+    except OracleError as error:
+        parser.exit(2, f"{error}\n")
+    trials += lds_trials(options.count, options.seed)
+    examples = []
+    print(f"{'':44}{'programs':>9}{'agree':>9}{'faulty':>9}")
+    for claim in dict.fromkeys(trial.claim for trial in trials):
+        own = [trial for trial in trials if trial.claim == claim]
+        failed = disagreements(own)
+        print(f"{claim:44}{len(own):9}{len(own) - len(failed):9}{sum(t.faulty for t in own):9}")
+        examples += failed[:1]
+    for example in examples:
+        print(f"\n{example}", end="")
+    return 1 if examples else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
