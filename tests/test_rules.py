@@ -10,8 +10,13 @@ WITH_EXAMPLE = [rule for rule in asmlint.RULES.values() if rule.example]
 by_rule = pytest.mark.parametrize("rule", WITH_EXAMPLE, ids=lambda rule: rule.code)
 
 
+def options(rule):
+    select = "all" if rule.code.startswith("perf/") else None
+    return {"select": select, "pedantic": rule.code.endswith("pedantic")}
+
+
 def codes(rule, text):
-    return {f.code for f in asmlint.check(text, pedantic=rule.code.endswith("pedantic"))}
+    return {f.code for f in asmlint.check(text, **options(rule))}
 
 
 @by_rule
@@ -26,11 +31,15 @@ def test_repaired_example_is_clean(rule):
 
 @pytest.mark.parametrize(
     "rule",
-    [rule for rule in WITH_EXAMPLE if rule.code.startswith(("hazard", "waitcnt", "barrier"))],
+    [
+        rule
+        for rule in WITH_EXAMPLE
+        if rule.code.startswith(("hazard", "waitcnt", "barrier", "perf"))
+    ],
     ids=lambda rule: rule.code,
 )
 def test_fix_gives_the_repaired_example(rule):
-    result = asmlint.fix(rule.faulty, pedantic=rule.code.endswith("pedantic"))
+    result = asmlint.fix(rule.faulty, **options(rule))
     assert result.text == rule.repaired
 
 

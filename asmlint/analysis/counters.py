@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -103,6 +103,11 @@ class Tracker:
             self.busy |= self._held(queue, index)
         self.fresh.add(index)
 
+    def overtake(self, queues: Iterable[Queue]) -> None:
+        """Age what is in flight by an operation that is not itself followed."""
+        for queue in queues:
+            self.clocks[queue] += queue.ordered
+
     def wait(self, counts: Mapping[Counter, int]) -> None:
         """End what a wait ends."""
         busy = 0
@@ -188,12 +193,14 @@ class Counters:
         kernel: Kernel,
         pedantic_after: Counters | None = None,
         excused: Collection[tuple[int, int]] = (),
+        as_written: bool = False,
     ) -> None:
         """With `pedantic_after`, find what LLVM would add once those uses are repaired.
 
         `excused` has pairs of a use and a load that is known not to be in flight there.
+        With `as_written`, an early use is not given its wait.
         """
-        self._excused = excused
+        self._excused, self._as_written = excused, as_written
         self._kernel, self._ops = kernel, kernel.code.ops
         self._pedantic = pedantic_after is not None
         uses = pedantic_after.early_uses() if pedantic_after else []
@@ -231,6 +238,15 @@ class Counters:
         """Return the counters just before an instruction of a block, or at its end."""
         return self._run(block, self._inputs[block], index, [])
 
+    def at_waits(self, block: Block) -> Iterator[tuple[int, InFlight]]:
+        """Yield each `s_waitcnt` of a block, with the state just before it."""
+        state, start = self._inputs[block], block.start
+        for index in range(block.start, block.stop):
+            if self._ops[index].waits:
+                state = self._run(replace(block, start=start), state, index, []).state(False)
+                start = index
+                yield index, state
+
     def _transfer(self, block: Block, state: InFlight) -> InFlight:
         result, self._early[block] = self.through(block, state)
         return result
@@ -261,7 +277,7 @@ class Counters:
                     del tracker.joined[one.queue][one.at]
                 if awaited:
                     early.append(EarlyUse(block, index, awaited))
-                tracker.wait(early[-1].counts if awaited else {})
+                tracker.wait(early[-1].counts if awaited and not self._as_written else {})
             if op.waits:
                 tracker.wait(op.waits)
             elif queues := queues_of(op.kind):

@@ -21,6 +21,7 @@ from asmlint.program.places import Place, Step, sites_on
 
 _CONTEXT = 3  # instructions above the first whose results count as fresh
 _PATHS_PER_BLOCK = 8  # the shortest ones; a longer path can only change the grade
+_ALL_PATHS_PER_BLOCK = 256
 
 
 class Breach(NamedTuple):
@@ -67,17 +68,30 @@ class Shortfall:
 
 def find_shortfalls(program: Program, rules: HazardRules) -> list[Shortfall]:
     """Return every instruction of a program that lacks wait states."""
-    suspects: dict[int, list[tuple[Block, set[int]]]] = {}
-    for kernel in program.kernels:
-        pairs = close_pairs(kernel, rules)
-        for block, index in sorted(pairs, key=lambda step: (step[0].order, step[1])):
-            suspects.setdefault(index, []).append((block, pairs[block, index]))
+    suspects = _suspects(program, rules)
     planner = _Planner(program, rules, suspects, Counter())
     shortfalls = planner.run()
     if any(shortfall.worst.loop_carried for shortfall in shortfalls):
         # Nops near the end of a loop also serve its start, which was judged before them.
         shortfalls = _Planner(program, rules, suspects, planner.padding).run()
     return shortfalls
+
+
+def all_breaches(program: Program, rules: HazardRules) -> tuple[list[Breach], set[Step]]:
+    """Return every breach with nothing repaired, and the steps with too many paths to list."""
+    planner = _Planner(program, rules, _suspects(program, rules), Counter())
+    planner.most_paths = _ALL_PATHS_PER_BLOCK
+    breaches = [breach for index in planner.suspects for breach in planner.breaches(index)]
+    return breaches, planner.crowded
+
+
+def _suspects(program: Program, rules: HazardRules) -> dict[int, list[tuple[Block, set[int]]]]:
+    suspects: dict[int, list[tuple[Block, set[int]]]] = {}
+    for kernel in program.kernels:
+        pairs = close_pairs(kernel, rules)
+        for block, index in sorted(pairs, key=lambda step: (step[0].order, step[1])):
+            suspects.setdefault(index, []).append((block, pairs[block, index]))
+    return suspects
 
 
 class _Planner:
@@ -91,12 +105,14 @@ class _Planner:
         self.ops, self.rules, self.suspects = program.code.ops, rules, suspects
         self.padding: Counter[Place] = Counter()
         self.last_trip = last_trip
+        self.most_paths = _PATHS_PER_BLOCK
+        self.crowded: set[Step] = set()
         self.firsts = {i for found in suspects.values() for _, indices in found for i in indices}
 
     def run(self) -> list[Shortfall]:
         shortfalls = []
         for index in self.suspects:
-            if not (breaches := self._breaches(index)):
+            if not (breaches := self.breaches(index)):
                 continue
             worst = max(breaches, key=lambda b: (b.missing, b.verdict.grade))
             gravest = max(breaches, key=lambda b: (b.verdict.grade, b.missing))
@@ -107,7 +123,7 @@ class _Planner:
                 _, missing, place = max(map(self._cure, breaches))
                 padding[place] += missing
                 self.padding[place] += missing
-                breaches = self._breaches(index) if len(breaches) > 1 else []
+                breaches = self.breaches(index) if len(breaches) > 1 else []
             shortfalls.append(Shortfall(index, worst, gravest, firsts, dict(padding)))
         return shortfalls
 
@@ -124,7 +140,7 @@ class _Planner:
                 return site.depth, breach.missing, place if adjacent else Place(index + 1)
         return site.depth, breach.missing, place
 
-    def _breaches(self, index: int) -> list[Breach]:
+    def breaches(self, index: int) -> list[Breach]:
         breaches = []
         for block, firsts in self.suspects[index]:
             demands = {i: self.rules.demands(self.ops[i], self.ops[index]) for i in firsts}
@@ -154,7 +170,8 @@ class _Planner:
         while heap:
             gap, _, block, stop, path, looped = heappop(heap)
             entered[block] += 1
-            if entered[block] > _PATHS_PER_BLOCK:
+            if entered[block] > self.most_paths:
+                self.crowded.add(path[-1])
                 continue
             for index in range(stop - 1, block.start - 1, -1):
                 if gap >= longest:

@@ -11,7 +11,8 @@ from asmlint.rules.findings import Edit, Finding, Fix, Span
 from asmlint.syntax.source import BOM, NEWLINE
 
 # A wait or barrier is itself a wait state, so nops go in last and only where still needed.
-_ORDER = ("waitcnt", "barrier", "hazard")
+# What is spare can be told only once nothing is missing.
+_ORDER = ("waitcnt", "barrier", "hazard", "perf")
 _ROUNDS = 12
 
 

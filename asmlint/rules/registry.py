@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from asmlint.rules import barrier, coverage, hazard, kernel, lds, syntax, waitcnt
+from asmlint.rules import barrier, coverage, hazard, kernel, lds, perf, syntax, waitcnt
 from asmlint.syntax.vocabulary import did_you_mean
 
 CHECKS = (
@@ -11,10 +11,12 @@ CHECKS = (
     (barrier.RULES, barrier.check),
     (lds.RULES, lds.check),
     (kernel.RULES, kernel.check),
+    (perf.RULES, perf.check),
     (coverage.RULES, coverage.check),
 )
 RULES = {rule.code: rule for rules in (syntax.RULES, *(r for r, _ in CHECKS)) for rule in rules}
 FAMILIES = tuple(dict.fromkeys(code.partition("/")[0] for code in RULES))
+_BY_DEFAULT = frozenset(RULES) - {rule.code for rule in perf.RULES}
 _ALWAYS_SELECTED = frozenset(
     (
         *("syntax/not-text", "syntax/runaway", "syntax/include", "syntax/undefined-symbol"),
@@ -41,5 +43,5 @@ def expand(names: Iterable[str]) -> frozenset[str]:
 
 def enabled_codes(select: Iterable[str] | None, ignore: Iterable[str]) -> frozenset[str]:
     """Return the codes to report. Code that cannot be read is reported unless ignored."""
-    selected = frozenset(RULES) if select is None else expand(select) | _ALWAYS_SELECTED
+    selected = _BY_DEFAULT if select is None else expand(select) | _ALWAYS_SELECTED
     return selected - expand(ignore)

@@ -1,0 +1,168 @@
+"""`perf/`: nops, waits and barriers that nothing needs. Off unless selected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from asmlint.analysis.hazard_rules import ROWS, rules_for
+from asmlint.isa.counters import spell_wait
+from asmlint.isa.pipeline_hazards import CLAUSE_GRADES
+from asmlint.program.kernels import Kernel
+from asmlint.rules.context import Context
+from asmlint.rules.findings import Finding, Related
+from asmlint.rules.locations import instruction_span
+from asmlint.rules.reports import Report
+from asmlint.rules.rule import Rule, counted
+from asmlint.rules.trimming import trim
+
+if TYPE_CHECKING:
+    from asmlint.analysis.spare_states import SpareStates
+    from asmlint.analysis.spare_waits import WeakerWait
+
+NOP = Rule(
+    "perf/needless-nop",
+    "An s_nop has wait states that no hazard needs",
+    "Every path through the nop is held against every hazard, selected or not, and with "
+    "--pedantic against LLVM's own rows too. The findings hold together, so all can be fixed at "
+    "once. Nothing is said of a nop near a function's entry or return, an unknown call or jump, "
+    "or data.",
+    """
+      v_add_f32 v1, v0, v0
+    - s_nop 4
+    + s_nop 1
+      v_mov_b32_dpp v2, v1 row_shr:1
+      s_endpgm
+    """,
+)
+WAIT = Rule(
+    "perf/strict-wait",
+    "An s_waitcnt waits for more than any use needs",
+    "With the weaker count, no register is used early and no LDS access loses its order. Where "
+    "LDS addresses or the workgroup size are unknown, LDS accesses keep the order that they have. "
+    "Global addresses are not followed, so the fix is unsafe if the wait covers a store or atomic, "
+    "keeps a load ahead of one, or precedes a barrier, cache operation, message, call or return.",
+    """
+      global_load_dword v1, v0, s[0:1]
+      global_load_dword v2, v0, s[0:1] offset:256
+    - s_waitcnt vmcnt(0)
+    + s_waitcnt vmcnt(1)
+      v_add_f32 v3, v1, v1
+      s_waitcnt vmcnt(0)
+      v_add_f32 v3, v3, v2
+      s_endpgm
+    """,
+)
+BARRIER = Rule(
+    "perf/needless-barrier",
+    "An s_barrier orders no LDS accesses",
+    "Without it, and without the needless barriers above it, no two waves would clash in LDS. It "
+    "is reported only if every LDS address of the kernel is known and all waves meet at the same "
+    "barriers. The fix is unsafe if a global store or atomic can run on one side of the barrier "
+    "and any global access on the other.",
+    """
+      v_lshlrev_b32 v1, 2, v0
+      ds_write_b32 v1, v0
+    - s_barrier
+      ds_read_b32 v2, v1
+      s_waitcnt lgkmcnt(0)
+      global_store_dword v1, v2, s[0:1]
+      s_endpgm
+    """,
+    "target=gfx942 workgroup-size=128",
+)
+RULES = (NOP, WAIT, BARRIER)
+
+_STILL_A_STATE = "; its place is still needed as a wait state"
+
+
+def check(context: Context) -> Iterator[Report]:
+    """Report what can go. Any of the fixes can be applied together."""
+    from asmlint.analysis.spare_barriers import Ordering, needless_barriers
+    from asmlint.analysis.spare_states import SpareStates
+    from asmlint.analysis.spare_waits import weaker_waits
+    from asmlint.analysis.surplus import occurrences, whole_lines
+
+    @cache
+    def ordering(kernel: Kernel) -> Ordering:
+        return Ordering(kernel, context.lds(kernel))
+
+    program, enabled, pedantic = context.program, context.enabled, context.pedantic
+    barriers = needless_barriers(program, ordering) if BARRIER.code in enabled else {}
+    waits = weaker_waits(program, ordering, pedantic) if WAIT.code in enabled else {}
+    nops = occurrences(program, "s_nop") if NOP.code in enabled else {}
+    # A wait or barrier is a wait state too, so one that is needed as that becomes a nop.
+    dropped = [*barriers, *(index for index, wait in waits.items() if not wait.counts)]
+    rules = rules_for(context.code.processor, pedantic, frozenset(row.code for row in ROWS))
+    grade = CLAUSE_GRADES.get(context.target.xnack)
+    clauses = grade is not None and (bool(grade) or pedantic)
+    spare = SpareStates(program, rules, clauses, {*nops, *dropped})
+    innermost_first = sorted(nops, key=lambda i: (-max(len(b.loops) for _, b in nops[i]), -i))
+    for line in whole_lines(context.code, innermost_first):
+        if spare.take(line):
+            yield from (_nop(context, index, spare) for index in line)
+    for line in whole_lines(context.code, dropped):
+        spare.take(line)
+    for index, wait in waits.items():
+        yield _wait(context, index, wait, bool(spare.left.get(index)))
+    for index, safe in barriers.items():
+        yield _barrier(context, index, safe, bool(spare.left[index]))
+
+
+def _report(
+    context: Context,
+    index: int,
+    rule: Rule,
+    message: str,
+    replacement: str,
+    *related: Related,
+    caution: str = "",
+) -> Report:
+    if caution:
+        message += f". Check the order of global memory first: {caution}"
+    finding = Finding(
+        instruction_span(context.code, index),
+        rule.code,
+        "warning",
+        message,
+        related,
+        {"replacement": replacement},
+        trim(context.program, index, replacement, safe=not caution),
+    )
+    return Report(index, finding)
+
+
+def _nop(context: Context, index: int, spare: SpareStates) -> Report:
+    states, left = context.code.ops[index].states, spare.left[index]
+    given = f"s_nop gives {counted(states, 'wait state')}"
+    if not left:
+        return _report(context, index, NOP, f"{given} that no hazard needs", "")
+    related = []
+    if breach := spare.tightest(index):
+        second, needed = breach.path[-1][1], counted(breach.demand.needed, "wait state")
+        related = [
+            Related(instruction_span(context.code, breach.first), "the hazard starts here"),
+            Related(instruction_span(context.code, second), f"this needs {needed} after it"),
+        ]
+    shorter = f"s_nop {left - 1}"
+    message = f"{given} where {left} would do; `{shorter}` is enough"
+    return _report(context, index, NOP, message, shorter, *related)
+
+
+def _wait(context: Context, index: int, wait: WeakerWait, pads: bool) -> Report:
+    old = spell_wait(context.code.ops[index].waits or {})
+    if wait.counts:
+        new = spell_wait(wait.counts)
+        message = f"`{old}` is stricter than any use needs; `{new}` is enough"
+    else:
+        new = "s_nop 0" * pads
+        why = "ends nothing that a use needs here" if wait.released else "has nothing to wait for"
+        message = f"`{old}` {why}{_STILL_A_STATE * pads}"
+    return _report(context, index, WAIT, message, new, caution=wait.caution)
+
+
+def _barrier(context: Context, index: int, safe: bool, pads: bool) -> Report:
+    message = f"no two waves would clash in LDS without this s_barrier{_STILL_A_STATE * pads}"
+    caution = "" if safe else "it may be ordering a store or atomic"
+    return _report(context, index, BARRIER, message, "s_nop 0" * pads, caution=caution)
