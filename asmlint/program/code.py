@@ -39,6 +39,7 @@ class Code:
         self.sections: list[range] = []
         self._instances: dict[object, list[int]] = {}
         self._aligned: list[int] = []
+        self._boundaries: list[int] = []  # of each of those
         decode: Callable[[Statement], Op] = decoder_for(processor).__getitem__
         if unit.incomplete:
             decode = partial(_unless_unknown, decode)
@@ -52,6 +53,7 @@ class Code:
                     self.labels[mark.name] = start + position
                 elif isinstance(mark, Padding) and mark.boundary > 4:
                     self._aligned.append(start + position)
+                    self._boundaries.append(mark.boundary)
 
     def instances(self, index: int, level: int = 0) -> list[int]:
         """Return the instructions that come from the same line, through the same `level` calls."""
@@ -126,6 +128,15 @@ class Code:
         """Return the instruction that runs first after a jump to an address."""
         return self._indices.get(address)
 
+    def address_of(self, label: str) -> int | None:
+        """Return the address of a label, if the file defines it."""
+        return self._layout[1].get(label)
+
+    def section_at(self, address: int) -> range:
+        """Return the instructions of the section that an address is in or near."""
+        number = (address + _SECTION_SPACING // 2) // _SECTION_SPACING
+        return self.sections[number] if 0 <= number < len(self.sections) else range(0)
+
     def end_at(self, address: int) -> int | None:
         """If an address is that of a section's end, return the index just past the section."""
         lasts = (indices[-1] for indices in self.sections if indices)
@@ -134,6 +145,11 @@ class Code:
     def is_padded_between(self, first: int, last: int) -> bool:
         """Say whether an alignment directive stands between two instructions."""
         return bisect_right(self._aligned, first) != bisect_right(self._aligned, last)
+
+    def most_padding(self, first: int, last: int) -> int:
+        """Return a bound on the bytes of alignment between two instructions."""
+        start, stop = bisect_right(self._aligned, first), bisect_right(self._aligned, last)
+        return sum(self._boundaries[start:stop])
 
     def evaluate(self, value: Value, index: int, moved: int = 0) -> int | None:
         """Evaluate an operand of an instruction, with each label standing for its address."""

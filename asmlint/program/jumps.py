@@ -36,6 +36,8 @@ class Jumps:
     # stretches (first, last) whose length the code has built in.
     numeric: dict[int, int] = field(default_factory=dict)
     rigid: set[tuple[int, int]] = field(default_factory=set)
+    # Each direct branch within a section: where it lands, and the dwords that it encodes.
+    offsets: dict[int, tuple[int, int]] = field(default_factory=dict)
 
 
 def find_jumps(code: Code) -> Jumps:
@@ -66,7 +68,19 @@ def _direct(code: Code, index: int, target: Value, jumps: Jumps) -> list[int]:
         jumps.problems.append(Problem(rule, message, code.origins[index], operand))
         return []
 
+    def measure(address: int, reached: int) -> None:
+        offset = (address - code.addresses[index] - 4) // 4
+        if index not in code.section_at(address):
+            return
+        if -0x8000 <= offset <= 0x7FFF:
+            jumps.offsets[index] = reached, offset
+        elif not code.unit.incomplete:
+            message = f"the target is {offset} dwords away, but a branch reaches -32768 to 32767"
+            complain("syntax/invalid-operand", message)
+
     if isinstance(target, Name) and target.text in code.unit.labels:
+        if (place := code.address_of(target.text)) is not None:
+            measure(place, code.labels.get(target.text, code.section_at(place).stop))
         return [code.labels[target.text]] if target.text in code.labels else []
     for part in values.parts(target):
         if isinstance(part, Name) and part.text != "." and part.text not in code.unit.labels:
@@ -85,10 +99,13 @@ def _direct(code: Code, index: int, target: Value, jumps: Jumps) -> list[int]:
         landing = code.index_at(address)
         reached = code.end_at(address) if landing is None else landing
         if reached is not None:
+            measure(address, reached)
             if isinstance(target, int):
                 jumps.numeric[index] = reached
             else:
-                jumps.rigid.add((min(index, reached), max(index, reached)))
+                names = (part.text for part in values.parts(target) if isinstance(part, Name))
+                ends = [index, reached, *(code.labels.get(name, index) for name in names)]
+                jumps.rigid.add((min(ends), max(ends)))
             return [] if landing is None else [landing]
     jumps.rigid.add((0, len(code.ops)))
     message = "this branch does not land on an instruction of this file, so it was not followed"

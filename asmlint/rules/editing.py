@@ -12,6 +12,7 @@ from asmlint.program.kernels import Program
 from asmlint.program.places import Place
 from asmlint.rules.findings import Edit, Span
 from asmlint.rules.locations import statement_bounds, statement_span, statement_start
+from asmlint.rules.obstacles import Obstacles
 from asmlint.rules.reports import Need
 from asmlint.syntax.source import Origin
 from asmlint.syntax.statements import operand_offset
@@ -54,6 +55,7 @@ class Editor:
 
     def __init__(self, program: Program) -> None:
         self._program, self._code = program, program.code
+        self._obstacles = Obstacles(program)
 
     @cached_property
     def entries(self) -> set[int]:
@@ -73,6 +75,8 @@ class Editor:
         if wait is not None:
             old = ops[wait].waits or {}
             both = old | {c: min(count, old.get(c, count)) for c, count in need.counts.items()}
+            if self._obstacles.is_captured(self._code.origins[wait], spell_wait(both)):
+                return None
             changes.append(self._rewrite(wait, spell_wait(both), "tighten"))
         elif need.counts:
             new.append(spell_wait(dict(need.counts)))
@@ -121,6 +125,10 @@ class Editor:
         shadowed = any(text.split()[0] in self._code.unit.macros for text in instructions)
         if corrections is None or shadowed or not all(map(self._between_lines, spot.places)):
             return None
+        if self._obstacles.is_captured(spot.origin, " ".join(instructions)):
+            return None
+        if not self._obstacles.claim_room(spot.places, len(instructions)):
+            return None
         start, end = statement_bounds(spot.origin)
         indent, newline = _indent(spot.origin), source.newline
         lines = [indent + instruction for instruction in instructions]
@@ -146,7 +154,7 @@ class Editor:
         """Return new operands for the numeric branches across places that gain dwords."""
         code, jumps = self._code, self._program.jumps
         gaps = [place.at + place.below for place in places]  # what the new ones come before
-        if any(first < gap <= last for first, last in jumps.rigid for gap in gaps):
+        if self._obstacles.is_fixed(places):
             return None
         edits = []
         for branch, target in jumps.numeric.items():

@@ -1,0 +1,246 @@
+"""The stretches of code whose length is built into an address that the code computes.
+
+An address starts at `s_getpc_b64` or at a call. What labels add to it follows an insertion, and
+what numbers add does not.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from heapq import heappop, heappush
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from asmlint.isa.alu import signed
+from asmlint.isa.registers import SCALAR, members
+from asmlint.program.code import Code
+from asmlint.program.jumps import Jumps
+from asmlint.syntax import values
+from asmlint.syntax.values import Name, ParseError, Register, Value
+
+_ELSEWHERE = -1 << 40  # the address of a symbol that another file defines
+_MOST_STEPS = 8
+_MOST_SUMS = 256
+_SIGNS = dict.fromkeys(("s_add_u32", "s_add_i32", "s_addk_i32"), 1)
+_SIGNS |= dict.fromkeys(("s_sub_u32", "s_sub_i32"), -1)
+_COPIES = ("s_mov_b", "s_cmov_b", "s_cselect_b")
+_ONLY_KEEPS = ("v_mov_", "v_pk_mov_", "v_writelane_", "v_cndmask_", "v_cmp", "s_cmp")
+
+
+class _Sum(NamedTuple):
+    """Places in the code, each times a factor, plus a number."""
+
+    places: tuple[tuple[int, int], ...] = ()
+    number: int = 0
+    vague: bool = False  # something unknown is added as well
+    bare: bool = False  # it comes from `s_getpc_b64`, and no label says what it is for
+    steps: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.number + sum(place * factor for place, factor in self.places)
+
+    @property
+    def is_address(self) -> bool:
+        return sum(factor for _, factor in self.places) == 1
+
+    def plus(self, other: _Sum, sign: int = 1) -> _Sum:
+        places = self.places + tuple((place, factor * sign) for place, factor in other.places)
+        bare = (self.bare or other.bare) and len(places) == 1
+        number, steps = signed(self.number + sign * other.number), max(self.steps, other.steps)
+        return _Sum(places, number, self.vague or other.vague, bare, steps + 1)
+
+
+_Sums = frozenset[_Sum]
+_State = dict[int, _Sums]  # what each SGPR may hold; of an address, the low half
+_UNKNOWN = frozenset((_Sum(vague=True),))
+
+
+def built_in_stretches(code: Code, jumps: Jumps) -> set[tuple[int, int]]:
+    """Return pairs of instructions between which nothing may be inserted."""
+    kinds = {op.kind for op in set(code.ops)}
+    if not any(kind.opcode == "s_getpc_b64" or "call" in kind.tags for kind in kinds):
+        return set()
+    return {pair for used in _Tracer(code, jumps).run() for pair in _stretches(code, used)}
+
+
+def _stretches(code: Code, address: _Sum) -> Iterable[tuple[int, int]]:
+    """Yield where an insertion would move an address and what it points at by different amounts."""
+    addresses, total = code.addresses, address.total
+    places = sorted((*address.places, (total, -1)))
+    drifts = accumulate(factor for _, factor in places)
+    for ((low, _), (high, _)), drift in zip(pairwise(places), drifts, strict=False):
+        if drift and low < high:
+            yield bisect_left(addresses, low) - 1, bisect_right(addresses, high) - 1
+    if address.vague and (section := code.section_at(total)):
+        first = last = bisect_left(addresses, total)
+        while not address.bare and last < section.stop and code.ops[last].statement.size:
+            last += 1
+        # An index into a table of data stays in the table. Any other may lead anywhere.
+        yield (first, last - 1) if last > first else (section.start, section.stop - 1)
+
+
+def _either(left: _Sums, right: _Sums) -> _Sums:
+    both = left | right
+    numbers = {one for one in both if not one.places}
+    return both - numbers | _UNKNOWN if len(numbers) > 1 else both
+
+
+class _Tracer:
+    """Carries sums forward through the SGPRs, and collects the addresses that are used."""
+
+    def __init__(self, code: Code, jumps: Jumps) -> None:
+        self._code, self._jumps = code, jumps
+        self._used: set[_Sum] = set()
+        self._known: dict[int, _State] = {}
+        self._work: list[int] = []
+        self._stops = set(jumps.transfers)
+        self._ends = {section.stop for section in code.sections}
+        after = (index + 1 for index in self._stops)
+        self._leaders = {0, *self._ends, *after}.union(*jumps.targets.values())
+
+    def run(self) -> set[_Sum]:
+        for start in sorted(self._leaders - {len(self._code.ops)}):
+            if start not in self._known:
+                self._reach(start, {})
+            while self._work:
+                self._walk(heappop(self._work))
+        return self._used
+
+    def _reach(self, index: int, state: _State) -> None:
+        before = self._known.get(index)
+        merged = dict(state)
+        for register in state.keys() | before.keys() if before is not None else ():
+            old, new = (before or {}).get(register, _UNKNOWN), state.get(register, _UNKNOWN)
+            merged[register] = old if old == new else _either(old, new)
+            if merged[register] == _UNKNOWN:
+                del merged[register]
+        if merged != before:
+            self._known[index] = merged
+            if index not in self._work:
+                heappush(self._work, index)
+
+    def _walk(self, index: int) -> None:
+        state = dict(self._known[index])
+        while True:
+            op = self._code.ops[index]
+            if (op.reads | op.writes) & SCALAR:
+                self._step(index, state)
+            if index in self._stops:
+                for target in self._jumps.targets.get(index, ()):
+                    self._reach(target, state)
+                if "call" in op.kind.tags:  # which may have changed any register
+                    state = {
+                        register: _either(sums, _UNKNOWN)
+                        for register, sums in state.items()
+                        if any(one.places for one in sums)
+                    }
+                elif "conditional" not in op.kind.tags:
+                    return
+            if (index := index + 1) in self._ends:
+                return
+            if index in self._leaders:
+                self._reach(index, state)
+                return
+
+    def _step(self, index: int, state: _State) -> None:
+        op = self._code.ops[index]
+        if (result := self._result(index, state)) is None:
+            for register in members(op.reads & SCALAR):
+                for one in state.get(register, ()):
+                    if one.is_address:
+                        self._use(index, one, state)
+        for register in members(op.writes & SCALAR):
+            state.pop(register, None)
+        if result is not None and isinstance(destination := op.operands.get("sdst"), Register):
+            state[destination.first] = result
+
+    def _result(self, index: int, state: _State) -> _Sums | None:
+        """Return what an instruction computes, or None if it is not one that is followed."""
+        op = self._code.ops[index]
+        opcode = op.kind.opcode
+
+        def source(name: str) -> _Sums:
+            value = op.operands.get(name, "")
+            if name == "simm16" and isinstance(value, int):
+                value = signed(value, 16)
+            return self._operand(value, index, state)
+
+        if opcode == "s_getpc_b64" or "call" in op.kind.tags:
+            self._used.update(one for one in source("src0") if one.is_address)
+            following = self._code.addresses[index] + op.size
+            return frozenset((_Sum(((following, 1),), bare=opcode == "s_getpc_b64"),))
+        if opcode == "s_movk_i32":
+            return source("simm16")
+        if opcode.startswith(_COPIES):
+            other = "sdst" if "cmov" in opcode else "src1" if "src1" in op.operands else "src0"
+            return _either(source("src0"), source(other))
+        if opcode == "s_abs_i32":
+            # Tensile's long branch takes this arm only for a negative distance.
+            return frozenset(
+                _Sum().plus(one, -1) if one.total < 0 else one
+                for one in source("src0")
+                if one.total < 0 or one.vague or not one.places
+            )
+        if opcode not in _SIGNS:
+            return None
+        left, right = map(source, ("sdst", "simm16") if "addk" in opcode else ("src0", "src1"))
+        both = left | right
+        if len(left) * len(right) > _MOST_SUMS or any(
+            one.places and one.steps > _MOST_STEPS for one in both
+        ):
+            self._used.update(one._replace(vague=True) for one in both if one.is_address)
+            return _UNKNOWN
+        sums = (a.plus(b, _SIGNS[opcode]) for a in left for b in right)
+        return frozenset(
+            one if one.places else _Sum(number=0 if one.vague else one.number, vague=one.vague)
+            for one in sums
+        )
+
+    def _use(self, index: int, address: _Sum, state: _State) -> None:
+        op = self._code.ops[index]
+        if op.kind.opcode.startswith("s_load_"):
+            offsets = [v for name, v in op.operands.items() if name not in ("sdst", "sbase")]
+            found = {address}
+            for offset in (*offsets, op.modifiers.get("offset", 0)):
+                found = {a.plus(b) for a in found for b in self._operand(offset, index, state)}
+            self._used |= found
+        elif "indirect" in op.kind.tags or (
+            op.kind.opcode.startswith(_ONLY_KEEPS) and not address.bare
+        ):
+            self._used.add(address)
+        else:
+            self._used.add(address._replace(vague=True))
+
+    def _operand(self, value: Value, index: int, state: _State) -> _Sums:
+        if isinstance(value, Register):
+            return state.get(value.first, _UNKNOWN)
+        code = self._code
+        if value == 0 and any(item.late for item in code.ops[index].statement.items):
+            value = Name("")  # `lit(0)` in an object file, which the linker has yet to fill in
+        if isinstance(value, int):
+            return frozenset((_Sum(number=signed(value)),))
+        if (number := _with_one_moved(value, None)) is None:
+            return _UNKNOWN
+        here, places = code.addresses[index], []
+        names = sorted({part.text for part in values.parts(value) if isinstance(part, Name)})
+        for name in names:
+            moved = _with_one_moved(value, name)
+            if moved is None or abs(moved - number) != 4:
+                return _UNKNOWN
+            place = here if name == "." else code.address_of(name.partition("@")[0])
+            places.append((_ELSEWHERE if place is None else place, (moved - number) // 4))
+        if _Sum(tuple(places)).is_address and not any("@abs" in name for name in names):
+            # It is relative to its literal, for which a place inside the instruction stands.
+            places, number = [*places, (here + 2, -1)], number - 2
+        return frozenset((_Sum(tuple(places), number),))
+
+
+def _with_one_moved(value: Value, moved: str | None) -> int | None:
+    """Evaluate an expression with one name at address 4, and the others at 0."""
+    try:
+        number = values.resolve(value, lambda name: 4 * (name == moved))
+    except ParseError:
+        return None
+    return signed(number) if isinstance(number, int) else None
