@@ -247,3 +247,14 @@ def test_the_shift_bug_needs_gfx90a_and_an_unallocated_neighbour():
     assert len(findings(shift + allocated.format(16), "gfx90a")) == 1
     assert findings(shift + allocated.format(17), "gfx90a") == []
     assert findings(shift, "gfx942") == []
+
+
+def test_an_integer_dot_is_no_partial_write():
+    snippet = "v_dot4_i32_i8 v14, v10, v3, v9\nv_mov_b32 v1, v14"
+    assert "hazard/partial-write" not in [f.code for f in findings(snippet, pedantic=True)]
+
+
+def test_a_row_that_llvm_lacks_is_credited_to_the_guide():
+    snippet = "global_store_dwordx4 v[0:1], v[4:7], off\nds_read_b32 v4, v2"
+    (found,) = findings(snippet, pedantic=True, select="hazard")
+    assert "the ISA guide asks for 1" in found.message

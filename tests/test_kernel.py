@@ -79,3 +79,19 @@ def test_ping_pong_waves_that_make_up_the_count_are_not_divergent():
 
 def test_a_branch_that_all_waves_take_alike_is_not_divergent():
     expect("s_cmp_eq_u32 s4, 0\ns_cbranch_scc0 x\ns_barrier\nx: s_endpgm", workgroup_size=128)
+
+
+@pytest.mark.parametrize(
+    ("vgpr", "agpr", "severity"), [(9, 0, "hint"), (9, 1, "error"), (16, 0, "error")]
+)
+def test_a_vgpr_past_accum_offset_is_harmless_only_on_an_unused_agpr(vgpr, agpr, severity):
+    body = f"v_mov_b32 v{vgpr}, 0\nv_accvgpr_write_b32 a{agpr}, 0\ns_endpgm"
+    assert [found.severity for found in findings(kernel(body))] == [severity]
+
+
+def test_a_descriptor_that_is_built_and_never_used_reads_nothing():
+    body = "s_and_b32 s9, s9, 0xffff\ns_or_b32 s9, s9, 0x40000\n{}\ns_endpgm"
+    assert codes(kernel(body.format(""))) == []
+    assert codes(kernel(body.format("buffer_store_dword v0, off, s[8:11], 0"))) == [
+        "unwritten-register"
+    ]

@@ -25,6 +25,7 @@ class Excess(NamedTuple):
     registers: int
     field: str  # of the descriptor
     allocated: int
+    harmless: bool = False  # they are other names for AGPRs that the kernel leaves alone
 
 
 def _round_up(number: int, granule: int) -> int:
@@ -36,12 +37,14 @@ def excesses(kernel: Kernel) -> Iterator[Excess]:
     used, fields = 0, kernel.descriptor
     for op in kernel.distinct_ops:
         used |= op.reads | op.writes
-    limits = []
+    limits, aliases = [], 0
     if "next_free_vgpr" in fields:
         total = _round_up(fields["next_free_vgpr"], kernel.code.processor.vgpr_granule)
         split = fields.get("accum_offset")
         if split is not None and split < total:
             limits.append((VGPRS, VGPR0, split, "accum_offset"))
+            shared = span(0, min(total, 256)) & ~span(0, min(max(split, 0), 256))
+            aliases = (shared & ~((used & AGPRS) >> AGPR0 << min(max(split, 0), 256))) << VGPR0
         else:
             limits.append((VGPRS, VGPR0, total, "next_free_vgpr"))
         limits.append((AGPRS, AGPR0, total - (split or 0), "next_free_vgpr"))
@@ -50,7 +53,8 @@ def excesses(kernel: Kernel) -> Iterator[Excess]:
         limits.append((_SGPRS, 0, total, "next_free_sgpr"))
     for file, first, count, field in limits:
         if beyond := used & file & ~span(first, min(max(count, 0), 256)):
-            yield Excess(beyond, field, max(count, 0))
+            harmful = beyond & ~aliases
+            yield Excess(harmful or beyond, field, max(count, 0), not harmful)
 
 
 def unwritten_reads(kernel: Kernel) -> dict[int, int]:
@@ -70,8 +74,18 @@ def unwritten_reads(kernel: Kernel) -> dict[int, int]:
             written |= -1 if anywhere else op.writes
         return -1 if block.leaves else written
 
-    solve(kernel.blocks, _set_at_launch(kernel), transfer, or_)
+    solve(kernel.blocks, _set_at_launch(kernel) | _idle(kernel), transfer, or_)
     return {index: missing for of_block in found.values() for index, missing in of_block.items()}
+
+
+def _idle(kernel: Kernel) -> int:
+    """Return registers that are read only to update themselves, as in an unused descriptor."""
+    updated = consumed = 0
+    for op in kernel.distinct_ops:
+        itself = op.writes & ~(1 << registers.SCC_INDEX) if "salu" in op.kind.tags else 0
+        updated |= op.reads & itself
+        consumed |= op.reads & ~itself
+    return updated & ~consumed
 
 
 def _set_at_launch(kernel: Kernel) -> int:

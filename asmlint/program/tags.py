@@ -30,7 +30,7 @@ _READ_ONLY = frozenset(("vccz", "execz", "lds_direct"))
 # write a part. Measured with LLVM 22.
 _BYTE_SELECT = ("v_cvt_sr_fp8_", "v_cvt_sr_bf8_")
 _ALWAYS_PARTIAL = ("v_cvt_scalef32_sr_pk_fp4_",)
-_LOW_BY_DEFAULT = ("v_fma_mix", "v_mad_mix")
+_LOW_BY_DEFAULT = ("v_fma_mix", "v_mad_mix", "v_dot4_", "v_dot8_")
 
 
 def fixed_tags(form: Form) -> Iterator[str]:

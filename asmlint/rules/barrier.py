@@ -45,7 +45,7 @@ READ_WRITE = Rule(
     "barrier/read-then-overwrite",
     "A wave overwrites LDS bytes that another reads, with no barrier between",
     "A fast wave can replace data that a slow one has yet to read. Shipping kernels often get by "
-    "on timing here, so this is a warning. A read whose result is never used is not reported.",
+    "on timing here, so this is a warning. A prefetch that is thrown away is not reported.",
     _ADDRESSES
     + """
       ds_read_b32 v3, v2

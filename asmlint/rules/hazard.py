@@ -80,9 +80,10 @@ def _describe(context: Context, index: int, breach: Breach) -> str:
         text = f"{second} comes {gap} after {first}" + (f" {did} {name}" if name else "")
     text += " on the previous trip of the loop" * breach.loop_carried
     text += f" ({breach.padded} of them from the fixes above)" * bool(breach.padded)
-    asker = (
-        "LLVM pads to" if breach.verdict.grade is Grade.PEDANTIC else f"{context.target.name} needs"
-    )
+    asker = f"{context.target.name} needs"
+    if breach.verdict.grade is Grade.PEDANTIC:
+        guide_only = "guide" in row.evidence and "LLVM" not in row.evidence
+        asker = "the ISA guide asks for" if guide_only else "LLVM pads to"
     text += f"; {asker} {breach.demand.needed}"
     return f"{text} ({breach.verdict.remark})" if breach.verdict.remark else text
 

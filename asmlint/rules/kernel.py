@@ -1,6 +1,7 @@
 """`kernel/`: what assembles and then fails, for reasons that no wait cures."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from asmlint.analysis.allocation import excesses, unwritten_reads
 from asmlint.isa.pipeline_hazards import SHIFT_BUG
@@ -15,7 +16,15 @@ from asmlint.rules.reports import Report
 from asmlint.rules.rule import Rule
 from asmlint.syntax.values import Name
 
-_Faults = Iterator[tuple[int, int, str]]  # an instruction, the registers to point at, a message
+
+class _Fault(NamedTuple):
+    at: int
+    registers: int  # to point at
+    message: str
+    severity: Severity = "warning"
+
+
+_Faults = Iterator[_Fault]
 
 SHIFT_AMOUNT = Rule(
     "kernel/shift-amount",
@@ -57,8 +66,9 @@ REGISTERS = Rule(
     "kernel/register-allocation",
     "A register lies beyond what the kernel descriptor allocates",
     "Such a write is lost and such a read gives another register's value. From gfx90a on, VGPRs "
-    "end at accum_offset and AGPRs take the rest. The hardware rounds allocations up, and what "
-    "fits in that is not reported.",
+    "end at accum_offset and AGPRs take the rest. A VGPR that only lands on an unused AGPR is a "
+    "hint, since shipping kernels rely on that. The hardware rounds allocations up, and what fits "
+    "in that is not reported.",
     """
     - k: v_mov_b32 v8, 0
     + k: v_mov_b32 v7, 0
@@ -114,12 +124,11 @@ def check(context: Context) -> Iterator[Report]:
     )
     for kernel in context.program.kernels:
         for rule, find in checks:
-            for index, among, message in (
+            for index, among, message, severity in (
                 find(context, kernel) if rule.code in context.enabled else ()
             ):
                 written = not context.code.ops[index].reads & among
                 where = instruction_span(context.code, index, among, written)
-                severity: Severity = "error" if rule in (REGISTERS, NO_END) else "warning"
                 yield Report(index, Finding(where, rule.code, severity, message))
 
 
@@ -130,7 +139,7 @@ def _instructions(kernel: Kernel) -> Iterator[tuple[int, Op]]:
 
 def _barriers(context: Context, kernel: Kernel) -> _Faults:
     for index, (arrives, skips) in context.lds(kernel).lopsided.items():
-        yield (
+        yield _Fault(
             index,
             0,
             f"wave {arrives} waits at this s_barrier, but wave {skips} goes past without it",
@@ -138,7 +147,7 @@ def _barriers(context: Context, kernel: Kernel) -> _Faults:
 
 
 def _registers(context: Context, kernel: Kernel) -> _Faults:
-    for beyond, field, allocated in excesses(kernel):
+    for beyond, field, allocated, harmless in excesses(kernel):
         index, op = next(
             pair for pair in _instructions(kernel) if (pair[1].reads | pair[1].writes) & beyond
         )
@@ -147,7 +156,9 @@ def _registers(context: Context, kernel: Kernel) -> _Faults:
             f".amdhsa_{field} {kernel.descriptor[field]} leaves the kernel {allocated} such "
             f"registers; the highest that it uses is {spell(1 << beyond.bit_length() - 1)}"
         )
-        yield index, beyond, message
+        if harmless:
+            message += ". They are other names for AGPRs that it does not use, so this works"
+        yield _Fault(index, beyond, message, "hint" if harmless else "error")
 
 
 def _lds_bounds(context: Context, kernel: Kernel) -> _Faults:
@@ -173,14 +184,14 @@ def _lds_bounds(context: Context, kernel: Kernel) -> _Faults:
             message += (
                 f"; {len(ends)} accesses go past that, as far as byte {max(ends.values()) - 1}"
             )
-        yield index, context.code.ops[index].registers("addr"), message
+        yield _Fault(index, context.code.ops[index].registers("addr"), message)
 
 
 def _unwritten(context: Context, kernel: Kernel) -> _Faults:
     if "next_free_sgpr" in kernel.descriptor:
         for index, missing in unwritten_reads(kernel).items():
             message = f"{context.mnemonic(index)} reads {spell(missing)}, which no path has written"
-            yield index, missing, message
+            yield _Fault(index, missing, message)
 
 
 def _no_end(context: Context, kernel: Kernel) -> _Faults:
@@ -195,7 +206,8 @@ def _no_end(context: Context, kernel: Kernel) -> _Faults:
             ("end", "branch", "indirect")
         )
         if op.form and (to_end or (falls and block.stop in ends)):
-            yield block.stop - 1, 0, f"`{kernel.name}` runs off its end here; it needs an s_endpgm"
+            message = f"`{kernel.name}` runs off its end here; it needs an s_endpgm"
+            yield _Fault(block.stop - 1, 0, message, "error")
 
 
 def _shift_amounts(context: Context, kernel: Kernel) -> _Faults:
@@ -212,4 +224,4 @@ def _shift_amounts(context: Context, kernel: Kernel) -> _Faults:
                 f"VGPR is not allocated, which {context.target.name} gets wrong; "
                 "use another register"
             )
-            yield index, amount, message
+            yield _Fault(index, amount, message)
