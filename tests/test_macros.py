@@ -230,7 +230,7 @@ DOUBLING = "".join(f".macro m{n}\n" + f"m{n + 1}\n" * 10 + ".endm\n" for n in ra
         ("v_mov_b32 v[0:99999999999], 0", "syntax/invalid-line"),
         ("s_nop " + "(" * 3000 + "-" * 3000 + "1" + ")" * 3000, "syntax/invalid-line"),
         ("s_nop " + "1+" * 100000 + "1", "syntax/invalid-line"),
-        ("x = y\n.rept 999\nx = x + x\n.endr\ns_nop 0", "syntax/undefined-symbol"),
+        ("x = y\n.rept 999\nx = x + x\n.endr\ns_nop 0", "coverage/limit"),
     ],
     ids=range(11),
 )

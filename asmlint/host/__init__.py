@@ -45,7 +45,7 @@ class SystemHost:
         return self._read(path)
 
     def preprocess(
-        self, text: str, folders: Sequence[str], defines: Mapping[str, int]
+        self, text: str, folders: Sequence[str], defines: Mapping[str, int | str]
     ) -> list[tuple[str | None, int, str]]:
         from asmlint.host.preprocessor import preprocess
 

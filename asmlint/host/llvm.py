@@ -12,6 +12,7 @@ from asmlint.syntax.host import Decoded, ToolError
 
 _SECONDS = 120
 _INSTRUCTION = re.compile(r"^\t([^.\n].*?)\s*// ([0-9A-F]+):((?: [0-9A-F]{8})+)", re.MULTILINE)
+_DAMAGE = re.compile(r"error: '(?:-|<stdin>)': (?!can't find target)(?:.*corrupt: )?(.*)")
 _EM_AMDGPU = 224
 _ANY_AMDGCN = 0x2C  # gfx900: it makes the file one for the architecture, and --mcpu overrides it
 
@@ -25,6 +26,9 @@ def _run(tool: str, flags: list[str], elf: bytes, processor: str = "") -> str:
                 return programs.run([path, *flags, "-"], elf, _SECONDS)
             reason = f"none of those installed knows {processor}"
         except ToolError as error:
+            if damage := _DAMAGE.search(str(error)):
+                message = f"it is truncated or corrupt ({damage[1]}); build or copy it again"
+                raise ToolError(message, code="syntax/not-text") from None
             reason = str(error).splitlines()[0]
     raise ToolError(f"decoding it needs {tool} ({reason}); install LLVM 22 or ROCm")
 

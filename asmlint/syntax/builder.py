@@ -38,6 +38,25 @@ _LARGEST_EXPRESSION = 200  # parts, of one that waits for a label or a later sym
 Measure = Callable[["Target | None", Statement], "int | None"]
 
 
+def _registers_of(statement: Statement) -> int:
+    used = 0
+    for item in statement.items:
+        for value in item.value if isinstance(item.value, tuple) else (item.value,):
+            used |= value.mask if isinstance(value, Register) and not value.name else 0
+    return used
+
+
+def _encode(section: Section, statement: Statement, numbers: list[Value]) -> bool:
+    """Give a data statement its bytes if all its numbers are known, and say if they are."""
+    whole = [number for number in numbers if isinstance(number, int)]
+    if len(whole) < len(numbers):
+        return False
+    width = statement.size // len(whole)
+    statement.data = b"".join((one % (1 << 8 * width)).to_bytes(width, "little") for one in whole)
+    section.has_words = True
+    return True
+
+
 class Builder:
     """Collects statements into a unit."""
 
@@ -51,6 +70,8 @@ class Builder:
         self.known_lines: dict[str, Statement] = {}
         self._lines_using: dict[str, list[str]] = {}
         self._defined_late: dict[str, Value] = {}
+        self._late_data: list[tuple[Section, Statement, list[Value]]] = []
+        self.constants: set[str] = set()  # the symbols of `.equiv`
         self._counted: dict[Section, int] = {}  # statements that the register counts include
 
     def complain(
@@ -148,16 +169,18 @@ class Builder:
                 if old_name in text and not _DEFINES_OLD_NAME.match(text):
                     self.unit.symbols.setdefault(old_name, number)
         if not all(map(any, found)):
-            self._count_registers()
+            self._count_registers(text)
         return bool(found)
 
-    def _count_registers(self) -> None:
+    def _count_registers(self, text: str) -> None:
+        """Count those of the instructions so far, and of the operands before a symbol in `text`."""
         used = 0
+        before_symbol = _BUILT_IN.split(text)[0].rpartition(",")[0]
+        if before_symbol[:1].isalpha() and before_symbol.split()[0] not in self.unit.macros:
+            used = _registers_of(parse_instruction(before_symbol, self.unit.symbols))
         for section in self.unit.sections.values():
             for statement in set(section.statements[self._counted.get(section, 0) :]):
-                for item in statement.items:
-                    for value in item.value if isinstance(item.value, tuple) else (item.value,):
-                        used |= value.mask if isinstance(value, Register) and not value.name else 0
+                used |= _registers_of(statement)
             self._counted[section] = len(section.statements)
         for name, file in _COUNT_SYMBOLS.items():
             _, first, size = registers.FILES[file]
@@ -174,7 +197,7 @@ class Builder:
         if isinstance(value, float):
             value = values.wrap(float_bits(value, 64) or 0)
         if not isinstance(value, int):
-            value = self._deferred(name, value, origin)
+            value = self._deferred(name, values.folded(value), origin)
         if self.unit.transcript is not None:
             self.record(
                 f".set {name}, {values.spell(value)}", False, "" if name in _COUNT_SYMBOLS else name
@@ -187,9 +210,14 @@ class Builder:
         inside = [
             part for part, _ in zip(values.parts(value), range(_LARGEST_EXPRESSION), strict=False)
         ]
-        if len(inside) == _LARGEST_EXPRESSION or Name(name) in inside:
-            names = (part.text for part in values.parts(value) if isinstance(part, Name))
-            raise UndefinedError(name if Name(name) in inside else next(names, name))
+        if Name(name) in inside:
+            raise UndefinedError(name)
+        if len(inside) == _LARGEST_EXPRESSION:
+            unknown = next((p.text for p in values.parts(value) if isinstance(p, Name)), name)
+            if self.unit.incomplete:
+                raise UndefinedError(unknown)
+            what = f"`{name}` has grown to {len(inside)} terms while `{unknown}` has no value yet"
+            raise too_much(what, origin)
         if Name(".") not in inside:
             return value
         here = Name(f".Lhere{len(self.unit.labels)}")
@@ -210,11 +238,14 @@ class Builder:
             self._set(f"{name}b", unique)
             self._set(f"{name}f", Name(f"{name}f#{len(self.unit.labels)}"))
             name = unique.text
-        elif self.is_defined(name):
+        elif name in self.unit.labels or name in self.constants:
             first = self.unit.labels.get(name)
             message = f"`{name}` is already defined"
             self.complain("syntax/duplicate-label", message, origin, first and first.origin)
             return
+        elif name in self.unit.symbols:  # from here on it is the label
+            self._set(name, 0)
+            del self.unit.symbols[name]
         self.unit.labels[name] = Label(name, origin)
         self.mark(self.unit.labels[name])
 
@@ -243,12 +274,45 @@ class Builder:
         self.section.statements.append(statement)
         self.section.origins.append(origin)
 
+    def add_data(self, statement: Statement, numbers: list[Value], origin: Origin) -> None:
+        """Add data that is made of some numbers of equal width, or of none that are known."""
+        self.add(statement, origin)
+        if numbers and not _encode(self.section, statement, numbers):
+            self._late_data.append((self.section, statement, numbers))
+            for part in (part for number in numbers for part in values.parts(number)):
+                if isinstance(part, Name):
+                    self._lines_using.setdefault(part.text, [])
+
+    def enter_subsection(self, name: str, executable: bool, expression: str) -> None:
+        """Send what follows to a numbered part of a section. No number means 0."""
+        number = self.integer(expression) if expression.strip() else 0
+        if not 0 <= number < 1 << 31:
+            raise ParseError("a subsection's number must be from 0 to 2**31 - 1")
+        section = self.unit.sections.setdefault(name, Section(executable, name=name))
+        if number:
+            part = Section(section.executable, name=name, subsection=number)
+            section = self.unit.sections.setdefault(f"{name}\0{number}", part)
+        self.enter_section(section)
+
+    def _join_subsections(self) -> None:
+        sections = self.unit.sections
+        for key, part in sorted(sections.items(), key=lambda entry: entry[1].subsection):
+            if part.subsection:
+                whole = sections[sections.pop(key).name]
+                whole.marks += [(len(whole.statements) + at, mark) for at, mark in part.marks]
+                whole.statements += part.statements
+                whole.origins += part.origins
+                whole.has_words |= part.has_words
+
     def enter_section(self, section: Section) -> None:
         """Send what follows to another section."""
         self.previous_section, self.section = self.section, section
 
     def finish(self) -> None:
-        """Fill in the symbols that were used before they were defined."""
+        """Fill in the symbols that were used before they were defined, and order the code."""
+        for section, statement, numbers in self._late_data:
+            _encode(section, statement, [self._late(number) for number in numbers])
+        self._join_subsections()
         for fields in self.unit.descriptors.values():
             fields.update({name: self._late(value) for name, value in fields.items()})
         for section in self.unit.sections.values():

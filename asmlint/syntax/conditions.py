@@ -69,7 +69,7 @@ class Conditions:
         if directive == ".ifb":
             return not text
         if directive == ".ifdef":
-            if not re.fullmatch(r'[\w.$@]+|"[^"]+"', text):
+            if not re.fullmatch(r'[\w.$@?]+|"[^"]+"', text):
                 raise ParseError("expected the name of a symbol")
             return self._builder.is_defined(text.strip('"'))
         if directive == ".ifc":

@@ -5,37 +5,61 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from asmlint.isa.targets import parse_target
-from asmlint.syntax import vocabulary
+from asmlint.syntax import limits, vocabulary
 from asmlint.syntax.builder import Builder
 from asmlint.syntax.operands import split_pieces
 from asmlint.syntax.source import Origin
 from asmlint.syntax.statements import Statement
-from asmlint.syntax.unit import Padding, Section
-from asmlint.syntax.values import ParseError
+from asmlint.syntax.unit import Padding
+from asmlint.syntax.values import ParseError, Value
 
 Handler = Callable[[Builder, str, str, Origin], None]
+_NEVER_GO_ON = ("s_endpgm", "s_setpc_b64", "s_branch")
 
 
 def _assign(builder: Builder, directive: str, text: str, origin: Origin) -> None:
-    found = re.fullmatch(r'([\w.$@]+|"[^"]+")\s*,(.*)', text)
+    found = re.fullmatch(r'([\w.$@?]+|"[^"]+")\s*,(.*)', text)
     if found is None:
         raise ParseError(f"expected `{directive} name, value`")
     name = found[1].strip('"')
     if directive == ".equiv" and name in builder.unit.symbols:
         raise ParseError(f"`{name}` is already defined")
-    builder.assign(name, builder.evaluate(found[2]), origin)
+    assign(builder, name, found[2], origin)
+    if directive == ".equiv":
+        builder.constants.add(name)
+
+
+def assign(builder: Builder, name: str, text: str, origin: Origin) -> None:
+    """Carry out `name = text`. Assigning to `.` leaves a space."""
+    if name != ".":
+        builder.assign(name, builder.evaluate(text), origin)
+    elif not builder.section.executable:
+        builder.record(f".org {text}")
+    elif isinstance(builder.evaluate(text), int):
+        raise ParseError("the offset of `.` in its section is not known", "label-arithmetic")
+    elif (distance := builder.integer(f"({text})-.")) < 0:
+        raise ParseError("`.` cannot move backwards")
+    else:
+        run(builder, ".space", str(distance), origin)
 
 
 def _section(builder: Builder, directive: str, text: str, origin: Origin) -> None:
-    name, flags = directive, ""
+    name, flags, subsection = directive, "", text
     if directive.endswith("section"):
         name, _, flags = text.partition(",")
+        subsection = ""
+        if directive == ".pushsection" and not flags.lstrip().startswith(('"', "#")):
+            subsection, _, flags = flags.partition(",")
         if not (name := name.strip(' \t"')):
             raise ParseError("expected the name of a section")
     if directive == ".pushsection":
         builder.section_stack.append(builder.section)
     executable = name.startswith(".text") or bool(re.match(r'\s*"\w*x|.*#execinstr', flags))
-    builder.enter_section(builder.unit.sections.setdefault(name, Section(executable)))
+    builder.enter_subsection(name, executable, subsection)
+
+
+def _subsection(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    builder.enter_subsection(builder.section.name, builder.section.executable, text)
 
 
 def _section_before(builder: Builder, directive: str, text: str, origin: Origin) -> None:
@@ -61,19 +85,25 @@ def _data(builder: Builder, directive: str, text: str, origin: Origin) -> None:
     if not builder.section.executable:
         return
     pieces = split_pieces(text) if text else [""]
-    data = b""
+    numbers: list[Value] = []
     if width := vocabulary.DATA_WIDTHS.get(directive, 0):
         numbers = [builder.evaluate(piece) for piece in pieces] if text else []
         size = width * len(numbers)
-        whole = [number % (1 << 8 * width) for number in numbers if isinstance(number, int)]
-        if len(whole) == len(numbers):
-            data = b"".join(number.to_bytes(width, "little") for number in whole)
-            builder.section.has_words = True
     else:
-        width = builder.integer(pieces[1]) if directive == ".fill" and pieces[1:] else 1
-        size = builder.integer(pieces[0]) * min(width, 8)
+        width = min(builder.integer(pieces[1]), 8) if directive == ".fill" and pieces[1:] else 1
+        size = (times := builder.integer(pieces[0])) * max(width, 0)
+        if pieces[2:] and 0 < size <= limits.FILL_BYTES and not _pads_the_end(builder):
+            numbers = [builder.integer(pieces[2]) & 0xFFFFFFFF] * times
     if size > 0:
-        builder.add(Statement(directive, directive, opaque=True, size=size, data=data), origin)
+        statement = Statement(directive, directive, opaque=True, size=size)
+        builder.add_data(statement, numbers, origin)
+
+
+def _pads_the_end(builder: Builder) -> bool:
+    """Compilers end their code with an alignment and a `.fill`, which is not worth decoding."""
+    statements, marks = builder.section.statements, builder.section.marks
+    aligned = bool(marks) and marks[-1][0] == len(statements) and type(marks[-1][1]) is Padding
+    return aligned and all(last.mnemonic in _NEVER_GO_ON for last in statements[-1:])
 
 
 def _target(builder: Builder, directive: str, text: str, origin: Origin) -> None:
@@ -107,12 +137,13 @@ HANDLERS: dict[str, Handler] = {
     for handler, names in (
         (_assign, ".set .equ .equiv"),
         (_section, ".section .pushsection .text .data .bss .rodata .tdata .tbss"),
+        (_subsection, ".subsection"),
         (_section_before, ".popsection .previous"),
         (_align, ".p2align .p2alignl .p2alignw .balign .balignl .balignw .align .align32"),
         (_data, " ".join((*vocabulary.DATA_WIDTHS, ".fill .zero .space .skip"))),
         (_target, ".amdgcn_target"),
         (_old_target, ".hsa_code_object_isa"),
-        (_error, ".error .err"),
+        (_error, ".error .err .abort"),
         (_export, ".type .globl .global .amdgpu_hsa_kernel"),
     )
     for name in names.split()
@@ -122,9 +153,8 @@ HANDLERS: dict[str, Handler] = {
 def run(builder: Builder, directive: str, text: str, origin: Origin) -> None:
     """Carry out a directive, given in lower case with the rest of its line."""
     if HANDLERS.get(directive) is not _assign:
-        builder.record(
-            f"{directive} {text}".rstrip(), substitute=HANDLERS.get(directive) in (_align, _data)
-        )
+        numeric = HANDLERS.get(directive) in (_align, _data, _subsection)
+        builder.record(f"{directive} {text}".rstrip(), substitute=numeric)
     if directive in HANDLERS:
         HANDLERS[directive](builder, directive, text, origin)
     elif directive in vocabulary.DESCRIPTOR_FIELDS:

@@ -7,11 +7,14 @@ from typing import NamedTuple, Protocol
 
 
 class ToolError(Exception):
-    """An outside program is missing or has failed. The message says what to do."""
+    """An outside program is missing or has failed. The message says what to do.
 
-    def __init__(self, message: str, line: int = 1) -> None:
+    `code` is a `syntax/` rule if the program works and its input is at fault.
+    """
+
+    def __init__(self, message: str, line: int = 1, code: str = "coverage/missing-tool") -> None:
         super().__init__(message)
-        self.line = line
+        self.line, self.code = line, code
 
 
 class Decoded(NamedTuple):
@@ -29,7 +32,7 @@ class Host(Protocol):
         """Return the text of an included file, or raise OSError."""
 
     def preprocess(
-        self, text: str, folders: Sequence[str], defines: Mapping[str, int]
+        self, text: str, folders: Sequence[str], defines: Mapping[str, int | str]
     ) -> list[tuple[str | None, int, str]]:
         """Run the C preprocessor. Return each line with its file (None: `text`) and number."""
 

@@ -7,7 +7,10 @@ INCLUDE_DEPTH = 40
 NESTING = 80  # macros, repetitions and includes together
 LINE_LENGTH = 100_000  # after substitution
 INCLUDE_BYTES = 64 << 20
-STATEMENTS = 1_000_000  # that expansion produces
+STATEMENTS = 500_000  # that expansion produces
+MANY_PASSES = 10_000
+STATEMENTS_OF_MANY_PASSES = 50_000  # each may bring a finding, which costs more than reading it
+FILL_BYTES = 4096  # of one `.fill` that is decoded
 # An expanded line costs 1 if it has been seen before, and more if it has to be parsed.
 WORK = 2_000_000
 WORK_PER_SOURCE_LINE = 100  # added for each line of each file

@@ -45,7 +45,7 @@ class _ItemShape(NamedTuple):
 
 _NUMBER = re.compile(
     r"""("(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])')"""
-    r"|(?<![\w.$@])(?:(v|s|acc|a|ttmp)(\d+)(?![\w$@]|\.(?![lh]\b))"
+    r"|(?<![\w.$@?])(?:(v|s|acc|a|ttmp)(\d+)(?![\w$@?]|\.(?![lh]\b))"
     r"|(0[xX][0-9a-fA-F]*\.?[0-9a-fA-F]*[pP][-+]?\d+|(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?"
     r"|(?!\d+[bf](?!\w)|[123]D)\d[\w.$]*)(?![\w.$]))"
 )
@@ -117,7 +117,8 @@ def parse_expression(text: str, lookup: Lookup) -> Value:
     return items[0].value
 
 
-def item_spans(text: str) -> list[tuple[int, int]]:
+@lru_cache(maxsize=1024)
+def item_spans(text: str) -> Sequence[tuple[int, int]]:
     """Return where each item of an operand list starts and ends."""
     spans, offset = [], 0
     for piece in split_pieces(text):

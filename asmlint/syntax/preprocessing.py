@@ -5,22 +5,59 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 
+from asmlint.isa.targets import Target
 from asmlint.syntax.source import Expansion, Line, Origin, Source, strip_comment
-from asmlint.syntax.unit import Unit
+from asmlint.syntax.unit import Unit, named_target
 
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(define|include|if|ifdef|ifndef|error)\b", re.MULTILINE)
+# A directive, a continued line or a predefined macro.
+_NEEDS_IT = re.compile(
+    r"^[ \t]*#[ \t]*(?:define|include|if|ifdef|ifndef|elif|else|endif|error)\b"
+    r"|\\[ \t]*\r?$|\b__\w+__\b",
+    re.MULTILINE,
+)
+# What clang 22 predefines for every AMDGPU target, apart from the limits of C's types.
+_ALWAYS: dict[str, int | str] = {
+    **dict.fromkeys(("__AMD__", "__AMDGPU__", "__AMDGCN__", "__ELF__", "__LP64__", "_LP64"), 1),
+    **dict.fromkeys(("__HAS_FMAF__", "__HAS_FP64__", "__HAS_LDEXPF__", "__LITTLE_ENDIAN__"), 1),
+    **dict.fromkeys(("FP_FAST_FMA", "FP_FAST_FMAF", "__clang__", "__llvm__"), 1),
+    "__clang_major__": 22,
+    "__clang_minor__": 1,
+    "__GNUC__": 4,
+    "__PIC__": 2,
+    "__pic__": 2,
+}
+
+
+def _predefined(target: Target | None) -> dict[str, int | str]:
+    if target is None:
+        return _ALWAYS
+    xnack = {None: "", True: ":xnack+", False: ":xnack-"}[target.xnack]
+    return {
+        **_ALWAYS,
+        f"__{target.name.replace('-', '_')}__": 1,
+        f"__GFX{target.version[0]}__": 1,
+        "__AMDGCN_CUMODE__": int(target.version[0] < 10),
+        "__amdgcn_processor__": f'"{target.name}"',
+        "__amdgcn_target_id__": f'"{target.name}{xnack}"',
+        **({"__amdgcn_feature_xnack__": int(bool(target.xnack))} if xnack else {}),
+    }
 
 
 def preprocessed_lines(unit: Unit) -> Iterator[Line] | None:
     """Return a file's lines after the preprocessor, or None if it has no use for one."""
     main, assumptions = unit.source, unit.assumptions
-    if not (main.path.endswith(".S") and _DIRECTIVE.search(main.text)):
+    if not main.path.endswith(".S"):
+        return None
+    if not _NEEDS_IT.search(main.text):
         return None
     target = unit.expected_target()
-    defines = {"__AMDGCN__": 1, **({f"__{target.name}__": 1} if target else {})}
     folders = os.path.dirname(main.path) or ".", *assumptions.include_dirs
-    output = assumptions.host.preprocess(main.text, folders, defines | dict(assumptions.defines))
+    run = partial(assumptions.host.preprocess, main.text, folders)
+    output = run({**_predefined(target), **assumptions.defines})
+    if target is None and (target := named_target("\n".join(text for _, _, text in output))):
+        output = run({**_predefined(target), **assumptions.defines})  # a header names it
     sources: dict[str | None, Source] = {None: main}
     lines, last_of_main = [], 1
     for path, number, text in output:

@@ -19,7 +19,7 @@ from asmlint.syntax.source import LABEL, Expansion, Line, Origin, Source, strip_
 from asmlint.syntax.unit import Assumptions, Unit
 from asmlint.syntax.values import ParseError
 
-_HEAD = re.compile(r"([\w.$]+)\s*(=(?!=))?\s*")
+_HEAD = re.compile(r"([\w.$][\w.$?]*)\s*(=(?!=))?\s*")
 _FIRST_WORD = re.compile(r"\s*(\.\w+)")
 _REPEATS = frozenset((".rept", ".rep", ".irp", ".irpc"))
 _MACRO_ENDS = frozenset((".endm", ".endmacro"))
@@ -59,7 +59,9 @@ def read(
 
 
 def _lines_of(source: Source) -> Lines:
-    return zip(repeat(source), count(1), source.code)
+    lines = zip(repeat(source), count(1), source.joined)
+    is_listing = "file format elf" in source.text or "Disassembly of section" in source.text
+    return listings.without_data(lines) if is_listing else lines
 
 
 class _Reader(Builder):
@@ -68,6 +70,7 @@ class _Reader(Builder):
         self.conditions = conditions.Conditions(self)
         self.skipping = False
         self.alternate = False
+        self.macros_on = True
         self.calls = 0  # what `\@` gives
         self.work = limits.WORK + limits.WORK_PER_SOURCE_LINE * len(unit.source.code)
         self.copies = 1  # how often the repetitions around this line run it
@@ -82,7 +85,7 @@ class _Reader(Builder):
             self.run(preprocessed_lines(self.unit) or _lines_of(source), None)
         except ToolError as error:
             raise HaltError(
-                "coverage/missing-tool", str(error), Origin(source, error.line)
+                error.code, str(error), Origin(source, min(error.line, len(source.code)))
             ) from None
         except _EndOfFileError:
             return
@@ -118,7 +121,7 @@ class _Reader(Builder):
             text = listings.strip_decoration(self, text, origin)
             while label := LABEL.match(text):
                 self.label(label[1].strip('"'), origin)
-                text, alone = text[label.end() :], False
+                text, alone = strip_comment(text[label.end() :]), False
         if not (text := text.strip()):
             return
         alone &= not self.refresh(text, origin)
@@ -126,8 +129,8 @@ class _Reader(Builder):
         if head is None:
             self.instruction(text, origin, None)
         elif head[2]:
-            self.assign(head[1], self.evaluate(text[head.end() :]), origin)
-        elif head[1] in self.unit.macros:
+            directives.assign(self, head[1], text[head.end() :], origin)
+        elif head[1] in self.unit.macros and self.macros_on:
             self._call(self.unit.macros[head[1]], text[head.end() :], origin)
         elif text[0] == ".":
             self._directive(head[1].lower(), text[head.end() :], origin, rest)
@@ -149,6 +152,9 @@ class _Reader(Builder):
                 self._include(text, origin)
         elif directive in (".altmacro", ".noaltmacro"):
             self.alternate = directive == ".altmacro"
+        elif directive in (".macros_on", ".macros_off"):
+            self.macros_on = directive == ".macros_on"
+            self.known_lines.clear()
         elif directive == ".purgem":
             if self.unit.macros.pop(text, None) is None:
                 raise ParseError(f"there is no macro `{text}`")
@@ -215,10 +221,14 @@ class _Reader(Builder):
         else:
             passes = [body] * times
         outer, self.copies = self.copies, self.copies * max(times, 1)
+        section, before = self.section, len(self.section.statements)
         try:
             self._enter(passes, Expansion(origin, "repetition", directive))
         finally:
             self.copies = outer
+        made = len(section.statements) - before
+        if times > limits.MANY_PASSES and made > limits.STATEMENTS_OF_MANY_PASSES:
+            raise too_much(f"{times:,} passes of `{directive}` give {made:,} instructions", origin)
 
     def _substitute(self, macro: Macro, arguments: dict[str, str], origin: Origin) -> list[Line]:
         longest = max(map(len, arguments.values()))
@@ -249,8 +259,8 @@ class _Reader(Builder):
 
     def _find(self, name: str, origin: Origin) -> Source:
         assumptions = self.unit.assumptions
-        folders = os.path.dirname(origin.source.path), *assumptions.include_dirs, ""
-        for folder in (*folders, os.path.dirname(self.unit.source.path)):
+        beside = (os.path.dirname(source.path) for source in (self.unit.source, origin.source))
+        for folder in ("", *assumptions.include_dirs, *beside):
             path = os.path.normpath(os.path.join(folder, name))
             try:
                 return self.included.get(path) or Source(assumptions.host.read(path), path)
@@ -289,7 +299,7 @@ def _body(lines: Lines, openers: frozenset[str], closers: frozenset[str]) -> lis
     depth = 0
     for source, number, line in lines:
         word = found[1] if (found := _FIRST_WORD.match(line)) else ""
-        depth += (word.lower() in openers) - (word.lower() in closers)
+        depth += (word in openers) - (word in closers)  # here alone, case matters
         if depth < 0:
             return body
         if line := strip_comment(line).rstrip():

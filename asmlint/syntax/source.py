@@ -11,7 +11,7 @@ from asmlint.syntax.statements import Statement
 
 BOM = "\ufeff"
 NEWLINE = re.compile(r"\r\n|\r|\n")
-LABEL = re.compile(r'\s*([\w.$@]+|"[^"]+")\s*:(?!:)')
+LABEL = re.compile(r'\s*([\w.$@?]+|"[^"]+")\s*:(?!:)')
 _QUOTED = r""""(?:\\.|[^\\"\r\n])*"|'(?:\\.|[^\\'\r\n])'"""
 _BLOCK_COMMENT = re.compile(
     rf"{_QUOTED}|(?:;|//|^[ \t]*#)[^\r\n]*|(/\*(?s:.*?)(?:\*/|\Z))", re.MULTILINE
@@ -47,6 +47,20 @@ class Source:
         """The line end that this file uses."""
         found = NEWLINE.search(self.text)
         return found[0] if found else "\n"
+
+    @cached_property
+    def joined(self) -> list[str]:
+        """`code`, with each statement that a block comment splits put on its first line."""
+        lines = self.code.copy() if self.continued else self.code
+        first = 0
+        for number in sorted(self.continued):
+            first = first if number - 1 in self.continued else number - 2
+            if strip_comment(lines[number - 1]).strip():
+                if LABEL.sub("", lines[first]).strip():
+                    lines[first], lines[number - 1] = f"{lines[first]} {lines[number - 1]}", ""
+                else:
+                    first = number - 1
+        return lines
 
     def _blank_block_comments(self) -> list[str]:
         pieces: list[str] = []

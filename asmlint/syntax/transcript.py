@@ -11,9 +11,10 @@ from asmlint.syntax.operands import item_spans, parse_expression
 from asmlint.syntax.statements import Statement, operand_offset
 from asmlint.syntax.values import ParseError, Symbols, Value
 
-_WORD = re.compile(r'"(?:\\.|[^\\"])*"|(?<![\w.$@])[A-Za-z_.$][\w.$]*(?![\w.$]|\s*[\[(])')
+_WORD = re.compile(r'"(?:\\.|[^\\"])*"|(?<![\w.$@?])[A-Za-z_.$][\w.$?]*(?![\w.$?]|\s*[\[(])')
 _RANGE = re.compile(r"(?<![\w.$])(v|s|a|acc|ttmp)\s*\[([^][:]+)(?::([^][]+))?\]")
 _REGISTER = re.compile(r"(v|s|a|acc|ttmp)\d+|(vcc|exec)(_lo|_hi)?|m0|scc")
+_TAKE_OFF = ("global_", "scratch_", "buffer_", "tbuffer_", "exp")
 
 
 class Entry(NamedTuple):
@@ -54,6 +55,8 @@ def plain_instruction(statement: Statement, symbols: Mapping[str, Value]) -> str
     for (start, end), item in reversed(list(zip(spans, statement.items, strict=False))):
         start = text.index(":", start) + 1 if item.key else start
         if item.word in symbols and item.word in instructions.modifiers_of(statement.mnemonic):
+            continue
+        if item.word == "off" and statement.mnemonic.startswith(_TAKE_OFF):
             continue
         new = with_values(text[start:end], symbols)
         if isinstance(item.value, int) and new != text[start:end]:

@@ -57,6 +57,8 @@ class Section:
     origins: list[Origin] = field(default_factory=list)
     marks: list[tuple[int, Label | Padding]] = field(default_factory=list)
     has_words: bool = False  # data that may be instructions
+    name: str = ".text"
+    subsection: int = 0  # others than 0 exist only while the file is read
 
 
 @dataclass
@@ -92,7 +94,12 @@ class Unit:
 
     def expected_target(self) -> Target | None:
         """Return the target, even if the directive that names it has not been read yet."""
-        if self.target is None and (found := _TARGET_DIRECTIVE.search(self.source.text)):
-            with suppress(ValueError):
-                return parse_target(found[1])
-        return self.target or self.assumptions.default_target
+        return self.target or named_target(self.source.text) or self.assumptions.default_target
+
+
+def named_target(text: str) -> Target | None:
+    """Return the target of a text's first `.amdgcn_target` directive."""
+    if found := _TARGET_DIRECTIVE.search(text):
+        with suppress(ValueError):
+            return parse_target(found[1])
+    return None

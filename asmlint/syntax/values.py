@@ -124,6 +124,14 @@ def binary(symbol: str, left: Value, right: Value) -> Value:
     return Deferred(symbol, (left, right))
 
 
+def folded(value: Value) -> Value:
+    """Turn `(x + 1) + 2` into `x + 3`, so that counting up from an unknown stays small."""
+    match value:
+        case Deferred("+" | "-" as outer, (Deferred("+" | "-" as inner, (base, int(a))), int(b))):
+            return Deferred("+", (base, binary(outer, binary(inner, 0, a), b)))
+    return value
+
+
 def prefix(symbol: str, value: Value) -> Value:
     """Apply a prefix operator, or defer it."""
     if isinstance(value, int):
@@ -144,6 +152,8 @@ def call(name: str, arguments: tuple[Value, ...]) -> Value:
         return reduce(operator.or_, numbers)
     if name == "max" and numbers and len(numbers) == len(arguments):
         return max(numbers)
+    if name == "alignto" and len(numbers) == len(arguments) == 2 and numbers[1] > 0:
+        return wrap(numbers[0] + -numbers[0] % numbers[1])
     return Call(name, arguments)
 
 

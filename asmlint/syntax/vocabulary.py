@@ -22,11 +22,11 @@ DATA_WIDTHS = {
 # Directives that change nothing that is checked. So does every `.cfi_*` and `.cv_*`.
 INERT = _words(
     """
-    abort addrsig addrsig_sym amd_amdgpu_isa amdgpu_lds amd_amdgpu_pal_metadata
+    addrsig addrsig_sym amd_amdgpu_isa amdgpu_lds amd_amdgpu_pal_metadata
     amdhsa_code_object_version bundle_align_mode bundle_lock bundle_unlock cg_profile cold comm
     common extern file hidden hsa_code_object_version ident internal lcomm
     line loc loc_label local lto_discard lto_set_conditional memtag no_dead_strip print protected
-    pseudoprobe reloc size sleb128 stabs subsection symver uleb128 version warning weak weakref
+    pseudoprobe reloc size sleb128 stabs symver uleb128 version warning weak weakref
     ascii asciz string base64 incbin org ds ds.b ds.d ds.l ds.p ds.s ds.w ds.x dcb dcb.b dcb.d
     dcb.l dcb.s dcb.w lazy_reference reference private_extern symbol_resolver weak_definition
     hsatext hsadata_global_program hsarodata_readonly_agent weak_reference weak_def_can_be_hidden
