@@ -108,6 +108,7 @@ def test_what_objdump_adds_to_a_listing_is_passed_over(llvm, flags):
 
 def test_a_truncated_code_object_is_called_so(llvm):
     (found,) = asmlint.check(host.decode(object_of(KERNEL)[:300]))
+    assert found.code == "syntax/not-text"
     assert "corrupt" in found.message
     assert "install" not in found.message
 
@@ -132,7 +133,7 @@ def test_a_huge_repetition_is_a_limit(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "off=4\nglobal_load_dword v2,v[4:5],off\ns_mov_b32 s0,1+off",
+        "off=4\nglobal_load_dword v2,v[4:5],off\ns_mov_b32 s0,off",
         "x=y\n.rept 200\nx=x+2\nx=x-1\n.endr\ns_mov_b32 s0,x\ny=1",
         "l: # c",
         "s_mov_b32 s0, 1 /* a\nb */ + 2 /*\n\n*/ + 3",

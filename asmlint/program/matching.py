@@ -64,7 +64,8 @@ def outline(item: Item) -> Outline:
     if type(value) is Register:
         return value.file, value.count, value.name
     if isinstance(value, int | float):
-        return "constant", 0 if item.late else _inline_sizes(value), item.word
+        kind = "symbol" if item.word == "off" else "constant"  # it can still be the keyword
+        return kind, 0 if item.late else _inline_sizes(value), item.word
     if isinstance(value, tuple):
         return "list", len(value), ""
     if isinstance(value, Call) and value.name in ("abs", "neg", "sext"):
@@ -74,6 +75,8 @@ def outline(item: Item) -> Outline:
 
 def _fits(slot: Slot, item: Outline) -> bool:
     kind, width, name = item
+    if kind == "symbol":
+        return _fits(slot, ("constant", 0, name)) or _fits(slot, ("constant", width, ""))
     if kind == "constant":
         if name == "off":
             return "off" in slot.accepts or "word" in slot.accepts
@@ -107,7 +110,7 @@ def _try(
     for index, item in enumerate(items):
         kind, width, name = item
         slot = form.slots[len(operands)] if len(operands) < len(form.slots) else None
-        flag = kind == "constant" and name and (slot is None or slot.optional)
+        flag = kind in ("constant", "symbol") and name and (slot is None or slot.optional)
         if kind == "modifier" or (flag and (slot is None or name in form.modifiers)):
             if name not in form.modifiers and name.removeprefix("no") not in form.modifiers:
                 hint = did_you_mean(name, form.modifiers) if len(name) > 2 else ""
@@ -120,7 +123,11 @@ def _try(
             message = f"{mnemonic} takes {count} operand{'s' * (count != 1)}; this is one too many"
             return index, MismatchError(message, index)
         elif _fits(slot, item):
-            if kind == "constant" and "literal" in slot.accepts and not width & slot.bits:
+            if (
+                kind in ("constant", "symbol")
+                and "literal" in slot.accepts
+                and not width & slot.bits
+            ):
                 literals.append(index)
             operands.append(index)
         else:

@@ -105,7 +105,7 @@ def _source(text: str, path: str, assumptions: Assumptions) -> Source | Finding:
             return Source(assumptions.host.list_object(text), path)
         except ToolError as error:
             message = f"this code object was not checked: {error}"
-            return _whole_file(path, coverage.MISSING_TOOL.code, message)
+            return _whole_file(path, error.code, message)
     if "\0" in text:
         return _whole_file(path, "syntax/not-text", _not_text(text))
     source = Source(text, path)

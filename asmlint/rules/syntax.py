@@ -75,8 +75,8 @@ RULES = (
     Rule(
         "syntax/include",
         "An included file cannot be found or read",
-        "It is looked for beside the file that includes it, in each -I folder, in the current "
-        "folder, and beside the file being checked. Names that it might have defined are not "
+        "It is looked for in the current folder, in each -I folder, beside the file being "
+        "checked, and beside the file that includes it. Names that it might have defined are not "
         "reported as unknown.",
         """
         - .include "no such file.inc"
