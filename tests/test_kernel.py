@@ -95,3 +95,37 @@ def test_a_descriptor_that_is_built_and_never_used_reads_nothing():
     assert codes(kernel(body.format("buffer_store_dword v0, off, s[8:11], 0"))) == [
         "unwritten-register"
     ]
+
+
+def test_a_conditional_move_does_not_use_its_destination():
+    assert (
+        codes(kernel("s_cmp_eq_u32 s0, 0\ns_cmovk_i32 s9, 1\ns_add_u32 s8, s9, 1\ns_endpgm")) == []
+    )
+
+
+@pytest.mark.parametrize(("afterwards", "severity"), [("", "hint"), ("s_barrier", "warning")])
+def test_waves_may_leave_a_loop_apart_only_if_they_then_end(afterwards, severity):
+    snippet = f"""
+        v_readfirstlane_b32 s4, v0
+        s_lshr_b32 s4, s4, 5
+        again: s_barrier
+        s_sub_u32 s4, s4, 1
+        s_cbranch_scc0 again
+        {afterwards}
+        s_endpgm
+    """
+    assert [found.severity for found in findings(snippet, workgroup_size=128)] == [severity]
+
+
+def test_a_flag_compared_in_place_turns_the_barrier_rules_off_and_says_so():
+    snippet = """
+        v_lshlrev_b32 v1, 2, v0
+        s_mov_b32 m0, 0
+        ds_write_b32 v1, v0
+        v_cmp_eq_u32 vcc, src_lds_direct, v0
+        s_cbranch_vccz done
+        s_nop 0
+        done: s_endpgm
+    """
+    found = findings(snippet, "gfx908", workgroup_size=128)
+    assert "coverage/lds-flags" in [finding.code for finding in found]

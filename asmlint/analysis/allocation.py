@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from asmlint.syntax.values import Register
 
 _SGPRS = span(0, registers.FLAT_SCRATCH_LO)
 _SAME_TWICE = ("_xor_", "_sub_", "_subrev_", "_andn2_", "_cmp_eq_")  # whatever the register holds
+_PASSES_ALONG = ("v_accvgpr", "v_cndmask", "s_cselect", "s_cmov", "v_writelane")
 _WRITES_ANYWHERE = ("s_set_gpr_idx_on", "s_movreld")
 
 
@@ -74,7 +76,11 @@ def unwritten_reads(kernel: Kernel) -> dict[int, int]:
             written |= -1 if anywhere else op.writes
         return -1 if block.leaves else written
 
-    solve(kernel.blocks, _set_at_launch(kernel) | _idle(kernel), transfer, or_)
+    excused = _set_at_launch(kernel) | _idle(kernel)
+    if any(op.kind.opcode == "s_setpc_b64" for op in kernel.distinct_ops):
+        # Computed jumps may join code in orders that the graph lacks.
+        excused = reduce(or_, (op.writes for op in ops), excused)
+    solve(kernel.blocks, excused, transfer, or_)
     return {index: missing for of_block in found.values() for index, missing in of_block.items()}
 
 
@@ -106,9 +112,7 @@ def _unwritten(op: Op, written: int) -> int:
     opcode, sources = op.kind.opcode, (op.operands.get("src0"), op.operands.get("src1"))
     if sources[0] == sources[1] and any(word in opcode for word in _SAME_TWICE):
         return 0
-    if "_mov" in opcode or opcode.startswith(
-        ("v_accvgpr", "v_cndmask", "s_cselect", "v_writelane")
-    ):
+    if "_mov" in opcode or opcode.startswith(_PASSES_ALONG):
         return 0
     missing = 0
     for operand in op.operands.values():

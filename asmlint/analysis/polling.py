@@ -9,11 +9,18 @@ from asmlint.program.ops import Op
 
 
 def polling_read(kernel: Kernel) -> int | None:
-    """Return a read that a loop repeats at one address until its value lets the loop end."""
+    """Return a read that a loop repeats until its value lets it end, or a flag branched on."""
     loops: dict[Block, list[int]] = defaultdict(list)
     for block in kernel.blocks:
         if block.loops:
             loops[block.loops[-1]] += range(block.start, block.stop)
+    if any("reads_lds_direct" in op.kind.tags for op in kernel.distinct_ops):
+        for block in kernel.blocks:  # a flag that is compared in place needs no loop of its own
+            ops = kernel.code.ops[block.start : block.stop]
+            for at, op in enumerate(ops):
+                in_place = "reads_lds_direct" in op.kind.tags and op.kind.opcode.startswith("v_cmp")
+                if in_place and _decides(ops[at:]):
+                    return block.start + at
     for indices in loops.values():
         ops = [kernel.code.ops[index] for index in indices]
         reads = [at for at, op in enumerate(ops) if _reads_lds(op)]

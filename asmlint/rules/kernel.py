@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from asmlint.analysis.allocation import excesses, unwritten_reads
+from asmlint.analysis.polling import polling_read
 from asmlint.isa.pipeline_hazards import SHIFT_BUG
 from asmlint.isa.registers import VGPR0, VGPRS, span, spell
 from asmlint.isa.selectors import matches
@@ -51,7 +52,9 @@ BARRIER = Rule(
     "kernel/divergent-barrier",
     "Only some waves reach an s_barrier",
     "The others pair their next barrier with it, or go on unordered. Waves that make up the count "
-    "later, as in ping-pong code, and waves that leave by an exit of their own are not reported.",
+    "later, as in ping-pong code, and waves that leave by an exit of their own are not reported. "
+    "Waves that leave a loop on different trips and then end get a hint: a barrier counts only "
+    "live waves, and shipping convolutions rely on that.",
     """
       v_readfirstlane_b32 s4, v0
       s_cmp_eq_u32 s4, 0
@@ -78,9 +81,10 @@ REGISTERS = Rule(
 LDS_BOUNDS = Rule(
     "kernel/lds-out-of-bounds",
     "An LDS access goes past the declared size",
-    "The hardware drops such a write, and such a read gives 0. Ignore this rule if the kernel is "
-    "given more LDS at launch and its metadata does not say so. A declared size of 0 is taken to "
-    "mean that, and the processor's own size is the limit.",
+    "The hardware drops such a write, and such a read gives 0. Ignore this rule if the kernel "
+    "discards lanes that way on purpose, or is given more LDS at launch and its metadata does not "
+    "say so. A declared size of 0 is taken to mean the latter, and the processor's own size is the "
+    "limit.",
     """
       k: v_lshlrev_b32 v1, 2, v0
     - ds_write_b32 v1, v0 offset:4
@@ -138,12 +142,17 @@ def _instructions(kernel: Kernel) -> Iterator[tuple[int, Op]]:
 
 
 def _barriers(context: Context, kernel: Kernel) -> _Faults:
-    for index, (arrives, skips) in context.lds(kernel).lopsided.items():
-        yield _Fault(
-            index,
-            0,
-            f"wave {arrives} waits at this s_barrier, but wave {skips} goes past without it",
-        )
+    lopsided = context.lds(kernel).lopsided
+    if lopsided and polling_read(kernel) is not None:
+        return  # flags decide which waves go where, and `coverage/lds-flags` says so
+    for index, (waits, ended, still_looping, unmet) in lopsided.items():
+        start = f"wave {waits} waits at this s_barrier, but wave {ended}"
+        after_loop = (b for b in kernel.blocks if not b.loops and b.start > index)
+        if still_looping and not any(b.start <= at < b.stop for b in after_loop for at in unmet):
+            message = f"{start} leaves the loop sooner; that works only because it then ends"
+            yield _Fault(index, 0, message, "hint")
+        else:
+            yield _Fault(index, 0, f"{start} goes past without it")
 
 
 def _registers(context: Context, kernel: Kernel) -> _Faults:

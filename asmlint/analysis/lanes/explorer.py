@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from asmlint.analysis.lanes.accesses import Access, Accesses, Segment, shape_of
 from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
@@ -53,6 +53,15 @@ class Probe(Protocol):
         """Return a wave's mark at the end of a block. Edges are tried anew for each mark."""
 
 
+class Lopsided(NamedTuple):
+    """A barrier that one wave waits at when another has ended."""
+
+    waits: int
+    ended: int
+    still_looping: bool  # the two met before, and the one that waits is in a loop
+    unmet: frozenset[int]  # barriers that only the ended wave passed
+
+
 @dataclass
 class LdsBehaviour:
     """What a kernel was seen to do to LDS."""
@@ -66,8 +75,7 @@ class LdsBehaviour:
     # For each barrier, the epochs that were seen on its two sides.
     crossings: dict[int, set[tuple[Epoch, Epoch]]] = field(default_factory=dict)
     cut_short: bool = False
-    # Barriers that only some waves pass: a wave that does, and one that goes on without.
-    lopsided: dict[int, tuple[int, int]] = field(default_factory=dict)
+    lopsided: dict[int, Lopsided] = field(default_factory=dict)  # by barrier
 
     @cached_property
     def apart(self) -> set[int]:
@@ -357,12 +365,16 @@ class _Explorer:
             passed[barrier] = passed.get(barrier, 0) + 1
         for number, wave in enumerate(path.waves if waiting and self.budget > 0 else ()):
             other = path.waves[waiting[0][0]]
-            if wave.last and wave.trail and other.block in _distances({wave.last}):
+            if wave.last and wave.trail and other.block and other.block in _distances({wave.last}):
                 extra = (
                     at for at, times in other.barriers.items() if times > wave.barriers.get(at, 0)
                 )
+                unmet = frozenset(wave.barriers.keys() - other.barriers.keys())
                 self.behaviour.lopsided.setdefault(
-                    next(extra, waiting[0][1]), (waiting[0][0], number)
+                    next(extra, waiting[0][1]),
+                    Lopsided(
+                        waiting[0][0], number, bool(wave.barriers and other.block.loops), unmet
+                    ),
                 )
 
     def _close_epoch(self, path: _Path) -> None:
