@@ -212,3 +212,16 @@ def test_a_load_that_is_pending_only_on_an_impossible_path(text, impossible, pos
 def test_without_a_workgroup_size_any_wave_may_take_a_branch():
     text = f"v_readfirstlane_b32 s4, v0\n{LOAD(1)}\ns_cmp_ge_u32 s4, 64\ns_cbranch_scc1 use\n"
     assert len(findings(f"{text}s_waitcnt vmcnt(0)\nuse: {USE}")) == 1
+
+
+@pytest.mark.parametrize(("wait", "severity"), [("vmcnt(0)", "warning"), ("lgkmcnt(0)", "error")])
+def test_a_flat_load_with_vmcnt_drained_is_only_a_warning(wait, severity):
+    (found,) = findings(f"{FLAT(1)}\ns_waitcnt {wait}\n{USE}")
+    assert found.severity == severity
+
+
+def test_a_path_that_the_search_left_open_is_only_a_hint(monkeypatch):
+    snippet = f"{LOAD(1)}\ns_cmp_eq_u32 s4, 0\ns_cbranch_scc0 x\ns_waitcnt vmcnt(0)\nx: {USE}"
+    assert [found.severity for found in findings(snippet)] == ["warning"]
+    monkeypatch.setattr("asmlint.analysis.lanes.explorer.search", lambda *_: False)
+    assert [found.severity for found in findings(snippet)] == ["hint"]

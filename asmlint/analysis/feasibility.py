@@ -8,8 +8,10 @@ within its budget, runs the use, and never finds the load in flight there.
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import NamedTuple
 
 from asmlint.analysis.counters import Counters, InFlight
+from asmlint.analysis.polling import polling_read
 from asmlint.isa.counters import Queue
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
@@ -19,30 +21,47 @@ _ROUNDS = 3  # excusing a use takes its wait away, which can expose another
 _Pair = tuple[int, int]  # a use and a load
 
 
-def feasible_counters(kernel: Kernel) -> Counters:
+class Feasible(NamedTuple):
+    """A kernel's counters, and the suspects whose paths were neither found nor ruled out."""
+
+    counters: Counters
+    unconfirmed: set[_Pair]
+
+
+def feasible_counters(kernel: Kernel) -> Feasible:
     """Return a kernel's counters, without what is pending only on impossible paths."""
     counters = Counters(kernel)
     excused: set[_Pair] = set()
     judged: set[_Pair] = set()
+    unconfirmed: set[_Pair] = set()
     for _ in range(_ROUNDS if kernel.launched else 0):
         uses = counters.early_uses()
         suspects = {(u.index, one.at) for u in uses for one in u.awaited if not one.fresh} - judged
         judged |= suspects
-        if not (impossible := suspects and _impossible(kernel, counters, suspects)):
+        if not suspects:
+            break
+        impossible, undecided = _judge(kernel, counters, suspects)
+        unconfirmed |= undecided
+        if not impossible:
             break
         excused |= impossible
         counters = Counters(kernel, excused=excused)
-    return counters
+    return Feasible(counters, unconfirmed)
 
 
-def _impossible(kernel: Kernel, counters: Counters, suspects: set[_Pair]) -> set[_Pair]:
+def _judge(
+    kernel: Kernel, counters: Counters, suspects: set[_Pair]
+) -> tuple[set[_Pair], set[_Pair]]:
+    """Return the suspects that cannot happen, and those that are left open."""
     from asmlint.analysis.lanes.explorer import search
 
+    if polling_read(kernel) is not None:
+        return set(), suspects  # flags steer the waves, and the search would take any value
     probe = _Probe(kernel, counters, suspects)
     if not search(kernel, probe):
-        return set()
+        return set(), suspects - probe.confirmed
     ran = {index for block in probe.ran for index in range(block.start, block.stop)}
-    return {(use, load) for use, load in suspects - probe.confirmed if use in ran}
+    return {(use, load) for use, load in suspects - probe.confirmed if use in ran}, set()
 
 
 class _Probe:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from asmlint.analysis.counters import Counters
-from asmlint.analysis.feasibility import feasible_counters
+from asmlint.analysis.feasibility import Feasible, feasible_counters
 from asmlint.isa.targets import Target
 from asmlint.program.kernels import Kernel, Program
 
@@ -21,11 +21,15 @@ class Context:
     ) -> None:
         self.program, self.code, self.target = program, program.code, target
         self.enabled, self.pedantic = enabled, pedantic
-        self._counters: dict[Kernel, Counters] = {}
+        self._counters: dict[Kernel, Feasible] = {}
         self._lds: dict[Kernel, LdsBehaviour] = {}
 
     def counters(self, kernel: Kernel) -> Counters:
         """Return what is in flight throughout a kernel."""
+        return self.feasible(kernel).counters
+
+    def feasible(self, kernel: Kernel) -> Feasible:
+        """Return the counters, with what is known of the paths that they rest on."""
         if kernel not in self._counters:
             self._counters[kernel] = feasible_counters(kernel)
         return self._counters[kernel]

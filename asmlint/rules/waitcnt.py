@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from dataclasses import replace
 
 from asmlint.analysis.counters import Awaited, Counters, EarlyUse
 from asmlint.isa.counters import VMCNT, Counter, spell_wait
@@ -76,7 +77,8 @@ def check(context: Context) -> Iterator[Report]:
     """Report each first use of a register or of LDS bytes that are still on their way."""
     for kernel in context.program.kernels:
         counters = context.counters(kernel)
-        yield from _early_uses(context, counters, pedantic=False)
+        unconfirmed = context.feasible(kernel).unconfirmed
+        yield from _early_uses(context, counters, pedantic=False, unconfirmed=unconfirmed)
         overlaps = list(_dma_overlaps(context, kernel)) if DMA.code in context.enabled else []
         yield from overlaps
         if context.pedantic and PEDANTIC.code in context.enabled:
@@ -85,11 +87,20 @@ def check(context: Context) -> Iterator[Report]:
             yield from (report for report in extra if report.index not in reported)
 
 
-def _early_uses(context: Context, counters: Counters, pedantic: bool) -> Iterator[Report]:
+def _early_uses(
+    context: Context,
+    counters: Counters,
+    pedantic: bool,
+    unconfirmed: Container[tuple[int, int]] = (),
+) -> Iterator[Report]:
     for use in counters.early_uses():
         place, counts = counters.cure(use)
         need = Need(place, counts=counts, after=[one.at for one in use.awaited])
-        yield Report(use.index, _early_use(context, use, pedantic), [need])
+        finding = _early_use(context, use, pedantic)
+        if all((use.index, one.at) in unconfirmed for one in use.awaited):
+            message = f"{finding.message} (that path was not shown to run)"
+            finding = replace(finding, severity="hint", message=message)
+        yield Report(use.index, finding, [need])
 
 
 def _fields(counts: dict[Counter, int]) -> str:
@@ -106,13 +117,18 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
     user, load = context.mnemonic(use.index), context.mnemonic(lead.at)
     verb = "overwrites" if overwrites else "reads"
     what = f"{user} {verb} {spell(registers)}" if registers else f"{user} runs"
-    severity: Severity = "error" if lead.fresh and not pedantic else "warning"
+    # With vmcnt drained, a flat load is late only if its address is in LDS.
+    only_if_lds = VMCNT not in counts and all(
+        "flat" in code.ops[a.at].kind.tags for a in use.awaited
+    )
+    severity: Severity = "error" if lead.fresh and not (pedantic or only_if_lds) else "warning"
     if pedantic:
         message = f"{what} while LLVM takes {load} to be in flight; it waits for {_fields(counts)}"
     else:
         done = "read" if lead.queue.holds_sources else "written"
         path = "" if lead.fresh else "on a path over a branch, "
         message = f"{path}{what} before {load} is sure to have {done} it; {_reason(lead, counts)}"
+        message += " unless the address is global" * only_if_lds
     related = [Related(instruction_span(code, lead.at, registers, written=True), "issued here")]
     return Finding(
         instruction_span(code, use.index, registers, overwrites),
