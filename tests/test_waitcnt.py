@@ -30,7 +30,6 @@ CASES = [
     ([SCALAR(4), SCALAR(5), "s_waitcnt lgkmcnt(1)", "s_mov_b32 s9, s4"], {"lgkmcnt": 0}),
     ([READ(1), SCALAR(4), "s_waitcnt lgkmcnt(1)", USE], {"lgkmcnt": 0}),
     ([READ(1), SCALAR(4), READ(2), "s_waitcnt lgkmcnt(1)", USE], None),
-    ([FLAT(1), "s_waitcnt vmcnt(0)", USE], {"lgkmcnt": 0}),
     ([LOAD(1), FLAT(2), "s_waitcnt vmcnt(1)", USE], {"vmcnt": 0}),
     (["s_load_dwordx2 vcc, s[0:1], 0", "v_cndmask_b32 v1, v2, v3"], {"lgkmcnt": 0}),
     (["s_load_dword ttmp4, s[0:1], 0", "s_mov_b32 s9, ttmp4"], {"lgkmcnt": 0}),
@@ -214,10 +213,13 @@ def test_without_a_workgroup_size_any_wave_may_take_a_branch():
     assert len(findings(f"{text}s_waitcnt vmcnt(0)\nuse: {USE}")) == 1
 
 
-@pytest.mark.parametrize(("wait", "severity"), [("vmcnt(0)", "warning"), ("lgkmcnt(0)", "error")])
-def test_a_flat_load_with_vmcnt_drained_is_only_a_warning(wait, severity):
+@pytest.mark.parametrize(
+    ("wait", "missing", "severity"),
+    [("vmcnt(0)", "lgkmcnt", "warning"), ("lgkmcnt(0)", "vmcnt", "error")],
+)
+def test_a_flat_load_with_vmcnt_drained_is_only_a_warning(wait, missing, severity):
     (found,) = findings(f"{FLAT(1)}\ns_waitcnt {wait}\n{USE}")
-    assert found.severity == severity
+    assert (found.severity, found.data["counts"]) == (severity, {missing: 0})
 
 
 def test_a_path_that_the_search_left_open_is_only_a_hint(monkeypatch):
