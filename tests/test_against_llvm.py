@@ -5,7 +5,7 @@ import pytest
 from oracle.paths import lacks
 from oracle.programs import PROCESSORS
 
-pytestmark = pytest.mark.usefixtures("llvm")
+pytestmark = pytest.mark.usefixtures("llvm_libraries")
 
 MFMA = "v_mfma_f32_4x4x1f32 v[0:3], v4, v5, 0"  # five wait states before a read
 

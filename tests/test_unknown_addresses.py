@@ -88,3 +88,16 @@ def test_an_address_is_followed_through_an_indexed_move():
         workgroup_size=64,
         select="lds",
     )
+
+
+@pytest.mark.parametrize(("value", "expected"), [(0, []), (1, ["waitcnt/read-before-wait"])])
+def test_an_assumed_value_rules_a_path_out(value, expected):
+    snippet = f"""
+        ; asmlint: assume s4={value}
+        global_load_dword v1, v0, s[0:1]
+        s_cmp_eq_u32 s4, 0
+        s_cbranch_scc0 use
+        s_waitcnt vmcnt(0)
+        use: v_mov_b32 v2, v1
+    """
+    assert codes(snippet) == expected
