@@ -17,7 +17,7 @@ FIRST, SECOND = "v_rcp_f32 v1, v0", "v_mov_b32 v2, v1"
         (f"{FIRST}\r{SECOND}\r", f"{FIRST}\rs_nop 0\r{SECOND}\r"),
         (f"\ufeff{FIRST} ;\f\u2028\n{SECOND}\n", f"\ufeff{FIRST} ;\f\u2028\ns_nop 0\n{SECOND}\n"),
         (f"  {FIRST}\nx: {SECOND}\n", f"  {FIRST}\nx: s_nop 0\n  {SECOND}\n"),
-        (f" {FIRST} /*\n*/ {SECOND}\n", f" {FIRST} /*\n*/ s_nop 0\n {SECOND}\n"),
+        (f" {FIRST}\n/*\n*/ {SECOND}\n", f" {FIRST}\n/*\n*/ s_nop 0\n {SECOND}\n"),
         (
             f" {FIRST} /*\n*/\nx: {SECOND}\ns_branch x",
             f" {FIRST}\n s_nop 0 /*\n*/\nx: {SECOND}\ns_branch x",

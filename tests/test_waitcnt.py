@@ -227,3 +227,8 @@ def test_a_path_that_the_search_left_open_is_only_a_hint(monkeypatch):
     assert [found.severity for found in findings(snippet)] == ["warning"]
     monkeypatch.setattr("asmlint.analysis.lanes.explorer.search", lambda *_: False)
     assert [found.severity for found in findings(snippet)] == ["hint"]
+
+
+def test_a_wait_that_the_path_goes_round_is_not_blamed():
+    (found,) = findings(f"{LOAD(1)}\ns_cbranch_scc0 x\ns_waitcnt vmcnt(0)\nx: {USE}")
+    assert [related.message for related in found.related] == ["issued here"]

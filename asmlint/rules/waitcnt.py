@@ -154,8 +154,13 @@ def _reason(lead: Awaited, counts: dict[Counter, int]) -> str:
 
 def _weak_wait(context: Context, load: int, use: int, counter: Counter) -> Iterator[Related]:
     """Point at the wait that was probably meant to cover a load."""
+    ops, forks = context.code.ops, None
     for index in range(use - 1, load if load < use else use, -1):
-        if counter in (waits := context.code.ops[index].waits or {}):
+        if counter in (waits := ops[index].waits or {}):
+            if forks is None:
+                forks = [at for at in range(load, use) if "branch" in ops[at].kind.tags]
+            if forks and index > forks[0]:
+                continue  # the faulty path may go round it
             message = f"{counter.name}({waits[counter]}) does not cover it"
             yield Related(instruction_span(context.code, index), message)
             return
