@@ -89,3 +89,17 @@ def test_the_worst_wave_decides():
     text = "v_lshrrev_b32 v2, 6, v0\nv_lshl_add_u32 v2, v2, 1, 2\nv_lshlrev_b32 v1, v2, v0\n" + B32
     assert findings(text, workgroup_size=64) == []
     assert findings(text, workgroup_size=128)[0].data["ways"] == 4
+
+
+@pytest.mark.parametrize(
+    ("target", "access", "basis"),
+    [
+        ("gfx942", B32, "measured"),
+        ("gfx942", "ds_read_u8 v4, v1", "assumed"),
+        ("gfx942", "ds_read2_b32 v[4:5], v1 offset1:1", "assumed"),
+        ("gfx942", "ds_read2_b64 v[4:7], v1 offset1:1", "documented"),
+        ("gfx950", "ds_read2_b64 v[4:7], v1 offset1:1", "assumed"),
+    ],
+)
+def test_only_what_was_measured_is_called_so(target, access, basis):
+    assert conflict(target, "v_lshlrev_b32 v1, 8, v0", access).data["basis"] == basis

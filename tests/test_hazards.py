@@ -258,3 +258,12 @@ def test_a_row_that_llvm_lacks_is_credited_to_the_guide():
     snippet = "global_store_dwordx4 v[0:1], v[4:7], off\nds_read_b32 v4, v2"
     (found,) = findings(snippet, pedantic=True, select="hazard")
     assert "the ISA guide asks for 1" in found.message
+
+
+@pytest.mark.parametrize(
+    ("first", "missing"),
+    [("v_cmpx_eq_u32 vcc, v0, v1", [4]), ("v_add_co_u32_e64 v5, exec, v0, v1", [])],
+)
+def test_only_a_compare_into_exec_delays_a_swap(first, missing):
+    found = findings(f"{first}\nv_permlane16_swap_b32 v2, v3", "gfx950")
+    assert [finding.data["missing"] for finding in found] == missing

@@ -61,7 +61,8 @@ DS_SHAPES = {
 # Any other DS instruction that stores is an atomic as wide as its data. Permutes and swizzles
 # use the LDS unit but no memory.
 
-# LDS DMA, by the end of its mnemonic. A narrow load fills a dword; 12 bytes lie 16 apart.
+# LDS DMA, by the end of its mnemonic. A narrow load fills a dword; 12 bytes are
+# assumed to lie 16 apart.
 DMA_SHAPES = {
     "dwordx3": Shape(Use.WRITE, 12, lane_stride=16),
     "dwordx4": Shape(Use.WRITE, 16, lane_stride=16),
@@ -128,14 +129,20 @@ PHASES = (
 )
 # fmt: on
 
-# The measurements are of gfx942. AMD's rocKE gives gfx90a the same groups, and for gfx908 and
-# the transposing reads nothing is published. These lower a row's basis.
+# The measurements are of gfx942. AMD's rocKE gives gfx90a the same groups, and nothing is
+# published for gfx908 or for transposing, paired, 8-bit and 16-bit accesses. These lower a basis.
 BASES = ("assumed", "documented", "measured")
 BEST_BASIS = {
     "gfx908": "assumed",
     "gfx90a": "documented",
-    **{opcode: "assumed" for opcode in DS_SHAPES if "_tr_" in opcode},
+    **{
+        opcode: "assumed"
+        for opcode, shape in DS_SHAPES.items()
+        if "_tr_" in opcode or shape.width < 4 or shape.pair_stride
+    },
 }
+# By target and opcode, in place of the opcode's entry above.
+BASIS_ON = {("gfx942", "ds_read2_b64"): "documented"}
 # Nothing is published for these or for atomics, and no tuned kernels show which row they follow.
 UNPRICED_OPCODES = ("ds_read_b96_tr_b6",)
 

@@ -3,6 +3,7 @@
 vmem              any buffer, image, flat, global or scratch instruction
 buffer_to_lds     `buffer_load ... lds`
 cache_invalidate  changes the cache and counts on no counter
+vector_compare    `v_cmp_*` and `v_cmpx_*`
 gds               a DS instruction with the `gds` modifier
 wide_store        a store or atomic with more than 64 bits of data
 sgpr_offset       a buffer instruction whose soffset is a register
@@ -43,6 +44,8 @@ def fixed_tags(form: Form) -> Iterator[str]:
         yield "buffer_to_lds"
     if form.opcode in _INVALIDATES:
         yield "cache_invalidate"
+    if form.opcode.startswith("v_cmp"):
+        yield "vector_compare"
     if form.passes:
         yield f"passes_{form.passes}"
 

@@ -88,7 +88,7 @@ def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
         lanes += f" and {more} more"
     names = context.code.processor.name, context.code.ops[index].kind.opcode
     limits = (lds.BEST_BASIS[name] for name in names if name in lds.BEST_BASIS)
-    basis = min((cost.phases.basis, *limits), key=lds.BASES.index)
+    basis = lds.BASIS_ON.get(names) or min((cost.phases.basis, *limits), key=lds.BASES.index)
     article = "an" if cost.ways in (8, 11, 18) else "a"
     return Finding(
         _address_span(context, index),
