@@ -36,9 +36,7 @@ def _round_up(number: int, granule: int) -> int:
 
 def excesses(kernel: Kernel) -> Iterator[Excess]:
     """Yield what lies beyond each allocation, which the hardware rounds up."""
-    used, fields = 0, kernel.descriptor
-    for op in kernel.distinct_ops:
-        used |= op.reads | op.writes
+    used, fields = kernel.registers, kernel.descriptor
     limits, aliases = [], 0
     if "next_free_vgpr" in fields:
         total = _round_up(fields["next_free_vgpr"], kernel.code.processor.vgpr_granule)

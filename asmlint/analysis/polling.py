@@ -18,8 +18,7 @@ def polling_read(kernel: Kernel) -> int | None:
         for block in kernel.blocks:  # a flag that is compared in place needs no loop of its own
             ops = kernel.code.ops[block.start : block.stop]
             for at, op in enumerate(ops):
-                in_place = "reads_lds_direct" in op.kind.tags and op.kind.opcode.startswith("v_cmp")
-                if in_place and _decides(ops[at:]):
+                if {"reads_lds_direct", "vector_compare"} <= op.kind.tags and _decides(ops[at:]):
                     return block.start + at
     for indices in loops.values():
         ops = [kernel.code.ops[index] for index in indices]

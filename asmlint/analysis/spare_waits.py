@@ -84,7 +84,7 @@ def _missed_by_llvm(program: Program, found: dict[int, WeakerWait]) -> set[int]:
 
     blamed: set[int] = set()
     for kernel in program.kernels:
-        own = {i for block in kernel.blocks for i in range(block.start, block.stop) if i in found}
+        own = {i for i in kernel.indices if i in found}
         for use, load in early(replace(kernel, code=code)) - early(kernel) if own else ():
             culprits = {i for i in own if load in found[i].released}
             blamed |= culprits or {i for i in own if load < i < use} or own

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from asmlint.isa.targets import MAX_WORKGROUP_SIZE, Processor
 from asmlint.program.code import Code
@@ -32,6 +33,16 @@ class Kernel:
     def distinct_ops(self) -> set[Op]:
         """The different instructions that it runs."""
         return set().union(*(self.code.ops[block.start : block.stop] for block in self.blocks))
+
+    @cached_property
+    def indices(self) -> list[int]:
+        """Where its instructions are, each once and in order."""
+        return sorted({i for block in self.blocks for i in range(block.start, block.stop)})
+
+    @cached_property
+    def registers(self) -> int:
+        """Every register that it reads or writes."""
+        return reduce(or_, (op.reads | op.writes for op in self.distinct_ops), 0)
 
     def returns_from(self, block: Block) -> bool:
         """Say whether a block ends in a jump to an address that a caller must have supplied."""

@@ -216,7 +216,7 @@ def _about(
 
 def _control_flow(context: Context, kernel: Kernel) -> Iterator[Report]:
     ops = context.code.ops
-    indices = sorted({i for block in kernel.blocks for i in range(block.start, block.stop)})
+    indices = kernel.indices
     if words := [i for i in indices if "opaque" in ops[i].kind.tags and ops[i].size]:
         size = counted(sum(ops[index].size for index in words), "byte")
         reason = context.code.unit.undecoded_because

@@ -223,8 +223,7 @@ def _shift_amounts(context: Context, kernel: Kernel) -> _Faults:
     if context.code.processor.name not in SHIFT_BUG.targets:
         return
     allocated = span(VGPR0, min(max(kernel.descriptor.get("next_free_vgpr", 0), 0), 512))
-    for op in kernel.distinct_ops:
-        allocated |= op.reads | op.writes
+    allocated |= kernel.registers
     for index, op in _instructions(kernel):
         amount = op.registers("src0") & VGPRS if matches(SHIFT_BUG.selector, op.kind.tags) else 0
         if amount and amount.bit_length() % SHIFT_BUG.granule == 0 and not amount << 1 & allocated:

@@ -154,13 +154,11 @@ def _reason(lead: Awaited, counts: dict[Counter, int]) -> str:
 
 def _weak_wait(context: Context, load: int, use: int, counter: Counter) -> Iterator[Related]:
     """Point at the wait that was probably meant to cover a load."""
-    ops, forks = context.code.ops, None
-    for index in range(use - 1, load if load < use else use, -1):
+    ops = context.code.ops
+    # The faulty path may go round a wait that comes after a branch.
+    last = next((at for at in range(load, use) if "branch" in ops[at].kind.tags), use - 1)
+    for index in range(last, load, -1):
         if counter in (waits := ops[index].waits or {}):
-            if forks is None:
-                forks = [at for at in range(load, use) if "branch" in ops[at].kind.tags]
-            if forks and index > forks[0]:
-                continue  # the faulty path may go round it
             message = f"{counter.name}({waits[counter]}) does not cover it"
             yield Related(instruction_span(context.code, index), message)
             return

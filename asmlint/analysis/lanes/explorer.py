@@ -115,12 +115,11 @@ def explore(kernel: Kernel) -> LdsBehaviour:
         for block in kernel.blocks
         if (indices := [i for i in range(block.start, block.stop) if ops[i] in touching])
     }
-    every = (index for block in kernel.blocks for index in range(block.start, block.stop))
     aperture = any("shared_base" in op.statement.text for op in used)
     behaviour = LdsBehaviour(
         sorted({index for found in holders.values() for index in found}),
         any(shape.use is not Use.READ for shape in touching.values()),
-        sorted({index for index in every if "flat" in ops[index].kind.tags}) if aperture else [],
+        [index for index in kernel.indices if "flat" in ops[index].kind.tags] if aperture else [],
     )
     if kernel.launched and (holders or any(map(_is_barrier, used))):
         _Explorer(kernel, behaviour, set(holders)).run()
