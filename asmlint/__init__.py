@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from types import MappingProxyType
 from typing import Any
 
@@ -66,6 +67,8 @@ class Linter:
     says nothing. `select` and `ignore` take codes and families. `include_dirs` and `defines` are
     the assembler's -I and -defsym. `read_file` gives the text of an included file or raises
     OSError. A value that is not valid raises ValueError, and no text ever does.
+
+    `settings` is for the front ends in this package, and its contents are not public.
     """
 
     def __init__(
@@ -82,7 +85,7 @@ class Linter:
         defines: Mapping[str, int | str] = MappingProxyType({}),
         read_file: Callable[[str], str] = read_include,
     ) -> None:
-        self._settings = Settings(
+        self.settings = Settings(
             registry.enabled_codes(None if select is None else _names(select), _names(ignore)),
             Assumptions(
                 SystemHost(read_file),
@@ -102,15 +105,15 @@ class Linter:
 
     def examine(self, text: str, path: str = "<input>") -> Examined:
         """Return a text's findings, and the share of its LDS accesses that was checked."""
-        return examine_text(text, path, self._settings)
+        return examine_text(text, path, self.settings)
 
     def fix(self, text: str, path: str = "<input>", *, unsafe: bool = False) -> FixResult:
         """Apply the safe fixes, or all of them, until none is left."""
-        return fix_text(text, path, self._settings, unsafe)
+        return fix_text(text, partial(self.check, path=path), unsafe)
 
     def expand(self, text: str, path: str = "<input>") -> Expanded:
         """Return a text with no macros, conditionals, includes or symbolic registers."""
-        return expand_text(text, path, self._settings.assumptions)
+        return expand_text(text, path, self.settings.assumptions)
 
 
 def check(text: str, *, path: str = "<input>", **options: Any) -> list[Finding]:

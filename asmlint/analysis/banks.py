@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -77,15 +78,39 @@ def _rows(processor: Processor, shape: lds.Shape) -> list[Phases]:
     ]
 
 
-@lru_cache(maxsize=1024)
-def _cost(addresses: tuple[int | None, ...], width: int, start: int, row: Phases) -> Conflict:
-    # Lanes that want the same dword are served at once, so each dword counts only once.
+def worst_conflict(
+    accesses: Iterable[Access], op: Op, processor: Processor
+) -> tuple[Access, Conflict] | None:
+    """Return the costliest of an instruction's accesses, among those that a table prices."""
+    priced = (
+        (access, cost)
+        for access in accesses
+        if not access.pattern.ranged
+        and (access.window or not misalignment(access))
+        and (cost := conflict(access, op, processor))
+    )
+    return max(priced, key=lambda pair: pair[1][:2], default=None)
+
+
+def bank_load(
+    addresses: Sequence[int | None], width: int, start: int, row: Phases
+) -> dict[tuple[int, int], dict[int, int]]:
+    """Return, by phase and bank, each dword that is wanted with the first lane that wants it.
+
+    Lanes that want the same dword are served at once, so it counts only once.
+    """
     wanted: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
     for lane, address in enumerate(addresses):
         if address is not None:
             first = (start + address) // BANK_BYTES
             for dword in range(first, first + max(width // BANK_BYTES, 1)):
                 wanted[row.phase_of(lane), dword % row.banks].setdefault(dword, lane)
+    return wanted
+
+
+@lru_cache(maxsize=1024)
+def _cost(addresses: tuple[int | None, ...], width: int, start: int, row: Phases) -> Conflict:
+    wanted = bank_load(addresses, width, start, row)
     ways: dict[int, int] = {}
     for (phase, _), dwords in wanted.items():
         ways[phase] = max(len(dwords), ways.get(phase, 0))

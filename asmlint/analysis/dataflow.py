@@ -6,6 +6,7 @@ from heapq import heappop, heappush
 from typing import TypeVar
 
 from asmlint.program.graph import Block
+from asmlint.syntax.cancellation import checkpoint
 
 State = TypeVar("State")
 
@@ -36,6 +37,7 @@ def solve(
     work = sorted(sign * block.order for block in blocks)
     queued = set(work)
     while work:
+        checkpoint()
         queued.remove(key := heappop(work))
         block = blocks[sign * key]
         sources = block.successors if backward else block.predecessors

@@ -21,6 +21,7 @@ from asmlint.isa.lds import Use
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place, Site, sites_on
+from asmlint.syntax.cancellation import checkpoint
 
 _CLASHES = {
     Use.READ: (Use.WRITE, Use.ATOMIC),
@@ -144,6 +145,7 @@ class _Search:
 
     def _races(self, order: Interleaving) -> Iterator[Race]:
         """Yield the races that are left. The caller cures each before it asks for the next."""
+        checkpoint()
         cuts: list[Stamp] = []
         known_cuts = -1
         current: list[Moment] = []  # those since the last cut

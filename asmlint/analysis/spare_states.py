@@ -72,6 +72,18 @@ class SpareStates:
         stretch = min(self._stretches[index], key=lambda one: one.slack, default=None)
         return stretch.breach if stretch and stretch.slack <= 0 else None
 
+    def served(self, index: int) -> list[Breach]:
+        """Return the pairs that would be too close without the candidates, around one of them."""
+        return [s.breach for s in sorted(self._stretches[index], key=lambda one: one.slack)]
+
+    def ends_clause(self, index: int) -> bool:
+        """Say whether XNACK could not replay the run that forms without an instruction."""
+        return self._ends_clause(index, {index})
+
+    def is_doubtful(self, index: int) -> bool:
+        """Say whether code that cannot be seen runs near an instruction."""
+        return index in self._doubtful
+
     def _ends_clause(self, index: int, gone: set[int]) -> bool:
         """Say whether XNACK could not replay the run that forms once some instructions are gone."""
         ops = self._program.code.ops

@@ -18,6 +18,7 @@ from asmlint.isa.hazards import Grade
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place, Step, sites_on
+from asmlint.syntax.cancellation import checkpoint
 
 _CONTEXT = 3  # instructions above the first whose results count as fresh
 _PATHS_PER_BLOCK = 8  # the shortest ones; a longer path can only change the grade
@@ -141,6 +142,7 @@ class _Planner:
         return site.depth, breach.missing, place
 
     def breaches(self, index: int) -> list[Breach]:
+        checkpoint()
         breaches = []
         for block, firsts in self.suspects[index]:
             demands = {i: self.rules.demands(self.ops[i], self.ops[index]) for i in firsts}

@@ -102,6 +102,11 @@ class Phases:
     evidence: str
     paired: bool | None = None  # only for read2 and write2, or only for others
 
+    def basis_for(self, processor: str, opcode: str) -> str:
+        """Return how well this row is known to hold for one instruction on one processor."""
+        limits = (BEST_BASIS[name] for name in (processor, opcode) if name in BEST_BASIS)
+        return BASIS_ON.get((processor, opcode)) or min((self.basis, *limits), key=BASES.index)
+
 
 _NARROW = (1, 2, 4)
 _TO_CDNA3 = CDNA1 + CDNA2 + CDNA3

@@ -16,3 +16,24 @@ def _terms(selector: str) -> list[tuple[bool, frozenset[str]]]:
 def matches(selector: str, tags: frozenset[str]) -> bool:
     """Say whether an instruction with these tags is one that the selector names."""
     return all(tags.isdisjoint(names) == negated for negated, names in _terms(selector))
+
+
+# What users call the instructions of a tag. An op's class is the first of these that it has.
+CLASSES = {
+    "lds_dma": "LDS DMA",
+    "dgemm": "f64 MFMA",
+    "sgemm": "f32 MFMA",
+    "xdl": "XDL MFMA",
+    "mfma": "MFMA",
+    "trans": "transcendental VALU",
+    "dot": "dot-product VALU",
+    "dpp": "DPP",
+    "valu": "VALU",
+    "gds": "GDS",
+    "ds": "LDS",
+    "vmem": "vector memory",
+    "smem": "scalar memory",
+    "exp": "export",
+    "branch": "branch",
+    "salu": "scalar",
+}

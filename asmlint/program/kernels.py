@@ -73,6 +73,10 @@ class Program:
     kernels: list[Kernel]
     problems: list[Problem]
 
+    def kernels_at(self, index: int) -> list[Kernel]:
+        """Return the kernels that run an instruction."""
+        return [k for k in self.kernels if any(b.start <= index < b.stop for b in k.blocks)]
+
 
 def build_program(unit: Unit, processor: Processor) -> Program:
     """Decode a unit, and give every instruction that is not mere padding a kernel."""

@@ -11,7 +11,7 @@ from asmlint.rules.findings import Finding, Related
 from asmlint.rules.locations import line_span
 from asmlint.rules.placement import Placer
 from asmlint.rules.reports import Report
-from asmlint.syntax.source import Expansion, Origin
+from asmlint.syntax.source import Expansion, Origin, Source
 
 _SEVERITIES = ("hint", "warning", "error")
 
@@ -34,7 +34,7 @@ def attribute(program: Program, reports: Iterable[Report]) -> Iterator[Finding]:
             groups[level, code.instances(report.index, level)[0]].append(report)
         for (level, _), group in groups.items():
             worst = max(group, key=_gravity)
-            finding = relocated(worst.finding, code.origins[worst.index], level)
+            finding = relocated(worst.finding, code.origins[worst.index], code.unit.focus, level)
             times, total = len({r.index for r in group}), len(code.instances(worst.index, level))
             if total > 1:
                 finding = repeated(finding, times, total)
@@ -67,13 +67,13 @@ def _how(expansion: Expansion) -> str:
     return "repeated here" if expansion.kind == "repetition" else "included here"
 
 
-def relocated(finding: Finding, origin: Origin, level: int = 0) -> Finding:
+def relocated(finding: Finding, origin: Origin, focus: Source, level: int = 0) -> Finding:
     """Move a finding out to a level, or further if that is in another file, and add its chain."""
     expansions = origin.expansions()
     if not expansions:
         return finding
     chain = origin.chain()
-    main = [n for n, step in enumerate(chain) if step.source is chain[-1].source]
+    main = [n for n, step in enumerate(chain) if step.source is focus] or [len(chain) - 1]
     # A repetition's body says more than its `.rept` line.
     telling = [n for n in main if n == 0 or expansions[n - 1].kind != "repetition"] or main
     level = next((n for n in telling if n >= level), telling[-1])

@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from asmlint.isa.targets import PROCESSORS
 from asmlint.program.decode import encoded_size
 from asmlint.program.kernels import build_program
-from asmlint.rules import coverage, inline_asm
-from asmlint.rules.attribution import attribute, relocated, repeated
+from asmlint.rules import coverage, inline_asm, registry
+from asmlint.rules.attribution import attribute
 from asmlint.rules.context import Context
-from asmlint.rules.findings import Finding, Related, Severity, Span
-from asmlint.rules.locations import line_span, statement_span
-from asmlint.rules.registry import CHECKS
+from asmlint.rules.findings import Finding
+from asmlint.rules.reading import ELF, obstacle_to, problem_findings, source_of, whole_file
+from asmlint.rules.reports import Report
+from asmlint.rules.suppression import Suppressions
 from asmlint.syntax import transcript
-from asmlint.syntax.host import ToolError
-from asmlint.syntax.languages import other_language
 from asmlint.syntax.reader import read
-from asmlint.syntax.source import Problem, Source
+from asmlint.syntax.source import Origin, Problem, Source
 from asmlint.syntax.unit import Assumptions, Unit
-
-_ELF, _AMDGPU_MACHINE = "\x7fELF", slice(18, 20)
 
 
 @dataclass(frozen=True)
@@ -51,131 +46,121 @@ class Examined:
     lds_accesses: int = 0
 
 
-def check_text(text: str, path: str, settings: Settings) -> list[Finding]:
-    """Return the findings in text order."""
-    return examine_text(text, path, settings).findings
+class Study:
+    """A text that has been read, and whose rules are run one stage after another.
+
+    With `is_focus`, only the findings in the included file that it picks are kept, and they and
+    their fixes are placed in that file.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        path: str,
+        settings: Settings,
+        is_focus: Callable[[str], bool] | None = None,
+    ) -> None:
+        self.unit: Unit | None = None
+        self.context: Context | None = None  # None if there is no code that can be checked
+        self._enabled, self._editable = settings.enabled, not text.startswith(ELF)
+        self._suppressions = Suppressions(registry.expand)
+        self._stages = list(registry.STAGES)
+        self._reports: list[Report] = []
+        self._of_reading: list[Finding] = []
+        source = source_of(text, path, settings.assumptions)
+        if isinstance(source, Finding):
+            self._of_reading.append(source)
+            return
+        self.unit = unit = read(source, settings.assumptions, encoded_size)
+        if is_focus:
+            unit.focus = next((s for name, s in unit.included.items() if is_focus(name)), source)
+        problems = unit.problems
+        if not unit.halted and not (obstacle := obstacle_to(unit)):
+            assert unit.target and unit.target.processor
+            program = build_program(unit, unit.target.processor)
+            self.context = Context(program, unit.target, settings.enabled, settings.pedantic)
+            problems = [*problems, *program.problems]
+        elif not unit.halted and obstacle:
+            expected = unit.incomplete and obstacle[0] == coverage.NO_CODE.code
+            if not expected and self._shows(obstacle[0], Origin(unit.focus, 1)):
+                self._of_reading.append(whole_file(unit.focus.path, *obstacle))
+        self._of_reading += self._problem_findings(unit, problems)
+        self._of_reading += self._suppressions.faults(unit.focus)
+
+    def _problem_findings(self, unit: Unit, problems: Iterable[Problem]) -> Iterator[Finding]:
+        for problem in problems if unit.halted and unit.focus is not unit.source else ():
+            message = f"{unit.source.path}, which includes this, was not read: {problem.message}"
+            yield whole_file(unit.focus.path, problem.code, message)
+            return
+        yield from problem_findings(unit, (p for p in problems if self._shows(p.code, p.origin)))
+
+    def _shows(self, code: str, origin: Origin) -> bool:
+        assert self.unit
+        focus = self.unit.focus
+        in_focus = focus is self.unit.source or any(s.source is focus for s in origin.chain())
+        return code in self._enabled and in_focus and not self._suppressions.hides(code, origin)
+
+    @property
+    def pending(self) -> frozenset[str]:
+        """The codes that the stages still to run can give."""
+        if not (self.context and self._stages):
+            return frozenset()
+        rules = (rule for stage in self._stages for rules, _ in stage for rule in rules)
+        return self._enabled & {*(rule.code for rule in rules), "suppression/unused"}
+
+    def advance(self) -> None:
+        """Run the next stage."""
+        if context := self.context:
+            self._reports += [
+                report
+                for rules, check in self._stages[0]
+                if any(rule.code in self._enabled for rule in rules)
+                for report in check(context)
+                if self._shows(report.finding.code, context.code.origins[report.index])
+            ]
+            del self._stages[0]
+
+    def finish(self) -> list[Finding]:
+        """Run every stage that is left, and return the findings."""
+        while self.pending:
+            self.advance()
+        return self.findings()
+
+    def findings(self) -> list[Finding]:
+        """Return the findings so far, in text order."""
+        found: Iterable[Finding] = self._of_reading
+        if self.unit and self.context:
+            found = [*found, *attribute(self.context.program, self._reports)]
+            if not (self.pending or self.unit.incomplete):
+                found += self._suppressions.unused(self.unit.focus, self._enabled, self._lines_run)
+        if self.unit:
+            found = inline_asm.annotate(self.unit.source, found)
+        found = (finding for finding in found if finding.code in self._enabled)
+        if not self._editable:
+            found = (replace(finding, fix=None) for finding in found)
+        return sorted(found, key=lambda finding: (finding.span, finding.code))
+
+    def _lines_run(self) -> set[int]:
+        assert self.unit and self.context
+        steps: Iterable[Origin] = (s for o in self.context.code.origins for s in o.chain())
+        focus: Source = self.unit.focus
+        return {step.line for step in steps if step.source is focus}
 
 
 def examine_text(text: str, path: str, settings: Settings) -> Examined:
     """Return the findings in text order, with what they cover."""
-    source = _source(text, path, settings.assumptions)
-    findings: Iterable[Finding]
-    if isinstance(source, Finding):
-        findings = (result := Examined([source])).findings
-    else:
-        result = _examine(source, settings)
-        findings = inline_asm.annotate(source, result.findings)
-    chosen = (finding for finding in findings if finding.code in settings.enabled)
-    if text.startswith(_ELF):
-        chosen = (replace(finding, fix=None) for finding in chosen)
-    return replace(result, findings=sorted(chosen, key=lambda one: (one.span, one.code)))
+    study = Study(text, path, settings)
+    return Examined(study.finish(), *(study.context.lds_coverage() if study.context else ()))
 
 
 def expand_text(text: str, path: str, assumptions: Assumptions) -> Expanded:
     """Return a text with no macros, conditionals, includes or symbolic registers."""
-    source = _source(text, path, assumptions)
+    source = source_of(text, path, assumptions)
     if isinstance(source, Finding):
         return Expanded("", [source])
-    if text.startswith(_ELF):
+    if text.startswith(ELF):
         return Expanded(source.text, [])
     unit = read(source, assumptions, encoded_size, transcribe=True)
     problems = (problem for problem in unit.problems if problem.code != coverage.METADATA.code)
     plain = "" if unit.halted else transcript.join(unit.transcript or [])
-    return Expanded(plain, list(_problem_findings(unit, problems)))
-
-
-def _whole_file(path: str, code: str, message: str) -> Finding:
-    return Finding(Span(path, 1, 1, 1, 1), code, _severity(code), message)
-
-
-def _severity(code: str) -> Severity:
-    if code.startswith("syntax/"):
-        return "error"
-    unchecked = any(code == rule.code for rule in coverage.WHOLE_FILE)
-    return "warning" if unchecked and code != coverage.OTHER_LANGUAGE.code else "hint"
-
-
-def _source(text: str, path: str, assumptions: Assumptions) -> Source | Finding:
-    """Return the assembly in a file, or the reason why there is none."""
-    if text.startswith(_ELF) and len(text) > 64:
-        if text.encode("utf-8", "surrogateescape")[_AMDGPU_MACHINE] != b"\xe0\0":
-            message = "this was skipped, as an object file for another architecture"
-            return _whole_file(path, coverage.OTHER_LANGUAGE.code, message)
-        try:
-            return Source(assumptions.host.list_object(text), path)
-        except ToolError as error:
-            message = f"this code object was not checked: {error}"
-            return _whole_file(path, error.code, message)
-    if "\0" in text:
-        return _whole_file(path, "syntax/not-text", _not_text(text))
-    source = Source(text, path)
-    if language := other_language(source):
-        message = f"this was skipped, because it seems to be {language}"
-        return _whole_file(path, coverage.OTHER_LANGUAGE.code, message)
-    return source
-
-
-def _not_text(text: str) -> str:
-    if text.startswith(("__CLANG_OFFLOAD_BUNDLE__", "CCOB")):
-        return "this is an offload bundle; take its code object out with clang-offload-bundler"
-    if 3 * text.count("\0") > len(text) and text[2:40].replace("\0", "").split()[:1]:
-        return "this file is binary or UTF-16, so nothing was checked; save it as UTF-8 text"
-    return "this is a binary file, so nothing was checked; give assembly text or a code object"
-
-
-def _examine(source: Source, settings: Settings) -> Examined:
-    unit = read(source, settings.assumptions, encoded_size)
-    if unit.halted or (obstacle := _obstacle(unit)):
-        findings = list(_problem_findings(unit, unit.problems))
-        if (
-            not unit.halted
-            and obstacle
-            and not (unit.incomplete and obstacle[0] == coverage.NO_CODE.code)
-        ):
-            findings.append(_whole_file(source.path, *obstacle))
-        return Examined(findings)
-    assert unit.target and unit.target.processor
-    program = build_program(unit, unit.target.processor)
-    findings = list(_problem_findings(unit, (*unit.problems, *program.problems)))
-    context = Context(program, unit.target, settings.enabled, settings.pedantic)
-    checks = (check for rules, check in CHECKS if any(r.code in settings.enabled for r in rules))
-    reports = (report for check in checks for report in check(context))
-    findings += attribute(program, (r for r in reports if r.finding.code in settings.enabled))
-    return Examined(findings, *context.lds_coverage())
-
-
-def _obstacle(unit: Unit) -> tuple[str, str] | None:
-    """Return the code and message of whatever keeps a whole file from being checked."""
-    if not any(section.statements for section in unit.sections.values()):
-        what = "has no instructions" if unit.source.text.strip() else "is empty"
-        way_out = "check a file that calls its macros" if unit.macros else "is it the right one?"
-        return coverage.NO_CODE.code, f"this file {what}, so nothing was checked; {way_out}"
-    if unit.target is None:
-        return coverage.NO_TARGET.code, (
-            "nothing was checked, because no target is named; pass --target gfx942, or add a "
-            "comment such as `; asmlint: target=gfx942` or an `.amdgcn_target` directive"
-        )
-    if unit.target.processor is None:
-        return coverage.UNSUPPORTED_TARGET.code, (
-            f"nothing was checked, because there are no rules for {unit.target.name}; "
-            f"the checked targets are {', '.join(PROCESSORS)}"
-        )
-    return None
-
-
-def _problem_findings(unit: Unit, problems: Iterable[Problem]) -> Iterator[Finding]:
-    """Report each faulty line once, and each missing symbol once."""
-    groups: dict[object, list[Problem]] = defaultdict(list)
-    for problem in problems:
-        by_symbol = problem.code == "syntax/undefined-symbol"
-        groups[problem.code, problem.message if by_symbol else problem.origin[:2]].append(problem)
-    for problem, *others in groups.values():
-        origin, earlier = problem.origin, problem.earlier
-        span = statement_span(origin, *problem.operand) if problem.operand else line_span(origin)
-        related = (Related(line_span(earlier), "first defined here"),) if earlier else ()
-        finding = Finding(span, problem.code, _severity(problem.code), problem.message, related)
-        # If only one call of a macro goes wrong, its arguments are the likely cause.
-        macro = unit.macros.get(origin.parent.name) if origin.parent else None
-        at_call = macro is not None and macro.uses > 1 and not others and not unit.halted
-        finding = relocated(finding, origin, int(at_call))
-        yield repeated(finding, 1 + len(others)) if others else finding
+    return Expanded(plain, list(problem_findings(unit, problems)))

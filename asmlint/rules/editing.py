@@ -167,7 +167,7 @@ class Editor:
                 origin, statement = code.origins[branch], code.ops[branch].statement
                 span = statement_span(origin, statement, len(statement.items) - 1)
                 offset = span.line_text[span.column - 1 : span.end_column - 1].lower()
-                editable = origin.source is code.unit.source and len(code.instances(branch)) == 1
+                editable = origin.source is code.unit.focus and len(code.instances(branch)) == 1
                 if not (editable and _PLAIN_NUMBER.fullmatch(offset)):
                     return None
                 edits.append(Edit(span, _moved(offset, moved * count), moved * count))

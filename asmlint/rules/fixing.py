@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from asmlint.rules.checker import Settings, check_text
 from asmlint.rules.editing import merge_edits
 from asmlint.rules.findings import Edit, Finding, Fix, Span
 from asmlint.syntax.source import BOM, NEWLINE
 
 # A wait or barrier is itself a wait state, so nops go in last and only where still needed.
 # What is spare can be told only once nothing is missing.
-_ORDER = ("waitcnt", "barrier", "hazard", "perf")
+_ORDER = ("waitcnt", "barrier", "hazard", "perf", "suppression")
 _ROUNDS = 12
+
+Check = Callable[[str], list[Finding]]
 
 
 @dataclass(frozen=True)
@@ -37,28 +38,26 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def fix_text(text: str, path: str, settings: Settings, unsafe: bool) -> FixResult:
+def fix_text(text: str, check: Check, unsafe: bool) -> FixResult:
     """Fix one family after another, until none has more to gain."""
-    result = FixResult(text, 0, check_text(text, path, settings))
+    result = FixResult(text, 0, check(text))
     for _ in range(_ROUNDS):
         before = result
         for family in _ORDER:
-            result = _fix_family(result, family, path, settings, unsafe)
+            result = _fix_family(result, family, check, unsafe)
         if result is before:
             break
     return result
 
 
-def _fix_family(
-    best: FixResult, family: str, path: str, settings: Settings, unsafe: bool
-) -> FixResult:
+def _fix_family(best: FixResult, family: str, check: Check, unsafe: bool) -> FixResult:
     """Return the round that leaves fewest faults, so that fixes which do not help are undone."""
     result = best
     for _ in range(_ROUNDS):
         if not (fixes := _compatible(_fixes(result, family, unsafe))):
             break
         text = apply_edits(result.text, (edit for fix in fixes for edit in fix.edits))
-        result = FixResult(text, result.applied + len(fixes), check_text(text, path, settings))
+        result = FixResult(text, result.applied + len(fixes), check(text))
         if _faults(result, family) < _faults(best, family):
             best = result
     return best

@@ -53,18 +53,14 @@ def check(context: Context) -> Iterator[Report]:
     processor = context.code.processor
     for kernel in context.program.kernels:
         for index, accesses in context.lds(kernel).accesses.items():
-            op, worst, misaligned = context.code.ops[index], None, None
-            for access in accesses:
-                if access.shape.lane_stride or access.pattern.ranged:
-                    continue
-                if not access.window and (found := banks.misalignment(access)):
-                    misaligned = misaligned or found
-                elif (cost := banks.conflict(access, op, processor)) and cost.ways > 1:
-                    worst = cost if worst is None or cost[:2] > worst[:2] else worst
-            if misaligned:
+            placed = (
+                a for a in accesses if not (a.shape.lane_stride or a.pattern.ranged or a.window)
+            )
+            if misaligned := next(filter(None, map(banks.misalignment, placed)), None):
                 yield Report(index, _misaligned(context, index, misaligned))
-            if worst:
-                yield Report(index, _conflict(context, index, worst))
+            worst = banks.worst_conflict(accesses, context.code.ops[index], processor)
+            if worst and worst[1].ways > 1:
+                yield Report(index, _conflict(context, index, worst[1]))
 
 
 def _address_span(context: Context, index: int) -> Span:
@@ -86,9 +82,7 @@ def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
     lanes = ", ".join(map(str, cost.lanes[:_LANES_SHOWN]))
     if more := len(cost.lanes[_LANES_SHOWN:]):
         lanes += f" and {more} more"
-    names = context.code.processor.name, context.code.ops[index].kind.opcode
-    limits = (lds.BEST_BASIS[name] for name in names if name in lds.BEST_BASIS)
-    basis = lds.BASIS_ON.get(names) or min((cost.phases.basis, *limits), key=lds.BASES.index)
+    basis = cost.phases.basis_for(context.code.processor.name, context.code.ops[index].kind.opcode)
     article = "an" if cost.ways in (8, 11, 18) else "a"
     return Finding(
         _address_span(context, index),

@@ -61,6 +61,9 @@ class Placer:
         edits = merge_edits([edit for change in changes for edit in change.edits])
         safe = all(report.safe for report in reports)
         safe &= all(placement.safe for found in by_line.values() for placement in found)
+        # Other files may include this one, and their waves may not all reach a barrier in it.
+        if self._code.unit.focus is not self._code.unit.source:
+            safe &= not any(need.barrier for report in reports for need in report.needs)
         return Fix(", and ".join(titles), safe, tuple(edits)) if changes else None
 
     def place(self, need: Need) -> Placement | None:
@@ -71,7 +74,7 @@ class Placer:
         """
         fallbacks = []
         for level, origin in enumerate(self._code.origins[need.place.at].chain()):
-            if origin.source is self._code.unit.source and (moved := self._moved(need, level)):
+            if origin.source is self._code.unit.focus and (moved := self._moved(need, level)):
                 spot, always = self._spot(need, level)
                 if always:  # a call that is itself expanded may yield no such instruction
                     return Placement(

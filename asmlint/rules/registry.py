@@ -2,19 +2,26 @@
 
 from collections.abc import Iterable
 
-from asmlint.rules import barrier, coverage, hazard, kernel, lds, perf, syntax, waitcnt
+from asmlint.rules import barrier, coverage, hazard, kernel, lds, perf, suppression, syntax, waitcnt
 from asmlint.syntax.vocabulary import did_you_mean
 
 CHECKS = (
     (hazard.RULES, hazard.check),
-    (waitcnt.RULES, waitcnt.check),
+    (waitcnt.OF_REGISTERS, waitcnt.check_registers),
+    (waitcnt.OF_LDS, waitcnt.check_lds),
     (barrier.RULES, barrier.check),
     (lds.RULES, lds.check),
     (kernel.RULES, kernel.check),
     (perf.RULES, perf.check),
     (coverage.RULES, coverage.check),
 )
-RULES = {rule.code: rule for rules in (syntax.RULES, *(r for r, _ in CHECKS)) for rule in rules}
+# An editor shows the findings of each stage as soon as it has them. The last follows addresses.
+STAGES = CHECKS[:1], CHECKS[1:2], CHECKS[2:]
+RULES = {
+    rule.code: rule
+    for rules in (syntax.RULES, *(rules for rules, _ in CHECKS), suppression.RULES)
+    for rule in rules
+}
 FAMILIES = tuple(dict.fromkeys(code.partition("/")[0] for code in RULES))
 _BY_DEFAULT = frozenset(RULES) - {rule.code for rule in perf.RULES}
 _ALWAYS_SELECTED = frozenset(

@@ -133,8 +133,9 @@ RULES = (
     Rule(
         "syntax/invalid-setting",
         "An `; asmlint:` comment cannot be understood",
-        "It takes `target=NAME` and `workgroup-size=X[,Y,Z]`, or `assume` and register=value "
-        "pairs.",
+        "It takes `target=NAME` and `workgroup-size=X[,Y,Z]`; `ignore=`, `ignore-file=`, "
+        "`disable=` or `enable=` with codes; or `assume` and register=value pairs. Words of your "
+        "own go after ` -- `.",
         """
         - ; asmlint: workgroup=256
         + ; asmlint: workgroup-size=256

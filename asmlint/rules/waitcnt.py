@@ -70,20 +70,26 @@ PEDANTIC = Rule(
       ds_read_u8 v1, v0 offset:256
     """,
 )
-RULES = (READ, OVERWRITE, DMA, PEDANTIC)
+OF_REGISTERS, OF_LDS = (READ, OVERWRITE), (DMA, PEDANTIC)
 
 
-def check(context: Context) -> Iterator[Report]:
-    """Report each first use of a register or of LDS bytes that are still on their way."""
+def check_registers(context: Context) -> Iterator[Report]:
+    """Report each first use of a register that is still on its way."""
     for kernel in context.program.kernels:
         counters = context.counters(kernel)
         unconfirmed = context.feasible(kernel).unconfirmed
         yield from _early_uses(context, counters, pedantic=False, unconfirmed=unconfirmed)
+
+
+def check_lds(context: Context) -> Iterator[Report]:
+    """Report each first use of LDS bytes on their way, and then what only LLVM waits for."""
+    for kernel in context.program.kernels:
         overlaps = list(_dma_overlaps(context, kernel)) if DMA.code in context.enabled else []
         yield from overlaps
         if context.pedantic and PEDANTIC.code in context.enabled:
             reported = {report.index for report in overlaps}
-            extra = _early_uses(context, Counters(kernel, pedantic_after=counters), pedantic=True)
+            counters = Counters(kernel, pedantic_after=context.counters(kernel))
+            extra = _early_uses(context, counters, pedantic=True)
             yield from (report for report in extra if report.index not in reported)
 
 

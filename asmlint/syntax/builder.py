@@ -204,6 +204,7 @@ class Builder:
             )
         if name not in self.unit.symbols and name in self._lines_using:
             self._defined_late[name] = value
+        self.unit.assignments.append((name, value, origin))
         self._set(name, value)
 
     def _deferred(self, name: str, value: Value, origin: Origin) -> Value:

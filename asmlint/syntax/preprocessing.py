@@ -82,4 +82,5 @@ def _header(unit: Unit, path: str, after: int) -> Source:
     later = enumerate(main.code[after - 1 :], after)
     site = next((number for number, line in later if re.match(r"\s*#\s*include", line)), after)
     source.via = Expansion(Origin(main, site), "include", os.path.basename(path))
+    unit.included.setdefault(path, source)
     return source

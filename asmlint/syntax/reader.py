@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count, repeat
 
 from asmlint.syntax import blocks, conditions, directives, limits, listings, macros
 from asmlint.syntax.builder import Builder, Measure
+from asmlint.syntax.cancellation import checkpoint
 from asmlint.syntax.host import ToolError
 from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.machine_code import decode_words
@@ -58,6 +59,12 @@ def read(
     return unit
 
 
+def include_candidates(name: str, folders: Iterable[str], beside: Iterable[str]) -> list[str]:
+    """Return the paths at which an included file is looked for, in order."""
+    places = "", *folders, *map(os.path.dirname, beside)
+    return [os.path.normpath(os.path.join(place, name)) for place in places]
+
+
 def _lines_of(source: Source) -> Lines:
     lines = zip(repeat(source), count(1), source.joined)
     is_listing = "file format elf" in source.text or "Disassembly of section" in source.text
@@ -74,7 +81,7 @@ class _Reader(Builder):
         self.calls = 0  # what `\@` gives
         self.work = limits.WORK + limits.WORK_PER_SOURCE_LINE * len(unit.source.code)
         self.copies = 1  # how often the repetitions around this line run it
-        self.included: dict[str, Source] = {}
+        self.included = unit.included
 
     def read_file(self) -> None:
         source = self.unit.source
@@ -259,9 +266,8 @@ class _Reader(Builder):
 
     def _find(self, name: str, origin: Origin) -> Source:
         assumptions = self.unit.assumptions
-        beside = (os.path.dirname(source.path) for source in (self.unit.source, origin.source))
-        for folder in ("", *assumptions.include_dirs, *beside):
-            path = os.path.normpath(os.path.join(folder, name))
+        beside = self.unit.source.path, origin.source.path
+        for path in include_candidates(name, assumptions.include_dirs, beside):
             try:
                 return self.included.get(path) or Source(assumptions.host.read(path), path)
             except (FileNotFoundError, NotADirectoryError):
@@ -271,6 +277,7 @@ class _Reader(Builder):
         raise ParseError(f"cannot find `{name}`; give its folder with -I", "include")
 
     def _enter(self, passes: list[list[Line]], expansion: Expansion) -> None:
+        checkpoint()
         self._checked(expansion)
         self._spend(sum(map(len, passes)), expansion.site)
         depth = len(self.conditions.open)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import dropwhile, takewhile
 
@@ -12,7 +12,7 @@ from asmlint.syntax.source import Origin, Problem
 from asmlint.syntax.unit import Unit, WorkgroupSize
 from asmlint.syntax.values import Name, ParseError, Register, Symbols
 
-_COMMENT = re.compile(r"(?:;|//|#|/\*)\s*asmlint:(.*?)(?:\*/|;|//|$)", re.IGNORECASE)
+SUPPRESSING = ("ignore", "ignore-file", "disable", "enable")
 
 
 def parse_workgroup_size(text: str) -> WorkgroupSize:
@@ -40,22 +40,13 @@ def parse_defines(defines: Mapping[str, int | str]) -> dict[str, int]:
     return values
 
 
-def _comments(unit: Unit) -> Iterator[tuple[int, list[str]]]:
-    """Yield the words of each `asmlint:` comment, with its line."""
-    if "asmlint:" in unit.source.text.lower():
-        for number, line in enumerate(unit.source.lines, 1):
-            if "asmlint:" in line.lower() and (found := _COMMENT.search(line)):
-                words = re.sub(r"\s*([=,])\s*", r"\1", found[1]).split()
-                yield number, [word.rstrip(",") for word in words]
-
-
 def _complain(unit: Unit, line: int, error: Exception) -> None:
     unit.problems.append(Problem("syntax/invalid-setting", str(error), Origin(unit.source, line)))
 
 
 def read_settings(unit: Unit) -> None:
     """Fill in from a file's comments the settings that the caller did not give."""
-    for line, words in _comments(unit):
+    for line, _, words in unit.source.remarks:
         for setting in takewhile(lambda word: word != "assume", map(str.lower, words)):
             try:
                 _apply(unit, *setting.partition("=")[::2])
@@ -65,7 +56,7 @@ def read_settings(unit: Unit) -> None:
 
 def read_assumed(unit: Unit) -> None:
     """Record the `assume s4=128` comments. They may use the symbols of the whole file."""
-    for line, words in _comments(unit):
+    for line, _, words in unit.source.remarks:
         given = list(dropwhile(lambda word: word.lower() != "assume", words))
         for pair in ",".join(given[1:]).split(",") if given else ():
             try:
@@ -91,5 +82,6 @@ def _apply(unit: Unit, key: str, value: str) -> None:
     elif key == "workgroup-size":
         size = parse_workgroup_size(value)
         unit.workgroup_size = unit.workgroup_size or size
-    else:
-        raise ValueError(f"unknown setting `{key}`; use target=, workgroup-size= or assume")
+    elif key not in SUPPRESSING:
+        known = "=, ".join(("target", "workgroup-size", *SUPPRESSING))
+        raise ValueError(f"unknown setting `{key}`; use {known}= or assume")

@@ -17,6 +17,17 @@ _BLOCK_COMMENT = re.compile(
     rf"{_QUOTED}|(?:;|//|^[ \t]*#)[^\r\n]*|(/\*(?s:.*?)(?:\*/|\Z))", re.MULTILINE
 )
 _BEFORE_COMMENT = re.compile(rf"(?![ \t]*#)(?:[^;/\"']+|{_QUOTED}|/(?!/)|[\"'])*|")
+_REMARK = re.compile(
+    r"(?:;|//|#|/\*)\s*asmlint:(.*?)(?:\s--(?:\s.*?)?)?(?=\*/|;|//|$)", re.IGNORECASE
+)
+
+
+class Remark(NamedTuple):
+    """An `asmlint:` comment. What follows ` -- ` in it is the author's reason."""
+
+    line: int
+    found: re.Match[str]  # group 1 has the settings
+    words: list[str]
 
 
 def strip_comment(line: str) -> str:
@@ -24,6 +35,10 @@ def strip_comment(line: str) -> str:
     found = _BEFORE_COMMENT.match(line)
     assert found
     return found[0]
+
+
+def _squeezed(settings: str) -> str:
+    return re.sub(r"\s*([=,])\s*", r"\1", settings)
 
 
 class Source:
@@ -47,6 +62,16 @@ class Source:
         """The line end that this file uses."""
         found = NEWLINE.search(self.text)
         return found[0] if found else "\n"
+
+    @cached_property
+    def remarks(self) -> list[Remark]:
+        """The `asmlint:` comments."""
+        return [
+            Remark(number, found, [w.rstrip(",") for w in _squeezed(found[1]).split()])
+            for number, line in enumerate(self.lines if "asmlint:" in self.text.lower() else (), 1)
+            if ":" in line and "asmlint:" in line.lower()
+            for found in _REMARK.finditer(line)
+        ]
 
     @cached_property
     def joined(self) -> list[str]:

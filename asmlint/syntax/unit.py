@@ -91,6 +91,12 @@ class Unit:
     halted: bool = False  # reading was given up
     incomplete: bool = False  # some code was skipped, with whatever it would have defined
     undecoded_because: str = ""
+    included: dict[str, Source] = field(default_factory=dict)  # by path
+    assignments: list[tuple[str, Value, Origin]] = field(default_factory=list)
+    focus: Source = field(init=False)  # where findings and fixes go: `source`, or a file in it
+
+    def __post_init__(self) -> None:
+        self.focus = self.source
 
     def expected_target(self) -> Target | None:
         """Return the target, even if the directive that names it has not been read yet."""

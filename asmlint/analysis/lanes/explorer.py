@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Protocol
 from asmlint.analysis.lanes.accesses import Access, Accesses, Segment, shape_of
 from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
 from asmlint.analysis.lanes.loose import Loose
-from asmlint.analysis.lanes.lowering import ANY_BYTE, CONDITION, FIRST_CONSTANT, LANE
+from asmlint.analysis.lanes.lowering import ANY_BYTE, CONDITION, FIRST_CONSTANT, LANE, Assignment
 from asmlint.analysis.lanes.slicing import take_slice
 from asmlint.analysis.lanes.steps import Compiler
 from asmlint.analysis.lanes.values import WAVE, Term, Value, Values
@@ -28,6 +28,7 @@ from asmlint.isa.registers import EXEC_LO, SCC_INDEX, VGPR0
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
+from asmlint.syntax.cancellation import checkpoint
 
 FORKS_IN_LOOP, FORKS_ELSEWHERE = 4, 2  # for each edge
 REFUSALS = 12  # an edge for which no inputs were found so often is not tried again
@@ -133,6 +134,15 @@ def search(kernel: Kernel, probe: Probe) -> bool:
     return not behaviour.cut_short
 
 
+def run_with(kernel: Kernel, index: int, after: bool, extra: Assignment) -> None:
+    """Follow a kernel's paths for a short while, with one more step before or after an op."""
+    holders = {block for block in kernel.blocks if block.start <= index < block.stop}
+    behaviour = LdsBehaviour([], writes=False, flat=[])
+    explorer = _Explorer(kernel, behaviour, holders, extra={index if after else ~index: extra})
+    explorer.budget //= 8
+    explorer.run()
+
+
 class _Explorer:
     def __init__(
         self,
@@ -140,12 +150,13 @@ class _Explorer:
         behaviour: LdsBehaviour,
         holders: set[Block],
         probe: Probe | None = None,
+        extra: Mapping[int, Assignment] | None = None,
     ) -> None:
         self.probe = probe
         self.kernel, self.behaviour, self.ops = kernel, behaviour, kernel.code.ops
         self.values = Values()
         self.accesses = Accesses(self.values, kernel.code.processor.lds_bytes)
-        self.slice = take_slice(kernel)
+        self.slice = take_slice(kernel, extra or {})
         self.steps = Compiler(kernel, self.slice, self.values, self.accesses)
         self.waiting: list[_Path] = []
         self.taken: Counter[tuple[_Site, bool]] = Counter()
@@ -224,6 +235,7 @@ class _Explorer:
     def _advance(self, path: _Path, wave: Wave) -> int | None:
         """Run a wave to its next barrier, and return it; or to its end."""
         while (block := wave.block) and self.budget > 0:
+            checkpoint()
             steps, position = self.steps[block], wave.position
             try:
                 for position in range(wave.position, len(steps)):

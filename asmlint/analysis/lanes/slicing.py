@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from operator import and_, or_
 from typing import NamedTuple
@@ -45,8 +46,8 @@ def address_cell(op: Op) -> int:
     return address.first if isinstance(address, Register) else UNKNOWN
 
 
-def take_slice(kernel: Kernel) -> Slice:
-    """Slice a kernel."""
+def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
+    """Slice a kernel. `extra` has assignments to keep in any case, with keys as in `Slice`."""
     ops, descriptor = kernel.code.ops, kernel.descriptor
     lowerer = Lowerer(
         kernel.code, any(map(descriptor.get, ("private_segment_fixed_size", "uses_dynamic_stack")))
@@ -83,12 +84,16 @@ def take_slice(kernel: Kernel) -> Slice:
             needed = need(last, lowerer.branch_condition(ops[last]), needed | 1 << CONDITION, block)
         for index in range(last, block.start - 1, -1):
             op = ops[index]
+            if index in extra:
+                needed = need(index, [extra[index]], needed | 1 << extra[index][0], block)
             if index in assumed:
                 needed = need(index, assumed[index], needed, block)
             if op.writes & needed or (op in spills and needed & SCRATCH):
                 needed = need(index, lowerer.lower(index, indexed.get(index, 0)), needed, block)
             if op in addresses:
                 needed |= addresses[op]
+            if ~index in extra:
+                needed = need(~index, [extra[~index]], needed | 1 << extra[~index][0], block)
             if ~index in assumed:
                 needed = need(~index, assumed[~index], needed, block)
         return needed

@@ -1,0 +1,36 @@
+"""Markdown. Text from the user's files goes through `code`, `block` or `escaped`."""
+
+from __future__ import annotations
+
+import re
+
+from asmlint.rules.rule import Rule
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: str) -> str:
+    """Return a piece of one line as code."""
+    fence, space = _fence(text, 1), " " * ("`" in text)
+    return f"{fence}{space}{' '.join(text.split())}{space}{fence}"
+
+
+def block(text: str, language: str = "amdgpu") -> str:
+    """Return some lines as a block of code."""
+    fence = _fence(text, 3)
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def escaped(text: str) -> str:
+    """Return a line that shows as it is written."""
+    return re.sub(r"[\\`*_\[\]<>&|~#!$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def rule_page(rule: Rule, level: int = 1) -> str:
+    """Explain one rule."""
+    parts = [f"{'#' * level} {rule.code}", f"{rule.summary}.", rule.why]
+    if rule.example:
+        parts += "Faulty:", block(rule.faulty, "asm"), "Repaired:", block(rule.repaired, "asm")
+    return "\n\n".join(parts) + "\n"
