@@ -3,7 +3,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+import pytest_asyncio
 from hypothesis import HealthCheck, settings
+from lsp import connect
 
 settings.register_profile(
     "seeded",
@@ -32,3 +34,21 @@ def llvm_libraries(llvm):
 
 def _lacking(reason):
     (pytest.fail if os.environ.get("ASMLINT_NO_SKIPS") else pytest.skip)(reason)
+
+
+@pytest_asyncio.fixture(
+    scope="module", loop_scope="module", params=["visual-studio-code", "neovim"]
+)
+async def session(request):
+    async with connect(request.param) as editor:
+        yield editor
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def editor(session):
+    yield session
+    for uri, version in list(session.versions.items()):
+        if version:
+            session.close(uri)
+    session.configure({"asmlint": {}})
+    session.client.messages.clear()

@@ -5,7 +5,18 @@ from pathlib import Path
 
 import asmlint
 
-LAYERS = ["isa", "syntax", "program", "analysis", "rules", "output", "host", "cli", "server"]
+LAYERS = [
+    "isa",
+    "syntax",
+    "program",
+    "analysis",
+    "rules",
+    "output",
+    "assist",
+    "host",
+    "cli",
+    "server",
+]
 
 
 def test_a_package_imports_only_those_above_it():

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import itertools
 import json
 import re
 import subprocess
@@ -10,38 +9,44 @@ import sys
 
 import pytest
 import pytest_asyncio
-import pytest_lsp
+from lsp import PATIENCE, connect
 from lsprotocol import types
-from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 import asmlint
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-SERVER = [sys.executable, "-m", "asmlint", "server"]
 # A server whose linter, on a word in the text, prints, fails, or holds until a file appears.
 RIGGED_SERVER = [
     sys.executable,
     "-c",
     """
 import pathlib, sys, time
-import asmlint, asmlint.cli
+import asmlint.cli
+from asmlint.rules.checker import Study
+from asmlint.server import explaining
+from asmlint.syntax.cancellation import checkpoint
 
-def check(self, text, path, real=asmlint.Linter.check):
+def advance(self, real=Study.advance):
     print("a stray line")
+    text, path = self.unit.source.text, self.unit.source.path
+    first, last = "hazard/dpp-source" in self.pending, "waitcnt/read-before-wait" not in self.pending
     if "; fail" in text:
         raise KeyError("rigged")
-    if "; hold" in text:
+    if "; hold" in text and first or "; slow" in text and last:
         pathlib.Path(path + ".held").touch()
         while not pathlib.Path(path + ".released").exists():
+            checkpoint()
             time.sleep(0.01)
-    return real(self, text, path)
+    real(self)
 
-asmlint.Linter.check = check
+def hover(view, line, column, real=explaining.hover):
+    return real(view, line, column) if line > 1 else 1 / 0
+
+Study.advance, explaining.hover = advance, hover
 sys.exit(asmlint.cli.main(["server"]))
 """,
 ]
-PATIENCE = 60  # seconds before a silent server fails a test
 HEADER = "; asmlint: target=gfx942 workgroup-size=128\n"
 BARE_HAZARD = "v_readfirstlane_b32 s4, v0\nv_readlane_b32 s5, v0, s4\n"
 HAZARD = HEADER + BARE_HAZARD
@@ -63,131 +68,6 @@ RACE_UNDER_A_BRANCH = (
     + f"s_cbranch_vccz done\n{BARE_RACE}done:\ns_endpgm\n"
 )
 PEDANTIC = HEADER + "v_mov_b32 v0, 0\nds_read_b32 v1, v0\nds_read_b32 v1, v0 offset:256\n"
-EVERYWHERE = types.Range(types.Position(0, 0), types.Position(1000, 0))
-CODE_UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
-NUMBERS = itertools.count()
-
-
-class Editor:
-    """A client that keeps its buffers, and every publication in order."""
-
-    def __init__(self):
-        self.client = pytest_lsp.LanguageClient()
-        self.published = []
-        self.texts, self.versions = {}, {}
-        self._news = asyncio.Event()
-
-        def record(params):
-            self.published.append(params)
-            self._news.set()
-
-        features = {**DEFAULT_CLIENT_FEATURES, types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: record}
-        register_lsp_features(self.client, features)
-
-    def open(self, text, uri=None):
-        uri = uri or f"file:///kernels/a%20kernel{next(NUMBERS)}.s"
-        self.texts[uri], self.versions[uri] = text, 1
-        item = types.TextDocumentItem(uri, "asm", 1, text)
-        self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
-        return uri
-
-    def change(self, uri, text):
-        self.texts[uri] = text
-        self.versions[uri] += 1
-        self.client.text_document_did_change(
-            types.DidChangeTextDocumentParams(
-                types.VersionedTextDocumentIdentifier(uri=uri, version=self.versions[uri]),
-                [types.TextDocumentContentChangeWholeDocument(text)],
-            )
-        )
-
-    def close(self, uri):
-        self.versions[uri] = None
-        params = types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri))
-        self.client.text_document_did_close(params)
-
-    def configure(self, settings):
-        self.published.clear()
-        params = types.DidChangeConfigurationParams(settings)
-        self.client.workspace_did_change_configuration(params)
-
-    async def diagnostics(self, uri):
-        """Wait for what is published about the present version."""
-        while True:
-            for params in self.published:
-                if (params.uri, params.version) == (uri, self.versions[uri]):
-                    return list(params.diagnostics)
-            self._news.clear()
-            await asyncio.wait_for(self._news.wait(), PATIENCE)
-
-    async def codes(self, uri):
-        return [diagnostic.code for diagnostic in await self.diagnostics(uri)]
-
-    def actions(self, uri, selection=EVERYWHERE, only=None):
-        """Ask for code actions at once. The answer can be awaited later."""
-        params = types.CodeActionParams(
-            types.TextDocumentIdentifier(uri), selection, types.CodeActionContext([], only)
-        )
-        sent = self.client.protocol.send_request(types.TEXT_DOCUMENT_CODE_ACTION, params)
-        return asyncio.wait_for(asyncio.wrap_future(sent), PATIENCE)
-
-    def offset(self, uri, position):
-        lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|\Z)", self.texts[uri])
-        codec, width = CODE_UNITS[self.encoding]
-        before = lines[position.line].encode(codec)[: position.character * width].decode(codec)
-        return len("".join(lines[: position.line]) + before)
-
-    def text_at(self, uri, where):
-        return self.texts[uri][self.offset(uri, where.start) : self.offset(uri, where.end)]
-
-    def apply(self, uri, action):
-        if action.edit.document_changes:
-            [change] = action.edit.document_changes
-            assert change.text_document.uri == uri
-            assert change.text_document.version == self.versions[uri]
-            edits = change.edits
-        else:
-            edits = action.edit.changes[uri]
-        text = self.texts[uri]
-        for edit in reversed(edits):
-            start, end = self.offset(uri, edit.range.start), self.offset(uri, edit.range.end)
-            text = text[:start] + edit.new_text + text[end:]
-        self.change(uri, text)
-
-
-@contextlib.asynccontextmanager
-async def connect(profile="visual-studio-code", command=SERVER, settings=None, encoding=None):
-    editor = Editor()
-    capabilities = pytest_lsp.client_capabilities(profile)
-    if encoding:
-        capabilities.general = types.GeneralClientCapabilities(position_encodings=[encoding])
-    await editor.client.start_io(*command)
-    try:
-        params = types.InitializeParams(capabilities, initialization_options=settings)
-        result = await asyncio.wait_for(editor.client.initialize_session(params), PATIENCE)
-        editor.encoding = result.capabilities.position_encoding
-        yield editor
-    finally:
-        await asyncio.wait_for(editor.client.shutdown_session(), PATIENCE)
-        await editor.client.stop()
-
-
-@pytest_asyncio.fixture(
-    scope="module", loop_scope="module", params=["visual-studio-code", "neovim"]
-)
-async def session(request):
-    async with connect(request.param) as editor:
-        yield editor
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def editor(session):
-    yield session
-    for uri, version in list(session.versions.items()):
-        if version:
-            session.close(uri)
-    session.configure({"asmlint": {}})
-    session.client.messages.clear()
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -230,7 +110,7 @@ async def test_hints_and_warnings_are_both_listed(editor, shift, severity):
     [diagnostic] = await editor.diagnostics(uri)
     assert diagnostic.code == "lds/bank-conflict"
     assert diagnostic.severity == types.DiagnosticSeverity[severity]
-    assert not await editor.actions(uri)
+    assert not await editor.fixes(uri)
 
 
 async def test_diagnostics_follow_edits_and_go_on_close(editor):
@@ -262,30 +142,30 @@ async def test_a_quick_fix_cures_its_finding(editor, text, cure, newline):
     text = text.replace("\n", newline)
     uri = editor.open(text)
     [diagnostic] = await editor.diagnostics(uri)
-    [action] = await editor.actions(uri, diagnostic.range)
+    [action] = await editor.fixes(uri, diagnostic.range)
     assert (action.kind, action.is_preferred) == (types.CodeActionKind.QuickFix, True)
     assert cure in action.title
     assert list(action.diagnostics) == [diagnostic]
-    editor.apply(uri, action)
+    editor.apply(action.edit)
     assert editor.texts[uri] == asmlint.fix(text).text
     assert await editor.codes(uri) == []
 
 
 async def test_an_unsafe_fix_says_so_and_is_not_preferred(editor):
     uri = editor.open(RACE_UNDER_A_BRANCH)
-    [action] = await editor.actions(uri)
+    [action] = await editor.fixes(uri)
     assert action.title.startswith("Unsafe: insert")
     assert not action.is_preferred
-    editor.apply(uri, action)
+    editor.apply(action.edit)
     assert await editor.codes(uri) == []
 
 
 async def test_only_the_fixes_asked_for_are_offered(editor):
     uri = editor.open(MISSING_WAIT + BARE_HAZARD)
 
-    async def offered(line, only=None):
+    async def offered(line, only=("quickfix",)):
         cursor = types.Range(types.Position(line, 0), types.Position(line, 0))
-        return [action.diagnostics[0].code for action in await editor.actions(uri, cursor, only)]
+        return [action.diagnostics[0].code for action in await editor.fixes(uri, cursor, only)]
 
     assert await offered(2) == ["waitcnt/read-before-wait"]
     assert await offered(3) == []
@@ -297,8 +177,8 @@ async def test_a_fix_asked_for_right_after_an_edit_fits_the_new_text(editor):
     uri = editor.open(HAZARD)
     await editor.diagnostics(uri)
     editor.change(uri, "\n\n\n" + HAZARD)
-    [action] = await editor.actions(uri)
-    editor.apply(uri, action)
+    [action] = await editor.fixes(uri)
+    editor.apply(action.edit)
     assert editor.texts[uri] == "\n\n\n" + asmlint.fix(HAZARD).text
 
 
@@ -311,8 +191,8 @@ async def assert_columns_fit(editor):
     [diagnostic] = await editor.diagnostics(uri)
     assert editor.text_at(uri, diagnostic.range) == "s4"
     assert editor.text_at(uri, diagnostic.related_information[0].location.range) == "s4"
-    [action] = await editor.actions(uri)
-    editor.apply(uri, action)
+    [action] = await editor.fixes(uri)
+    editor.apply(action.edit)
     assert editor.texts[uri] == text.replace("s_nop 0", "s_nop 3")
 
 
@@ -461,6 +341,7 @@ async def test_only_messages_reach_stdout_and_the_status_tells_of_a_shutdown(shu
         assert (await receive())["result"]["serverInfo"]["name"] == "asmlint"
         send("textDocument/didOpen", {"textDocument": document})
         assert (await receive())["params"]["version"] == 1
+        assert (await receive())["method"] == "asmlint/status"
         if shutdown:
             send("shutdown", id=2)
             assert (await receive())["id"] == 2

@@ -4,11 +4,12 @@ import pytest
 from pygls.workspace import PositionCodec
 
 from asmlint import Span
-from asmlint.server.positions import Document, Locator
+from asmlint.server.files import Document, Files
+from asmlint.server.positions import Locator
 
 
 def locate(path, documents=()):
-    locator = Locator({one.path: one for one in documents}, PositionCodec("utf-16"))
+    locator = Locator(Files(documents), PositionCodec("utf-16"))
     location = locator.location(Span(str(path), 1, 3, 1, 5))
     return location.uri, location.range.start.character, location.range.end.character
 

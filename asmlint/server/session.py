@@ -1,142 +1,173 @@
-"""Answer one editor: follow its documents and settings, and lint when either changes."""
+"""Answer one editor."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, BinaryIO
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
 
 import asmlint
-from asmlint.server import options, reports
-from asmlint.server.positions import Document, Locator
+from asmlint.server import actions, checking, completion, explaining, navigation
+from asmlint.server.checking import Snapshot
+from asmlint.server.documents import Documents
+from asmlint.server.features import Feature, RefusedError, Request
+from asmlint.server.files import Document
+from asmlint.server.options import Options
+from asmlint.server.workers import Worker
 
-_DEBOUNCE_SECONDS = 0.02
+_FEATURES = (*actions.FEATURES, *explaining.FEATURES, *navigation.FEATURES, *completion.FEATURES)
+# An editor goes on using these answers while the user types.
+_OUTLIVE_EDITS = (types.TEXT_DOCUMENT_COMPLETION, types.TEXT_DOCUMENT_SIGNATURE_HELP)
+# Looking at the disk works in every editor, and for files outside the workspace.
+_POLL_SECONDS = 0.5
 
 
 class Session:
-    """The state of one connection. Only the linting itself runs off the event loop."""
+    """The state of one connection. The event loop only passes messages and work on."""
 
     def __init__(self) -> None:
         # Whole texts, because pygls misplaces incremental edits after a form feed.
         self._server = LanguageServer(
             "asmlint", asmlint.__version__, text_document_sync_kind=types.TextDocumentSyncKind.Full
         )
-        # One thread: lints share caches, and one that is still queued can be dropped.
-        self._worker = ThreadPoolExecutor(max_workers=1)
-        self._documents: dict[str, Document] = {}
-        self._lints: dict[str, asyncio.Task[reports.Report]] = {}
-        self._initial_settings: dict[str, object] = {}
-        self._linter = asmlint.Linter()
-        self._complaints: list[str] = []
+        self._options = Options(self._complain)
+        self._documents = Documents(self._server, self._options)
+        self._answers = Worker(threads=3)
         self._shut_down = False
-        self._on(types.INITIALIZE, self._initialize)
-        self._on(types.SHUTDOWN, self._shutdown)
-        self._on(types.WORKSPACE_DID_CHANGE_CONFIGURATION, self._change_settings)
-        self._on(types.TEXT_DOCUMENT_DID_OPEN, self._open)
-        self._on(types.TEXT_DOCUMENT_DID_CHANGE, self._change)
-        self._on(types.TEXT_DOCUMENT_DID_CLOSE, self._close)
-        kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
-        self._on(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions, kinds)
+        for method, handler in (
+            (types.INITIALIZE, self._initialize),
+            (types.SHUTDOWN, self._shutdown),
+            (types.WORKSPACE_DID_CHANGE_CONFIGURATION, self._change_settings),
+            (types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._change_folders),
+            (types.WORKSPACE_DID_CHANGE_WATCHED_FILES, lambda _: self._documents.follow_disk()),
+            (types.TEXT_DOCUMENT_DID_OPEN, self._open),
+            (types.TEXT_DOCUMENT_DID_CHANGE, self._change),
+            (types.TEXT_DOCUMENT_DID_SAVE, self._save),
+            (types.TEXT_DOCUMENT_DID_CLOSE, self._close),
+        ):
+            self._on(method, handler)
+        for feature in _FEATURES:
+            self._on(feature.method, partial(self._request, feature), feature.options)
+        self._on(types.CODE_ACTION_RESOLVE, self._resolve)
+        for command in actions.COMMANDS:
+            self._server.command(command.method)(self._command(command))
 
     def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> int:
         """Serve until the editor leaves. Return 0 if it asked for a shutdown first, or else 1."""
         try:
             self._server.start_io(incoming, outgoing)
         finally:
-            self._worker.shutdown(wait=False, cancel_futures=True)
+            self._documents.stop()
+            self._answers.close()
         return int(not self._shut_down)
 
     def _on(self, method: str, handler: Callable[[Any], object], offer: object = None) -> None:
         # pygls sets attributes on a handler, which a bound method does not allow.
         self._server.feature(method, offer)(partial(handler))
 
-    def _initialize(self, params: types.InitializeParams) -> None:
-        given = params.initialization_options
-        if isinstance(given, dict):
-            given = given.get(options.SECTION, given)
-        self._initial_settings = self._as_settings(given)
-        self._configure(self._initial_settings)
-
-    def _shutdown(self, _: None) -> None:
-        self._shut_down = True
-        for lint in self._lints.values():
-            lint.cancel()
-
-    def _change_settings(self, params: types.DidChangeConfigurationParams) -> None:
-        if isinstance(params.settings, dict) and options.SECTION in params.settings:
-            given = self._as_settings(params.settings[options.SECTION])
-            self._configure(self._initial_settings | given)
-            for document in list(self._documents.values()):
-                self._schedule(document)
-
-    def _as_settings(self, given: object) -> dict[str, object]:
-        if isinstance(given, dict):
-            return given
-        if not options.is_unset(given):
-            self._complain(f"asmlint ignores its settings: they must be an object, not {given!r}")
-        return {}
-
-    def _configure(self, settings: dict[str, object]) -> None:
-        self._linter, complaints = options.make_linter(settings)
-        for complaint in complaints:
-            if complaint not in self._complaints:
-                self._complain(complaint)
-        self._complaints = complaints
-
     def _complain(self, message: str) -> None:
         self._server.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
 
+    def _initialize(self, params: types.InitializeParams) -> None:
+        self._change_folders(None)
+        self._options.initialize(params.initialization_options)
+        self._poll()
+
+    def _poll(self) -> None:
+        if not self._shut_down:
+            asyncio.get_running_loop().call_later(_POLL_SECONDS, self._poll)
+            self._documents.follow_disk()
+
+    def _shutdown(self, _: None) -> None:
+        self._shut_down = True
+        for check in self._documents.checks.values():
+            check.task.cancel()
+
+    def _change_settings(self, params: types.DidChangeConfigurationParams) -> None:
+        if self._options.change(params.settings):
+            self._documents.check_all()
+
+    def _change_folders(self, _: object) -> None:
+        workspace = self._server.workspace
+        paths = [to_fs_path(uri) for uri in workspace.folders] or [workspace.root_path]
+        self._options.folders = [path for path in paths if path]
+        self._documents.check_all()
+
     def _open(self, params: types.DidOpenTextDocumentParams) -> None:
         opened = params.text_document
-        self._schedule(Document(opened.uri, opened.version, opened.text))
+        self._documents.update(Document(opened.uri, opened.version, opened.text))
 
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
         changed = params.text_document
         text = self._server.workspace.get_text_document(changed.uri).source
-        self._schedule(Document(changed.uri, changed.version, text), _DEBOUNCE_SECONDS)
+        self._documents.update(Document(changed.uri, changed.version, text))
+
+    def _save(self, params: types.DidSaveTextDocumentParams) -> None:
+        self._documents.look_for_includers(params.text_document.uri)
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
-        uri = params.text_document.uri
-        self._forget(uri)
-        self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        self._documents.close(params.text_document.uri)
 
-    def _forget(self, uri: str) -> None:
-        self._documents.pop(uri, None)
-        if lint := self._lints.pop(uri, None):
-            lint.cancel()
+    async def _request(self, feature: Feature, params: Any) -> object:
+        return await self._answer(feature, params.text_document.uri, params)
 
-    def _schedule(self, document: Document, delay: float = 0) -> None:
-        self._forget(document.uri)
-        self._documents[document.uri] = document
-        self._lints[document.uri] = asyncio.create_task(self._lint(document, delay))
+    async def _resolve(self, action: types.CodeAction) -> object:
+        uri = action.data.get("uri") if isinstance(action.data, dict) else None
+        return await self._answer(actions.RESOLVE, str(uri), action) or action
 
-    async def _lint(self, document: Document, delay: float) -> reports.Report:
-        await asyncio.sleep(delay)
-        # Two URIs can have one path, as in a diff view. The one being linted comes last, and wins.
-        by_path = {one.path: one for one in (*self._documents.values(), document)}
-        locator = Locator(by_path, self._server.workspace.position_codec)
-        report = await asyncio.wrap_future(
-            self._worker.submit(reports.lint, document, self._linter, locator)
-        )
-        self._server.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(document.uri, report.diagnostics, document.version)
-        )
-        return report
+    def _command(self, command: Feature) -> Callable[..., object]:
+        async def run(*arguments: Any) -> object:
+            if not (arguments and arguments[0] in list(self._documents.checks)):
+                raise _refusal(f"{command.method} needs the URI of an open document first")
+            result = await self._answer(command, arguments[0], arguments[1:])
+            if isinstance(result, types.WorkspaceEdit):
+                await self._server.workspace_apply_edit_async(
+                    types.ApplyWorkspaceEditParams(result)
+                )
+                return None
+            return result
 
-    async def _code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
-        uri, kinds = params.text_document.uri, params.context.only
-        lint = self._lints.get(uri)
-        if lint is None or (kinds and types.CodeActionKind.QuickFix not in kinds):
-            return []
-        # Unlike `await lint`, this leaves the lint running if the request is cancelled.
-        await asyncio.wait([lint])
-        if lint.cancelled() or self._lints.get(uri) is not lint:
-            return []
-        workspace = self._server.client_capabilities.workspace
-        edits = workspace.workspace_edit if workspace else None
-        return lint.result().actions(params.range, versioned=bool(edits and edits.document_changes))
+        return run
+
+    async def _answer(self, feature: Feature, uri: str, params: object) -> object:
+        """Answer for the version that was current when the question came, or not at all."""
+        if (check := self._documents.checks.get(uri)) is None:
+            return None
+        document, request = check.document, None
+        while True:
+            async for snapshot in check.snapshots():
+                request = self._prepare(snapshot)
+                if not (
+                    snapshot.pending and feature.needs_all and feature.needs_all(request, params)
+                ):
+                    break
+            if not check.dropped:
+                break
+            # A change elsewhere may have restarted the work on this very version.
+            if (newer := self._documents.checks.get(uri)) and newer.document is document:
+                check = newer
+            elif feature.method in _OUTLIVE_EDITS:
+                arguments = document, check.files, self._options.linter_for, check.last
+                request = self._prepare(await self._answers.run(checking.begin, *arguments))
+                break
+            else:
+                return None
+        try:
+            return request and await self._answers.run(feature.handler, request, params)
+        except RefusedError as error:
+            raise _refusal(str(error)) from None
+
+    def _prepare(self, snapshot: Snapshot) -> Request:
+        snapshot = snapshot.among(self._documents.files(snapshot.document))
+        locator = self._documents.locator(snapshot.files)
+        return Request(snapshot, locator, self._server.client_capabilities, self._options.hints)
+
+
+def _refusal(message: str) -> JsonRpcException:
+    return JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value)

@@ -1,0 +1,1 @@
+"""What an editor shows and does beside the findings. It knows nothing of the protocol."""

@@ -1,0 +1,86 @@
+"""The addresses of an LDS access, and a picture of its banks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from asmlint.analysis.banks import Conflict, bank_load, misalignment, worst_conflict
+from asmlint.analysis.lane_formulas import lane_formula, lane_ranges
+from asmlint.analysis.lanes.accesses import Access
+from asmlint.assist.view import View
+from asmlint.isa.lds import BANK_BYTES
+from asmlint.output.markdown import block
+from asmlint.rules.rule import counted
+
+_DIGITS = ".123456789"
+
+
+def about_lds(view: View, indices: list[int]) -> Iterator[str]:
+    """Yield paragraphs on the costliest access that the expansions of a line make."""
+    assert view.context and view.code
+    context, code = view.context, view.code
+    seen = [(context.lds(k), index) for index in indices for k in context.program.kernels_at(index)]
+    accesses = [access for found, index in seen for access in found.accesses.get(index, ())]
+    if not accesses:
+        yield "**LDS**: no address was recovered, so this access is not checked."
+        return
+    op = code.ops[indices[0]]
+    access, cost = worst_conflict(accesses, op, code.processor) or (accesses[0], None)
+    yield from _addresses(access, len(accesses))
+    if any(index in found.unresolved for found, index in seen):
+        yield "On some path its addresses were not recovered."
+    if cost:
+        yield _verdict(cost, cost.phases.basis_for(code.processor.name, op.kind.opcode))
+        yield _picture(access, cost)
+    elif not access.pattern.ranged and misalignment(access):
+        yield "It is misaligned, so the bank tables do not hold."
+    else:
+        yield "Its bank conflicts are not worked out."
+
+
+def _addresses(access: Access, count: int) -> Iterator[str]:
+    lanes = access.pattern.addresses
+    verb = f"{access.shape.use.value}s {counted(access.shape.width, 'byte')}"
+    formulas = [
+        lane_formula([None if at is None else at + start - access.window for at in lanes])
+        for start in dict.fromkeys(access.starts)
+    ]
+    text = f"**LDS**: each lane {verb} at " + " and at ".join(f"`{one}`" for one in formulas)
+    text += " past an unknown base" * bool(access.window)
+    text += ", plus an index from data" * access.pattern.ranged
+    if None in lanes:
+        active = [lane for lane, at in enumerate(lanes) if at is not None]
+        text += f". Only lanes {lane_ranges(active)} take part"
+    others = f" Waves, trips and expansions give {count} sets of addresses." * (count > 1)
+    yield f"{text}.{others}"
+
+
+def _verdict(cost: Conflict, basis: str) -> str:
+    caveat = " The lane groups are assumed, not measured." * (basis == "assumed")
+    if cost.ways == 1:
+        return f"No bank conflict.{caveat}"
+    lanes = lane_ranges(sorted(cost.lanes))
+    return (
+        f"**{cost.ways}-way bank conflict**, {counted(cost.extra_cycles, 'extra cycle')}: lanes "
+        f"{lanes} want different dwords from bank {cost.bank}.{caveat}"
+    )
+
+
+def _picture(access: Access, cost: Conflict) -> str:
+    """Draw a row for the lanes that are served together, and a column for each bank."""
+    row, addresses = cost.phases, access.pattern.addresses
+    loads = (bank_load(addresses, access.shape.width, at, row) for at in access.starts)
+    load = max(loads, key=lambda found: max(map(len, found.values())))
+    ruler = "".join(f"{bank:<9}" for bank in range(0, row.banks, 8))
+    lines = [f"bank {ruler}lanes"]
+    for phase in sorted({phase for phase, _ in load}):
+        counts = [len(load.get((phase, bank), ())) for bank in range(row.banks)]
+        cells = "".join(
+            (_DIGITS[count] if count < len(_DIGITS) else "#") + " " * (bank % 8 == 7)
+            for bank, count in enumerate(counts)
+        )
+        lanes = [lane for lane in range(len(addresses)) if row.phase_of(lane) == phase]
+        lines.append(f"     {cells}{lane_ranges(lanes)}")
+    many = "; # is 10 or more" * (cost.ways >= len(_DIGITS))
+    lines.append(f"cell: {BANK_BYTES}-byte words wanted at once{many}")
+    return block("\n".join(lines), "text")

@@ -1,0 +1,113 @@
+"""What an `s_waitcnt` ends, and which hazard an `s_nop` serves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from asmlint.analysis.hazard_rules import ROWS, rules_for
+from asmlint.analysis.retirement import Operation, Retirement, retirements
+from asmlint.analysis.spare_states import SpareStates
+from asmlint.analysis.surplus import occurrences
+from asmlint.analysis.wait_states import Breach
+from asmlint.assist.quoting import listing
+from asmlint.assist.view import View
+from asmlint.isa.counters import COUNTERS, Counter
+from asmlint.isa.hazards import Grade
+from asmlint.isa.registers import spell
+from asmlint.rules.rule import counted
+
+_PAIRS_SHOWN = 3
+_UNREACHED = "No path leads here."
+
+
+def all_retirements(view: View) -> dict[int, Retirement]:
+    """Return what each wait of a document ends. Get it through `View.kept`."""
+    return retirements(view.context.program) if view.context else {}
+
+
+def _oldest_first(operations: Mapping[Operation, int], counter: Counter) -> list[Operation]:
+    own = (operation for operation in operations if operation[1].counter is counter)
+    return sorted(own, key=lambda operation: (-operations[operation], operation[0]))
+
+
+def about_wait(view: View, index: int) -> Iterator[str]:
+    """Yield paragraphs on each counter."""
+    assert view.code
+    if (found := view.kept(all_retirements).get(index)) is None:
+        yield _UNREACHED
+        return
+    waits = view.code.ops[index].waits or {}
+
+    def quoted(operations: list[Operation], stays: bool) -> str:
+        return listing(
+            view,
+            [
+                (
+                    at,
+                    "finishes in any order"
+                    if stays and not queue.ordered
+                    else _trip(view, at, index),
+                )
+                for at, queue in operations
+            ],
+        )
+
+    for counter in COUNTERS.values():
+        ended, left = _oldest_first(found.ended, counter), _oldest_first(found.left, counter)
+        if counter in waits:
+            head = f"**{counter.name}({waits[counter]})** retires"
+            yield f"{head} {counted(len(ended), 'operation')}:" if ended else f"{head} nothing."
+            yield from [quoted(ended, False)] if ended else ()
+            if left:
+                yield f"{len(left)} may stay in flight:"
+        elif left:
+            yield f"**{counter.name}** is not waited for, so {len(left)} may stay in flight:"
+        yield from [quoted(left, True)] if left else ()
+
+
+def _trip(view: View, earlier: int, index: int) -> str:
+    assert view.context
+    blocks = [block for kernel in view.context.program.kernels for block in kernel.blocks]
+    loops = [
+        {h for b in blocks if b.start <= i < b.stop for h in b.loops} for i in (earlier, index)
+    ]
+    return "on the trip before" if earlier > index and loops[0] & loops[1] else ""
+
+
+def _nops(view: View) -> SpareStates:
+    assert view.context
+    program = view.context.program
+    rules = rules_for(program.code.processor, True, frozenset(row.code for row in ROWS))
+    return SpareStates(program, rules, True, occurrences(program, "s_nop"))
+
+
+def about_nop(view: View, index: int) -> Iterator[str]:
+    """Yield paragraphs on the pairs that an `s_nop` keeps apart."""
+    assert view.context and view.code
+    spare = view.kept(_nops)
+    yield f"**s_nop** gives {counted(view.code.ops[index].states, 'wait state')}."
+    if index not in spare.left:
+        yield _UNREACHED
+        return
+    # A producer's first consumer is the one that it waits for.
+    pairs: dict[int, Breach] = {}
+    for breach in sorted(spare.served(index), key=lambda b: b.verdict.grade is Grade.PEDANTIC):
+        pairs.setdefault(breach.first, breach)
+    for breach in list(pairs.values())[:_PAIRS_SHOWN]:
+        between = (view.code.ops[at].states for _, at in breach.path[1:-1])
+        pedantic = breach.verdict.grade is Grade.PEDANTIC
+        shared = f" on `{spell(breach.demand.registers)}`" * bool(breach.demand.registers)
+        yield (
+            f"It serves `hazard/{breach.demand.row.code}`{shared}, which "
+            f"{'only `--pedantic` pads to' if pedantic else 'needs'} "
+            f"{counted(breach.demand.needed, 'wait state')} and has {sum(between)}:"
+        )
+        yield listing(view, [(breach.first, ""), (breach.path[-1][1], "")])
+    if more := max(len(pairs) - _PAIRS_SHOWN, 0):
+        yield f"It serves {counted(more, 'more pair')}."
+    if view.context.target.xnack is not False and spare.ends_clause(index):
+        yield "It ends a run of memory instructions that XNACK could not replay."
+    elif not pairs and spare.is_doubtful(index):
+        yield "No known hazard needs it, but code that cannot be seen runs near it."
+    elif not pairs:
+        yield "No hazard needs it."

@@ -1,0 +1,38 @@
+"""Edits that write `; asmlint:` comments."""
+
+from __future__ import annotations
+
+import re
+
+from asmlint.rules.findings import Edit, Finding, Span
+from asmlint.syntax.source import Source
+
+_TARGET = re.compile(r"\btarget\s*=\s*([\w:+-]*)", re.IGNORECASE)
+_IGNORED = re.compile(r"(?<![\w-])ignore\s*=\s*", re.IGNORECASE)
+
+
+def _edit(source: Source, line: int, start: int, end: int, text: str) -> Edit:
+    return Edit(Span(source.path, line, start + 1, line, end + 1), text)
+
+
+def set_target(source: Source, name: str) -> Edit:
+    """Change the target that a comment names, or name one at the top."""
+    for line, found, _ in source.remarks:
+        if old := _TARGET.search(found.string, *found.span(1)):
+            return _edit(source, line, *old.span(1), name)
+    return _edit(source, 1, 0, 0, f"; asmlint: target={name}{source.newline}")
+
+
+def suppress(source: Source, finding: Finding) -> Edit | None:
+    """Silence a finding on its line, unless it is about the whole file or about such a comment."""
+    number, span = finding.line, finding.span
+    about_comment = finding.family == "suppression" or finding.code == "syntax/invalid-setting"
+    if about_comment or span.column == span.end_column:
+        return None
+    for line, found, _ in source.remarks:
+        if line == number and (old := _IGNORED.search(found.string, *found.span(1))):
+            return _edit(source, line, old.end(), old.end(), f"{finding.code},")
+    text, comment = source.lines[number - 1].rstrip(), f"; asmlint: ignore={finding.code}"
+    if text.endswith("\\"):  # the preprocessor would join the next line to the comment
+        return None
+    return _edit(source, number, len(text), len(text), f" {comment}")

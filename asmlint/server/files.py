@@ -1,0 +1,162 @@
+"""The editor's open buffers, and the disk behind them."""
+
+from __future__ import annotations
+
+import errno
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from pygls.uris import to_fs_path
+
+from asmlint.assist.project import INCLUDE
+from asmlint.host import read_include
+from asmlint.syntax.cancellation import checkpoint
+from asmlint.syntax.source import NEWLINE, Source
+
+KERNEL_SUFFIXES = (".s", ".asm", ".amdgcn")
+_SUFFIXES = (*KERNEL_SUFFIXES, ".inc", ".h", ".i", ".macro", ".macros", ".mac")
+_SKIPPED_FOLDERS = ("node_modules", "site-packages")
+_MOST_ENTRIES = 200_000  # looked at in one search of the workspace
+_SEARCH_HOLDS_SECONDS = 2
+
+Stamp = tuple[int, int] | None  # of a file on disk, or None if there is none
+
+
+def identity(path: str) -> str:
+    """Return the name that every spelling of a file shares."""
+    return os.path.normcase(os.path.realpath(path)) if os.path.isabs(path) else path
+
+
+def stamp_of(path: str) -> Stamp:
+    """Return something that changes whenever a file does."""
+    with suppress(OSError, ValueError):
+        status = os.stat(path)
+        return max(status.st_mtime_ns, status.st_ctime_ns), status.st_size
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """One version of an open file."""
+
+    uri: str
+    version: int
+    text: str
+
+    @cached_property
+    def path(self) -> str:
+        """The name that its findings carry. A buffer that has no file goes by its URI."""
+        return to_fs_path(self.uri) or self.uri
+
+    @cached_property
+    def source(self) -> Source:
+        """Its lines."""
+        return Source(self.text, self.path)
+
+    @cached_property
+    def included_names(self) -> frozenset[str]:
+        """The base names of the files that it includes."""
+        return _included_names(self.text)
+
+
+def _included_names(text: str) -> frozenset[str]:
+    lines = NEWLINE.split(text.lstrip("\ufeff")) if "include" in text.lower() else ()
+    return frozenset(os.path.basename(found[1]) for found in map(INCLUDE.match, lines) if found)
+
+
+@lru_cache(maxsize=64)
+def _from_disk(path: str, stamp: Stamp) -> Source | None:
+    with suppress(OSError, ValueError):
+        return Source(read_include(path), path)
+    return None
+
+
+class IncludeIndex:
+    """Which files on disk include a name. Only files that have changed are read again."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, tuple[Stamp, frozenset[str]]] = {}
+        self._searched: dict[tuple[str, bool], tuple[float, list[str]]] = {}
+
+    def forget_searches(self) -> None:
+        """Have the next question look at the disk again."""
+        self._searched = {}
+
+    def including(self, name: str, folder: str, deep: bool) -> list[str]:
+        """Return the files in a folder, or anywhere below it, that include a base name."""
+        when, paths = self._searched.get((folder, deep), (0.0, None))
+        if paths is None or time.monotonic() - when > _SEARCH_HOLDS_SECONDS:
+            paths = [path for path in _sources_in(folder, deep) if self._refresh(path)]
+            self._searched[folder, deep] = time.monotonic(), paths
+        return [path for path in paths if name in self._names[path][1]]
+
+    def _refresh(self, path: str) -> frozenset[str]:
+        checkpoint()
+        stamp = stamp_of(path)
+        if path not in self._names or self._names[path][0] != stamp:
+            try:
+                self._names[path] = stamp, _included_names(read_include(path))
+            except OSError:
+                self._names[path] = stamp, frozenset()
+        return self._names[path][1]
+
+
+def _sources_in(folder: str, deep: bool) -> Iterator[str]:
+    seen = 0
+    for parent, folders, names in os.walk(folder):
+        seen += len(names) + len(folders)
+        wanted = (f for f in folders if not f.startswith(".") and f not in _SKIPPED_FOLDERS)
+        folders[:] = sorted(wanted) if deep and seen < _MOST_ENTRIES else ()
+        yield from (os.path.join(parent, n) for n in sorted(names) if n.lower().endswith(_SUFFIXES))
+
+
+class Files:
+    """The files as they are at one moment. It remembers what was read for a check."""
+
+    def __init__(
+        self,
+        documents: Iterable[Document],
+        folders: Sequence[str] = (),
+        index: IncludeIndex | None = None,
+        include_dirs: Callable[[str], Sequence[str]] = lambda _: (),
+    ) -> None:
+        # Two URIs can have one path, as in a diff view. The last one wins.
+        self._documents = {identity(document.path): document for document in documents}
+        self._folders, self._index = folders, index or IncludeIndex()
+        self.include_dirs = include_dirs
+        self.dependencies: dict[str, Stamp] = {}  # by identity, those that are missing too
+
+    def document(self, path: str) -> Document | None:
+        """Return a file's open buffer."""
+        return self._documents.get(identity(path))
+
+    def read(self, path: str) -> str:
+        """Return the text of an included file, or raise OSError."""
+        if not os.path.isabs(path):  # the server's own folder means nothing to the user
+            raise FileNotFoundError(errno.ENOENT, "it is not found", path)
+        self.dependencies[identity(path)] = stamp_of(path)
+        document = self.document(path)
+        return document.text if document else read_include(path)
+
+    def source(self, path: str) -> Source | None:
+        """Return a file, if it can be read: the same object for as long as its text is."""
+        if document := self.document(path):
+            return document.source
+        return _from_disk(identity(path), stamp_of(path)) if os.path.isabs(path) else None
+
+    def naming(self, path: str) -> list[str]:
+        """Return the files that include one of the same base name: open ones, then the nearest."""
+        if not os.path.isabs(path):
+            return []
+        name, own = os.path.basename(path), os.path.dirname(path)
+        places = [(own, False), (os.path.dirname(own), False), *((f, True) for f in self._folders)]
+        on_disk = {identity(p) for place in places for p in self._index.including(name, *place)}
+        nearest = sorted(
+            on_disk - self._documents.keys(),
+            key=lambda other: (-len(os.path.commonprefix([other, own + os.sep])), other),
+        )
+        return [d.path for d in self._documents.values() if name in d.included_names] + nearest
