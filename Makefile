@@ -1,8 +1,17 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+EXTENSION := vscode-extension
+NPM := npm --prefix $(EXTENSION)
+NODE_MODULES := $(EXTENSION)/node_modules/.package-lock.json
+VSIX := $(CURDIR)/dist/asmlint.vsix
+SCREENSHOTS ?= build/screenshots
 
-.PHONY: demo test lint
+# Real editors, from conda-forge. Their Python is the oldest that the bundled server must run on.
+EDITORS ?= .editors
+WITH_EDITORS := PATH="$(abspath $(EDITORS))/bin:$$PATH"
+
+.PHONY: demo test lint vsix editors extension-tests test-extension test-editors screenshots
 
 # The examples have faults on purpose, so asmlint's status of 1 is a success here.
 demo: $(VENV)/.installed
@@ -11,10 +20,44 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest
 
-lint: $(VENV)/.installed-dev
+lint: $(VENV)/.installed-dev $(NODE_MODULES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(NPM) run lint
+
+vsix: $(NODE_MODULES) | $(BIN)/pip
+	$(BIN)/python $(EXTENSION)/scripts/bundle_server.py
+	$(NPM) run build
+	mkdir -p dist
+	$(NPM) run package -- --out "$(VSIX)"
+
+test-extension: extension-tests
+	node --test $(EXTENSION)/build/test/unit/*.test.js
+
+# These two also need chromium on PATH.
+test-editors: vsix extension-tests editors $(VENV)/.installed
+	$(WITH_EDITORS) node --test --test-reporter=spec $(EXTENSION)/build/test/editor/vscode.test.js
+	PATH="$(abspath $(BIN)):$$PATH" $(EDITORS)/bin/nvim --clean -n --headless -l tests/editors/neovim.lua
+
+screenshots: vsix extension-tests editors
+	$(WITH_EDITORS) node $(EXTENSION)/build/test/editor/screenshots.js "$(SCREENSHOTS)"
+
+extension-tests: $(NODE_MODULES)
+	rm -rf $(EXTENSION)/build
+	$(NPM) run compile
+
+editors: $(EDITORS)/.installed
+
+$(EDITORS)/.installed:
+	@command -v micromamba >/dev/null || { echo "The editors are installed with micromamba, which is not on PATH." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix "$(abspath $(EDITORS))" --override-channels --channel conda-forge \
+		code-server=4.114 nvim=0.12 python=3.10
+	@touch $@
+
+$(NODE_MODULES): $(EXTENSION)/package-lock.json
+	@command -v npm >/dev/null || { echo "The extension needs Node.js 20.19 or later, with npm on PATH." >&2; exit 1; }
+	$(NPM) ci --no-audit --no-fund --loglevel=error
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("asmlint needs Python 3.10 or later; name one with make PYTHON=...")'

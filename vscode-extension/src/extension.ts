@@ -1,0 +1,57 @@
+/** Connect the parts. The server starts only once an AMDGPU file is open. */
+import * as vscode from "vscode";
+import { detectByContent } from "./detection";
+import { provideExpanded, showExpanded } from "./expanded";
+import { isChecked } from "./language";
+import { Server } from "./server";
+import { selectTarget, showTarget } from "./target";
+import { literal, messageOf } from "./text";
+
+let active: Server | undefined;
+
+function command(name: string, run: (argument?: unknown) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(name, async (argument?: unknown) => {
+    try {
+      await run(argument);
+    } catch (error) {
+      void vscode.window.showErrorMessage(literal(messageOf(error)));
+    }
+  });
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("asmlint", { log: true });
+  const server = (active = new Server(context.asAbsolutePath("dist/server"), log));
+
+  function startFor(document: vscode.TextDocument): void {
+    if (server.state === "idle" && isChecked(document)) void server.restart();
+  }
+
+  function chooseAgain(): void {
+    if (server.state !== "idle") void server.restart();
+  }
+
+  context.subscriptions.push(
+    log,
+    showTarget(server),
+    provideExpanded(server),
+    detectByContent(context.workspaceState),
+    command("asmlint.selectTarget", () => selectTarget(server)),
+    command("asmlint.showExpanded", showExpanded),
+    command("asmlint.restart", () => server.restart()),
+    command("asmlint.showLog", () => log.show()),
+    vscode.workspace.onDidOpenTextDocument(startFor),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => server.forget(uri)),
+    vscode.workspace.onDidGrantWorkspaceTrust(chooseAgain),
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      const affects = (name: string) => event.affectsConfiguration(name);
+      if (affects("asmlint.path") || affects("asmlint.python")) chooseAgain();
+      else if (affects("asmlint")) void server.sendSettings();
+    }),
+  );
+  vscode.workspace.textDocuments.forEach(startFor);
+}
+
+export async function deactivate(): Promise<void> {
+  await active?.stop();
+}

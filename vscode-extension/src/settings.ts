@@ -1,0 +1,32 @@
+/** The settings that the server is sent. */
+
+/** The part of VS Code's WorkspaceConfiguration that is needed here. */
+export interface Section {
+  get(name: string): unknown;
+  inspect(name: string): { globalValue?: unknown; workspaceValue?: unknown } | undefined;
+}
+
+const PLAIN = [
+  "target",
+  "workgroupSize",
+  "select",
+  "ignore",
+  "includePaths",
+  "defines",
+  "pedantic",
+];
+const HINTS = ["registers", "conflicts", "waits"];
+
+/** What the user has not set is null, so that it neither hides another source nor lingers. */
+export function serverSettings(section: Section): Record<string, unknown> {
+  function given(name: string): unknown {
+    const found = section.inspect(name);
+    const isSet = found?.globalValue !== undefined || found?.workspaceValue !== undefined;
+    return isSet ? section.get(name) : null;
+  }
+  const hints = HINTS.map((name) => [name, given(`inlayHints.${name}`)] as const);
+  return {
+    ...Object.fromEntries(PLAIN.map((name) => [name, given(name)])),
+    inlayHints: Object.fromEntries(hints.filter(([, value]) => value !== null)),
+  };
+}

@@ -1,0 +1,64 @@
+/** Take pictures of the demo kernel in both themes: `node screenshots.js FOLDER`. */
+import { join, resolve } from "node:path";
+import { DEMO, VSCode } from "./driver";
+
+const THEMES = { dark: "Dark Modern", light: "Light Modern" };
+const HOVERS = {
+  waitcnt: "s_waitcnt vmcnt(1)",
+  lds: "ds_read_b64",
+  mfma: "v_mfma",
+  nop: "s_nop 1",
+  hazard: "v[v_acc:v_acc+3], s[s_dst",
+};
+/** A hover's parts arrive one by one, and nothing says which is the last. */
+const SETTLE_MS = 1000;
+
+async function photograph(folder: string, shade: string, theme: string): Promise<void> {
+  const editor = await VSCode.start({
+    files: { "gram.s": DEMO },
+    scale: 2,
+    settings: {
+      "workbench.colorTheme": theme,
+      "workbench.activityBar.location": "hidden",
+      "breadcrumbs.enabled": false,
+      "editor.lightbulb.enabled": "off",
+    },
+  });
+  const { page } = editor;
+
+  async function shoot(name: string): Promise<void> {
+    const path = join(folder, `${name}-${shade}.png`);
+    await page.waitForTimeout(SETTLE_MS);
+    await page.screenshot({ path });
+    console.log(path);
+  }
+
+  try {
+    await editor.open("gram.s");
+    await editor.command("View: Close Primary Side Bar");
+    await editor.see(".squiggly-warning");
+    await editor.see(".statusbar-item .codicon-chip");
+    await shoot("hints");
+    for (const [name, part] of Object.entries(HOVERS)) {
+      await editor.goTo("gram.s", part);
+      await editor.hover();
+      await shoot(`hover-${name}`);
+      await page.keyboard.press("Escape");
+    }
+    await editor.quickFixMenu(/s_nop/);
+    await shoot("fix");
+    await page.keyboard.press("Escape");
+    await editor.command("View: Focus Problems (Errors, Warnings, Infos)");
+    await editor.goTo("gram.s", HOVERS.lds);
+    await shoot("diagnostics");
+  } finally {
+    await editor.close();
+  }
+}
+
+async function main(folder = "screenshots"): Promise<void> {
+  for (const [shade, theme] of Object.entries(THEMES))
+    await photograph(resolve(folder), shade, theme);
+}
+
+void main(process.argv[2]);
