@@ -62,3 +62,9 @@ test("matches associations as VS Code does", () => {
   assert.equal(isAssociated("/c:/src/k.s", ["C:/src/*.{s,inc}"]), true);
   assert.equal(isAssociated("/src/k.s", ["*.inc", "**/arm/*.s"]), false);
 });
+
+test("is not slowed by a long string that never ends", () => {
+  const start = Date.now();
+  assert.equal(isAmdgpu("/k.s", `"${'\\"'.repeat(200_000)}\ns_endpgm`), true);
+  assert.ok(Date.now() - start < 5000);
+});
