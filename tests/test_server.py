@@ -11,6 +11,7 @@ import pytest
 import pytest_asyncio
 from lsp import PATIENCE, connect
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 import asmlint
 
@@ -30,7 +31,8 @@ from asmlint.syntax.cancellation import checkpoint
 def advance(self, real=Study.advance):
     print("a stray line")
     text, path = self.unit.source.text, self.unit.source.path
-    first, last = "hazard/dpp-source" in self.pending, "waitcnt/read-before-wait" not in self.pending
+    first = "hazard/dpp-source" in self.pending
+    last = "waitcnt/read-before-wait" not in self.pending
     if "; fail" in text:
         raise KeyError("rigged")
     if "; hold" in text and first or "; slow" in text and last:
@@ -77,9 +79,10 @@ async def rigged():
 
 
 @contextlib.asynccontextmanager
-async def held(editor, path):
-    """Open a faulty document, and keep its lint running until the block ends."""
-    uri = editor.open(HAZARD + "; hold\n", path.as_uri())
+async def held(editor, path, text=HAZARD + "; hold\n"):
+    """Open or change a document, and keep its lint running until the block ends."""
+    uri = path.as_uri()
+    editor.change(uri, text) if editor.versions.get(uri) else editor.open(text, uri)
 
     async def begun():
         while not path.with_suffix(".s.held").exists():
@@ -316,6 +319,48 @@ async def test_closing_during_a_lint_leaves_nothing_behind(rigged, tmp_path):
         rigged.close(uri)
     await rigged.diagnostics(rigged.open(CLEAN))
     assert [len(params.diagnostics) for params in rigged.published if params.uri == uri] == [0]
+
+
+def lines_by_code(diagnostics):
+    return {diagnostic.code: diagnostic.range.start.line for diagnostic in diagnostics}
+
+
+def hover_at(editor, uri, line, column):
+    params = types.HoverParams(types.TextDocumentIdentifier(uri), types.Position(line, column))
+    return editor.request(types.TEXT_DOCUMENT_HOVER, params)
+
+
+async def test_hazards_come_first_and_lds_findings_keep_their_shifted_places(rigged, tmp_path):
+    path = tmp_path / "k.s"
+    uri = rigged.open(RACE, path.as_uri())
+    assert lines_by_code(await rigged.diagnostics(uri)) == {"barrier/write-then-read": 4}
+    cured = BARE_RACE.replace("ds_read", "s_waitcnt lgkmcnt(0)\ns_barrier\nds_read")
+    async with held(rigged, path, f"{HAZARD}{cured}; slow\n"):
+        early = await rigged.until(
+            lambda: [p for p in rigged.published if (p.uri, p.version) == (uri, 2)]
+        )
+        expected = {"hazard/lane-access": 2, "barrier/write-then-read": 8}
+        assert lines_by_code(early[0].diagnostics) == expected
+        assert (await rigged.until(lambda: rigged.statuses[-1].version == 2)) is True
+        assert rigged.statuses[-1].checking
+        # Neither a hover nor the hazard's fix waits for the LDS analysis.
+        assert "v_readlane_b32" in (await hover_at(rigged, uri, 2, 0)).contents.value
+        [fix] = await rigged.fixes(uri, early[0].diagnostics[0].range)
+        assert "s_nop" in fix.title
+    assert await rigged.codes(uri) == ["hazard/lane-access"]
+
+
+async def test_an_edit_stops_work_that_would_never_end(rigged, tmp_path):
+    async with held(rigged, tmp_path / "k.s", RACE + "; slow\n") as uri:
+        rigged.change(uri, MISSING_WAIT)
+        assert await rigged.codes(uri) == ["waitcnt/read-before-wait"]
+
+
+async def test_a_failure_costs_one_request(rigged):
+    uri = rigged.open(HAZARD)
+    with pytest.raises(JsonRpcException, match="ZeroDivisionError"):
+        await hover_at(rigged, uri, 0, 0)
+    assert "v_readfirstlane_b32" in (await hover_at(rigged, uri, 1, 0)).contents.value
 
 
 @pytest.mark.parametrize("shutdown", [True, False])

@@ -90,7 +90,7 @@ def _hazards(view: View, op: Op) -> str:
             rows[what] = max(row.needs(op.kind.passes), rows.get(what, 0))
     ordered = sorted(rows.items(), key=lambda pair: -pair[1])
     table = "".join(f"\n| {states} | {what} |" for what, states in ordered)
-    return f"| Wait states | before |\n|--:|:--|{table}" if rows else ""
+    return f"| Wait states | must pass before |\n|--:|:--|{table}" if rows else ""
 
 
 def _consumer(row: Hazard, registers: int) -> str:

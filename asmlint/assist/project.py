@@ -11,7 +11,7 @@ from asmlint.rules.findings import Span
 from asmlint.syntax.reader import include_candidates
 from asmlint.syntax.source import Source
 
-INCLUDE = re.compile(r'[ \t]*(?:\.|#[ \t]*)include[ \t]*["<]([^">\r\n]+)[">]', re.IGNORECASE)
+_INCLUDE = re.compile(r'[ \t]*(?:\.|#[ \t]*)include[ \t]*["<]([^">\r\n]+)[">]', re.IGNORECASE)
 
 _named: WeakKeyDictionary[Source, list[tuple[Span, str]]] = WeakKeyDictionary()
 
@@ -80,6 +80,6 @@ def _names(source: Source) -> list[tuple[Span, str]]:
         _named[source] = [
             (Span(source.path, number, found.start(1) + 1, number, found.end(1) + 1), found[1])
             for number, line in enumerate(lines, 1)
-            if (found := INCLUDE.match(line))
+            if (found := _INCLUDE.match(line))
         ]
     return _named[source]

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from asmlint.rules.findings import Edit, Finding, Span
 from asmlint.syntax.source import Source
 
-_COMPARED_LINES = 400  # a changed stretch longer than this is first cut at a line that is unique
+_COMPARED_LINES = 400  # a changed stretch longer than this is first cut in two
 
 
 def shifted(findings: Iterable[Finding], old: Source, new: Source) -> list[Finding]:
@@ -67,7 +67,7 @@ def _pairs(old: Sequence[str], new: Sequence[str], x: int, y: int) -> Iterator[t
 
 
 def _anchor(old: Sequence[str], new: Sequence[str]) -> tuple[int, int] | None:
-    """Return a line of the middle half that both have, the nearest in place if there are several."""
+    """Return the rarest line of the middle half that both have, paired with its nearest twin."""
     places: dict[str, list[int]] = {}
     for number, line in enumerate(new):
         places.setdefault(line, []).append(number)

@@ -13,7 +13,7 @@ from asmlint.rules.findings import Span
 from asmlint.rules.locations import statement_bounds
 from asmlint.syntax.operands import item_spans
 from asmlint.syntax.source import Origin, Source
-from asmlint.syntax.statements import operand_offset, parse_instruction
+from asmlint.syntax.statements import Statement, operand_offset
 from asmlint.syntax.values import ParseError, Value
 
 Result = TypeVar("Result")
@@ -83,7 +83,7 @@ class View:
         start, end = statement_bounds(Origin(self.source, line))
         # A macro's parameter then parses as a symbol of the same length.
         text = self.source.code[line - 1][start:end].replace("\\()", "___").replace("\\", "_")
-        offset = operand_offset(parse_instruction(text.split(" ")[0], {}))
+        offset = operand_offset(Statement(text, ""))
         with suppress(ParseError):
             spans = item_spans(text[offset:])
             if all(len(one.items) == len(spans) and not one.size for one in statements):

@@ -8,8 +8,9 @@ from asmlint.server.session import Session
 
 def serve() -> int:
     """Serve one editor on standard input and output, and return the exit status."""
-    # The analyses make many small objects and few cycles.
-    gc.set_threshold(100_000, 10, 10)
+    # The analyses make many small objects and few cycles, but each version's graph is one.
+    gc.set_threshold(100_000, 2, 2)
+    gc.freeze()
     # One stray `print` among the messages would end VS Code's connection.
     connection, sys.stdout = sys.stdout.buffer, sys.stderr
     return Session().run(sys.stdin.buffer, connection)

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 
 from pygls.uris import to_fs_path
 
-from asmlint.assist.project import INCLUDE
 from asmlint.host import read_include
 from asmlint.syntax.cancellation import checkpoint
-from asmlint.syntax.source import NEWLINE, Source
+from asmlint.syntax.source import Source
 
 KERNEL_SUFFIXES = (".s", ".asm", ".amdgcn")
 _SUFFIXES = (*KERNEL_SUFFIXES, ".inc", ".h", ".i", ".macro", ".macros", ".mac")
 _SKIPPED_FOLDERS = ("node_modules", "site-packages")
+# A pattern that begins with a plain word is found many times faster than one that ignores case.
+_NAMED, _NAMED_LOUDLY = (
+    re.compile(word + r'[ \t]*["<]([^">\r\n]+)') for word in ("nclude", "NCLUDE")
+)
 _MOST_ENTRIES = 200_000  # looked at in one search of the workspace
 _SEARCH_HOLDS_SECONDS = 2
 
@@ -64,8 +69,8 @@ class Document:
 
 
 def _included_names(text: str) -> frozenset[str]:
-    lines = NEWLINE.split(text.lstrip("\ufeff")) if "include" in text.lower() else ()
-    return frozenset(os.path.basename(found[1]) for found in map(INCLUDE.match, lines) if found)
+    """Return at least the base names that a text includes. This runs on whole workspaces."""
+    return frozenset(map(os.path.basename, _NAMED.findall(text) + _NAMED_LOUDLY.findall(text)))
 
 
 @lru_cache(maxsize=64)
@@ -114,6 +119,10 @@ def _sources_in(folder: str, deep: bool) -> Iterator[str]:
         yield from (os.path.join(parent, n) for n in sorted(names) if n.lower().endswith(_SUFFIXES))
 
 
+def _distance(folder: str, other: str) -> int:
+    return len({*Path(folder, "x").parents} ^ {*Path(other, "x").parents})
+
+
 class Files:
     """The files as they are at one moment. It remembers what was read for a check."""
 
@@ -157,6 +166,6 @@ class Files:
         on_disk = {identity(p) for place in places for p in self._index.including(name, *place)}
         nearest = sorted(
             on_disk - self._documents.keys(),
-            key=lambda other: (-len(os.path.commonprefix([other, own + os.sep])), other),
+            key=lambda other: (_distance(os.path.dirname(other), own), other),
         )
         return [d.path for d in self._documents.values() if name in d.included_names] + nearest

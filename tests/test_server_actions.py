@@ -1,0 +1,110 @@
+"""Code actions other than a finding's own fix, and the server's commands."""
+
+from pathlib import Path
+
+import pytest
+from lsp import connect
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.uris import to_fs_path
+
+import asmlint
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+HEADER = "; asmlint: target=gfx942 workgroup-size=128\n"
+HAZARD = "v_rcp_f32 v5, v0\nv_mov_b32 v6, v5\n"
+FAULTS = (
+    f"{HEADER}v_lshlrev_b32 v1, 2, v0\nv_xor_b32 v2, 0x100, v1\nds_write_b32 v1, v0\n{HAZARD}"
+    "ds_read_b32 v3, v2\nglobal_store_dword v1, v3, s[0:1]"
+)
+
+
+async def choose(editor, uri, words):
+    [action] = [one for one in await editor.actions(uri) if words in one.title]
+    editor.apply(action.edit)
+
+
+@pytest.mark.parametrize("comment", ["", " // why", " ; asmlint: ignore=lds -- why"])
+async def test_suppressing_a_finding_silences_it(editor, comment):
+    uri = editor.open(HEADER + HAZARD.rstrip() + comment)
+    await choose(editor, uri, "Suppress hazard/trans-result")
+    assert await editor.codes(uri) == ["suppression/unused"] * ("lds" in comment)
+    assert editor.texts[uri].count("asmlint: ignore") == 1
+    assert editor.texts[uri].count("why") == bool(comment)
+
+
+async def test_a_missing_target_can_be_chosen(editor):
+    uri = editor.open(HAZARD.replace("\n", "\r\n"))
+    assert (await editor.status(uri)).target is None
+    await choose(editor, uri, "gfx950")
+    assert editor.texts[uri].startswith("; asmlint: target=gfx950\r\nv_rcp")
+    assert await editor.codes(uri) == ["hazard/trans-result"]
+    assert (await editor.status(uri)).target == "gfx950"
+
+
+async def test_the_command_changes_the_target_that_a_comment_names(editor):
+    uri = editor.open(HEADER + HAZARD)
+    await editor.command("asmlint.server.setTarget", uri, "gfx90a")
+    assert editor.texts[uri] == HEADER.replace("gfx942", "gfx90a") + HAZARD
+    assert await editor.codes(uri) == []
+    with pytest.raises(JsonRpcException, match="unknown target"):
+        await editor.command("asmlint.server.setTarget", uri, "gfx90a\ns_endpgm")
+
+
+async def test_the_command_expands_the_buffer(editor):
+    uri = editor.open(HEADER + ".rept 2\ns_nop 0\n.endr\n")
+    assert (await editor.command("asmlint.server.expand", uri))["text"] == "\ts_nop 0\n" * 2
+    editor.change(uri, HEADER + '.include "gone.inc"\n')
+    [problem] = (await editor.command("asmlint.server.expand", uri))["problems"]
+    assert "gone.inc" in problem
+    with pytest.raises(JsonRpcException, match="open document"):
+        await editor.command("asmlint.server.expand")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("kind", ["source", "source.fixAll", "source.fixAll.asmlint"])
+async def test_fix_all_does_what_the_command_line_does(editor, kind, newline):
+    text = FAULTS.replace("\n", newline)
+    uri = editor.open(text)
+    [action] = await editor.actions(uri, only=[kind])
+    assert action.kind == "source.fixAll.asmlint"
+    editor.apply(action.edit)
+    assert editor.texts[uri] == asmlint.fix(text).text != text
+    assert not await editor.actions(uri, only=[kind])
+
+
+async def test_fix_all_is_listed_cheaply_and_worked_out_when_chosen():
+    async with connect("neovim") as editor:
+        uri = editor.open(FAULTS)
+        action = (await editor.actions(uri))[-1]
+        assert (action.kind, action.edit) == ("source.fixAll.asmlint", None)
+        editor.apply((await editor.request(types.CODE_ACTION_RESOLVE, action)).edit)
+        assert await editor.codes(uri) == []
+
+
+async def test_a_diagnostic_links_to_its_rule(editor):
+    [diagnostic] = await editor.diagnostics(editor.open(HEADER + HAZARD))
+    page = Path(to_fs_path(diagnostic.code_description.href)).read_text()
+    assert asmlint.RULES["hazard/trans-result"].why in page
+
+
+async def test_each_kind_of_inlay_hint_has_a_switch(editor):
+    uri = editor.open(
+        f"{HEADER}.set A, 1\n/* 🙂 */ v_lshlrev_b32 v[A], 4, v0\n"
+        "ds_read_b32 v2, v1\ns_waitcnt lgkmcnt(0)\n"
+    )
+
+    async def hints():
+        await editor.status(uri)
+        whole = types.Range(types.Position(0, 0), types.Position(99, 0))
+        params = types.InlayHintParams(types.TextDocumentIdentifier(uri), whole)
+        found = await editor.request(types.TEXT_DOCUMENT_INLAY_HINT, params)
+        text = editor.texts[uri]
+        return {hint.label: text[: editor.offset(uri, hint.position)][-4:] for hint in found}
+
+    every = {"v1": "v[A]", "4-way": ", v1", "for line 4": "t(0)"}
+    assert await hints() == every
+    for kind, label in zip(("registers", "conflicts", "waits"), every, strict=True):
+        editor.configure({"asmlint": {"inlayHints": {kind: False}}})
+        assert (await hints()).keys() == every.keys() - {label}
