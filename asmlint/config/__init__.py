@@ -1,0 +1,1 @@
+"""Configuration files, which the command line and the server share."""

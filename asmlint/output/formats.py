@@ -1,0 +1,48 @@
+"""The output formats. Each is written file by file, so that no run is held in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from asmlint.output import json_format, text
+from asmlint.rules.findings import Finding
+
+
+class Checked(NamedTuple):
+    """One file's result."""
+
+    text: str
+    findings: Sequence[Finding]  # those to report
+    known: Sequence[Finding] = ()  # those that a baseline hides
+    colour: bool = False
+
+
+class Failure(NamedTuple):
+    """Something that could not be done, such as reading a file."""
+
+    message: str
+    path: str = ""
+
+
+class Format(NamedTuple):
+    """The opening, each file's part that is not empty with separators between, and the closing."""
+
+    part: Callable[[Checked], str]
+    opening: Callable[[], str] = str
+    separator: str = ""
+    # Given the failures, and whether there was any part.
+    closing: Callable[[Sequence[Failure], bool], str] = lambda failures, started: ""
+    for_people: bool = False  # a summary goes to standard error
+
+
+FORMATS = {
+    "full": Format(lambda one: text.full(one.findings), for_people=True),
+    "concise": Format(lambda one: text.concise(one.findings), for_people=True),
+    "json": Format(
+        lambda one: "\n" * bool(one.findings) + json_format.render(one.findings),
+        lambda: "[",
+        ",",
+        lambda failures, started: "\n" * started + "]\n",
+    ),
+}
