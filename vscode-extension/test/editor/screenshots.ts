@@ -51,6 +51,13 @@ async function photograph(folder: string, shade: string, theme: string): Promise
     await editor.command("View: Focus Problems (Errors, Warnings, Infos)");
     await editor.goTo("gram.s", HOVERS.lds);
     await shoot("diagnostics");
+    // Without the barrier's finding above it, the picture of the banks fits in the hover.
+    await editor.quickFix(/s_barrier/);
+    await editor.save("gram.s");
+    await editor.command("View: Toggle Panel Visibility");
+    await editor.goTo("gram.s", HOVERS.lds);
+    await editor.hover();
+    await shoot("hover-banks");
   } finally {
     await editor.close();
   }
