@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import NamedTuple
 
 from asmlint.output import json_format, text
@@ -36,13 +37,23 @@ class Format(NamedTuple):
     for_people: bool = False  # a summary goes to standard error
 
 
+def _late(module: str, function: str) -> Callable[..., str]:
+    """Stand for a function whose module is imported only if its format is used."""
+    return lambda *given: str(getattr(import_module(f"{__package__}.{module}"), function)(*given))
+
+
 FORMATS = {
-    "full": Format(lambda one: text.full(one.findings), for_people=True),
-    "concise": Format(lambda one: text.concise(one.findings), for_people=True),
+    "full": Format(lambda one: text.full(one.findings, one.colour), for_people=True),
+    "concise": Format(lambda one: text.concise(one.findings, one.colour), for_people=True),
     "json": Format(
         lambda one: "\n" * bool(one.findings) + json_format.render(one.findings),
         lambda: "[",
         ",",
         lambda failures, started: "\n" * started + "]\n",
     ),
+    "sarif": Format(
+        _late("sarif", "part"), _late("sarif", "opening"), ",", _late("sarif", "closing")
+    ),
+    "github": Format(_late("github", "part"), closing=_late("github", "closing"), for_people=True),
+    "gitlab": Format(_late("gitlab", "part"), lambda: "[", ",", _late("gitlab", "closing")),
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from asmlint.output.patterns import patterns
 from asmlint.rules.findings import Finding, Span
@@ -15,6 +15,17 @@ _UNPRINTABLE = re.compile(
 )
 _WIDEST_LINE = 200
 _TAB = 4
+_STYLES = {
+    "error": "1;31",
+    "warning": "1;33",
+    "hint": "1;36",
+    "place": "1",
+    "margin": "34",
+    "related": "1;34",
+    "fix": "1;32",
+}
+
+_Paint = Callable[[str, str], str]  # given a style and some text
 
 
 def printable(text: str) -> str:
@@ -22,23 +33,34 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
-def _heading(finding: Finding) -> str:
-    place = f"{finding.path}:{finding.line}:{finding.span.column}"
-    return printable(f"{place}: {finding.severity}[{finding.code}] {finding.message}")
+def _plain(style: str, text: str) -> str:
+    return text
 
 
-def concise(findings: Iterable[Finding]) -> str:
+def _coloured(style: str, text: str) -> str:
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+
+
+def _heading(finding: Finding, paint: _Paint) -> str:
+    place = paint("place", printable(f"{finding.path}:{finding.line}:{finding.span.column}:"))
+    kind = paint(finding.severity, f"{finding.severity}[{finding.code}]")
+    return f"{place} {kind} {printable(finding.message)}"
+
+
+def concise(findings: Iterable[Finding], colour: bool = False) -> str:
     """Return one line for each finding."""
-    return "".join(_heading(finding) + "\n" for finding in findings)
+    paint = _coloured if colour else _plain
+    return "".join(_heading(finding, paint) + "\n" for finding in findings)
 
 
-def full(findings: Iterable[Finding]) -> str:
+def full(findings: Iterable[Finding], colour: bool = False) -> str:
     """Return each finding with the lines that it concerns, and a repeated pattern once."""
-    return "".join(line + "\n" for group in patterns(findings) for line in _full(*group))
+    paint = _coloured if colour else _plain
+    return "".join(line + "\n" for group in patterns(findings) for line in _full(paint, *group))
 
 
-def _full(finding: Finding, *repeats: Finding) -> Iterator[str]:
-    yield _heading(finding)
+def _full(paint: _Paint, finding: Finding, *repeats: Finding) -> Iterator[str]:
+    yield _heading(finding, paint)
     marks = [
         (finding.span, "^", finding.label),
         *((r.span, "-", r.message) for r in finding.related),
@@ -52,12 +74,16 @@ def _full(finding: Finding, *repeats: Finding) -> Iterator[str]:
             path, shown = span.path, 0
             yield printable(f"   in {path}:")
         text, underline = _excerpt(span.line_text, span, stroke)
+        margin = f"{span.line:>5} |"
         if span.line != shown:
-            yield f"{span.line:>5} | {text}"
-        yield f"{' ' * len(f'{span.line:>5}')} | {underline} {printable(label)}".rstrip()
+            yield f"{paint('margin', margin)} {text}"
+        style = finding.severity if stroke == "^" else "related"
+        remark = paint(style, f"{underline} {printable(label)}".rstrip())
+        yield f"{paint('margin', '|'.rjust(len(margin)))} {remark}"
         shown = span.line
     if finding.fix:
-        yield f"   {'fix' if finding.fix.safe else 'unsafe fix'}: {printable(finding.fix.title)}"
+        kind = paint("fix", "fix:") if finding.fix.safe else paint("warning", "unsafe fix:")
+        yield f"   {kind} {printable(finding.fix.title)}"
     if repeats:
         lines = ", ".join(str(repeat.line) for repeat in repeats)
         remark = f"{1 + len(repeats)} times in all; also on lines {lines}"
