@@ -11,16 +11,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 from typing import Any
 
 from asmlint.host import SystemHost, read_include
-from asmlint.isa.targets import parse_target
+from asmlint.isa.targets import Target, parse_target
 from asmlint.rules import registry
 from asmlint.rules.checker import Examined, Expanded, Settings, examine_text, expand_text
 from asmlint.rules.findings import Edit, Finding, Fix, Related, Severity, Span
-from asmlint.rules.fixing import FixResult, apply_edits, fix_text
+from asmlint.rules.fixing import Choice, FixResult, apply_edits, fix_text
 from asmlint.rules.rule import Rule
 from asmlint.syntax.settings import parse_defines, parse_workgroup_size
 from asmlint.syntax.unit import Assumptions, WorkgroupSize
@@ -47,6 +48,13 @@ __all__ = [
 
 RULES: Mapping[str, Rule] = MappingProxyType(registry.RULES)
 
+_Defines = Mapping[str, int | str]
+
+
+def _targets(names: str | Sequence[str] | None) -> Sequence[Target | None]:
+    listed = [names] if isinstance(names, str) else names or ()
+    return [parse_target(name) for name in listed] or [None]
+
 
 def _names(names: str | Iterable[str]) -> list[str]:
     return [name for name in (names.split(",") if isinstance(names, str) else names) if name]
@@ -64,9 +72,11 @@ class Linter:
     """Options, validated once, for any number of texts.
 
     `target` and `workgroup_size` override what a text says; their `default_` twins apply where it
-    says nothing. `select` and `ignore` take codes and families. `include_dirs` and `defines` are
-    the assembler's -I and -defsym. `read_file` gives the text of an included file or raises
-    OSError. A value that is not valid raises ValueError, and no text ever does.
+    says nothing. `select`, `extend_select`, `ignore` and the keys of `severities` are codes and
+    families. `include_dirs` and `defines` are the assembler's -I and -defsym. With a list of
+    targets or of `defines`, each text is checked for every combination. `read_file` gives the text
+    of an included file or raises OSError. A value that is not valid raises ValueError, and no text
+    ever does.
 
     `settings` is for the front ends in this package, and its contents are not public.
     """
@@ -74,30 +84,45 @@ class Linter:
     def __init__(
         self,
         *,
-        target: str | None = None,
+        target: str | Sequence[str] | None = None,
         workgroup_size: int | str | Sequence[int] | None = None,
         select: str | Iterable[str] | None = None,
+        extend_select: str | Iterable[str] = (),
         ignore: str | Iterable[str] = (),
+        severities: Mapping[str, str] = MappingProxyType({}),
         pedantic: bool = False,
-        default_target: str | None = None,
+        default_target: str | Sequence[str] | None = None,
         default_workgroup_size: int | str | Sequence[int] | None = None,
         include_dirs: Iterable[str | os.PathLike[str]] = (),
-        defines: Mapping[str, int | str] = MappingProxyType({}),
+        defines: _Defines | Sequence[_Defines] = MappingProxyType({}),
         read_file: Callable[[str], str] = read_include,
     ) -> None:
-        self.settings = Settings(
-            registry.enabled_codes(None if select is None else _names(select), _names(ignore)),
-            Assumptions(
-                SystemHost(read_file),
-                None if target is None else parse_target(target),
-                _size(workgroup_size),
-                None if default_target is None else parse_target(default_target),
-                _size(default_workgroup_size),
-                tuple(os.fspath(folder) for folder in include_dirs),
-                parse_defines(defines),
-            ),
-            pedantic,
+        common = Assumptions(
+            SystemHost(read_file),
+            workgroup_size=_size(workgroup_size),
+            default_workgroup_size=_size(default_workgroup_size),
+            include_dirs=tuple(os.fspath(folder) for folder in include_dirs),
         )
+        defaults = _targets(default_target)
+        first, *others = (
+            replace(common, target=forced, default_target=default, defines=parse_defines(symbols))
+            for forced in _targets(target)
+            for default in ([None] if forced else defaults)
+            for symbols in ([defines] if isinstance(defines, Mapping) else defines or [{}])
+        )
+        chosen = None if select is None else _names(select)
+        self.settings = Settings(
+            registry.enabled_codes(chosen, _names(extend_select), _names(ignore)),
+            first,
+            pedantic,
+            registry.severities_by_code(severities),
+            tuple(others),
+        )
+
+    @property
+    def codes(self) -> frozenset[str]:
+        """The codes that it reports."""
+        return self.settings.enabled
 
     def check(self, text: str, path: str = "<input>") -> list[Finding]:
         """Return a text's findings, in order. `path` is the name that they carry."""
@@ -107,9 +132,19 @@ class Linter:
         """Return a text's findings, and the share of its LDS accesses that was checked."""
         return examine_text(text, path, self.settings)
 
-    def fix(self, text: str, path: str = "<input>", *, unsafe: bool = False) -> FixResult:
-        """Apply the safe fixes, or all of them, until none is left."""
-        return fix_text(text, partial(self.check, path=path), unsafe)
+    def fix(
+        self,
+        text: str,
+        path: str = "<input>",
+        *,
+        unsafe: bool = False,
+        choose: Choice | None = None,
+    ) -> FixResult:
+        """Apply the safe fixes, or all of them, until none is left.
+
+        `choose` is given each version of the text with its findings, and returns those to fix.
+        """
+        return fix_text(text, partial(self.check, path=path), unsafe, choose)
 
     def expand(self, text: str, path: str = "<input>") -> Expanded:
         """Return a text with no macros, conditionals, includes or symbolic registers."""

@@ -22,7 +22,7 @@ def about_lds(view: View, indices: list[int]) -> Iterator[str]:
     seen = [(context.lds(k), index) for index in indices for k in context.program.kernels_at(index)]
     accesses = [access for found, index in seen for access in found.accesses.get(index, ())]
     if not accesses:
-        yield "**LDS**: no address was recovered, so this access is not checked."
+        yield "No address was recovered, so this access is not checked."
         return
     op = code.ops[indices[0]]
     access, cost = worst_conflict(accesses, op, code.processor) or (accesses[0], None)
@@ -45,7 +45,7 @@ def _addresses(access: Access, count: int) -> Iterator[str]:
         lane_formula([None if at is None else at + start - access.window for at in lanes])
         for start in dict.fromkeys(access.starts)
     ]
-    text = f"**LDS**: each lane {verb} at " + " and at ".join(f"`{one}`" for one in formulas)
+    text = f"Each lane {verb} at " + " and at ".join(f"`{one}`" for one in formulas)
     text += " past an unknown base" * bool(access.window)
     text += ", plus an index from data" * access.pattern.ranged
     if None in lanes:

@@ -5,13 +5,17 @@ from __future__ import annotations
 import argparse
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import asmlint
 from asmlint.cli.arguments import parse_arguments
-from asmlint.cli.check import TROUBLE, complain, run_check
+from asmlint.cli.check import TROUBLE, run_check
 from asmlint.cli.expand import run_expand
+from asmlint.cli.terminal import complain
+from asmlint.config.files import ConfigError
 from asmlint.output import text
 from asmlint.rules import registry
 
@@ -27,12 +31,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             from asmlint.server import serve
 
             return serve()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up too
         status = {"check": run_check, "expand": run_expand, "rule": _explain}[arguments.command](
             arguments
         )
         sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except ConfigError as error:
+        complain(str(error))
+        return TROUBLE
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            complain(f"cannot write {error.filename or 'the output'}: {error.strerror}")
+        with suppress(OSError):  # or Python would try to write the rest as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return TROUBLE
     except KeyboardInterrupt:
         return 130

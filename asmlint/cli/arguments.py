@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import os
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import asmlint
+from asmlint.cli.files import STDIN, SUFFIXES
+from asmlint.config.layers import RUN_KEYS, Layer
+from asmlint.output.formats import FORMATS
+from asmlint.rules.findings import SEVERITIES
 
 _EXIT_STATUS = (
     "Exit status: 0 if nothing above a hint is left, 1 for errors or warnings, "
-    "2 for bad usage, an unreadable file or an internal error."
+    "2 for bad usage, a bad configuration, an unreadable file or an internal error."
 )
 
 
@@ -20,28 +26,55 @@ def _jobs(text: str) -> int:
     return int(text)
 
 
+def _shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not (found and 1 <= int(found[1]) <= int(found[2])):
+        raise argparse.ArgumentTypeError(f"{text!r} is not K/N with K from 1 to N")
+    return int(found[1]), int(found[2])
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
 def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--target", help="gfx908, gfx90a, gfx942 or gfx950, with :xnack+ if it is on")
-    add("-I", dest="folders", action="append", metavar="DIR", help="look here for included files")
+    add = parser.add_argument_group("how to read").add_argument
+    add("--target", action="extend", type=_items, help="such as gfx942 or gfx90a:xnack+")
+    add("--workgroup-size", metavar="X[,Y,Z]", help="needed for barriers, unless the file gives it")
+    add("-I", dest="include_dirs", action="append", metavar="DIR", help="look here for includes")
     add("-D", dest="defines", action="append", metavar="NAME=VALUE", help="define a symbol")
+    add("--config", metavar="FILE", help="use this configuration in place of the nearest")
+    add("--isolated", action="store_true", help="use no configuration file")
     add("--stdin-filename", default="<stdin>", metavar="NAME", help="the name of standard input")
 
 
 def _add_check_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH", help="a file, a folder, or - for standard input")
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="a file, a folder, or - for stdin")
     _add_reading_flags(parser)
-    add("--workgroup-size", metavar="X[,Y,Z]", help="needed for barriers, unless the file gives it")
-    add("--select", action="append", metavar="CODES", help="only these codes or families")
-    add("--ignore", action="append", metavar="CODES", help="not these codes or families")
-    add("--pedantic", action="store_true", help="also report what only LLVM pads or waits for")
+    add = parser.add_argument_group("what to report").add_argument
+    for flag, meaning in (("select", "only"), ("extend-select", "also"), ("ignore", "not")):
+        text = f"{meaning} these codes or families"
+        add(f"--{flag}", action="extend", type=_items, metavar="CODES", help=text)
+    add("--pedantic", action="store_const", const=True, help="also what only LLVM pads")
+    add("--baseline", metavar="FILE", help="only the findings that this file does not accept")
+    add("--no-baseline", dest="baseline", action="store_const", const="", help="the accepted too")
+    add("--write-baseline", nargs="?", const="", metavar="FILE", help="accept today's findings")
+    add = parser.add_argument_group("repairs").add_argument
     add("--fix", action="store_true", help="repair the files in place")
     add("--unsafe-fixes", action="store_true", help="also apply fixes that are not proved safe")
     add("--diff", action="store_true", help="print what --fix would change, and write nothing")
+    add = parser.add_argument_group("which files").add_argument
+    add("--force-exclude", action="store_true", help="apply `exclude` to named files too")
+    add("--no-gitignore", dest="gitignore", action="store_false", help="also what git ignores")
+    add("--shard", type=_shard, default=(1, 1), metavar="K/N", help="the K-th of every N files")
     add("--jobs", "-j", type=_jobs, metavar="N", help="files at once (default: one for each core)")
+    add = parser.add_argument_group("output").add_argument
+    add("--output-format", choices=FORMATS, default="full")
+    add("--output-file", "-o", metavar="FILE", help="write the findings here")
     add("--statistics", action="store_true", help="print totals by rule in place of the findings")
-    add("--output-format", choices=("full", "concise", "json"), default="full")
+    add("--color", choices=("auto", "always", "never"), default="auto")
+    add("--fail-on", choices=SEVERITIES, help="the mildest finding that fails (default: warning)")
+    add("--exit-zero", action="store_true", help="let no finding fail the run")
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
@@ -58,43 +91,47 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         "check", help="check files", epilog=_EXIT_STATUS, allow_abbrev=False
     )
     _add_check_flags(check)
-    expand = commands.add_parser("expand", help="print a file as plain assembly")
-    expand.add_argument("path", metavar="FILE", help="a file, or - for standard input")
-    _add_reading_flags(expand)
+    for name, purpose in (("expand", "print a file as plain assembly"),):
+        single = commands.add_parser(name, help=purpose, allow_abbrev=False)
+        single.add_argument("path", metavar="FILE", help="a file, or - for standard input")
+        _add_reading_flags(single)
     rule = commands.add_parser("rule", help="explain a rule, or list them")
     rule.add_argument("code", nargs="?", metavar="CODE")
     server = commands.add_parser("server", help="run the language server")
     server.add_argument("--stdio", action="store_true", help="the only transport, and the default")
     if argv and argv[0] != "check" and argv[0] in (*commands.choices, "-h", "--help", "--version"):
         arguments = parser.parse_args(argv)
-        if arguments.command == "expand":
-            arguments.linter = _linter(expand, arguments)
-        return arguments
-    arguments = check.parse_intermixed_args(argv[1:] if "check" in argv[:1] else argv)
-    arguments.command = "check"
-    if not arguments.paths:
-        check.error("give a file, a folder, or - for standard input")
-    arguments.linter = _linter(
-        check,
-        arguments,
-        workgroup_size=arguments.workgroup_size,
-        select=arguments.select and ",".join(arguments.select),
-        ignore=",".join(arguments.ignore or ()),
-        pedantic=arguments.pedantic,
-    )
+    else:
+        arguments = check.parse_intermixed_args(argv[1:] if "check" in argv[:1] else argv)
+        arguments.command = "check"
+        _settle_check_flags(check, arguments)
+    if "target" in arguments:
+        arguments.layer = _layer(commands.choices[arguments.command], arguments)
     return arguments
 
 
-def _linter(
-    parser: argparse.ArgumentParser, arguments: argparse.Namespace, **options: Any
-) -> asmlint.Linter:
+def _settle_check_flags(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    given = arguments.write_baseline
+    if given and (given == STDIN or os.path.isdir(given) or given.lower().endswith(SUFFIXES)):
+        arguments.paths, arguments.write_baseline = [given, *arguments.paths], ""
+    if not arguments.paths:
+        parser.error("give a file, a folder, or - for standard input")
+    if given is not None and arguments.diff:
+        parser.error("--diff writes nothing, so it cannot go with --write-baseline")
+    if arguments.statistics and arguments.output_format not in ("full", "concise", "json"):
+        parser.error(f"--statistics has no {arguments.output_format} format")
+
+
+def _layer(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> Layer:
+    """Return the options that the flags set."""
+    names = "target workgroup_size include_dirs select extend_select ignore pedantic"
+    layer: dict[str, Any]
+    layer = {name: getattr(arguments, name, None) for name in (*names.split(), *RUN_KEYS)}
     pairs = (define.partition("=") for define in arguments.defines or ())
+    layer["defines"] = {name: value if given else 1 for name, given, value in pairs} or None
+    layer = {name: value for name, value in layer.items() if value is not None}
     try:
-        return asmlint.Linter(
-            target=arguments.target,
-            include_dirs=arguments.folders or (),
-            defines={name: value if given else 1 for name, given, value in pairs},
-            **options,
-        )
+        asmlint.Linter(**{name: value for name, value in layer.items() if name not in RUN_KEYS})
     except ValueError as error:
         parser.error(str(error))
+    return layer

@@ -3,178 +3,163 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from contextlib import ExitStack, closing
+from typing import TextIO
 
-from asmlint import FixResult, host
+from asmlint import host
 from asmlint.cli import files
-from asmlint.output import json_format, statistics, text
+from asmlint.cli.baselines import DEFAULT_NAME, Baseline
+from asmlint.cli.discovery import discover
+from asmlint.cli.jobs import Job, Mode, Outcome
+from asmlint.cli.options import Options
+from asmlint.cli.summary import summary
+from asmlint.cli.terminal import Progress, complain, wants_colour
+from asmlint.cli.workers import outcomes, usable_cores
+from asmlint.config.files import ConfigError
+from asmlint.output import statistics
+from asmlint.output.formats import FORMATS, Failure
 from asmlint.rules.rule import counted
 
 TROUBLE = 2  # the exit status when something could not be done
 
 
-@dataclass
-class Outcome:
-    """What one file gave."""
-
-    report: str = ""
-    contents: str = ""  # a diff, or repaired standard input: it goes out byte for byte
-    error: str = ""
-    counts: Counter[str] = field(default_factory=Counter)
-    tally: statistics.Tally = field(default_factory=statistics.Tally)
-
-
 def run_check(arguments: argparse.Namespace) -> int:
     """Check or fix every path, and return the exit status."""
-    # The analyses make many small objects and few cycles.
-    gc.set_threshold(100_000, 10, 10)
-    paths, errors = _collect(arguments.paths)
-    filtering = arguments.fix and not arguments.diff and files.STDIN in paths
-    report = sys.stderr if filtering or arguments.diff else sys.stdout
-    is_json = arguments.output_format == "json"
-    totals: Counter[str] = Counter()
-    tally = statistics.Tally()
-    started = False
-    for error in errors:
-        complain(error)
-    for outcome in _outcomes(paths, arguments):
-        totals += outcome.counts
-        tally.add(outcome.tally)
-        if outcome.contents:
-            sys.stdout.buffer.write(host.encode(outcome.contents))
-        if outcome.report:
-            report.write((",\n" if started else "[\n") * is_json + outcome.report)
-            started = True
-        if outcome.error:
-            errors.append(outcome.error)
-            complain(outcome.error)
-    if arguments.statistics:
-        report.write(tally.as_json() if is_json else tally.as_text())
-    elif is_json:
-        report.write("\n]\n" if started else "[]\n")
-    if totals["files"] and not is_json:
-        sys.stdout.flush()
-        print(_summary(totals, arguments), file=sys.stderr)
-    changes_left = arguments.diff and totals["fixed"]
-    return TROUBLE if errors else int(bool(totals["error"] or totals["warning"] or changes_left))
-
-
-def complain(message: str) -> None:
-    """Print an error that is not a finding."""
-    sys.stdout.flush()
-    print(f"asmlint: error: {text.printable(message)}", file=sys.stderr)
-
-
-def _collect(names: Iterable[str]) -> tuple[list[str], list[str]]:
-    """Return the files to check, each once, and what went wrong in finding them."""
-    paths: dict[str, str] = {}
-    errors = []
-    for name in names:
-        try:
-            found = (
-                list(files.files_in(name))
-                if name != files.STDIN and os.path.isdir(name)
-                else [name]
+    run = _Run(arguments)
+    with ExitStack() as stack:
+        filtering = arguments.fix and files.STDIN in run.paths
+        report = sys.stderr if filtering or arguments.diff else sys.stdout
+        if path := arguments.output_file:
+            run.guard(path)
+            report = stack.enter_context(
+                open(path, "w", encoding="utf-8", errors="backslashreplace")
             )
-        except OSError as error:
-            errors.append(f"cannot read {error.filename}: {error.strerror}")
-            continue
-        if not found:
-            errors.append(f"there is no {', '.join(files.SUFFIXES)} file in {name}")
-        for path in found:
-            paths.setdefault(os.path.realpath(path), path)
-    return list(paths.values()), errors
+        run.check(report)
+    if run.failures:
+        return TROUBLE
+    failing = run.totals["failing"] or (arguments.diff and run.totals["fixed"])
+    return int(bool(failing) and not (arguments.exit_zero or run.recording))
 
 
-def _outcomes(paths: list[str], arguments: argparse.Namespace) -> Iterator[Outcome]:
-    work = partial(_process, arguments=arguments)
-    jobs = min(arguments.jobs or os.cpu_count() or 1, len(paths))
-    if jobs < 2 or files.STDIN in paths:
-        yield from map(work, paths)
-        return
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+class _Run:
+    """Everything that can be wrong with the set-up is found before any file is touched."""
 
-    pool = ProcessPoolExecutor(jobs)
-    try:
-        yield from pool.map(work, paths)
-    except BrokenExecutor:
-        yield Outcome(error="a worker was killed, so some files were not checked; try --jobs 1")
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _process(path: str, arguments: argparse.Namespace) -> Outcome:
-    name = arguments.stdin_filename if path == files.STDIN else path
-    try:
-        source = files.read(path)
-    except OSError as error:
-        return Outcome(error=f"cannot read {name}: {error.strerror}")
-    try:
-        return _lint(path, name, source, arguments)
-    except Exception as error:
-        return Outcome(
-            error=f"{name} was not checked, because of a fault in asmlint itself ({error!r}); "
-            "please report it with the file"
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self._arguments, self._options = arguments, Options(arguments)
+        self._format = FORMATS[arguments.output_format]
+        self.recording = arguments.write_baseline is not None
+        found = discover(
+            arguments.paths, self._options.excludes, arguments.force_exclude, arguments.gitignore
         )
+        shard, shards = arguments.shard
+        self.paths, self.failures = found.paths[shard - 1 :: shards], found.failures
+        self.totals = Counter(excluded=found.excluded)
+        self._baselines: dict[str, Baseline] = {}
+        self._baseline_of = {path: self._baseline(path) for path in self.paths}
+        self._recorded: list[str] = []
+
+    def _baseline(self, path: str) -> Baseline | None:
+        name = self._arguments.write_baseline or self._options.of(path).get("baseline")
+        if not (name or self.recording):
+            return None
+        if (key := os.path.abspath(name or DEFAULT_NAME)) not in self._baselines:
+            self._baselines[key] = Baseline(name or DEFAULT_NAME, self.recording)
+        return self._baselines[key]
+
+    def guard(self, output: str) -> None:
+        """Refuse to write the report over a kernel or a baseline."""
+        inputs = map(os.path.realpath, (*self.paths, *self._baselines))
+        if os.path.realpath(output) in inputs or output.lower().endswith(files.SUFFIXES):
+            raise ConfigError(f"--output-file {output} would overwrite a kernel or a baseline")
+
+    def _job(self, path: str, mode: Mode) -> Job:
+        options, baseline = self._options, self._baseline_of[path]
+        name, fail_on = options.name(path), options.of(path).get("fail_on", "warning")
+        accepted = baseline.entries(name) if baseline and not self.recording else ()
+        return Job(path, name, options.linter(path), fail_on, accepted, mode)
+
+    def check(self, report: TextIO) -> None:
+        """Run the jobs, and write the report and the summary."""
+        arguments = self._arguments
+        listing = not (arguments.statistics or self.recording)
+        mode = Mode(
+            arguments.output_format if listing else None,
+            wants_colour(arguments.color, report),
+            *(arguments.fix, arguments.diff, arguments.unsafe_fixes, self.recording),
+        )
+        for failure in self.failures:
+            complain(failure.message)
+        report.write(self._format.opening() if listing else "")
+        tally, started = self._print_each(report, mode)
+        saved = self._save_baselines()
+        if arguments.statistics:
+            report.write(tally.as_text() if self._format.for_people else tally.as_json())
+        elif listing:
+            report.write(self._format.closing(self.failures, started))
+        report.flush()
+        wanted = self._format.for_people or arguments.output_file or self.recording
+        if wanted and (self.totals["files"] or not self.failures):
+            print(summary(self.totals, mode), *saved, sep="\n", file=sys.stderr)
+
+    def _print_each(self, report: TextIO, mode: Mode) -> tuple[statistics.Tally, bool]:
+        processes = min(self._arguments.jobs or usable_cores(), len(self.paths))
+        jobs = (self._job(path, mode) for path in self.paths)
+        tally, started, progress = statistics.Tally(), False, Progress(len(self.paths))
+        with ExitStack() as stack:
+            stack.callback(progress.clear)
+            results = outcomes(jobs, 1 if files.STDIN in self.paths else processes)
+            for job, result in stack.enter_context(closing(results)):
+                outcome = _repaired(job, result)
+                self.totals += outcome.counts
+                tally.add(outcome.tally)
+                if outcome.contents or outcome.report or outcome.error:
+                    progress.clear()
+                if outcome.contents:
+                    sys.stdout.buffer.write(host.encode(outcome.contents))
+                    sys.stdout.flush()
+                if outcome.report:
+                    report.write(self._format.separator * started + outcome.report)
+                    report.flush()
+                    started = True
+                self._note(job, outcome)
+                progress.advance()
+        return tally, started
+
+    def _note(self, job: Job, outcome: Outcome) -> None:
+        if outcome.error:
+            self._fail(outcome.error, job.name)
+        elif self.recording and (baseline := self._baseline_of[job.path]):
+            baseline.record(job.name, outcome.entries, job.linter.codes)
+            self._recorded.append(job.name)
+
+    def _fail(self, message: str, path: str) -> None:
+        self.failures.append(Failure(message, path))
+        complain(message)
+
+    def _save_baselines(self) -> list[str]:
+        notes = []
+        for baseline in self._baselines.values() if self.recording else ():
+            try:
+                count = baseline.save(self._recorded)
+                notes.append(f"{baseline.path} now accepts {counted(count, 'finding')}.")
+            except OSError as error:
+                self._fail(f"cannot write {baseline.path}: {error.strerror}", baseline.path)
+        return notes
 
 
-def _lint(path: str, name: str, source: str, arguments: argparse.Namespace) -> Outcome:
-    examined = arguments.linter.examine(source, name)
-    findings = examined.findings
-    outcome = Outcome(
-        counts=Counter(files=1, accesses=examined.lds_accesses, checked=examined.lds_checked)
-    )
-    if arguments.fix or arguments.diff:
-        result = FixResult(source, 0, findings)
-        if any(finding.fix for finding in findings):
-            result = arguments.linter.fix(source, name, unsafe=arguments.unsafe_fixes)
+def _repaired(job: Job, outcome: Outcome) -> Outcome:
+    """Write a file's fixes. Only this process does, so that no other can die half-way."""
+    if repair := outcome.repair:
         try:
-            if arguments.diff:
-                outcome.contents = text.difference(name, source, result.text)
-            elif path == files.STDIN:
-                outcome.contents = result.text
-            elif result.applied:
-                files.replace(path, result.text)
+            files.replace(job.path, repair.after, expected=repair.before)
         except OSError as error:
             outcome.error = (
-                f"cannot fix {name}: {error.strerror}; it is unchanged. "
-                "Make it writable, or see the fixes with --diff"
+                f"cannot fix {job.name}: {error.strerror}; it is left as it is. "
+                "See the fixes with --diff"
             )
         else:
-            findings = result.findings
-            outcome.counts["fixed"] = result.applied
-    outcome.counts.update(finding.severity for finding in findings)
-    outcome.counts.update("safe" if f.fix.safe else "unsafe" for f in findings if f.fix)
-    if arguments.statistics:
-        outcome.tally = statistics.tally(findings)
-    elif arguments.output_format == "json":
-        outcome.report = json_format.render(findings)
-    elif arguments.output_format == "concise":
-        outcome.report = text.concise(findings)
-    else:
-        outcome.report = text.full(findings)
+            return repair.outcome
     return outcome
-
-
-def _summary(totals: Counter[str], arguments: argparse.Namespace) -> str:
-    found = [counted(totals[kind], kind) for kind in ("error", "warning", "hint") if totals[kind]]
-    parts = [f"{counted(totals['files'], 'file')}: {', '.join(found) or 'no findings'}"]
-    if totals["fixed"]:
-        parts[0] += " would be left" if arguments.diff else " left"
-        parts.append(f"{totals['fixed']} {'would be fixed' if arguments.diff else 'fixed'}")
-    if totals["safe"] and not (arguments.fix or arguments.diff):
-        parts.append(f"{totals['safe']} can be fixed with --fix")
-    if totals["unsafe"] and not (arguments.fix and arguments.unsafe_fixes):
-        parts.append(f"{totals['unsafe']} with --fix --unsafe-fixes")
-    if accesses := totals["accesses"]:
-        share = 1000 * totals["checked"] // accesses / 10  # rounded down, so 100% means all
-        parts.append(
-            f"{totals['checked']} of {counted(accesses, 'LDS access')} checked ({share:g}%)"
-        )
-    return "; ".join(parts) + "."

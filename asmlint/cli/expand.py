@@ -5,15 +5,18 @@ import sys
 
 from asmlint import host
 from asmlint.cli import files
-from asmlint.cli.check import TROUBLE, complain
+from asmlint.cli.check import TROUBLE
+from asmlint.cli.options import Options
+from asmlint.cli.terminal import complain
 from asmlint.output import text
 
 
 def run_expand(arguments: argparse.Namespace) -> int:
     """Print the expansion, or nothing but the reasons why it would be wrong."""
-    name = arguments.stdin_filename if arguments.path == files.STDIN else arguments.path
+    options = Options(arguments)
+    name = options.name(arguments.path)
     try:
-        result = arguments.linter.expand(files.read(arguments.path), name)
+        result = options.linter(arguments.path).expand(files.read(arguments.path), name)
     except OSError as error:
         complain(f"cannot read {name}: {error.strerror}")
         return TROUBLE

@@ -48,6 +48,9 @@ class Target:
     name: str
     xnack: bool | None = None
 
+    def __str__(self) -> str:
+        return self.name + {None: "", True: ":xnack+", False: ":xnack-"}[self.xnack]
+
     @property
     def version(self) -> tuple[int, int, int]:
         """The major number, minor number and stepping."""

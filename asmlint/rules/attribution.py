@@ -7,13 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from asmlint.program.kernels import Program
-from asmlint.rules.findings import Finding, Related
+from asmlint.rules.findings import SEVERITIES, Finding, Related
 from asmlint.rules.locations import line_span
 from asmlint.rules.placement import Placer
 from asmlint.rules.reports import Report
 from asmlint.syntax.source import Expansion, Origin, Source
-
-_SEVERITIES = ("hint", "warning", "error")
 
 
 def attribute(program: Program, reports: Iterable[Report]) -> Iterator[Finding]:
@@ -44,7 +42,7 @@ def attribute(program: Program, reports: Iterable[Report]) -> Iterator[Finding]:
 def _gravity(report: Report) -> tuple[int, int]:
     data = report.finding.data
     size = data.get("missing", data.get("ways"))
-    return _SEVERITIES.index(report.finding.severity), size if isinstance(size, int) else 0
+    return SEVERITIES.index(report.finding.severity), size if isinstance(size, int) else 0
 
 
 def _level(program: Program, placer: Placer, report: Report, faulty: set[int]) -> int:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from asmlint.program.decode import encoded_size
 from asmlint.program.kernels import build_program
-from asmlint.rules import coverage, inline_asm, registry
+from asmlint.rules import coverage_docs, inline_asm, registry
 from asmlint.rules.attribution import attribute
 from asmlint.rules.context import Context
-from asmlint.rules.findings import Finding
+from asmlint.rules.findings import Finding, Severity
 from asmlint.rules.reading import ELF, obstacle_to, problem_findings, source_of, whole_file
 from asmlint.rules.reports import Report
 from asmlint.rules.suppression import Suppressions
+from asmlint.rules.variants import Variant, joined
 from asmlint.syntax import transcript
 from asmlint.syntax.reader import read
 from asmlint.syntax.source import Origin, Problem, Source
@@ -27,6 +28,8 @@ class Settings:
     enabled: frozenset[str]
     assumptions: Assumptions
     pedantic: bool = False
+    severities: Mapping[str, Severity] = field(default_factory=dict)
+    others: tuple[Assumptions, ...] = ()  # further targets and symbols to check each text with
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class Study:
     ) -> None:
         self.unit: Unit | None = None
         self.context: Context | None = None  # None if there is no code that can be checked
+        self._given, self._settings = (text, path, is_focus), settings
         self._enabled, self._editable = settings.enabled, not text.startswith(ELF)
         self._suppressions = Suppressions(registry.expand)
         self._stages = list(registry.STAGES)
@@ -81,7 +85,7 @@ class Study:
             self.context = Context(program, unit.target, settings.enabled, settings.pedantic)
             problems = [*problems, *program.problems]
         elif not unit.halted and obstacle:
-            expected = unit.incomplete and obstacle[0] == coverage.NO_CODE.code
+            expected = unit.incomplete and obstacle[0] == coverage_docs.NO_CODE.code
             if not expected and self._shows(obstacle[0], Origin(unit.focus, 1)):
                 self._of_reading.append(whole_file(unit.focus.path, *obstacle))
         self._of_reading += self._problem_findings(unit, problems)
@@ -121,13 +125,27 @@ class Study:
             del self._stages[0]
 
     def finish(self) -> list[Finding]:
-        """Run every stage that is left, and return the findings."""
+        """Run every stage that is left, and return the findings of all the variants."""
+        results = [(self._variant, self._own_findings())]
+        text, path, is_focus = self._given
+        for assumptions in self._settings.others:
+            study = Study(text, path, replace(self._settings, assumptions=assumptions), is_focus)
+            # A target that the text itself names makes several variants one.
+            if all(study._variant != variant for variant, _ in results):
+                results.append((study._variant, study._own_findings()))
+        return joined(results)
+
+    @property
+    def _variant(self) -> Variant:
+        return Variant(self.unit.target if self.unit else None, self._settings.assumptions.defines)
+
+    def _own_findings(self) -> list[Finding]:
         while self.pending:
             self.advance()
         return self.findings()
 
     def findings(self) -> list[Finding]:
-        """Return the findings so far, in text order."""
+        """Return the first variant's findings so far, in text order."""
         found: Iterable[Finding] = self._of_reading
         if self.unit and self.context:
             found = [*found, *attribute(self.context.program, self._reports)]
@@ -136,6 +154,8 @@ class Study:
         if self.unit:
             found = inline_asm.annotate(self.unit.source, found)
         found = (finding for finding in found if finding.code in self._enabled)
+        if graded := self._settings.severities:
+            found = (replace(f, severity=graded.get(f.code, f.severity)) for f in found)
         if not self._editable:
             found = (replace(finding, fix=None) for finding in found)
         return sorted(found, key=lambda finding: (finding.span, finding.code))
@@ -161,6 +181,6 @@ def expand_text(text: str, path: str, assumptions: Assumptions) -> Expanded:
     if text.startswith(ELF):
         return Expanded(source.text, [])
     unit = read(source, assumptions, encoded_size, transcribe=True)
-    problems = (problem for problem in unit.problems if problem.code != coverage.METADATA.code)
+    problems = (problem for problem in unit.problems if problem.code != coverage_docs.METADATA.code)
     plain = "" if unit.halted else transcript.join(unit.transcript or [])
     return Expanded(plain, list(problem_findings(unit, problems)))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Severity = Literal["error", "warning", "hint"]
+SEVERITIES: tuple[Severity, ...] = ("hint", "warning", "error")  # the mildest first
 
 
 @dataclass(frozen=True, order=True)

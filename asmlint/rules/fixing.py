@@ -15,6 +15,7 @@ _ORDER = ("waitcnt", "barrier", "hazard", "perf", "suppression")
 _ROUNDS = 12
 
 Check = Callable[[str], list[Finding]]
+Choice = Callable[[str, list[Finding]], list[Finding]]
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,11 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def fix_text(text: str, check: Check, unsafe: bool) -> FixResult:
+def fix_text(text: str, check: Check, unsafe: bool, choose: Choice | None = None) -> FixResult:
     """Fix one family after another, until none has more to gain."""
+    if choose:
+        result = fix_text(text, lambda new: choose(new, check(new)), unsafe)
+        return FixResult(result.text, result.applied, check(result.text))
     result = FixResult(text, 0, check(text))
     for _ in range(_ROUNDS):
         before = result

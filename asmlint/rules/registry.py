@@ -1,19 +1,35 @@
 """Every rule, and how codes are chosen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from asmlint.rules import barrier, coverage, hazard, kernel, lds, perf, suppression, syntax, waitcnt
+from asmlint.rules import (
+    barrier,
+    barrier_docs,
+    coverage,
+    coverage_docs,
+    hazard,
+    kernel,
+    kernel_docs,
+    lds,
+    perf,
+    perf_docs,
+    suppression,
+    syntax,
+    waitcnt,
+    waitcnt_docs,
+)
+from asmlint.rules.findings import SEVERITIES, Severity
 from asmlint.syntax.vocabulary import did_you_mean
 
 CHECKS = (
     (hazard.RULES, hazard.check),
-    (waitcnt.OF_REGISTERS, waitcnt.check_registers),
-    (waitcnt.OF_LDS, waitcnt.check_lds),
-    (barrier.RULES, barrier.check),
+    (waitcnt_docs.OF_REGISTERS, waitcnt.check_registers),
+    (waitcnt_docs.OF_LDS, waitcnt.check_lds),
+    (barrier_docs.RULES, barrier.check),
     (lds.RULES, lds.check),
-    (kernel.RULES, kernel.check),
-    (perf.RULES, perf.check),
-    (coverage.RULES, coverage.check),
+    (kernel_docs.RULES, kernel.check),
+    (perf_docs.RULES, perf.check),
+    (coverage_docs.RULES, coverage.check),
 )
 # An editor shows the findings of each stage as soon as it has them. The last follows addresses.
 STAGES = CHECKS[:1], CHECKS[1:2], CHECKS[2:]
@@ -23,11 +39,11 @@ RULES = {
     for rule in rules
 }
 FAMILIES = tuple(dict.fromkeys(code.partition("/")[0] for code in RULES))
-_BY_DEFAULT = frozenset(RULES) - {rule.code for rule in perf.RULES}
-_ALWAYS_SELECTED = frozenset(
+_BY_DEFAULT = frozenset(RULES) - {rule.code for rule in perf_docs.RULES}
+ALWAYS_SELECTED = frozenset(
     (
         *("syntax/not-text", "syntax/runaway", "syntax/include", "syntax/undefined-symbol"),
-        *(rule.code for rule in (*coverage.WHOLE_FILE, coverage.MACHINE_CODE)),
+        *(rule.code for rule in (*coverage_docs.WHOLE_FILE, coverage_docs.MACHINE_CODE)),
     )
 )
 
@@ -48,7 +64,19 @@ def expand(names: Iterable[str]) -> frozenset[str]:
     return frozenset(codes)
 
 
-def enabled_codes(select: Iterable[str] | None, ignore: Iterable[str]) -> frozenset[str]:
+def enabled_codes(
+    select: Iterable[str] | None, more: Iterable[str], ignore: Iterable[str]
+) -> frozenset[str]:
     """Return the codes to report. Code that cannot be read is reported unless ignored."""
-    selected = _BY_DEFAULT if select is None else expand(select) | _ALWAYS_SELECTED
-    return selected - expand(ignore)
+    selected = _BY_DEFAULT if select is None else expand(select) | ALWAYS_SELECTED
+    return (selected | expand(more)) - expand(ignore)
+
+
+def severities_by_code(given: Mapping[str, str]) -> dict[str, Severity]:
+    """Spread the severities of families over their codes. A code's own wins."""
+    found: dict[str, Severity] = {}
+    for name in sorted(given, key=lambda name: -len(expand([name]))):
+        if not (known := [one for one in SEVERITIES if one == str(given[name]).lower()]):
+            raise ValueError(f"invalid severity {given[name]!r}; use {', '.join(SEVERITIES)}")
+        found |= dict.fromkeys(expand([name]), known[0])
+    return found

@@ -11,7 +11,7 @@ from asmlint.assist import comments
 from asmlint.assist.shifting import edits_between
 from asmlint.isa.targets import PROCESSORS, parse_target
 from asmlint.output.text import concise
-from asmlint.rules import coverage
+from asmlint.rules import coverage_docs
 from asmlint.server.diagnostics import diagnostic
 from asmlint.server.features import Feature, RefusedError, Request
 from asmlint.syntax.source import Source
@@ -60,7 +60,7 @@ def _cures(request: Request, finding: Finding) -> Iterator[types.CodeAction]:
     if fix := finding.fix:
         title = fix.title[:1].upper() + fix.title[1:] if fix.safe else f"Unsafe: {fix.title}"
         yield _quick(request, finding, title, fix.edits, fix.safe)
-    for name in PROCESSORS if finding.code == coverage.NO_TARGET.code else ():
+    for name in PROCESSORS if finding.code == coverage_docs.NO_TARGET.code else ():
         yield _quick(request, finding, f"Set the target to {name}", [_targeting(request, name)])
 
 

@@ -73,12 +73,19 @@ def advance(snapshot: Snapshot) -> Snapshot:
     study, path = snapshot.study, snapshot.document.path
     if study.pending:
         study.advance()
-    found = study.findings()
+    found = study.findings() if study.pending else study.finish()
     if snapshot.view.root != path:
         found = include_files.seen_through(snapshot.view, found)
     elif not _is_kernel_file(path):
         found = include_files.seen_alone(found)
-    kept = [finding for finding in snapshot.findings if finding.code in study.pending]
+    fresh = {(finding.line, finding.code) for finding in found}
+    kept = [
+        old
+        for old in (snapshot.findings if study.pending else ())
+        # The variants after the first are checked in the last stage.
+        if old.code in study.pending
+        or ("variants" in old.data and (old.line, old.code) not in fresh)
+    ]
     found = sorted((*found, *kept), key=lambda finding: (finding.span, finding.code))
     return replace(snapshot, findings=found, pending=study.pending)
 

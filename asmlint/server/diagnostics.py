@@ -14,7 +14,7 @@ from asmlint.output.markdown import rule_page
 from asmlint.server.positions import Locator
 
 SOURCE = "asmlint"
-INTERNAL_ERROR = "internal-error"
+INTERNAL_ERROR, BAD_CONFIGURATION = "internal-error", "bad-configuration"
 # VS Code leaves Hint out of its Problems panel, and a hint can say that code went unchecked.
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,

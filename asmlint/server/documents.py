@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from asmlint.config.files import ConfigError
 from asmlint.isa.targets import PROCESSORS
 from asmlint.server import checking, diagnostics
 from asmlint.server.checking import Snapshot
@@ -144,6 +145,9 @@ class Documents:
         await asyncio.sleep(delay)
         try:
             await self._run_stages(check)
+        except ConfigError as error:
+            message = f"this file was not checked, because of its configuration: {error}"
+            self._publish(check, diagnostics.failure(message, diagnostics.BAD_CONFIGURATION))
         except Exception as error:
             logging.getLogger(__name__).exception("could not check %s", check.document.uri)
             message = (

@@ -30,7 +30,7 @@ def _inlay_hints(request: Request, params: types.InlayHintParams) -> list[types.
     )
     return [
         types.InlayHint(request.locator.range(note.after).end, note.text, padding_left=True)
-        for note in sorted(notes)
+        for note in sorted(notes, key=lambda note: (note.after.line, note.after.end_column))
     ]
 
 

@@ -2,41 +2,27 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any
 
 from asmlint import Linter
+from asmlint.config.files import ConfigError, Configs
+from asmlint.config.keys import KEYS, unknown, validated
+from asmlint.config.layers import RUN_KEYS, stacked
+from asmlint.host import encode, read_include
 
 SECTION = "asmlint"
-
-
-class _Option(NamedTuple):
-    keyword: str  # of Linter
-    types: tuple[type, ...]
-    item_type: type | None  # if a list will do as well
-    expected: str
-
-    def accepts(self, value: object) -> bool:
-        if isinstance(value, list):
-            return all(type(item) is self.item_type for item in value)
-        return type(value) in self.types
-
-
-_OPTIONS = {
-    "target": _Option("default_target", (str,), None, 'a string such as "gfx942"'),
-    "workgroupSize": _Option(
-        "default_workgroup_size", (int, str), int, 'a size such as 256, "16,16" or [16, 16]'
-    ),
-    "select": _Option("select", (str,), str, "a list of codes or families"),
-    "ignore": _Option("ignore", (str,), str, "a list of codes or families"),
-    "includePaths": _Option("include_dirs", (), str, "a list of folders"),
-    "defines": _Option("defines", (dict,), None, 'an object such as {"TILE": 64}'),
-    "pedantic": _Option("pedantic", (bool,), None, "true or false"),
+_KEYS = {
+    "target": KEYS["target"],
+    "workgroupSize": KEYS["workgroup-size"],
+    "select": KEYS["select"],
+    "ignore": KEYS["ignore"],
+    "includePaths": KEYS["include-paths"],
+    "defines": KEYS["defines"],
+    "pedantic": KEYS["pedantic"],
 }
-
-
 _HINTS, _HINT_KINDS = "inlayHints", ("registers", "conflicts", "waits")
 
 
@@ -65,17 +51,28 @@ class Options:
         return True
 
     def include_dirs(self, path: str) -> list[str]:
-        """Return where a file's includes are looked for, as if it were checked from its folder."""
+        """Return where a file's includes are looked for."""
+        with suppress(ConfigError):
+            return list(self._options(path, read_include)["include_dirs"])
+        return []
+
+    def linter_for(self, path: str, read: Callable[[str], str]) -> Linter:
+        """Return the linter for a file, or raise ConfigError. `read` reads its configuration too."""
+        return Linter(**self._options(path, read), read_file=read)
+
+    def _options(self, path: str, read: Callable[[str], str]) -> dict[str, Any]:
+        """Lay the project's configuration over the editor's settings."""
         holders = (folder for folder in self.folders if path.startswith(os.path.join(folder, "")))
         base = max(holders, key=len, default=self.folders[0] if self.folders else None)
         named = map(os.path.expanduser, self._keywords.get("include_dirs", ()))
-        dirs = [os.path.join(base or os.path.dirname(path), folder) for folder in named]
-        return [base, *dirs] if base else dirs
-
-    def linter_for(self, path: str, read: Callable[[str], str]) -> Linter:
-        """Return the linter for a file."""
-        keywords: dict[str, Any] = self._keywords | {"include_dirs": self.include_dirs(path)}
-        return Linter(**keywords, read_file=read)
+        own = {"include_dirs": [os.path.join(base or os.path.dirname(path), one) for one in named]}
+        project = {}
+        if os.path.isabs(path):
+            project = Configs(lambda name: encode(read(name))).above(path).options_for(path)
+        # The workspace folder stands for the folder that the command line would be run in.
+        first = {"include_dirs": [base] if base else []}
+        options = stacked(self._keywords | own, project, first)
+        return {key: value for key, value in options.items() if key not in RUN_KEYS}
 
     def _as_settings(self, given: object) -> dict[str, object]:
         if isinstance(given, dict):
@@ -91,8 +88,10 @@ class Options:
             try:
                 if name == _HINTS and not _is_unset(value):
                     hints |= _switches(value)
+                elif name not in (*_KEYS, _HINTS):
+                    raise unknown(name, (*_KEYS, _HINTS))
                 elif not _is_unset(value):
-                    keywords |= _validated(name, value)
+                    keywords |= validated(_KEYS[name], value)
             except ValueError as error:
                 complaints.append(f"asmlint ignores the setting `{name}`: {error}")
         for complaint in complaints:
@@ -111,13 +110,3 @@ def _switches(value: object) -> dict[str, bool]:
     if given is None or not all(k in _HINT_KINDS and type(v) is bool for k, v in given.items()):
         raise ValueError(f"it must be an object with true or false for {', '.join(_HINT_KINDS)}")
     return given
-
-
-def _validated(name: str, value: object) -> dict[str, Any]:
-    if not (option := _OPTIONS.get(name)):
-        raise ValueError(f"there is no such setting; use {', '.join((*_OPTIONS, _HINTS))}")
-    if not option.accepts(value):
-        raise ValueError(f"it must be {option.expected}, not {json.dumps(value)}")
-    keyword: dict[str, Any] = {option.keyword: value}
-    Linter(**keyword)
-    return keyword

@@ -122,7 +122,7 @@ class Session:
         return await self._answer(actions.RESOLVE, str(uri), action) or action
 
     def _command(self, command: Feature) -> Callable[..., object]:
-        async def run(*arguments: Any) -> object:
+        async def run(*arguments: str) -> object:
             if not (arguments and arguments[0] in list(self._documents.checks)):
                 raise _refusal(f"{command.method} needs the URI of an open document first")
             result = await self._answer(command, arguments[0], arguments[1:])

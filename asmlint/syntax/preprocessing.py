@@ -33,15 +33,18 @@ _ALWAYS: dict[str, int | str] = {
 def _predefined(target: Target | None) -> dict[str, int | str]:
     if target is None:
         return _ALWAYS
-    xnack = {None: "", True: ":xnack+", False: ":xnack-"}[target.xnack]
     return {
         **_ALWAYS,
         f"__{target.name.replace('-', '_')}__": 1,
         f"__GFX{target.version[0]}__": 1,
         "__AMDGCN_CUMODE__": int(target.version[0] < 10),
         "__amdgcn_processor__": f'"{target.name}"',
-        "__amdgcn_target_id__": f'"{target.name}{xnack}"',
-        **({"__amdgcn_feature_xnack__": int(bool(target.xnack))} if xnack else {}),
+        "__amdgcn_target_id__": f'"{target}"',
+        **(
+            {"__amdgcn_feature_xnack__": int(bool(target.xnack))}
+            if target.xnack is not None
+            else {}
+        ),
     }
 
 

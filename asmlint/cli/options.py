@@ -1,0 +1,50 @@
+"""Give each file its options, from the configuration and the flags."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import Any
+
+from asmlint import Linter
+from asmlint.cli import files
+from asmlint.config.files import Config, Configs
+from asmlint.config.layers import RUN_KEYS, stacked
+
+
+class Options:
+    """The options of one run. A method raises ConfigError if a configuration is at fault."""
+
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self._arguments, self._configs = arguments, Configs()
+        self._fixed = Config() if arguments.isolated else None
+        if arguments.config:
+            self._fixed = self._configs.load(arguments.config)
+        self._linters: dict[str, Linter] = {}
+
+    def name(self, path: str) -> str:
+        """Return what a file is called in findings and in the configuration."""
+        name: str = self._arguments.stdin_filename
+        return name if path == files.STDIN else path
+
+    def _config(self, path: str) -> Config:
+        return self._fixed or self._configs.above(self.name(path))
+
+    def excludes(self, path: str) -> bool:
+        """Say whether the configuration leaves a file out."""
+        return self._config(path).excludes(self.name(path))
+
+    def of(self, path: str) -> dict[str, Any]:
+        """Return a file's options."""
+        return stacked(self._config(path).options_for(self.name(path)), self._arguments.layer)
+
+    def linter(self, path: str) -> Linter:
+        """Return a file's linter."""
+        keywords = {key: value for key, value in self.of(path).items() if key not in RUN_KEYS}
+        if (key := repr(keywords)) not in self._linters:
+            here = os.path.join(os.getcwd(), "")
+            keywords["include_dirs"] = (
+                d.removeprefix(here) for d in keywords.get("include_dirs", ())
+            )
+            self._linters[key] = Linter(**keywords)
+        return self._linters[key]

@@ -1,0 +1,55 @@
+"""What depends on there being a terminal: colour and the progress bar."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from typing import TextIO
+
+from asmlint.output.text import printable
+
+_QUIET_SECONDS, _WIDTH = 0.5, 24
+
+
+def complain(message: str) -> None:
+    """Print an error that is not a finding."""
+    print(f"asmlint: error: {printable(message)}", file=sys.stderr)
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def wants_colour(choice: str, stream: TextIO) -> bool:
+    """Decide by `--color`, then NO_COLOR and FORCE_COLOR, then the stream."""
+    if choice != "auto":
+        return choice == "always"
+    forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
+    return not os.environ.get("NO_COLOR") and (forced or _is_terminal(stream))
+
+
+class Progress:
+    """A bar on standard error, if that is a terminal and the run takes a while."""
+
+    def __init__(self, total: int) -> None:
+        self._total, self._done, self._shown = total, 0, ""
+        self._wanted, self._began = total > 1 and _is_terminal(sys.stderr), time.monotonic()
+
+    def advance(self) -> None:
+        """Count one more file."""
+        self._done += 1
+        if self._wanted and (spent := time.monotonic() - self._began) >= _QUIET_SECONDS:
+            minutes, seconds = divmod(round(spent / self._done * (self._total - self._done)), 60)
+            bar = "#" * (_WIDTH * self._done // self._total)
+            line = (
+                f"[{bar:<{_WIDTH}}] {self._done}/{self._total} files, {minutes}:{seconds:02} left"
+            )
+            self._shown = line.ljust(len(self._shown))
+            print(f"\r{self._shown}", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        """Make room for other output."""
+        if self._shown:
+            print(f"\r{' ' * len(self._shown)}\r", end="", file=sys.stderr, flush=True)
+            self._shown = ""

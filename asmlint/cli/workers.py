@@ -1,0 +1,96 @@
+"""Spread jobs over processes, and give their outcomes in order."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+from collections import deque
+from collections.abc import Generator, Iterable
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from asmlint.cli.jobs import Job, Outcome, run_job
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ProcessPoolExecutor
+
+_AHEAD = 16  # files for each process that may be under way or waiting for their turn to print
+
+
+def usable_cores() -> int:
+    """Return how many processes can run at once."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def outcomes(jobs: Iterable[Job], processes: int) -> Generator[tuple[Job, Outcome]]:
+    """Yield each job with its outcome. Closing this ends the processes."""
+    _tune_collector()
+    if processes < 2:
+        yield from ((job, run_job(job)) for job in jobs)
+        return
+    from concurrent.futures import BrokenExecutor
+
+    waiting, pool = iter(jobs), _Pool(processes)
+    started: deque[tuple[Job, Future[Outcome]]] = deque()
+    try:
+        while True:
+            more = islice(waiting, processes * _AHEAD - len(started))
+            started.extend((job, pool.submit(job)) for job in more)
+            if not started:
+                return
+            job, future = started.popleft()
+            if isinstance(future.exception(), BrokenExecutor):
+                # Any job may have been the cause, so this one is tried alone.
+                pool.stop()
+                if (future := pool.submit(job)).exception():
+                    pool.stop()
+                started = deque((j, f if _succeeded(f) else pool.submit(j)) for j, f in started)
+            killed = f"{job.name} was not checked: its process was killed, perhaps for memory"
+            yield job, future.result() if _succeeded(future) else Outcome(error=killed)
+    finally:
+        pool.stop()
+
+
+def _succeeded(future: Future[Outcome]) -> bool:
+    return future.done() and not future.cancelled() and future.exception() is None
+
+
+def _tune_collector() -> None:
+    # The analyses make many small objects and few cycles, but each file's graph is one.
+    gc.set_threshold(100_000, 4, 4)
+
+
+def _prepare_worker() -> None:
+    _tune_collector()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+class _Pool:
+    """Processes that start anew when they are needed after a stop."""
+
+    def __init__(self, processes: int) -> None:
+        self._processes = processes
+        self._executor: ProcessPoolExecutor | None = None
+
+    def submit(self, job: Job) -> Future[Outcome]:
+        from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+        if self._executor is None:
+            self._executor = ProcessPoolExecutor(self._processes, initializer=_prepare_worker)
+        try:
+            return self._executor.submit(run_job, job)
+        except BrokenExecutor as error:
+            failed: Future[Outcome] = Future()
+            failed.set_exception(error)
+            return failed
+
+    def stop(self) -> None:
+        from multiprocessing import active_children
+
+        if self._executor:
+            for process in active_children():
+                process.terminate()
+            self._executor.shutdown()
+            self._executor = None

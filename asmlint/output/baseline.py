@@ -1,0 +1,104 @@
+"""Baselines: the findings that a project has accepted, so that only new ones fail it."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from asmlint.output.identity import identities
+from asmlint.rules.findings import SEVERITIES, Finding
+
+FORMAT, VERSION = "asmlint-baseline", 1
+
+
+class Entry(NamedTuple):
+    """One accepted finding. The last three fields are those of its `Identity`."""
+
+    code: str
+    severity: str
+    text: str
+    other: str
+    context: str
+
+
+class Sorted(NamedTuple):
+    """A file's findings, held against its entries."""
+
+    new: list[Finding]
+    known: list[Finding]
+    gone: list[Entry]
+
+
+def entries_for(text: str, findings: Sequence[Finding]) -> list[Entry]:
+    """Return the entry that would accept each of a text's findings."""
+    return [
+        Entry(finding.code, finding.severity, *identity[1:])
+        for finding, identity in zip(findings, identities(text, findings), strict=True)
+    ]
+
+
+def sort_out(text: str, findings: Sequence[Finding], accepted: Sequence[Entry]) -> Sorted:
+    """Let each entry accept one finding that is no graver. Those still in place go first."""
+    if not accepted:
+        return Sorted(list(findings), [], [])
+    new, left = dict(enumerate(entries_for(text, findings))), list(accepted)
+    keys: tuple[Callable[[Entry], object], ...] = (
+        lambda entry: entry,
+        lambda entry: (entry.code, entry.text, entry.other),
+        lambda entry: (entry.code, entry.text, entry.context),
+    )
+    for key in keys:
+        offers: dict[object, list[Entry]] = defaultdict(list)
+        for entry in sorted(left, key=_gravity):
+            offers[key(entry)].append(entry)
+        for number, wanted in list(new.items()):
+            alike = offers.get(key(wanted), [])
+            if taken := next((one for one in alike if _gravity(one) >= _gravity(wanted)), None):
+                alike.remove(taken)
+                del new[number]
+        left = [entry for alike in offers.values() for entry in alike]
+    known = [finding for number, finding in enumerate(findings) if number not in new]
+    return Sorted([findings[number] for number in new], known, left)
+
+
+def _gravity(entry: Entry) -> int:
+    return SEVERITIES.index(entry.severity)
+
+
+def parse(text: str) -> dict[str, list[Entry]]:
+    """Return a baseline's entries by path, or raise ValueError."""
+    try:
+        data = json.loads(text)
+    except ValueError as error:
+        merging = "; it has merge conflicts" * ("\n<<<<<<<" in text)
+        raise ValueError(f"it is not valid JSON ({error}){merging}") from None
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise ValueError("it is not an asmlint baseline")
+    if data.get("version") != VERSION:
+        raise ValueError(
+            f"its format has version {data.get('version')}, and this asmlint reads version "
+            f"{VERSION}; upgrade asmlint"
+        )
+    try:
+        files = {path: [Entry(**one) for one in found] for path, found in data["files"].items()}
+    except (AttributeError, KeyError, TypeError):
+        raise ValueError(f"each entry under `files` needs {', '.join(Entry._fields)}") from None
+    for path, entry in ((path, entry) for path, found in files.items() for entry in found):
+        if entry.severity not in SEVERITIES or set(map(type, entry)) != {str}:
+            raise ValueError(f"an entry of {path} is damaged: {json.dumps(entry._asdict())}")
+    return files
+
+
+def render(files: Mapping[str, Sequence[Entry]]) -> str:
+    """Write one entry to a line, in an order that does not change when code moves."""
+    blocks = [
+        f"    {json.dumps(path)}: [\n"
+        + ",\n".join(f"      {json.dumps(entry._asdict())}" for entry in sorted(entries))
+        + "\n    ]"
+        for path, entries in sorted(files.items())
+        if entries
+    ]
+    head = f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n  "files": {{\n'
+    return head + ",\n".join(blocks) + "\n" * bool(blocks) + "  }\n}\n"
