@@ -15,6 +15,8 @@ RULES = (
         + s_nop 6
           v_mov_b32 v8, v4
         """,
+        when_to_ignore="A warning, in a schedule that has been tested on the processor that it "
+        "ships for. An error only if the path cannot run or the value read is thrown away.",
     ),
     Rule(
         "hazard/mfma-result-overwrite",
@@ -25,6 +27,8 @@ RULES = (
         + s_nop 6
           v_mov_b32 v4, 0
         """,
+        when_to_ignore="If neither value is used again. A warning, where a load or other MFMAs "
+        "probably take up the gap, can be ignored in a schedule that has been tested on hardware.",
     ),
     Rule(
         "hazard/mfma-accumulator",
@@ -36,6 +40,8 @@ RULES = (
         + s_nop 4
           v_mfma_f32_16x16x16_f16 v[6:9], v[0:1], v[2:3], v[6:9]
         """,
+        when_to_ignore="A warning, once tested on hardware: there the manuals and LLVM 22 "
+        "disagree. An error only if the sum is thrown away or the path cannot run.",
     ),
     Rule(
         "hazard/mfma-input",
@@ -47,6 +53,8 @@ RULES = (
         + s_nop 1
           v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0
         """,
+        when_to_ignore="If the write leaves the register as it was, such as zeroing what is "
+        "already zero, so that the old value serves as well.",
     ),
     Rule(
         "hazard/mfma-input-overwrite",
@@ -57,6 +65,8 @@ RULES = (
         + s_nop 2
           v_mov_b32 v8, 0
         """,
+        when_to_ignore="A warning about a load, which is unlikely to return that soon. An error "
+        "only if the MFMA's result is thrown away.",
     ),
     Rule(
         "hazard/dgemm-neighbour",
@@ -69,6 +79,8 @@ RULES = (
         + s_nop 1
           v_fma_f64 v[4:5], v[0:1], v[2:3], v[4:5]
         """,
+        when_to_ignore="If you go by the manuals and have tested the sequence on your processor. "
+        "Only LLVM vouches for this hazard.",
     ),
     Rule(
         "hazard/accvgpr-move",
@@ -80,6 +92,9 @@ RULES = (
           v_accvgpr_read_b32 v1, a0
         """,
         "target=gfx908",
+        when_to_ignore="A warning about a memory instruction after the move, once tested: "
+        "MIOpen's and Tensile's kernels often leave that gap out. An error only if the path "
+        "cannot run.",
     ),
     Rule(
         "hazard/dot-result",
@@ -90,6 +105,8 @@ RULES = (
         + s_nop 2
           v_mul_f32 v4, v3, v3
         """,
+        when_to_ignore="If the path cannot run. The warning for an MFMA that reads the result "
+        "rests on the manuals alone, and compiled code does not keep to it.",
     ),
     Rule(
         "hazard/trans-result",
@@ -101,6 +118,8 @@ RULES = (
         + s_nop 0
           v_mul_f32 v2, v1, v0
         """,
+        when_to_ignore="Only if the two instructions never run one after the other, as across a "
+        "branch that is never taken. This has given wrong results on gfx950.",
     ),
     Rule(
         "hazard/partial-write",
@@ -112,6 +131,8 @@ RULES = (
         + s_nop 0
           v_mov_b32 v3, v2
         """,
+        when_to_ignore="A warning about overwriting the whole register, or about packed math, "
+        "since only LLVM pads those. An error only if the path cannot run.",
     ),
     Rule(
         "hazard/dpp-source",
@@ -122,6 +143,8 @@ RULES = (
         + s_nop 1
           v_mov_b32_dpp v2, v1 row_shr:1
         """,
+        when_to_ignore="If the write changes no lane that DPP fetches. Do not count on timing: a "
+        "gap of one has failed on gfx950.",
     ),
     Rule(
         "hazard/lane-access",
@@ -133,6 +156,9 @@ RULES = (
         + s_nop 3
           v_readlane_b32 s1, v1, s0
         """,
+        when_to_ignore="A warning, once tested on hardware: only LLVM pads v_readfirstlane, and "
+        "tuned kernels leave one state before a permlane swap. An error only if the write leaves "
+        "the value as it was.",
     ),
     Rule(
         "hazard/exec-write",
@@ -144,6 +170,8 @@ RULES = (
         + s_nop 4
           v_mov_b32_dpp v2, v1 row_shr:1
         """,
+        when_to_ignore="If the write cannot change the mask, as with a compare that is true in "
+        "every active lane.",
     ),
     Rule(
         "hazard/sgpr-to-memory",
@@ -155,6 +183,9 @@ RULES = (
         + s_nop 4
           global_load_dword v2, v0, s[4:5]
         """,
+        when_to_ignore="A warning, where a scalar instruction in between reads the result and "
+        "probably stalls for it, once tested on hardware. An error only if the register keeps its "
+        "value.",
     ),
     Rule(
         "hazard/sgpr-to-valu",
@@ -166,6 +197,8 @@ RULES = (
         + s_nop 1
           v_add_u32 v2, s4, v0
         """,
+        when_to_ignore="A warning, in a kernel that has been tested on hardware: several tuned "
+        "kernels read such a register at once. The error before v_div_fmas should be fixed.",
     ),
     Rule(
         "hazard/store-data",
@@ -176,6 +209,8 @@ RULES = (
         + s_nop 1
           v_mov_b32 v7, 0
         """,
+        when_to_ignore="If the overwritten part is padding that nothing reads back, or the write "
+        "leaves it as it was.",
     ),
     Rule(
         "hazard/m0-write",
@@ -188,6 +223,8 @@ RULES = (
           global_load_lds_dword v0, s[0:1]
         """,
         "target=gfx942 workgroup-size=64",
+        when_to_ignore="If M0 already held that value. The pedantic finding for `buffer_load ... "
+        "lds` can be ignored if you go by the manuals.",
     ),
     Rule(
         "hazard/hardware-register",
@@ -198,6 +235,8 @@ RULES = (
         + s_nop 1
           s_getreg_b32 s0, hwreg(HW_REG_MODE)
         """,
+        when_to_ignore="If the second instruction's outcome does not depend on the bits that were "
+        "written, and you have tested that. Bit fields are not told apart.",
     ),
     Rule(
         "hazard/xnack-clause",
@@ -211,5 +250,7 @@ RULES = (
           global_load_dword v0, v1, s[0:1]
         """,
         "target=gfx942:xnack+",
+        when_to_ignore="If the kernel never runs with XNACK on. Naming the target with `:xnack-` "
+        "says so, and is better than a suppression.",
     ),
 )

@@ -28,6 +28,9 @@ BANK_CONFLICT = Rule(
       ds_read_b32 v2, v1
     """,
     "target=gfx942 workgroup-size=64",
+    when_to_ignore="If the access is outside the hot loop, its time is hidden behind other work, "
+    "or padding would cost occupancy. If the message says that the lane groups are assumed, "
+    "profile before changing a layout.",
 )
 MISALIGNED = Rule(
     "lds/misaligned",
@@ -41,6 +44,8 @@ MISALIGNED = Rule(
     + ds_read_b128 v[4:7], v1 offset:16
     """,
     "target=gfx942 workgroup-size=64",
+    when_to_ignore="If the data is packed that way on purpose, the driver enables unaligned "
+    "access, and the access is not hot.",
 )
 RULES = (BANK_CONFLICT, MISALIGNED)
 _LANES_SHOWN = 8

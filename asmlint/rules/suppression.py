@@ -21,6 +21,8 @@ UNUSED = Rule(
     - s_endpgm ; asmlint: ignore=hazard
     + s_endpgm
     """,
+    when_to_ignore="If the comment is needed for another target, workgroup size or set of symbols "
+    "than this run has.",
 )
 UNCLOSED = Rule(
     "suppression/unclosed",
@@ -32,6 +34,8 @@ UNCLOSED = Rule(
       v_mov_b32 v2, v1
     + ; asmlint: enable=hazard
     """,
+    when_to_ignore="If the rest of the file really is meant, as when generated code is appended "
+    "and the part above should still be checked.",
 )
 RULES = (UNUSED, UNCLOSED)
 

@@ -12,6 +12,8 @@ RULES = (
         - v_mov_b32 v[1, 0
         + v_mov_b32 v[1], 0
         """,
+        when_to_ignore="Only if your assembler accepts the line, as a fork with its own syntax "
+        "might. The line itself is then not checked.",
     ),
     Rule(
         "syntax/unknown-instruction",
@@ -21,6 +23,9 @@ RULES = (
         - v_mvo_b32 v1, 0
         + v_mov_b32 v1, 0
         """,
+        when_to_ignore="If your assembler is newer than LLVM 22 and has the instruction; its "
+        "hazards are then not checked. If the name is a macro from another file, include that "
+        "file instead.",
     ),
     Rule(
         "syntax/unsupported-instruction",
@@ -30,6 +35,8 @@ RULES = (
         - ds_load_u8 v1, v0
         + ds_read_u8 v1, v0
         """,
+        when_to_ignore="If an older or newer assembler accepts this spelling for your target. If "
+        "the line is meant for another processor, check the file for that target instead.",
     ),
     Rule(
         "syntax/invalid-operand",
@@ -40,6 +47,8 @@ RULES = (
         - global_load_dwordx2 v[3:4], v0, s[0:1]
         + global_load_dwordx2 v[4:5], v0, s[0:1]
         """,
+        when_to_ignore="If the assembler that builds the file accepts the operand. The forms are "
+        "those of LLVM 22, and other versions differ in places.",
     ),
     Rule(
         "syntax/invalid-directive",
@@ -50,6 +59,8 @@ RULES = (
         + .set PITCH, 132
           s_endpgm
         """,
+        when_to_ignore="If your assembler accepts the directive and it affects no instruction. If "
+        "it defines a symbol or a macro, the code that uses it cannot be checked.",
     ),
     Rule(
         "syntax/unknown-directive",
@@ -60,6 +71,8 @@ RULES = (
         + .p2align 8
           s_endpgm
         """,
+        when_to_ignore="If it belongs to another assembler or a later build step, and produces no "
+        "instructions.",
     ),
     Rule(
         "syntax/undefined-symbol",
@@ -71,6 +84,9 @@ RULES = (
         + .set first, 4
           v_mov_b32 v[first], 0
         """,
+        when_to_ignore="In a fragment that is only ever included; exclude that file and check "
+        "those that include it. Elsewhere, supply the value: ignoring the finding hides that code "
+        "went unchecked.",
     ),
     Rule(
         "syntax/include",
@@ -82,6 +98,8 @@ RULES = (
         - .include "no such file.inc"
           s_endpgm
         """,
+        when_to_ignore="If the file is generated later in the build and has only data. Otherwise "
+        "pass -I, since its macros and instructions go unchecked.",
     ),
     Rule(
         "syntax/error",
@@ -95,6 +113,8 @@ RULES = (
           .endif
           s_endpgm
         """,
+        when_to_ignore="Never: the assembler stops there too. Pass the symbols that the build "
+        "passes.",
     ),
     Rule(
         "syntax/runaway",
@@ -109,6 +129,8 @@ RULES = (
           .endm
           pad 3
         """,
+        when_to_ignore="Only if the build raises the assembler's nesting limit and the recursion "
+        "does end. The file is still not checked.",
     ),
     Rule(
         "syntax/undefined-label",
@@ -119,6 +141,8 @@ RULES = (
         + s_branch done
           done: s_endpgm
         """,
+        when_to_ignore="In a fragment whose label is in the file that includes it, or that is "
+        "joined to others before assembly. Checking the whole is better.",
     ),
     Rule(
         "syntax/duplicate-label",
@@ -129,6 +153,9 @@ RULES = (
         - step: s_endpgm
         + done: s_endpgm
         """,
+        when_to_ignore="If a later build step renames the labels, as a compiler does in inline "
+        "assembly. Check that step's output instead, because branches may be followed to the "
+        "wrong place here.",
     ),
     Rule(
         "syntax/invalid-setting",
@@ -141,10 +168,19 @@ RULES = (
         + ; asmlint: workgroup-size=256
           s_endpgm
         """,
+        when_to_ignore="If the comment is for a newer asmlint that others on the project use. "
+        "Otherwise correct it, since what it asks for is not done.",
     ),
     Rule(
         "syntax/not-text",
         "The file is binary, or is not UTF-8",
         "Nothing in it is checked. Save UTF-16 as UTF-8, and unpack an offload bundle.",
+        """
+          v_mov_b32 v1, 0
+          s_endpgm
+        """,
+        when_to_ignore="If the file is not a kernel and only has an assembly suffix. Excluding "
+        "its path is better, because a damaged kernel is then still reported.",
+        setups=("saved as UTF-16", "saved as UTF-8"),
     ),
 )
