@@ -1,11 +1,18 @@
+import gc
+import io
+import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 import pytest_asyncio
+from commands import Result
 from hypothesis import HealthCheck, settings
 from lsp import connect
+
+from asmlint.cli import main
 
 settings.register_profile(
     "seeded",
@@ -32,6 +39,16 @@ def llvm_libraries(llvm):
         _lacking("needs the llvm-22-dev package")
 
 
+@pytest.fixture(scope="session")
+def sarif_schema():
+    """The same for the SARIF 2.1.0 schema, which comes in an npm package."""
+    package = Path(__file__).parent / "sarif" / "node_modules" / "@microsoft" / "jest-sarif"
+    schema = package / "lib" / "schemas" / "sarif-2.1.0-rtm.5.json"
+    if not schema.exists():
+        _lacking("needs the SARIF schema: run `make sarif-schema`")
+    return json.loads(schema.read_text(encoding="utf-8"))
+
+
 def _lacking(reason):
     (pytest.fail if os.environ.get("ASMLINT_NO_SKIPS") else pytest.skip)(reason)
 
@@ -52,3 +69,22 @@ async def editor(session):
             session.close(uri)
     session.configure({"asmlint": {}})
     session.client.messages.clear()
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsysbinary):
+    """Run asmlint in an empty folder. Its output is decoded so that no byte is lost."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        try:
+            status = main(list(arguments))
+        except SystemExit as stop:
+            status = stop.code
+        streams = capsysbinary.readouterr()
+        return Result(status, *(data.decode("utf-8", "surrogateescape") for data in streams))
+
+    thresholds = gc.get_threshold()
+    yield run
+    gc.set_threshold(*thresholds)

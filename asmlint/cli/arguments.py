@@ -77,6 +77,22 @@ def _add_check_flags(parser: argparse.ArgumentParser) -> None:
     add("--exit-zero", action="store_true", help="let no finding fail the run")
 
 
+def _add_report_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--output-format", choices=("text", "json", "html"), default="text")
+    parser.add_argument("--output-file", "-o", metavar="FILE", help="write the report here")
+
+
+def _add_schedule_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    policies = "sequential", "random", "round-robin", "priority", "cooperative"
+    add("--policy", choices=policies, default="priority", help="default: priority")
+    add("--seed", type=int, default=0, help="of the random policy; one seed gives one order")
+    add("--pedantic", action="store_const", const=True, help="also pad what only LLVM pads")
+    result = parser.add_mutually_exclusive_group().add_argument
+    result("--in-place", action="store_true", help="replace the file")
+    result("--diff", action="store_true", help="print the changes, and write nothing")
+
+
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     """Parse a command line. `check` is the command when none is named."""
     parser = argparse.ArgumentParser(
@@ -91,10 +107,16 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         "check", help="check files", epilog=_EXIT_STATUS, allow_abbrev=False
     )
     _add_check_flags(check)
-    for name, purpose in (("expand", "print a file as plain assembly"),):
+    for name, purpose, add_flags in (
+        ("expand", "print a file as plain assembly", None),
+        ("report", "estimate cycles and LDS costs", _add_report_flags),
+        ("schedule", "merge or reorder instructions", _add_schedule_flags),
+    ):
         single = commands.add_parser(name, help=purpose, allow_abbrev=False)
         single.add_argument("path", metavar="FILE", help="a file, or - for standard input")
         _add_reading_flags(single)
+        if add_flags:
+            add_flags(single)
     rule = commands.add_parser("rule", help="explain a rule, or list them")
     rule.add_argument("code", nargs="?", metavar="CODE")
     server = commands.add_parser("server", help="run the language server")

@@ -16,32 +16,30 @@ from asmlint.cli.discovery import discover
 from asmlint.cli.jobs import Job, Mode, Outcome
 from asmlint.cli.options import Options
 from asmlint.cli.summary import summary
-from asmlint.cli.terminal import Progress, complain, wants_colour
+from asmlint.cli.terminal import TROUBLE, Progress, complain, wants_colour
 from asmlint.cli.workers import outcomes, usable_cores
 from asmlint.config.files import ConfigError
 from asmlint.output import statistics
 from asmlint.output.formats import FORMATS, Failure
 from asmlint.rules.rule import counted
 
-TROUBLE = 2  # the exit status when something could not be done
 
-
-def run_check(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     """Check or fix every path, and return the exit status."""
-    run = _Run(arguments)
+    work = _Run(arguments)
     with ExitStack() as stack:
-        filtering = arguments.fix and files.STDIN in run.paths
+        filtering = arguments.fix and files.STDIN in work.paths
         report = sys.stderr if filtering or arguments.diff else sys.stdout
         if path := arguments.output_file:
-            run.guard(path)
+            work.guard(path)
             report = stack.enter_context(
                 open(path, "w", encoding="utf-8", errors="backslashreplace")
             )
-        run.check(report)
-    if run.failures:
+        work.check(report)
+    if work.failures:
         return TROUBLE
-    failing = run.totals["failing"] or (arguments.diff and run.totals["fixed"])
-    return int(bool(failing) and not (arguments.exit_zero or run.recording))
+    failing = work.totals["failing"] or (arguments.diff and work.totals["fixed"])
+    return int(bool(failing) and not (arguments.exit_zero or work.recording))
 
 
 class _Run:

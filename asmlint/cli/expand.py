@@ -5,13 +5,12 @@ import sys
 
 from asmlint import host
 from asmlint.cli import files
-from asmlint.cli.check import TROUBLE
 from asmlint.cli.options import Options
-from asmlint.cli.terminal import complain
+from asmlint.cli.terminal import TROUBLE, complain
 from asmlint.output import text
 
 
-def run_expand(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     """Print the expansion, or nothing but the reasons why it would be wrong."""
     options = Options(arguments)
     name = options.name(arguments.path)

@@ -1,4 +1,4 @@
-"""What depends on there being a terminal: colour and the progress bar."""
+"""What the user sees beside the findings: errors, colour and the progress bar."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TextIO
 
 from asmlint.output.text import printable
 
+TROUBLE = 2  # the exit status when something could not be done
 _QUIET_SECONDS, _WIDTH = 0.5, 24
 
 

@@ -57,7 +57,7 @@ class Options:
         return []
 
     def linter_for(self, path: str, read: Callable[[str], str]) -> Linter:
-        """Return the linter for a file, or raise ConfigError. `read` reads its configuration too."""
+        """Return a file's linter, or raise ConfigError. `read` reads its configuration too."""
         return Linter(**self._options(path, read), read_file=read)
 
     def _options(self, path: str, read: Callable[[str], str]) -> dict[str, Any]:
