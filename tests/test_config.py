@@ -43,7 +43,7 @@ def test_overrides_add_to_the_top_and_paths_start_at_the_file(run, monkeypatch):
     save(
         "asmlint.toml",
         'extend = "base.toml"\n[[overrides]]\npaths = ["src/new/"]\ntarget = "gfx942"\n'
-        '[[overrides]]\npaths = ["*.s"]\ndefines = {B = "A+1"}',
+        '[[overrides]]\npaths = ["*.s"]\ndefines = {B = "1+1"}',
     )
     save("inc/m.inc", "v_rcp_f32 v[A], v0\nv_mov_b32 v[B], v[A]\n")
     for name in ("src/new/k.s", "src/k.s"):

@@ -77,8 +77,8 @@ def assert_all_whole(names):
 def test_an_interrupt_in_the_middle_of_a_write_leaves_every_file_whole(many, number):
     patch = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "calls = []\n"
-        f"os.fsync = lambda _: calls.append(1) or len(calls) == 3 and os.kill(os.getpid(), {number})"
+        f"calls, stop = [], lambda: os.kill(os.getpid(), {number})\n"
+        "os.fsync = lambda _: calls.append(1) or len(calls) == 3 and stop()"
     )
     done = subprocess.run([*rigged(patch), ".", "--fix", "-j2"], capture_output=True, timeout=120)
     assert (done.returncode, done.stderr) == (130, b"")

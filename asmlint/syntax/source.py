@@ -18,7 +18,7 @@ _BLOCK_COMMENT = re.compile(
 )
 _BEFORE_COMMENT = re.compile(rf"(?![ \t]*#)(?:[^;/\"']+|{_QUOTED}|/(?!/)|[\"'])*|")
 _REMARK = re.compile(
-    r"(?:;|//|#|/\*)\s*asmlint:(.*?)(?:\s--(?:\s.*?)?)?(?=\*/|;|//|$)", re.IGNORECASE
+    r"(?:;|//|#|/\*)\s*asmlint:(.*?)(?:\s--(?:\s.*?)?)?(?=\*/|/\*|;|//|$)", re.IGNORECASE
 )
 
 
