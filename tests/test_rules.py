@@ -1,41 +1,53 @@
 """Every rule's documented example does what it says."""
 
 import pytest
+import rule_reference
 from snippets import assembles
 
 import asmlint
 from asmlint.analysis.hazard_rules import ROWS
+from asmlint.host import decode, programs
+from asmlint.output import markdown, text
 
-WITH_EXAMPLE = [rule for rule in asmlint.RULES.values() if rule.example]
-by_rule = pytest.mark.parametrize("rule", WITH_EXAMPLE, ids=lambda rule: rule.code)
+RULES = list(asmlint.RULES.values())
+by_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
 
 
 def options(rule):
-    select = "all" if rule.code.startswith("perf/") else None
-    return {"select": select, "pedantic": rule.code.endswith("pedantic")}
+    """Return the options that the captions of a rule's example name."""
+    setup = rule.setups[0]
+    return {
+        "select": "all" if "--select perf" in setup else None,
+        "pedantic": "--pedantic" in setup,
+        "path": "kernel.S" if "kernel.S" in setup else "kernel.s",
+    }
 
 
-def codes(rule, text):
-    return {f.code for f in asmlint.check(text, **options(rule))}
+def codes(rule, snippet):
+    return {f.code for f in asmlint.check(snippet, **options(rule))}
 
 
 @by_rule
-def test_faulty_example_breaks_this_rule_alone(rule):
-    assert codes(rule, rule.faulty) == {rule.code}
+def test_faulty_example_breaks_this_rule_alone(rule, monkeypatch):
+    snippet = rule.faulty
+    if "UTF-16" in rule.setups[0]:
+        snippet = decode(snippet.encode("utf-16"))
+    if "no C preprocessor" in rule.setups[0]:
+        monkeypatch.setattr(programs, "find", lambda name: [])
+    assert codes(rule, snippet) == {rule.code}
 
 
 @by_rule
-def test_repaired_example_is_clean(rule):
+def test_repaired_example_is_clean(rule, request):
+    assert rule.repaired
+    if "clang on PATH" in rule.setups[1]:
+        request.getfixturevalue("llvm")
     assert codes(rule, rule.repaired) == set()
 
 
 @pytest.mark.parametrize(
     "rule",
-    [
-        rule
-        for rule in WITH_EXAMPLE
-        if rule.code.startswith(("hazard", "waitcnt", "barrier", "perf"))
-    ],
+    [rule for rule in RULES if rule.code.startswith(("hazard", "waitcnt", "barrier", "perf"))],
     ids=lambda rule: rule.code,
 )
 def test_fix_gives_the_repaired_example(rule):
@@ -46,6 +58,23 @@ def test_fix_gives_the_repaired_example(rule):
 @by_rule
 def test_repaired_example_assembles(rule, llvm):
     assert assembles(rule.repaired, "gfx908" if "gfx908" in rule.settings else "gfx942")
+
+
+@by_rule
+def test_both_pages_have_the_reason_the_examples_and_when_to_ignore_it(rule):
+    assert rule.when_to_ignore.endswith(".")
+    for page in (text.rule_page(rule), markdown.rule_page(rule)):
+        for piece in (rule.why, rule.faulty, rule.repaired, rule.when_to_ignore, *rule.setups):
+            assert " ".join(piece.split()) in " ".join(page.split())
+
+
+def test_no_two_rules_share_their_advice():
+    assert len({rule.when_to_ignore for rule in RULES}) == len(RULES)
+
+
+def test_the_reference_is_up_to_date():
+    written = rule_reference.PAGE.read_text(encoding="utf-8")
+    assert written == rule_reference.reference(), "run `python tools/rule_reference.py`"
 
 
 def test_every_hazard_row_has_a_rule_and_evidence():

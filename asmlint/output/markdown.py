@@ -31,6 +31,7 @@ def escaped(text: str) -> str:
 def rule_page(rule: Rule, level: int = 1) -> str:
     """Explain one rule."""
     parts = [f"{'#' * level} {rule.code}", f"{rule.summary}.", rule.why]
-    if rule.example:
-        parts += "Faulty:", block(rule.faulty, "asm"), "Repaired:", block(rule.repaired, "asm")
+    for caption, snippet in rule.captioned:
+        parts += caption, block(snippet, "asm")
+    parts.append(f"**When to ignore it:** {rule.when_to_ignore}")
     return "\n\n".join(parts) + "\n"

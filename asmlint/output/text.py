@@ -109,11 +109,15 @@ def rule_list(rules: Iterable[Rule]) -> str:
 
 def rule_page(rule: Rule) -> str:
     """Explain one rule."""
-    parts = [f"{rule.code}: {rule.summary}\n", textwrap.fill(rule.why, 88) + "\n"]
-    if rule.example:
-        parts += "Faulty:\n", textwrap.indent(rule.faulty, "    ")
-        parts += "Repaired:\n", textwrap.indent(rule.repaired, "    ")
+    parts = [f"{rule.code}: {rule.summary}\n", _paragraph(rule.why)]
+    for caption, snippet in rule.captioned:
+        parts += f"{caption}\n", textwrap.indent(snippet, "    ")
+    parts.append(_paragraph(f"When to ignore it: {rule.when_to_ignore}"))
     return "\n".join(parts)
+
+
+def _paragraph(words: str) -> str:
+    return textwrap.fill(words, 88, break_on_hyphens=False) + "\n"
 
 
 def difference(path: str, before: str, after: str) -> str:

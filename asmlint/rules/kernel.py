@@ -12,9 +12,16 @@ from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Severity
+from asmlint.rules.kernel_docs import (
+    BARRIER,
+    LDS_BOUNDS,
+    NO_END,
+    REGISTERS,
+    SHIFT_AMOUNT,
+    UNWRITTEN,
+)
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.reports import Report
-from asmlint.rules.rule import Rule
 from asmlint.syntax.values import Name
 
 
@@ -26,94 +33,6 @@ class _Fault(NamedTuple):
 
 
 _Faults = Iterator[_Fault]
-
-SHIFT_AMOUNT = Rule(
-    "kernel/shift-amount",
-    "A 64-bit shift takes its amount from the last VGPR that the kernel has",
-    "On gfx90a the result is wrong if the amount is in v7, v15, v23 and so on, and the VGPR after "
-    "it is not allocated. Keep the amount in another register, or allocate one more.",
-    """
-    - v_lshlrev_b64 v[0:1], v7, v[2:3]
-    + v_lshlrev_b64 v[0:1], v6, v[2:3]
-    """,
-    "target=gfx90a",
-)
-_KERNEL = """
-      .amdhsa_kernel k
-      .amdhsa_group_segment_fixed_size 256
-      .amdhsa_user_sgpr_kernarg_segment_ptr 1
-      .amdhsa_next_free_sgpr 8
-      .amdhsa_next_free_vgpr 8
-      .amdhsa_accum_offset 8
-      .end_amdhsa_kernel
-    """
-_ONE_WAVE = "target=gfx942 workgroup-size=64"
-BARRIER = Rule(
-    "kernel/divergent-barrier",
-    "Only some waves reach an s_barrier",
-    "The others pair their next barrier with it, or go on unordered. Waves that make up the count "
-    "later, as in ping-pong code, and waves that leave by an exit of their own are not reported. "
-    "Waves that leave a loop on different trips and then end get a hint: a barrier counts only "
-    "live waves, and shipping convolutions rely on that.",
-    """
-      v_readfirstlane_b32 s4, v0
-      s_cmp_eq_u32 s4, 0
-    + s_barrier
-      s_cbranch_scc0 done
-    - s_barrier
-      done: s_endpgm
-    """,
-    "target=gfx942 workgroup-size=128",
-)
-REGISTERS = Rule(
-    "kernel/register-allocation",
-    "A register lies beyond what the kernel descriptor allocates",
-    "Such a write is lost and such a read gives another register's value. From gfx90a on, VGPRs "
-    "end at accum_offset and AGPRs take the rest. A VGPR that only lands on an unused AGPR is a "
-    "hint, since shipping kernels rely on that. The hardware rounds allocations up, and what fits "
-    "in that is not reported.",
-    """
-    - k: v_mov_b32 v8, 0
-    + k: v_mov_b32 v7, 0
-      s_endpgm"""
-    + _KERNEL,
-)
-LDS_BOUNDS = Rule(
-    "kernel/lds-out-of-bounds",
-    "An LDS access goes past the declared size",
-    "The hardware drops such a write, and such a read gives 0. Ignore this rule if the kernel "
-    "discards lanes that way on purpose, or is given more LDS at launch and its metadata does not "
-    "say so. A declared size of 0 is taken to mean the latter, and the processor's own size is the "
-    "limit.",
-    """
-      k: v_lshlrev_b32 v1, 2, v0
-    - ds_write_b32 v1, v0 offset:4
-    + ds_write_b32 v1, v0
-      s_endpgm"""
-    + _KERNEL,
-    _ONE_WAVE,
-)
-UNWRITTEN = Rule(
-    "kernel/unwritten-register",
-    "A register is read that no path has written",
-    "It holds whatever an earlier wave left there. The descriptor says which registers the launch "
-    "fills. A copy, and an operand of which any part has been written, are not reported.",
-    """
-    - k: s_load_dword s4, s[4:5], 0
-    + k: s_load_dword s4, s[0:1], 0
-      s_endpgm"""
-    + _KERNEL,
-)
-NO_END = Rule(
-    "kernel/missing-endpgm",
-    "A kernel can run off its end",
-    "The wave goes on into whatever follows. A snippet with no descriptor is not reported.",
-    """
-      k: s_nop 0
-    + s_endpgm"""
-    + _KERNEL,
-)
-RULES = (BARRIER, REGISTERS, LDS_BOUNDS, UNWRITTEN, NO_END, SHIFT_AMOUNT)
 
 
 def check(context: Context) -> Iterator[Report]:

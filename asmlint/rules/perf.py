@@ -13,6 +13,7 @@ from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related
 from asmlint.rules.locations import instruction_span
+from asmlint.rules.perf_docs import BARRIER, NOP, WAIT
 from asmlint.rules.reports import Report
 from asmlint.rules.rule import Rule, counted
 from asmlint.rules.trimming import trim
@@ -21,58 +22,6 @@ if TYPE_CHECKING:
     from asmlint.analysis.spare_states import SpareStates
     from asmlint.analysis.spare_waits import WeakerWait
 
-NOP = Rule(
-    "perf/needless-nop",
-    "An s_nop has wait states that no hazard needs",
-    "Every path through the nop is held against every hazard, selected or not, and with "
-    "--pedantic against LLVM's own rows too. The findings hold together, so all can be fixed at "
-    "once. Nothing is said of a nop near a function's entry or return, an unknown call or jump, "
-    "or data.",
-    """
-      v_add_f32 v1, v0, v0
-    - s_nop 4
-    + s_nop 1
-      v_mov_b32_dpp v2, v1 row_shr:1
-      s_endpgm
-    """,
-)
-WAIT = Rule(
-    "perf/strict-wait",
-    "An s_waitcnt waits for more than any use needs",
-    "With the weaker count, no register is used early and no LDS access loses its order. Where "
-    "LDS addresses or the workgroup size are unknown, LDS accesses keep the order that they have. "
-    "Global addresses are not followed, so the fix is unsafe if the wait covers a store or atomic, "
-    "keeps a load ahead of one, or precedes a barrier, cache operation, message, call or return.",
-    """
-      global_load_dword v1, v0, s[0:1]
-      global_load_dword v2, v0, s[0:1] offset:256
-    - s_waitcnt vmcnt(0)
-    + s_waitcnt vmcnt(1)
-      v_add_f32 v3, v1, v1
-      s_waitcnt vmcnt(0)
-      v_add_f32 v3, v3, v2
-      s_endpgm
-    """,
-)
-BARRIER = Rule(
-    "perf/needless-barrier",
-    "An s_barrier orders no LDS accesses",
-    "Without it, and without the needless barriers above it, no two waves would clash in LDS. It "
-    "is reported only if every LDS address of the kernel is known and all waves meet at the same "
-    "barriers. The fix is unsafe if a global store or atomic can run on one side of the barrier "
-    "and any global access on the other.",
-    """
-      v_lshlrev_b32 v1, 2, v0
-      ds_write_b32 v1, v0
-    - s_barrier
-      ds_read_b32 v2, v1
-      s_waitcnt lgkmcnt(0)
-      global_store_dword v1, v2, s[0:1]
-      s_endpgm
-    """,
-    "target=gfx942 workgroup-size=128",
-)
-RULES = (NOP, WAIT, BARRIER)
 
 _STILL_A_STATE = "; its place is still needed as a wait state"
 

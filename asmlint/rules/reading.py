@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from asmlint.isa.targets import PROCESSORS
-from asmlint.rules import coverage
+from asmlint.rules import coverage_docs
 from asmlint.rules.attribution import relocated, repeated
 from asmlint.rules.findings import Finding, Related, Severity, Span
 from asmlint.rules.locations import line_span, statement_span
@@ -26,8 +26,8 @@ def whole_file(path: str, code: str, message: str) -> Finding:
 def _severity(code: str) -> Severity:
     if code.startswith("syntax/"):
         return "error"
-    unchecked = any(code == rule.code for rule in coverage.WHOLE_FILE)
-    return "warning" if unchecked and code != coverage.OTHER_LANGUAGE.code else "hint"
+    unchecked = any(code == rule.code for rule in coverage_docs.WHOLE_FILE)
+    return "warning" if unchecked and code != coverage_docs.OTHER_LANGUAGE.code else "hint"
 
 
 def source_of(text: str, path: str, assumptions: Assumptions) -> Source | Finding:
@@ -35,7 +35,7 @@ def source_of(text: str, path: str, assumptions: Assumptions) -> Source | Findin
     if text.startswith(ELF) and len(text) > 64:
         if text.encode("utf-8", "surrogateescape")[_AMDGPU_MACHINE] != b"\xe0\0":
             message = "this was skipped, as an object file for another architecture"
-            return whole_file(path, coverage.OTHER_LANGUAGE.code, message)
+            return whole_file(path, coverage_docs.OTHER_LANGUAGE.code, message)
         try:
             return Source(assumptions.host.list_object(text), path)
         except ToolError as error:
@@ -46,7 +46,7 @@ def source_of(text: str, path: str, assumptions: Assumptions) -> Source | Findin
     source = Source(text, path)
     if language := other_language(source):
         message = f"this was skipped, because it seems to be {language}"
-        return whole_file(path, coverage.OTHER_LANGUAGE.code, message)
+        return whole_file(path, coverage_docs.OTHER_LANGUAGE.code, message)
     return source
 
 
@@ -63,14 +63,14 @@ def obstacle_to(unit: Unit) -> tuple[str, str] | None:
     if not any(section.statements for section in unit.sections.values()):
         what = "has no instructions" if unit.source.text.strip() else "is empty"
         way_out = "check a file that calls its macros" if unit.macros else "is it the right one?"
-        return coverage.NO_CODE.code, f"this file {what}, so nothing was checked; {way_out}"
+        return coverage_docs.NO_CODE.code, f"this file {what}, so nothing was checked; {way_out}"
     if unit.target is None:
-        return coverage.NO_TARGET.code, (
+        return coverage_docs.NO_TARGET.code, (
             "nothing was checked, because no target is named; pass --target gfx942, or add a "
             "comment such as `; asmlint: target=gfx942` or an `.amdgcn_target` directive"
         )
     if unit.target.processor is None:
-        return coverage.UNSUPPORTED_TARGET.code, (
+        return coverage_docs.UNSUPPORTED_TARGET.code, (
             f"nothing was checked, because there are no rules for {unit.target.name}; "
             f"the checked targets are {', '.join(PROCESSORS)}"
         )

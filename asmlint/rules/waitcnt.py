@@ -14,63 +14,8 @@ from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.reports import Need, Report
-from asmlint.rules.rule import Rule, counted, lds_byte
-
-READ = Rule(
-    "waitcnt/read-before-wait",
-    "A load's result is read before a wait guarantees it",
-    "Loads finish in the background, and only s_waitcnt holds a wave back for them. A wait for N "
-    "covers an operation that has N younger ones of its own kind behind it. Scalar and flat loads "
-    "finish in any order, so they need 0. The finding is a warning when a conditional branch lies "
-    "between the load and its use, because that path may never run. "
-    "It is dropped where running the code for each wave shows that the path cannot.",
-    """
-      global_load_dword v1, v0, s[0:1]
-      global_load_dword v2, v0, s[0:1] offset:256
-    + s_waitcnt vmcnt(1)
-      v_add_f32 v3, v1, v1
-    """,
-)
-OVERWRITE = Rule(
-    "waitcnt/overwrite-before-wait",
-    "A register is overwritten while a load into it is in flight",
-    "The load lands later and replaces the newer value. A second load of the same ordered kind "
-    "needs no wait, because it lands after the first.",
-    """
-      global_load_dword v1, v0, s[0:1]
-    + s_waitcnt vmcnt(0)
-      v_mov_b32 v1, 0
-    """,
-)
-DMA = Rule(
-    "waitcnt/lds-dma",
-    "A wave accesses LDS bytes that its own DMA has yet to write",
-    "A load straight into LDS counts on vmcnt alone and is not ordered with the wave's DS "
-    "instructions. It is reported only where the addresses are shown to meet. If the DMA meets "
-    "other waves' accesses too, a wait alone is no cure, and a barrier/ rule reports it instead.",
-    """
-      v_lshlrev_b32 v1, 2, v0
-      s_mov_b32 m0, 0
-      s_nop 0
-      global_load_lds_dword v1, s[0:1]
-    + s_waitcnt vmcnt(0)
-      ds_read_b32 v2, v1
-    """,
-    "target=gfx942 workgroup-size=64",
-)
-PEDANTIC = Rule(
-    "waitcnt/pedantic",
-    "LLVM would wait here, though no harm is known",
-    "Reported only with --pedantic. LLVM takes no credit for a full counter, trusts no partial "
-    "wait while a scalar or flat load is in flight, orders two LDS reads of one register, lets no "
-    "LDS access pass any DMA, and on gfx908 drains every counter before a barrier.",
-    """
-      ds_read_u8 v1, v0
-    + s_waitcnt lgkmcnt(0)
-      ds_read_u8 v1, v0 offset:256
-    """,
-)
-OF_REGISTERS, OF_LDS = (READ, OVERWRITE), (DMA, PEDANTIC)
+from asmlint.rules.rule import counted, lds_byte
+from asmlint.rules.waitcnt_docs import DMA, OVERWRITE, PEDANTIC, READ
 
 
 def check_registers(context: Context) -> Iterator[Report]:
