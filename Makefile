@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 EXTENSION := vscode-extension
 NPM := npm --prefix $(EXTENSION)
 NODE_MODULES := $(EXTENSION)/node_modules/.package-lock.json
+SARIF_SCHEMA := tests/sarif/node_modules/.package-lock.json
 VSIX := $(CURDIR)/dist/asmlint.vsix
 SCREENSHOTS ?= build/screenshots
 
@@ -11,14 +12,17 @@ SCREENSHOTS ?= build/screenshots
 EDITORS ?= .editors
 WITH_EDITORS := PATH="$(abspath $(EDITORS))/bin:$$PATH"
 
-.PHONY: demo test lint vsix editors extension-tests test-extension test-editors screenshots
+.PHONY: demo test sarif-schema lint vsix editors extension-tests test-extension test-editors screenshots
 
 # The examples have faults on purpose, so asmlint's status of 1 is a success here.
 demo: $(VENV)/.installed
 	$(BIN)/asmlint examples || [ $$? -eq 1 ]
 
-test: $(VENV)/.installed-dev
+# Without npm, the tests that need the SARIF schema are skipped.
+test: $(VENV)/.installed-dev $(if $(shell command -v npm),sarif-schema)
 	$(BIN)/pytest
+
+sarif-schema: $(SARIF_SCHEMA)
 
 lint: $(VENV)/.installed-dev $(NODE_MODULES)
 	$(BIN)/ruff check .
@@ -58,6 +62,9 @@ $(EDITORS)/.installed:
 $(NODE_MODULES): $(EXTENSION)/package-lock.json
 	@command -v npm >/dev/null || { echo "The extension needs Node.js 20.19 or later, with npm on PATH." >&2; exit 1; }
 	$(NPM) ci --no-audit --no-fund --loglevel=error
+
+$(SARIF_SCHEMA): tests/sarif/package-lock.json
+	npm --prefix tests/sarif ci --no-audit --no-fund --loglevel=error
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("asmlint needs Python 3.10 or later; name one with make PYTHON=...")'
