@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import io
 import os
 import signal
@@ -10,12 +9,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-import asmlint
 from asmlint.cli.arguments import parse_arguments
 from asmlint.cli.terminal import TROUBLE, complain
 from asmlint.config.files import ConfigError
-from asmlint.output import text
-from asmlint.rules import registry
 
 
 def main(argv: Sequence[str] | None = None) -> int:
