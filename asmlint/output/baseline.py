@@ -78,7 +78,7 @@ def parse(text: str) -> dict[str, list[Entry]]:
         raise ValueError("it is not an asmlint baseline")
     if data.get("version") != VERSION:
         raise ValueError(
-            f"its format has version {data.get('version')}, and this asmlint reads version "
+            f"its format has version {data.get('version')!r}, and this asmlint reads version "
             f"{VERSION}; upgrade asmlint"
         )
     try:
