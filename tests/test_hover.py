@@ -95,6 +95,36 @@ def test_an_lds_access_has_its_pattern_and_its_banks():
     assert "No bank conflict" in said("v_lshlrev_b32 v1, 2, v0\n¦ds_read_b32 v2, v1\n")
 
 
+def test_a_conflict_comes_with_its_cures():
+    text = said("""
+        v_lshlrev_b32 v1, 2, v0
+        ds_write_b32 v1, v0
+        v_lshlrev_b32 v1, 7, v0
+        ¦ds_read_b32 v2, v1
+    """)
+    assert "**Cure** for the buffer at bytes 0-8067, used by 2 instructions." in text
+    assert "`a ^ (4*(a/128%32))`" in text
+    assert "**Or:** Pad each row of 128 bytes to 132" in text
+    assert "Cure" not in said("v_lshlrev_b32 v1, 2, v0\n¦ds_read_b32 v2, v1\n")
+
+
+def test_a_cure_says_once_what_it_could_not_see():
+    text = said("ds_write_b32 v9, v0\nv_lshlrev_b32 v1, 7, v0\n¦ds_read_b32 v2, v1\n")
+    assert text.count("The addresses of line 1 were not recovered") == 1
+
+
+def test_a_conflict_with_no_cure_says_so():
+    text = said("""
+        s_mov_b32 m0, 0
+        s_nop 0
+        ds_write_addtid_b32 v0
+        v_and_b32 v2, 1, v0
+        v_lshlrev_b32 v1, 7, v2
+        ¦ds_read_b32 v2, v1
+    """)
+    assert "No padding or swizzle was found that helps the buffer at bytes 0-255" in text
+
+
 def test_an_unknown_address_is_not_called_free_of_conflicts():
     text = said("global_load_dword v1, v0, s[0:1]\ns_waitcnt vmcnt(0)\n¦ds_read_b32 v2, v1\n")
     assert "not checked" in text

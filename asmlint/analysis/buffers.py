@@ -15,6 +15,8 @@ from asmlint.isa.lds import BANK_BYTES, Use
 from asmlint.program.kernels import Kernel
 from asmlint.syntax.cancellation import checkpoint
 
+_WIDEST_PADDING = 64
+
 
 @dataclass(eq=False)
 class Buffer:
@@ -132,7 +134,21 @@ def _belong_together(first: _Group, second: _Group) -> bool:
     if first.dwords & second.dwords:
         return alike  # trips of an unrolled loop; otherwise the memory has a second purpose
     interleaved = first.hull & second.hull and not first.epochs.isdisjoint(second.epochs)
-    return bool(interleaved) or (alike and first.registers == second.registers)
+    if interleaved or (alike and first.registers == second.registers):
+        return True
+    # Slices of one tile that immediates tell apart, even one that is never read.
+    orders = (first, second), (second, first)
+    alike |= any(one.one_sided and one.layouts <= other.layouts for one, other in orders)
+    return alike and bool(first.registers & second.registers) and _touch(first.hull, second.hull)
+
+
+def _touch(first: int, second: int) -> bool:
+    """Say whether no more than a row's padding lies between two sets of dwords."""
+    return any(
+        max(low - other_high, other_low - high) * BANK_BYTES <= _WIDEST_PADDING
+        for low, high in _runs(first)
+        for other_low, other_high in _runs(second)
+    )
 
 
 def _buffer(group: _Group, groups: Iterable[_Group], window: int) -> Buffer:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from asmlint.analysis.banks import Conflict, bank_load, misalignment, worst_conflict
+from asmlint.analysis.buffers import Buffer, buffers
+from asmlint.analysis.cures import Cure, cures
 from asmlint.analysis.lane_formulas import lane_formula, lane_ranges
 from asmlint.analysis.lanes.accesses import Access
 from asmlint.assist.view import View
 from asmlint.isa.lds import BANK_BYTES
 from asmlint.output.markdown import block
+from asmlint.program.kernels import Kernel
 from asmlint.rules.rule import counted
 
 _DIGITS = ".123456789"
@@ -32,10 +35,50 @@ def about_lds(view: View, indices: list[int]) -> Iterator[str]:
     if cost:
         yield _verdict(cost, cost.phases.basis_for(code.processor.name, op.kind.opcode))
         yield _picture(access, cost)
+        if cost.ways > 1:
+            yield from _advice(view, access)
     elif not access.pattern.ranged and misalignment(access):
         yield "It is misaligned, so the bank tables do not hold."
     else:
         yield "Its bank conflicts are not worked out."
+
+
+class _Cures:
+    """The buffers and cures of one version of a document, each sought when first asked for."""
+
+    def __init__(self, view: View) -> None:
+        assert view.context
+        self._context = view.context
+        self._buffers: dict[Kernel, list[Buffer]] = {}
+        self._cures: dict[Buffer, list[Cure]] = {}
+
+    def of(self, access: Access) -> tuple[Buffer, list[Cure]] | None:
+        for kernel in self._context.program.kernels_at(access.index):
+            lds = self._context.lds(kernel)
+            if kernel not in self._buffers:
+                self._buffers[kernel] = buffers(kernel, lds)
+            for buffer in self._buffers[kernel]:
+                if access.index in buffer.instructions and access in buffer.accesses(lds):
+                    if buffer not in self._cures:
+                        self._cures[buffer] = cures(buffer, kernel, lds)
+                    return buffer, self._cures[buffer]
+        return None
+
+
+def _advice(view: View, access: Access) -> Iterator[str]:
+    if not (known := view.kept(_Cures).of(access)):
+        return
+    buffer, found = known
+    users = counted(len(buffer.instructions), "instruction")
+    subject = f"the buffer at bytes {buffer.start}-{buffer.end - 1}, used by {users}"
+    if not found:
+        yield f"No padding or swizzle was found that helps {subject}."
+        return
+    best, *others = found
+    yield f"**{'Partial cure' if best.left else 'Cure'}** for {subject}. {best.advice}"
+    yield from (f"**Or:** {cure.advice}" for cure in others)
+    if best.caveats:
+        yield " ".join(best.caveats)
 
 
 def _addresses(access: Access, count: int) -> Iterator[str]:

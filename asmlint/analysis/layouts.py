@@ -1,0 +1,124 @@
+"""Row paddings and XOR swizzles: one-to-one maps of the bytes of a buffer."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+
+@dataclass(frozen=True)
+class Padding:
+    """`pad` unused bytes after every `pitch`."""
+
+    pitch: int
+    pad: int
+
+    @property
+    def period(self) -> int:
+        """A distance after which the map repeats itself."""
+        return self.pitch
+
+    def move(self, offset: int) -> int:
+        """Return where a byte goes."""
+        return offset + offset // self.pitch * self.pad
+
+    def growth(self, size: int) -> int:
+        """Return how many bytes a buffer grows by."""
+        return -(-size // self.pitch) * self.pad
+
+    @property
+    def formula(self) -> str:
+        """The new place of byte `a`. Division rounds down."""
+        return f"a + {self.pad}*(a/{self.pitch})"
+
+
+class Twist(NamedTuple):
+    """XOR the number of a `chunk`-byte column with that of its row, modulo `rows`.
+
+    `rows * chunk` is a power of two that divides `pitch`, so a byte stays in its row.
+    """
+
+    pitch: int
+    rows: int
+    chunk: int
+
+
+@dataclass(frozen=True)
+class Swizzle:
+    """Twists, all taken from the old address. If there are several, each pitch is a power of two.
+
+    Each bit is then changed only by higher ones, so the map can be undone from the top down.
+    """
+
+    twists: tuple[Twist, ...]
+
+    @property
+    def period(self) -> int:
+        """A distance after which the map repeats itself."""
+        return max(twist.pitch * twist.rows for twist in self.twists)
+
+    def move(self, offset: int) -> int:
+        """Return where a byte goes."""
+        moved = offset
+        for pitch, rows, chunk in self.twists:
+            moved ^= offset // pitch % rows * chunk
+        return moved
+
+    def growth(self, size: int) -> int:
+        """Return the bytes that complete the last run of columns."""
+        return -size % max(twist.rows * twist.chunk for twist in self.twists)
+
+    @property
+    def formula(self) -> str:
+        """The new place of byte `a`. Division rounds down."""
+        return "a" + "".join(f" ^ ({t.chunk}*(a/{t.pitch}%{t.rows}))" for t in self.twists)
+
+
+Layout: TypeAlias = Padding | Swizzle
+
+
+def paddings(pitches: Iterable[int], grain: int, span: int) -> Iterator[Padding]:
+    """Yield the paddings that keep alignment to `grain`, for banks that span so many bytes."""
+    for pitch in pitches:
+        for pad in range(grain, min(span, pitch + 1), grain):
+            yield Padding(pitch, pad)
+
+
+def twists(pitches: Iterable[int], grain: int, span: int) -> Iterator[Twist]:
+    """Yield the twists that keep `grain` bytes together and change only the bank."""
+    for pitch in pitches:
+        bits = range(grain.bit_length() - 1, min(span, pitch & -pitch).bit_length())
+        for low in bits:
+            for high in range(low + 1, bits.stop):
+                yield Twist(pitch, 1 << high - low, 1 << low)
+
+
+class Placement:
+    """A layout, applied to each part of a buffer. A part moves up by what those below it grow."""
+
+    def __init__(self, layout: Layout, parts: list[tuple[int, int]]) -> None:
+        self.layout, self.parts = layout, parts
+        self.old_starts = [start for start, _ in parts]
+        self.new_starts: list[int] = []
+        self.extra_bytes = 0
+        for start, end in parts:
+            self.new_starts.append(start + self.extra_bytes)
+            self.extra_bytes += layout.growth(end - start)
+
+    def move_all(self, start: int, offsets: Iterable[int]) -> list[int]:
+        """Return where some bytes go, given by how far they are past an address in their part."""
+        part = part_of(self.old_starts, start)
+        old, new, move = start - self.old_starts[part], self.new_starts[part], self.layout.move
+        return [new + move(old + offset) for offset in offsets]
+
+    def apply(self, address: int) -> int:
+        """Return where a byte goes. One outside the buffer is returned as it is."""
+        inside = any(start <= address < end for start, end in self.parts)
+        return self.move_all(address, (0,))[0] if inside else address
+
+
+def part_of(starts: list[int], address: int) -> int:
+    """Return the number of the last part that starts at or below an address, or else 0."""
+    return max(bisect_right(starts, address) - 1, 0)
