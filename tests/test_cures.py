@@ -65,7 +65,11 @@ def formula_code(cure):
     formula = re.search(r"moves to `(.*?)`", cure.description)[1]
     origin = int((re.search(r"counting from (\d+)", cure.description) or (0, 0))[1])
     text = f"v_subrev_u32 v3, {origin}, v1\nv_mov_b32 v1, v3\n"
-    for scale, pitch, rows in re.findall(r"(\d+)\*\(a/(\d+)(?:%(\d+))?\)", formula):
+    formula, _, packing = formula.partition(", where")
+    for pad, pitch in re.findall(r"(\d+)\*\(a/(\d+)\)", packing):
+        text += f"s_mov_b32 s8, {-(-(1 << 32) // int(pitch))}\nv_mul_hi_u32 v2, v3, s8\n"
+        text += f"v_mul_u32_u24 v2, {pad}, v2\nv_sub_u32 v3, v3, v2\nv_mov_b32 v1, v3\n"
+    for scale, pitch, rows in re.findall(r"(\d+)\*\([ab]/(\d+)(?:%(\d+))?\)", formula):
         text += f"s_mov_b32 s8, {-(-(1 << 32) // int(pitch))}\nv_mul_hi_u32 v2, v3, s8\n"
         text += f"v_and_b32 v2, {int(rows) - 1}, v2\n" if rows else ""
         text += (
@@ -183,6 +187,10 @@ KERNELS = {
     "b96 operand": [filled(8192), Use("ds_read_b96", operand("ds_read_b128", 128).fields)],
     "32-row operand": [filled(16384), operand("ds_read_b128", 128, 32, (0, 32))],
     "uneven rows": [filled(12288), operand("ds_read_b128", 192, offsets=(0, 64))],
+    "wrongly padded rows": [
+        Use("ds_write_b128", ((1, 4, 16), (4, 64, 80))),
+        operand("ds_read_b128", 80),
+    ],
     "read2": [
         filled(4096, "ds_write_b32"),
         Use("ds_read2_b32", ((1, 32, 128), (32, 8, 8)), (0, 64), second=4),

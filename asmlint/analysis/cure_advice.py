@@ -89,7 +89,11 @@ class Cure:
         shape: dict[str, Any] = (
             {"kind": "padding", "row_bytes": layout.pitch, "pad_bytes": layout.pad}
             if isinstance(layout, Padding)
-            else {"kind": "swizzle", "twists": [twist._asdict() for twist in layout.twists]}
+            else {
+                "kind": "swizzle",
+                "twists": [twist._asdict() for twist in layout.twists],
+                "padding_removed": layout.removed.pad if layout.removed else 0,
+            }
         )
         return shape | {
             "description": self.description,
@@ -117,6 +121,9 @@ class Cure:
         layout, old, new = self.layout, self.placement.old_starts, self.placement.new_starts
         if isinstance(layout, Padding):
             text = f"Pad each row of {layout.pitch} bytes to {layout.pitch + layout.pad}"
+        elif layout.removed:
+            pitch, pad = layout.removed.pitch, layout.removed.pad
+            text = f"Shorten each row of {pitch + pad} bytes to {pitch}, and swizzle it"
         elif len(layout.twists) == 1:
             pitch, rows, chunk = layout.twists[0]
             text = f"In rows of {pitch} bytes, XOR the {chunk}-byte column with `row%{rows}`"

@@ -13,7 +13,7 @@ from asmlint.analysis.lanes.accesses import Access
 from asmlint.analysis.lanes.explorer import LdsBehaviour
 from asmlint.analysis.layout_costs import Meter, bank_span, cycles_after, grain_of, priced
 from asmlint.analysis.layout_limits import Change, Limits
-from asmlint.analysis.layouts import Layout, Padding, Placement, Swizzle, paddings, twists
+from asmlint.analysis.layouts import Layout, Padding, Placement, Swizzle, paddings, part_of, twists
 from asmlint.isa.lds import BANK_BYTES
 from asmlint.program.kernels import Kernel
 from asmlint.syntax.cancellation import checkpoint
@@ -39,6 +39,8 @@ def cures(buffer: Buffer, kernel: Kernel, lds: LdsBehaviour) -> list[Cure]:
         return []
     search = _Search(buffer, kernel, lds, accesses, costs)
     kinds = [search.finalists(search.paddings()), search.finalists(search.swizzles())]
+    if removed := search.present_padding(accesses):
+        kinds[1] += search.finalists(search.swizzles(removed))
     full = [min(whole, key=_rank) for kind in kinds if (whole := [c for c in kind if not c.left])]
     if not any(cure.fits for cure in full):
         partial = [cure for kind in kinds for cure in kind if cure.left and cure.fits]
@@ -60,7 +62,7 @@ def _rank(cure: Cure) -> tuple[float, ...]:
 def _plainness(layout: Layout) -> tuple[float, ...]:
     """Order layouts by their terms, then by the memory that they waste."""
     if isinstance(layout, Swizzle):
-        return len(layout.twists), 0, layout.period
+        return len(layout.twists) + bool(layout.removed), 0, layout.period
     return 1, layout.pad / layout.pitch, -layout.pitch
 
 
@@ -99,11 +101,28 @@ class _Search:
     def paddings(self) -> dict[Layout, int]:
         return self._scan(paddings(self.pitches, self.grain, self.span), self.present - 1)
 
-    def swizzles(self) -> dict[Layout, int]:
+    def present_padding(self, accesses: list[Access]) -> Padding | None:
+        """Return the padding that rows of a power of two already have, if no access touches it."""
+        origins = [start for start, _ in self.parts]
+        starts = {(a.pattern, start - a.window) for a in accesses for start in a.starts}
+        for pitch in self.pitches:
+            used = 1 << pitch.bit_length() - 1
+            if used < pitch and all(
+                not pattern.ranged and (offset + at) % pitch + pattern.width <= used
+                for pattern, start in starts
+                for offset in (start - origins[part_of(origins, start)],)
+                for at in pattern.addresses
+                if at is not None
+            ):
+                return Padding(used, pitch - used)
+        return None
+
+    def swizzles(self, removed: Padding | None = None) -> dict[Layout, int]:
         """Try each twist alone, and while conflicts are left add another to the best so far."""
         every = list(twists(self.pitches, self.grain, self.span))
         binary = [twist for twist in every if twist.pitch.bit_count() == 1]
-        found = latest = self._scan((Swizzle((twist,)) for twist in every), self.present - 1)
+        single = (Swizzle((twist,), removed) for twist in (binary if removed else every))
+        found = latest = self._scan(single, self.present - 1)
         for _ in range(MOST_TWISTS - 1):
             if not latest or not (least := min(found.values())):
                 break
@@ -113,7 +132,7 @@ class _Search:
                 if isinstance(layout, Swizzle) and layout.twists[0] in binary
             ]
             longer = (
-                Swizzle(tuple(sorted((*seed, twist))))
+                Swizzle(tuple(sorted((*seed, twist))), removed)
                 for seed in seeds[:SWIZZLES_EXTENDED]
                 for twist in binary
                 if twist not in seed

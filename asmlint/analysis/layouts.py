@@ -53,14 +53,18 @@ class Swizzle:
     """
 
     twists: tuple[Twist, ...]
+    removed: Padding | None = None  # taken out first; its pitch is a power of two
 
     @property
     def period(self) -> int:
         """A distance after which the map repeats itself."""
-        return max(twist.pitch * twist.rows for twist in self.twists)
+        period = max(twist.pitch * twist.rows for twist in self.twists)
+        return self.removed.move(max(period, self.removed.pitch)) if self.removed else period
 
     def move(self, offset: int) -> int:
         """Return where a byte goes."""
+        if removed := self.removed:
+            offset -= offset // (removed.pitch + removed.pad) * removed.pad
         moved = offset
         for pitch, rows, chunk in self.twists:
             moved ^= offset // pitch % rows * chunk
@@ -68,12 +72,19 @@ class Swizzle:
 
     def growth(self, size: int) -> int:
         """Return the bytes that complete the last run of columns."""
-        return -size % max(twist.rows * twist.chunk for twist in self.twists)
+        packed = size
+        if removed := self.removed:
+            packed -= size // (removed.pitch + removed.pad) * removed.pad
+        return max(packed - size + -packed % max(t.rows * t.chunk for t in self.twists), 0)
 
     @property
     def formula(self) -> str:
         """The new place of byte `a`. Division rounds down."""
-        return "a" + "".join(f" ^ ({t.chunk}*(a/{t.pitch}%{t.rows}))" for t in self.twists)
+        name, packing = "a", ""
+        if removed := self.removed:
+            name, packing = "b", f", where b = a - {removed.pad}*(a/{removed.pitch + removed.pad})"
+        terms = (f" ^ ({t.chunk}*({name}/{t.pitch}%{t.rows}))" for t in self.twists)
+        return name + "".join(terms) + packing
 
 
 Layout: TypeAlias = Padding | Swizzle
