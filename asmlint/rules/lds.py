@@ -21,7 +21,8 @@ BANK_CONFLICT = Rule(
     "An access is served in phases, each a fixed set of lanes. A phase takes as many cycles as its "
     "busiest bank has distinct dwords wanted; lanes that want the same dword share it. Two ways "
     "cost 1.1 to 1.4 times, and are a hint. Each further doubling doubles the time, so four are a "
-    "warning. Pad the rows or XOR the column with the row.",
+    "warning. Pad the rows or XOR the column with the row. `asmlint report` names the padding or "
+    "swizzle that cures it.",
     """
     - v_lshlrev_b32 v1, 7, v0
     + v_mul_u32_u24 v1, 132, v0
