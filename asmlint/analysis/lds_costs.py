@@ -59,10 +59,10 @@ def lds_cost(
     return LdsCost(Request(data_cycles, sent), bank_cycles, worst)
 
 
-def why_unpriced(op: Op, accesses: Sequence[Access], cost: LdsCost) -> str | None:
-    """Say why an instruction's conflicts are not known, if it can have any."""
+def why_unpriced(op: Op, accesses: Sequence[Access]) -> str | None:
+    """Say why no table priced an instruction, unless it is one that can have no conflict."""
     shape = shape_of(op)
-    if cost.worst or not shape or shape.lane_stride:
+    if not shape or shape.lane_stride:
         return None
     if not accesses:
         return "no address was recovered"

@@ -202,6 +202,8 @@ class _Wave:
         op, queues, slot = self._ops[index], state.queues, self._timing.issue_cycles
         if index in self._costs:
             return self._lds_step(index, state)
+        if op.form is None:  # what a bad line seems to be would only distort the rest
+            return Cycles(queues.advance(Delay()))
         if op.waits:
             stall = max(
                 until_at_most(count, state.pending.get(counter, ()), queues.clock)
@@ -214,7 +216,7 @@ class _Wave:
             return Cycles(slot, matrix=queues.advance(Delay(stall)) - slot)
         if "s_nop" in op.kind.tags:
             return Cycles(nops=queues.advance(Delay(), op.states))
-        return Cycles(queues.advance(Delay(), min(op.states, 1)))
+        return Cycles(queues.advance(Delay()))
 
     def _lds_step(self, index: int, state: _State) -> Cycles:
         op, queues, request = self._ops[index], state.queues, self._costs[index].request
