@@ -1,0 +1,79 @@
+"""The part of a report that is about LDS accesses and buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from asmlint.analysis.bank_maps import BankMap, bank_map, load_by_bank, overloaded
+from asmlint.analysis.banks import worst_conflict
+from asmlint.analysis.buffers import buffers
+from asmlint.analysis.cures import cures
+from asmlint.analysis.lane_formulas import lane_formula
+from asmlint.analysis.lanes.accesses import Access
+from asmlint.analysis.lanes.explorer import LdsBehaviour
+from asmlint.analysis.lds_costs import why_unpriced
+from asmlint.analysis.timeline import Timeline
+from asmlint.isa.lds import PHASES
+from asmlint.output.report_data import AccessReport, Advice, BufferReport
+from asmlint.output.report_times import text_of, where
+from asmlint.program.kernels import Kernel
+
+
+def access_reports(
+    kernel: Kernel, lds: LdsBehaviour, timeline: Timeline
+) -> tuple[list[AccessReport], list[BankMap]]:
+    """Describe each access, the worst first. Accesses that look alike share a map."""
+    code, reports = kernel.code, []
+    maps: dict[BankMap, int] = {}
+    for index in lds.instructions:
+        op, accesses = code.ops[index], lds.accesses.get(index, [])
+        worst, timed = worst_conflict(accesses, op, code.processor), timeline.lds.get(index)
+        shown, cost = worst or (next(iter(accesses), None), None)
+        reports.append(
+            AccessReport(
+                where(code, index),
+                text_of(code, index),
+                _formulas(shown) if shown else [],
+                cost.ways if cost else None,
+                cost.extra_cycles if cost else 0,
+                timed.request.data_cycles if timed else None,
+                cost.phases.basis_for(code.processor.name, op.kind.opcode) if cost else None,
+                maps.setdefault(bank_map(*worst), len(maps)) if worst else None,
+                "" if worst else why_unpriced(op, accesses) or "consecutive lanes cannot conflict",
+            )
+        )
+    return sorted(reports, key=lambda one: (-one.extra_bank_cycles, not one.ways)), list(maps)
+
+
+def _formulas(access: Access) -> list[str]:
+    lanes = access.pattern.addresses
+    return [
+        "base + " * bool(access.window)
+        + lane_formula([None if at is None else at + start - access.window for at in lanes])
+        + " + data" * access.pattern.ranged
+        for start in dict.fromkeys(access.starts)
+    ]
+
+
+def buffer_reports(
+    kernel: Kernel, lds: LdsBehaviour, accesses: list[AccessReport], maps: list[BankMap]
+) -> Iterator[BufferReport]:
+    """Describe each buffer, with the cures for its conflicts."""
+    priced = {one.where.index: maps[one.map] for one in accesses if one.map is not None}
+    tables = [row.banks for row in PHASES if kernel.code.processor.name in row.targets]
+    for buffer in buffers(kernel, lds):
+        own = [priced[index] for index in buffer.instructions if index in priced]
+        banks = max((one.banks for one in own), default=min(tables, default=0))
+        ways = max((one.ways for one in own), default=None)
+        load = load_by_bank(buffer.accesses(lds), banks) if banks else []
+        found = cures(buffer, kernel, lds) if ways and ways > 1 else []
+        yield BufferReport(
+            buffer.start,
+            buffer.end,
+            bool(buffer.window),
+            [where(kernel.code, index) for index in buffer.instructions],
+            ways,
+            load if any(load) else [],
+            overloaded(load) if any(load) else [],
+            [Advice(cure.description, cure.extra_bytes, cure.as_data()) for cure in found],
+        )
