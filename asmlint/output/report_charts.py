@@ -49,7 +49,7 @@ def heat_map(bank_map: BankMap) -> str:
 
 
 def _lane(lane: LaneBanks, top: int, width: int) -> str:
-    cells = (f"M{_MARGIN + b * width} {top}h{width}v{_LANE}h-{width}z" for b in lane.banks)
+    cells = (f"M{_MARGIN + b * width} {top}h{width}v{_LANE - 1}h-{width}z" for b in lane.banks)
     title = f"lane {lane.lane}, bank {lane_ranges(sorted(lane.banks))}: {counted(lane.ways, 'way')}"
     return f'<path class="{heat(lane.ways)}" d="{"".join(cells)}"><title>{title}</title></path>'
 

@@ -62,7 +62,10 @@ class Listing:
                 yield from self._instruction(indices[0], f"L{line}", str(line), escaped(text))
                 continue
             total = sum(self._steps[index][0].time.cycles for index in indices)
-            yield _row(f' id="L{line}" class="other"', line, "", total or "", "", escaped(text))
+            nest = " looped" * any(self._steps[index][1].depth for index in indices[:1])
+            yield _row(
+                f' id="L{line}" class="other{nest}"', line, "", total or "", "", escaped(text)
+            )
             for index in indices:
                 step = self._steps[index][0]
                 origin = escaped(words.line_name(step.where, self._report.path))
