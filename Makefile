@@ -42,6 +42,7 @@ test-extension: extension-tests
 # These two also need chromium on PATH.
 test-editors: vsix extension-tests editors $(VENV)/.installed
 	$(WITH_EDITORS) node --test --test-reporter=spec $(EXTENSION)/build/test/editor/vscode.test.js
+	ASMLINT="$(abspath $(BIN))/asmlint" node --test --test-reporter=spec $(EXTENSION)/build/test/editor/report.test.js
 	PATH="$(abspath $(BIN)):$$PATH" $(EDITORS)/bin/nvim --clean -n --headless -l tests/editors/neovim.lua
 
 screenshots: vsix extension-tests editors

@@ -42,6 +42,7 @@ class Editor:
             **DEFAULT_CLIENT_FEATURES,
             types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: record,
             types.WORKSPACE_APPLY_EDIT: apply_edit,
+            types.WORKSPACE_CODE_LENS_REFRESH: lambda _: None,
             types.WORKSPACE_INLAY_HINT_REFRESH: lambda _: None,
             "asmlint/status": note,
         }

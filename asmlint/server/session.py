@@ -13,7 +13,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 import asmlint
-from asmlint.server import actions, checking, completion, explaining, navigation
+from asmlint.server import actions, checking, completion, explaining, navigation, reporting
 from asmlint.server.checking import Snapshot
 from asmlint.server.documents import Documents
 from asmlint.server.features import Feature, RefusedError, Request
@@ -21,7 +21,13 @@ from asmlint.server.files import Document
 from asmlint.server.options import Options
 from asmlint.server.workers import Worker
 
-_FEATURES = (*actions.FEATURES, *explaining.FEATURES, *navigation.FEATURES, *completion.FEATURES)
+_FEATURES = (
+    *actions.FEATURES,
+    *explaining.FEATURES,
+    *navigation.FEATURES,
+    *completion.FEATURES,
+    *reporting.FEATURES,
+)
 # An editor goes on using these answers while the user types.
 _OUTLIVE_EDITS = (types.TEXT_DOCUMENT_COMPLETION, types.TEXT_DOCUMENT_SIGNATURE_HELP)
 # Looking at the disk works in every editor, and for files outside the workspace.
@@ -55,7 +61,7 @@ class Session:
         for feature in _FEATURES:
             self._on(feature.method, partial(self._request, feature), feature.options)
         self._on(types.CODE_ACTION_RESOLVE, self._resolve)
-        for command in actions.COMMANDS:
+        for command in (*actions.COMMANDS, *reporting.COMMANDS):
             self._server.command(command.method)(self._command(command))
 
     def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> int:
@@ -92,6 +98,9 @@ class Session:
     def _change_settings(self, params: types.DidChangeConfigurationParams) -> None:
         if self._options.change(params.settings):
             self._documents.check_all()
+            workspace = self._server.client_capabilities.workspace
+            if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
+                self._server.workspace_code_lens_refresh(None)
 
     def _change_folders(self, _: object) -> None:
         workspace = self._server.workspace

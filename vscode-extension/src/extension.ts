@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { detectByContent } from "./detection";
 import { provideExpanded, showExpanded } from "./expanded";
 import { isChecked } from "./language";
+import { Reports } from "./report";
 import { Server } from "./server";
 import { selectTarget, showTarget } from "./target";
 import { literal, messageOf } from "./text";
@@ -22,6 +23,7 @@ function command(name: string, run: (argument?: unknown) => unknown): vscode.Dis
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("asmlint", { log: true });
   const server = (active = new Server(context.asAbsolutePath("dist/server"), log));
+  const reports = new Reports(server, log);
 
   function startFor(document: vscode.TextDocument): void {
     if (server.state === "idle" && isChecked(document)) void server.restart();
@@ -33,11 +35,13 @@ export function activate(context: vscode.ExtensionContext): void {
 
   context.subscriptions.push(
     log,
+    reports,
     showTarget(server),
     provideExpanded(server),
     detectByContent(context.workspaceState),
     command("asmlint.selectTarget", () => selectTarget(server)),
     command("asmlint.showExpanded", showExpanded),
+    command("asmlint.showReport", (clicked) => reports.show(clicked)),
     command("asmlint.restart", () => server.restart()),
     command("asmlint.showLog", () => log.show()),
     vscode.workspace.onDidOpenTextDocument(startFor),

@@ -70,6 +70,12 @@ export class Server {
     return (await this.execute("asmlint.server.expand", uri.toString())) as Expansion;
   }
 
+  /** A whole HTML page. */
+  async report(uri: vscode.Uri): Promise<string | undefined> {
+    const answer = await this.execute("asmlint.server.report", uri.toString());
+    return (answer as { html: string } | null)?.html;
+  }
+
   async setTarget(uri: vscode.Uri, target: string): Promise<void> {
     await this.execute("asmlint.server.setTarget", uri.toString(), target);
   }

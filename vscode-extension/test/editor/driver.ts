@@ -10,6 +10,7 @@ import { chromium, type Browser, type Locator, type Page } from "playwright-core
 const EXTENSION = resolve(__dirname, "../../..");
 const VSIX = join(EXTENSION, "../dist/asmlint.vsix");
 export const DEMO = fs.readFileSync(join(EXTENSION, "test/editor/demo.s"), "utf8");
+export const GEMM = fs.readFileSync(join(EXTENSION, "../docs/gemm_loop.s"), "utf8");
 
 const PATIENCE_MS = Number(process.env.EDITOR_PATIENCE_MS ?? 60_000);
 const SEARCH_PATH = (process.env.PATH ?? "").split(delimiter);
@@ -54,10 +55,22 @@ export async function eventually<T>(attempt: () => T | Promise<T>): Promise<T> {
   }
 }
 
-function program(name: string): string {
+export function program(name: string): string {
   const found = SEARCH_PATH.map((folder) => join(folder, name)).find(fs.existsSync);
   if (!found) throw new Error(`${name} is not on PATH`);
   return found;
+}
+
+/** Start a browser that can reach no host but this one. */
+export function launchChromium(): Promise<Browser> {
+  return chromium.launch({
+    executablePath: program("chromium"),
+    args: [
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ],
+  });
 }
 
 function write(file: string, text: string): void {
@@ -119,14 +132,7 @@ export class VSCode {
   }
 
   private async browse(address: string, { scale = 1 }: Options): Promise<void> {
-    this.browser = await chromium.launch({
-      executablePath: program("chromium"),
-      args: [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-      ],
-    });
+    this.browser = await launchChromium();
     const viewport = { width: 1280, height: 860 };
     this.page = await this.browser.newPage({ viewport, deviceScaleFactor: scale });
     this.page.setDefaultTimeout(PATIENCE_MS);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { DEMO, eventually, VSCode } from "./driver";
+import { DEMO, eventually, GEMM, VSCode } from "./driver";
 
 const HAZARD = "v_readfirstlane_b32 s4, v0\nv_readlane_b32 s5, v0, s4\ns_endpgm\n";
 const TARGETED = `; asmlint: target=gfx942\n${HAZARD}`;
@@ -28,6 +28,7 @@ describe("in a trusted workspace", () => {
       files: {
         ".vscode/settings.json": "{}",
         "demo.s": DEMO,
+        "gemm.s": `${GEMM}; <img src="x" alt="injected">\n`,
         "bare.s": HAZARD,
         "plain.s": HAZARD,
         "lanes.inc": TARGETED,
@@ -74,6 +75,39 @@ describe("in a trusted workspace", () => {
     await editor.command("asmlint: Show Expanded Source");
     await editor.see('.monaco-editor[data-uri^="asmlint-expanded:"]', /v_lshlrev_b32\sv1,\s3,\sv0/);
     assert.equal(await editor.page.locator(".editor-group-container").count(), 2);
+    await editor.command("View: Close All Editors");
+  });
+
+  it("opens the report from a loop's lens, with scripts off, and renews it on saving", async () => {
+    await editor.open("gemm.s");
+    await editor.goTo("gemm.s", ".Lnext_tile:");
+    const lens = await editor.see(".codelens-decoration a", /Estimated\s\d+\scycles\sa\strip/);
+    const cycles = /\d+/.exec(await lens.innerText())![0];
+    await lens.click();
+    const outer = editor.page.frameLocator("iframe.webview");
+    const report = outer.frameLocator("#active-frame");
+    const headline = report.locator(".figures b").first();
+    assert.equal(await headline.innerText(), cycles);
+    assert.equal(
+      await headline.evaluate(
+        "(b => getComputedStyle(b).fontSize)(document.querySelector('.figures b'))",
+      ),
+      "24px",
+    );
+    const sandbox = await outer.locator("#active-frame").getAttribute("sandbox");
+    assert.doesNotMatch(sandbox ?? "allow-scripts", /allow-(scripts|forms)/);
+    await report.locator("svg.map").first().waitFor();
+    assert.equal(await report.locator("img").count(), 0);
+    await report.locator(".figures a").click();
+    await eventually(async () => Number(await headline.evaluate("scrollY")) > 0);
+
+    await (await editor.see(".tab", /^gemm\.s/)).click();
+    await editor.goTo("gemm.s", "    s_cbranch_scc1");
+    await editor.page.keyboard.type("s_nop 15 \n");
+    await editor.save("gemm.s");
+    await eventually(async () => Number(await headline.innerText()) > Number(cycles));
+    await editor.command("asmlint: Show Report");
+    assert.equal(await editor.page.locator(".tab", { hasText: "Report: gemm.s" }).count(), 1);
     await editor.command("View: Close All Editors");
   });
 
