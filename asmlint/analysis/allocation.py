@@ -40,6 +40,7 @@ def excesses(kernel: Kernel) -> Iterator[Excess]:
     limits, aliases = [], 0
     if "next_free_vgpr" in fields:
         total = _round_up(fields["next_free_vgpr"], kernel.code.processor.vgpr_granule)
+        total += 8 * fields.get("shared_vgpr_count", 0)
         split = fields.get("accum_offset")
         if split is not None and split < total:
             limits.append((VGPRS, VGPR0, split, "accum_offset"))
@@ -48,11 +49,11 @@ def excesses(kernel: Kernel) -> Iterator[Excess]:
         else:
             limits.append((VGPRS, VGPR0, total, "next_free_vgpr"))
         limits.append((AGPRS, AGPR0, total - (split or 0), "next_free_vgpr"))
-    if "next_free_sgpr" in fields:
+    if "next_free_sgpr" in fields and kernel.code.processor.generation < 10:  # later, all are given
         total = _round_up(fields["next_free_sgpr"] + launch.RESERVED_SGPRS, launch.SGPR_GRANULE)
         limits.append((_SGPRS, 0, total, "next_free_sgpr"))
     for file, first, count, field in limits:
-        if beyond := used & file & ~span(first, min(max(count, 0), 256)):
+        if beyond := used & file & ~span(first, min(max(count, 0), 1024)):
             harmful = beyond & ~aliases
             yield Excess(harmful or beyond, field, max(count, 0), not harmful)
 
@@ -107,6 +108,8 @@ def _set_at_launch(kernel: Kernel) -> int:
 
 def _unwritten(op: Op, written: int) -> int:
     """Compilers leave parts of operands unset, and what is only passed along, when it is unused."""
+    if op.pair:
+        return _unwritten(op.pair[0], written) | _unwritten(op.pair[1], written)
     opcode, sources = op.kind.opcode, (op.operands.get("src0"), op.operands.get("src1"))
     if sources[0] == sources[1] and any(word in opcode for word in _SAME_TWICE):
         return 0
@@ -114,6 +117,6 @@ def _unwritten(op: Op, written: int) -> int:
         return 0
     missing = 0
     for operand in op.operands.values():
-        if isinstance(operand, Register) and operand.mask & op.reads and not operand.mask & written:
+        if isinstance(operand, Register) and not operand.mask & (written | ~op.reads):
             missing |= operand.mask
     return missing

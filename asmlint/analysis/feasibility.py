@@ -10,8 +10,9 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from asmlint.analysis.counters import Counters, InFlight
+from asmlint.analysis.counters import Counters
 from asmlint.analysis.polling import polling_read
+from asmlint.analysis.tracker import InFlight
 from asmlint.isa.counters import Queue
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel

@@ -13,7 +13,7 @@ from asmlint.analysis.banks import Conflict, misalignment, worst_conflict
 from asmlint.analysis.counters import queues_of
 from asmlint.analysis.lanes.accesses import Access, shape_of
 from asmlint.analysis.lds_queues import Request
-from asmlint.isa.counters import LDS
+from asmlint.isa.counter_sets import LDS
 from asmlint.isa.lds import BANK_BYTES, Shape, Use
 from asmlint.isa.targets import Processor
 from asmlint.isa.timing import LdsTiming

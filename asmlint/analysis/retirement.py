@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from asmlint.analysis.counters import Counters, Tracker
+from asmlint.analysis.counters import Counters
+from asmlint.analysis.tracker import Tracker
 from asmlint.isa.counters import Queue
 from asmlint.program.kernels import Program
 

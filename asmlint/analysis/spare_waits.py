@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from operator import or_
 
-from asmlint.analysis.counters import Counters, InFlight, Tracker, queues_of
+from asmlint.analysis.counters import Counters, queues_of
 from asmlint.analysis.dataflow import solve
 from asmlint.analysis.lanes.accesses import shape_of
 from asmlint.analysis.spare_barriers import Ordering
@@ -25,15 +25,16 @@ from asmlint.analysis.surplus import (
     rewritten,
     whole_lines,
 )
-from asmlint.isa.counters import COUNTERS, EXPCNT, Counter, Queue
+from asmlint.analysis.tracker import InFlight, Tracker
+from asmlint.isa.counters import Counter, Queue
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel, Program
 from asmlint.program.ops import Kind, Op
 from asmlint.program.places import Step
 
-_CACHE_CONTROL = ("buffer_inv", "buffer_wb", "s_dcache_")
+_CACHE_CONTROL = ("buffer_inv", "buffer_wb", "buffer_gl", "global_inv", "global_wb", "s_dcache_")
 _SIGNALS = ("s_barrier", "s_sendmsg", "s_memtime", "s_memrealtime", "s_sethalt", "s_wakeup")
-_COHERENT = frozenset(("glc", "sc0", "sc1", "scc"))
+_COHERENT = frozenset(("glc", "sc0", "sc1", "scc", "dlc", "scope"))
 
 _Flight = dict[tuple[int, Queue], int]  # operations, each with its least age
 _Doubts = frozenset[tuple[Counter, bool]]  # counters that may hold more; True if it may be anything
@@ -94,7 +95,10 @@ def _missed_by_llvm(program: Program, found: dict[int, WeakerWait]) -> set[int]:
 class _Search:
     def __init__(self, program: Program, ordering: Callable[[Kernel], Ordering]) -> None:
         self.code, self.ops, self.ordering = program.code, program.code.ops, ordering
-        self.holders = occurrences(program, "s_waitcnt")
+        self.counters = program.code.processor.counters
+        # s_wait_alu also serves hazards, and has fields that are not followed here.
+        opcodes = [name for name in self.counters.waits if name != "s_waitcnt_depctr"]
+        self.holders = {i: at for name in opcodes for i, at in occurrences(program, name).items()}
         self.counts = {index: dict(self.ops[index].waits or {}) for index in self.holders}
         self.flights: dict[Step, _Flight] = {}
         self.doubts: dict[Step, _Doubts] = {}
@@ -117,7 +121,7 @@ class _Search:
                     for queue, ages in state.queues.items()
                     for at, age in ages.items()
                 }
-        anything = frozenset((counter, True) for counter in COUNTERS.values())
+        anything = frozenset((counter, True) for counter in self.counters.counters.values())
 
         def transfer(block: Block, doubts: _Doubts) -> _Doubts:
             if block in entries:
@@ -129,7 +133,7 @@ class _Search:
                     self.doubts[block, index] = doubts
                     doubts = frozenset(one for one in doubts if op.waits.get(one[0]) != 0)
                 elif "cache_invalidate" in op.kind.tags:
-                    doubts |= {(COUNTERS["vmcnt"], False)}
+                    doubts |= {(self.counters.memory.counter, False)}
             return doubts
 
         nothing: _Doubts = frozenset()
@@ -139,7 +143,7 @@ class _Search:
         found: dict[int, WeakerWait] = {}
         for line in whole_lines(self.code, sorted(self.holders)):
             weaker = WeakerWait({})
-            for counter in COUNTERS.values():
+            for counter in self.counters.counters.values():
                 if all(counter in self.counts[index] for index in line):
                     self._weaken(line, counter, weaker)
             if all(self._gains(index, weaker) for index in line):
@@ -153,11 +157,13 @@ class _Search:
         """An idle expcnt alone is not worth a word: `s_waitcnt 0` has one."""
         old, new = self.ops[index].waits or {}, self.counts[index]
         changed = {counter for counter in old if old[counter] != new.get(counter)}
-        return bool(changed - {EXPCNT} or (changed and (weaker.released or not new)))
+        return bool(
+            {c for c in changed if c.name != "expcnt"} or (changed and (weaker.released or not new))
+        )
 
     def _next_fence(self, block: Block, index: int) -> str:
         following = (self.ops[at] for at in range(index + 1, block.stop))
-        op = next((op for op in following if op.kind.opcode not in ("s_nop", "s_waitcnt")), None)
+        op = next((op for op in following if op.kind.opcode != "s_nop" and op.waits is None), None)
         return f"it precedes {op.statement.mnemonic}" if op and _is_fence(op.kind) else ""
 
     def _weaken(self, line: list[int], counter: Counter, result: WeakerWait) -> None:
@@ -239,8 +245,7 @@ class _Search:
                     fate.caution = self._passing_caution(own, op)
                 if op.waits:
                     fate.waits += (((block, index), n) for n in tracker.ages(queue).values())
-                    if counter in self.counts[index]:
-                        tracker.wait(self.counts[index])
+                    tracker.wait(self.counts.get(index, op.waits))
                 else:
                     tracker.overtake(queues_of(op.kind))
                 if not tracker.ages(queue):
@@ -260,7 +265,7 @@ class _Search:
 
     def _lds_needs(self, kernel: Kernel, at: int, index: int) -> bool:
         own, op = self.ops[at], self.ops[index]
-        if op.kind.opcode == "s_barrier":
+        if op.kind.opcode in ("s_barrier", "s_barrier_signal"):
             return self.ordering(kernel).must_end_by(at, index)
         if "flat" in op.kind.tags:
             return "lds_dma" in own.kind.tags

@@ -24,7 +24,7 @@ _NAMES_SHOWN = 3
 def spell_value(value: Value) -> str:
     """Write an operand's value."""
     if isinstance(value, Register):
-        return value.name or spell(value.mask)
+        return (value.name or spell(value.mask)) + f".{value.half}" * bool(value.half)
     if isinstance(value, int) and abs(value) > 9:
         return f"{value} ({value:#x})"
     if isinstance(value, tuple):
@@ -42,8 +42,11 @@ def about_instruction(view: View, index: int) -> Iterator[str]:
         counted(op.kind.passes, "pass") * bool(op.kind.passes),
         f"{op.size} bytes",
     ]
-    yield f"**{op.kind.opcode}**: {', '.join(filter(None, facts))}"
-    yield from filter(None, (_operands(op), _counters(view, index), _hazards(view, op)))
+    names = " :: ".join(half.form.opcode for half in op.pair or (op,) if half.form)
+    yield f"**{names}**: {', '.join(filter(None, facts))}"
+    yield from filter(
+        None, (*map(_operands, op.pair or (op,)), _counters(view, index), _hazards(view, op))
+    )
 
 
 def _operands(op: Op) -> str:

@@ -11,7 +11,7 @@ from asmlint.analysis.surplus import occurrences
 from asmlint.analysis.wait_states import Breach
 from asmlint.assist.quoting import listing
 from asmlint.assist.view import View
-from asmlint.isa.counters import COUNTERS, Counter
+from asmlint.isa.counters import Counter
 from asmlint.isa.hazards import Grade
 from asmlint.isa.registers import spell
 from asmlint.rules.rule import counted
@@ -52,7 +52,7 @@ def about_wait(view: View, index: int) -> Iterator[str]:
             ],
         )
 
-    for counter in COUNTERS.values():
+    for counter in view.code.processor.counters.counters.values():
         ended, left = _oldest_first(found.ended, counter), _oldest_first(found.left, counter)
         if counter in waits:
             head = f"**{counter.name}({waits[counter]})** retires"

@@ -14,8 +14,9 @@ from asmlint.assist.view import View
 from asmlint.assist.words import READ_ONLY_REGISTERS
 from asmlint.isa import registers
 from asmlint.isa.constants import MODIFIER_CHOICES
-from asmlint.isa.counters import COUNTERS
+from asmlint.isa.counter_sets import DEPENDENCY_FIELDS, GFX9
 from asmlint.isa.instructions import Form
+from asmlint.isa.renamed import gfx9_name
 from asmlint.rules.findings import Span
 from asmlint.syntax import vocabulary
 from asmlint.syntax.operands import split_pieces
@@ -34,6 +35,10 @@ Kind = Literal[
 
 _KEY = re.compile(r"(\w+)\s*:\s*$")
 _HWREG = re.compile(r"\bhwreg\(\s*$")
+_WAIT_FIELDS = {
+    "s_waitcnt": list(GFX9.counters),
+    "s_waitcnt_depctr": [f"depctr_{name}" for name in DEPENDENCY_FIELDS],
+}
 _ENDS_OPERAND = re.compile(r"[\w\])]\s+$|\S\|\s+$")
 
 
@@ -155,9 +160,9 @@ def _operands(scope: Scope, typed: Typed, forms: tuple[Form, ...]) -> Iterator[S
         yield from _plain("value", map(str, MODIFIER_CHOICES[key[1]]))
     elif enclosed or key:
         yield from _symbols(scope)
-    elif forms[0].opcode == "s_waitcnt":
+    elif fields := _WAIT_FIELDS.get(gfx9_name(forms[0].opcode)):
         written = typed.operands[: typed.word.start - typed.layout.rest]
-        yield from (Suggestion(n, "modifier", "", True) for n in COUNTERS if n not in written)
+        yield from (Suggestion(n, "modifier", "", True) for n in fields if n not in written)
     elif not slots or _ENDS_OPERAND.search(before):
         written = " ".join(pieces)
         for name in sorted({name for form in forms for name in form.modifiers}):

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from asmlint.assist.about_waits import all_retirements
 from asmlint.assist.quoting import lines_of
 from asmlint.assist.view import View
-from asmlint.isa.registers import spell
+from asmlint.isa.registers import VGPR_WINDOW, VGPRS, spell
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.lds import BANK_CONFLICT
 from asmlint.rules.rule import counted
 from asmlint.syntax.values import Register
 
 _SYMBOLIC = re.compile(r"\\|\[.*(?<!\w)[A-Za-z_.$]")
+_BEYOND_WINDOW = VGPRS & VGPRS << VGPR_WINDOW
 _LONGEST = 28  # characters of line numbers
 
 
@@ -27,16 +28,18 @@ class Note(NamedTuple):
 
 
 def registers(view: View, lines: range) -> Iterator[Note]:
-    """Yield the physical registers of the operands that name them by symbols."""
+    """Yield the physical registers of the operands that name them by symbols or in a window."""
     for line in lines:
         indices = view.indices(line)
         if not (view.code and indices):
             continue
-        if view.code.ops[indices[0]].statement.uses or "\\" in view.source.code[line - 1]:
+        op = view.code.ops[indices[0]]
+        is_moved = (op.reads | op.writes) & _BEYOND_WINDOW
+        if op.statement.uses or is_moved or "\\" in view.source.code[line - 1]:
             for span, values in view.operands(line):
                 written = span.line_text[span.column - 1 : span.end_column - 1]
                 names = [spell(v.mask) for v in values if isinstance(v, Register) and not v.name]
-                if names and _SYMBOLIC.search(written):
+                if names and (_SYMBOLIC.search(written) or (is_moved and names[0] not in written)):
                     yield Note(span, names[0] + ", ..." * (len(names) > 1))
 
 
@@ -62,5 +65,5 @@ def waits(view: View, lines: range) -> Iterator[Note]:
                 numbers = counted(len(ended), "operation")
             elif numbers[:1].isdigit():
                 numbers = f"{'line' if numbers.isdigit() else 'lines'} {numbers}"
-            if found:
+            if found and (ended or not view.code.ops[view.indices(line)[0]].dependencies):
                 yield Note(view.statement(line), f"for {numbers or 'nothing'}")

@@ -12,6 +12,7 @@ from itertools import zip_longest
 from asmlint.assist.names import Named
 from asmlint.assist.view import View
 from asmlint.assist.words import is_flag
+from asmlint.isa.targets import Processor
 from asmlint.program.decode import encoded_size
 from asmlint.rules.findings import Edit
 from asmlint.syntax import values
@@ -49,7 +50,7 @@ class _EditedHost:
     ) -> list[tuple[str | None, int, str]]:
         return self._host.preprocess(text, folders, defines)
 
-    def disassemble(self, processor: str, code: bytes) -> list[Decoded]:
+    def disassemble(self, processor: Processor, code: bytes) -> list[Decoded]:
         return []
 
     def list_object(self, contents: str) -> str:

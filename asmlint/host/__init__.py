@@ -7,6 +7,7 @@ import os
 import stat
 from collections.abc import Callable, Mapping, Sequence
 
+from asmlint.isa.targets import Processor
 from asmlint.syntax.host import Decoded
 from asmlint.syntax.limits import INCLUDE_BYTES
 
@@ -51,10 +52,10 @@ class SystemHost:
 
         return preprocess(text, folders, defines)
 
-    def disassemble(self, processor: str, code: bytes) -> list[Decoded]:
+    def disassemble(self, processor: Processor, code: bytes) -> list[Decoded]:
         from asmlint.host.llvm import disassemble
 
-        return disassemble(processor, code)
+        return disassemble(processor.name, processor.wave_size, code)
 
     def list_object(self, contents: str) -> str:
         from asmlint.host.llvm import list_object

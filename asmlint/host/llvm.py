@@ -58,11 +58,10 @@ def _elf_around(code: bytes) -> bytes:
 
 
 @lru_cache(maxsize=4)
-def disassemble(processor: str, code: bytes) -> list[Decoded]:
+def disassemble(processor: str, wave_size: int, code: bytes) -> list[Decoded]:
     """Return the instructions in some machine code."""
-    listing = _run(
-        "llvm-objdump", ["-d", "-z", f"--mcpu={processor}"], _elf_around(code), processor
-    )
+    flags = ["-d", "-z", f"--mcpu={processor}", f"--mattr=+wavefrontsize{wave_size}"]
+    listing = _run("llvm-objdump", flags, _elf_around(code), processor)
     return [
         Decoded(int(address, 16), 4 * len(words.split()), text)
         for text, address, words in _INSTRUCTION.findall(listing)
@@ -76,6 +75,8 @@ def list_object(elf: bytes) -> str:
         raise ToolError("its processor is not one that llvm-readelf knows; install LLVM 22 or ROCm")
     processor, xnack = flags[1], re.search(r"xnack[+-]", flags[2])
     shown = ["-d", "-z", "--symbolize-operands", "--no-leading-addr"]
+    if size := re.search(r"\.wavefront_size: *(32|64)", notes):
+        shown.append(f"--mattr=+wavefrontsize{size[1]}")
     listing = _run("llvm-objdump", shown, elf, processor)
     data = _run("llvm-objdump", ["-D", "--section=.rodata"], elf, processor)
     blocks = re.findall(r"(?ms)^\.amdhsa_kernel (\S+)$(.*?)^\.end_amdhsa_kernel", data)

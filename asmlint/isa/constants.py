@@ -29,9 +29,14 @@ def is_inline(number: int | float, bits: int) -> bool:
 
 
 # Modifier -> (selector, lowest value, highest value); the first row that applies decides.
+# A selector can name the generation as well as traits.
 MODIFIER_RANGES = {
     "offset": (
         ("ds", 0, 0xFFFF),
+        ("gfx12 global|scratch|flat", -(1 << 23), (1 << 23) - 1),
+        ("gfx12 mubuf|mtbuf", 0, (1 << 23) - 1),
+        ("gfx10 global|scratch", -2048, 2047),
+        ("gfx10 flat", 0, 2047),
         ("global|scratch", -4096, 4095),
         ("flat|mubuf|mtbuf", 0, 4095),
     ),
@@ -41,6 +46,8 @@ MODIFIER_RANGES = {
     "row_shr": (("dpp", 1, 15),),
     "row_ror": (("dpp", 1, 15),),
     "row_newbcast": (("dpp", 0, 15),),
+    "row_share": (("dpp", 0, 15),),
+    "row_xmask": (("dpp", 0, 15),),
     "row_mask": (("dpp", 0, 15),),
     "bank_mask": (("dpp", 0, 15),),
     "cbsz": (("mfma", 0, 7),),

@@ -1,33 +1,31 @@
-"""Wait counters: their fields in `s_waitcnt`, and which instructions count on them."""
+"""The form of a generation's wait counters. The rows are in `counter_sets`."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+
+Fields = tuple[tuple[int, int], ...]  # (lowest bit, width) in an operand, the low part first
 
 
 @dataclass(frozen=True, eq=False)
 class Counter:
-    """One counter. An instruction that would overflow it stalls until an older one ends."""
+    """One counter, and the instruction that waits on it."""
 
     name: str
-    fields: tuple[tuple[int, int], ...]  # (lowest bit, width) in the operand, low part first
-
-    @property
-    def maximum(self) -> int:
-        """The count that waits for nothing, and the most that can be outstanding."""
-        return (1 << sum(width for _, width in self.fields)) - 1
-
-    def decode(self, operand: int) -> int:
-        """Extract this counter's count from a numeric `s_waitcnt` operand."""
-        count = 0
-        for low, width in reversed(self.fields):
-            count = count << width | operand >> low & (1 << width) - 1
-        return count
+    maximum: int  # the count that waits for nothing
+    mnemonic: str
+    operand: str  # a format; counters that share a mnemonic are written side by side
+    stalls: bool = False  # an instruction that would overflow it stalls until an older one ends
 
 
-# Fields measured with llvm-mc 22. The stall is described in ROCm/rocm-systems#11202.
-VMCNT = Counter("vmcnt", ((0, 4), (14, 2)))
-EXPCNT = Counter("expcnt", ((4, 3),))
-LGKMCNT = Counter("lgkmcnt", ((8, 4),))
-COUNTERS = {counter.name: counter for counter in (VMCNT, EXPCNT, LGKMCNT)}
+def field_of(operand: int, fields: Fields) -> int:
+    """Extract a count from a numeric operand."""
+    count = 0
+    for low, width in reversed(fields):
+        count = count << width | operand >> low & (1 << width) - 1
+    return count
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,34 +41,49 @@ class Queue:
     counter: Counter
     ordered: bool
     evidence: str
-    holds_sources: bool = False  # it is the operands read, not the result, that stay busy
+    holds: str = "writes"  # the registers that stay busy, as for `Op.registers`
+    among: int = -1
+    hold_nothing: str = ""  # selector of the operations that only count
+    users: str = ""  # selector of the instructions that need a wait; the others wait by themselves
+    lands_in_order: bool = False  # so a load may overwrite the result of another of its sort
+    drained_by: str = ""  # selector of the instructions that wait for all of it by themselves
+    ends_first: bool = False  # an operation that has ended on another counter has left this queue
+    only: str = ""  # "expert" if it needs that scheduling mode, "xnack" if XNACK may be on
+
+    @property
+    def holds_sources(self) -> bool:
+        """Whether it is what an operation reads, and not its result, that stays busy."""
+        return self.holds != "writes"
 
 
-_LLVM = "LLVM's SIInsertWaitcnts"
-_FLAT = "may reach either memory or LDS, so both counters must drain (measured with LLVM 22)"
+@dataclass(frozen=True, eq=False)
+class CounterSet:
+    """The counters of one generation."""
 
-VECTOR_MEMORY = Queue(
-    "vector memory",
-    "vmem !flat load|store|atomic|buffer_wbl2 !cache_invalidate",
-    VMCNT,
-    ordered=True,
-    evidence=f"{_LLVM}; LDS DMA counts here alone (llvm-project#179305)",
-)
-LDS = Queue("LDS", "ds !gds|gws", LGKMCNT, ordered=True, evidence=_LLVM)
-QUEUES = (
-    VECTOR_MEMORY,
-    LDS,
-    Queue("flat", "flat", VMCNT, ordered=False, evidence=_FLAT),
-    Queue("flat", "flat", LGKMCNT, ordered=False, evidence=_FLAT),
-    Queue("scalar memory", "smem", LGKMCNT, ordered=False, evidence=_LLVM),
-    Queue("message", "s_sendmsg|s_sendmsghalt", LGKMCNT, ordered=True, evidence=_LLVM),
-    Queue("GDS", "gds|gws", LGKMCNT, ordered=True, evidence=_LLVM),
-    Queue("GDS", "gds|gws", EXPCNT, ordered=True, evidence=_LLVM, holds_sources=True),
-    Queue("export", "exp", EXPCNT, ordered=False, evidence=_LLVM, holds_sources=True),
-)
+    queues: tuple[Queue, ...]
+    # For each opcode that waits: where each count is in its operand. No fields means 0.
+    waits: Mapping[str, Mapping[Counter, Fields]]
+    lds: Queue  # of DS instructions
+    memory: Queue  # of vector loads
+    whole_register_loads: bool = True  # a 16-bit load writes the other half back too
+
+    @cached_property
+    def counters(self) -> dict[str, Counter]:
+        """Each by its name, in the order in which they are written."""
+        return {counter.name: counter for found in self.waits.values() for counter in found}
 
 
-def spell_wait(counts: dict[Counter, int]) -> str:
-    """Write the `s_waitcnt` for these counts, with its fields in the assembler's order."""
-    fields = (f"{c.name}({counts[c]})" for c in COUNTERS.values() if c in counts)
-    return "s_waitcnt " + " ".join(fields)
+def wait_instructions(counts: Mapping[Counter, int]) -> list[str]:
+    """Write the waits for these counts, with their fields in the assembler's order."""
+    operands: dict[str, list[str]] = {}
+    for counter in sorted(counts, key=lambda counter: (_ORDER.find(counter.name), counter.name)):
+        operands.setdefault(counter.mnemonic, []).append(counter.operand.format(counts[counter]))
+    return [" ".join((mnemonic, *fields)) for mnemonic, fields in operands.items()]
+
+
+def spell_wait(counts: Mapping[Counter, int]) -> str:
+    """Write the waits for these counts on one line. Before gfx10 that is one instruction."""
+    return "; ".join(wait_instructions(counts)) or "s_waitcnt"
+
+
+_ORDER = "vmcnt expcnt lgkmcnt"

@@ -62,14 +62,6 @@ class Erratum(NamedTuple):
     evidence: str
 
 
-CDNA1 = ("gfx908",)
-CDNA2 = ("gfx90a",)
-CDNA3 = ("gfx942",)
-CDNA4 = ("gfx950",)
-FROM_CDNA3 = CDNA3 + CDNA4
-FROM_CDNA2 = CDNA2 + FROM_CDNA3
-ALL_CDNA = CDNA1 + FROM_CDNA2
-
 # Evidence that many rows share. docs/hardware.md says how each source was read.
 AGREED = "LLVM 22 and the MI300 or CDNA4 ISA guide agree"
 LLVM_ONLY = "LLVM 22 pads it; the ISA guides have no such row"

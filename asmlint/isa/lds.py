@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from asmlint.isa.hazards import ALL_CDNA, CDNA1, CDNA2, CDNA3, CDNA4
+from asmlint.isa.targets import ALL_CDNA, CDNA1, CDNA2, CDNA3, CDNA4
 
 BANK_BYTES = 4
 

@@ -6,22 +6,9 @@ DGEMM is XDL. An SMFMAC's destination is also its SrcC (`src2`).
 
 from dataclasses import replace
 
-from asmlint.isa.hazards import (
-    AGREED,
-    ALL_CDNA,
-    CDNA1,
-    CDNA2,
-    CDNA3,
-    CDNA4,
-    FROM_CDNA2,
-    FROM_CDNA3,
-    LLVM_ONLY,
-    Easing,
-    Grade,
-    Hazard,
-    Side,
-)
+from asmlint.isa.hazards import AGREED, LLVM_ONLY, Easing, Grade, Hazard, Side
 from asmlint.isa.registers import AGPRS, EXEC, VECTOR, VGPRS
+from asmlint.isa.targets import ALL_CDNA, CDNA1, CDNA2, CDNA3, CDNA4, FROM_CDNA2, FROM_CDNA3
 
 ERROR, WARNING, PEDANTIC = Grade.ERROR, Grade.WARNING, Grade.PEDANTIC
 

@@ -1,23 +1,8 @@
 """Wait states between instructions other than matrix ones."""
 
-from asmlint.isa.hazards import (
-    AGREED,
-    ALL_CDNA,
-    CDNA1,
-    CDNA2,
-    CDNA3,
-    CDNA4,
-    FROM_CDNA2,
-    FROM_CDNA3,
-    LLVM_ONLY,
-    MANUAL_ONLY,
-    Easing,
-    Erratum,
-    Grade,
-    Hazard,
-    Side,
-)
+from asmlint.isa.hazards import AGREED, LLVM_ONLY, MANUAL_ONLY, Easing, Erratum, Grade, Hazard, Side
 from asmlint.isa.registers import EXEC, HWREGS, M0, SCALAR, VCC, VECTOR, VGPRS
+from asmlint.isa.targets import ALL_CDNA, CDNA1, CDNA2, CDNA3, CDNA4, FROM_CDNA2, FROM_CDNA3
 
 ERROR, WARNING, PEDANTIC = Grade.ERROR, Grade.WARNING, Grade.PEDANTIC
 

@@ -7,7 +7,7 @@ FLAT_SCRATCH_LO, XNACK_MASK_LO, VCC_LO, TTMP0, M0_INDEX, EXEC_LO = 102, 104, 106
 SCC_INDEX = 128
 SCRATCH_INDEX = 129  # stands for the whole of a wave's private memory
 HWREG0 = 192  # what s_getreg and s_setreg name, by id
-VGPR0, AGPR0 = 256, 512
+VGPR0, AGPR0 = 256, 1280  # gfx1250 has 1,024 VGPRs, of which an operand can name 256
 
 
 def span(first: int, count: int) -> int:
@@ -19,7 +19,7 @@ VCC, EXEC = span(VCC_LO, 2), span(EXEC_LO, 2)
 M0, SCC, SCRATCH = 1 << M0_INDEX, 1 << SCC_INDEX, 1 << SCRATCH_INDEX
 SCALAR = span(0, 128)
 HWREGS = span(HWREG0, 64)
-VGPRS, AGPRS = span(VGPR0, 256), span(AGPR0, 256)
+VGPRS, AGPRS = span(VGPR0, AGPR0 - VGPR0), span(AGPR0, 256)
 VECTOR = VGPRS | AGPRS
 
 # The prefix that is written -> (class of operand, first index, number of registers).
@@ -66,7 +66,30 @@ HWREG_IDS = {
     "SQ_PERF_SNAPSHOT_DATA1": 22,
     "SQ_PERF_SNAPSHOT_PC_LO": 23,
     "SQ_PERF_SNAPSHOT_PC_HI": 24,
+    "SCHED_MODE": 26,
 }
+# The further names of gfx10 to gfx1250, from llvm-mc 22.
+HWREG_IDS |= {
+    **{"STATE_PRIV": 4, "PERF_SNAPSHOT_DATA": 10, "PERF_SNAPSHOT_PC_LO": 11},
+    **{"PERF_SNAPSHOT_PC_HI": 12, "PERF_SNAPSHOT_DATA1": 15, "PERF_SNAPSHOT_DATA2": 16},
+    **{"EXCP_FLAG_PRIV": 17, "EXCP_FLAG_USER": 18, "TRAP_CTRL": 19, "FLAT_SCR_LO": 20},
+    **{"FLAT_SCR_HI": 21, "SCRATCH_BASE_LO": 20, "SCRATCH_BASE_HI": 21, "XNACK_MASK": 22},
+    **{"HW_ID1": 23, "HW_ID2": 24, "POPS_PACKER": 25, "IB_STS2": 28, "SHADER_CYCLES": 29},
+    **{"SHADER_CYCLES_LO": 29, "SHADER_CYCLES_HI": 30, "DVGPR_ALLOC_LO": 31, "DVGPR_ALLOC_HI": 32},
+    "XNACK_STATE_PRIV": 33,
+}
+
+VGPR_WINDOW = 256
+# Which operands the four fields of s_set_vgpr_msb apply to, lowest first, by the first selector
+# that fits. From LLVM 22's AMDGPULowerVGPREncoding. An accumulator that is also the destination
+# is not written out, and goes with it.
+WINDOW_FIELDS = (
+    ("v_fmamk_f32|v_fmamk_f16|v_fmamk_f64", ("src0", "", "src1", "vdst")),
+    ("valu", ("src0", "src1", "src2", "vdst")),
+    ("ds", ("addr", "data0", "data1", "vdst")),
+    ("flat|global|scratch", ("vaddr", "vdata", "", "vdst")),
+    ("mubuf|mtbuf", ("vaddr", "", "", "vdata")),
+)
 VSKIP_BIT = 28  # of MODE
 
 
@@ -80,7 +103,7 @@ def members(bits: int) -> Iterator[int]:
 
 def _spell_run(first: int, count: int) -> str:
     for name, place in NAMED.items():
-        if place == (first, count):
+        if place == (first, count) and first >= VCC_LO:  # from gfx10 on, the lower are SGPRs
             return name
     if HWREG0 <= first < VGPR0:
         names = (name for name, number in HWREG_IDS.items() if number == first - HWREG0)

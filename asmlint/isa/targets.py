@@ -1,9 +1,29 @@
 """The processors that are checked, and how a target is named."""
 
-import re
-from dataclasses import dataclass
+from __future__ import annotations
 
-from asmlint.isa import instructions
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+
+from asmlint.isa import counter_sets, instructions
+from asmlint.isa.counters import CounterSet
+
+# Table rows name their targets by these. A generic target has the rows of all that it stands for.
+VEGA = ("gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c", "gfx9-generic")
+CDNA1 = ("gfx908",)
+CDNA2 = ("gfx90a",)
+CDNA3 = ("gfx942", "gfx9-4-generic")
+CDNA4 = ("gfx950", "gfx9-4-generic")
+FROM_CDNA3 = CDNA3 + CDNA4
+FROM_CDNA2 = CDNA2 + FROM_CDNA3
+ALL_CDNA = CDNA1 + FROM_CDNA2
+RDNA1 = ("gfx1010", "gfx1011", "gfx1012", "gfx1013", "gfx10-1-generic")
+RDNA2 = (*(f"gfx103{n}" for n in range(7)), "gfx10-3-generic")
+RDNA3 = ("gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx11-generic")
+RDNA35 = ("gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx11-generic")
+RDNA4 = ("gfx1200", "gfx1201", "gfx12-generic")
+GFX125 = ("gfx1250", "gfx1251")
 
 
 @dataclass(frozen=True, eq=False)
@@ -11,32 +31,91 @@ class Processor:
     """What the analyses need to know of one processor. Figures are those of LLVM 22."""
 
     name: str
-    lds_bytes: int  # the most that one workgroup can have
-    aligned_vectors: bool = True  # a VGPR or AGPR range must start at an even register
-    packed_ids: bool = True  # v0 holds the work-item's x, y and z, ten bits each
+    lds_bytes: int = 64 << 10  # the most that one workgroup can have
+    counters: CounterSet = counter_sets.GFX9
+    barrier: tuple[str, ...] = ("s_barrier",)  # the instructions that make one
+    aligned_vectors: bool = False  # a VGPR or AGPR range must start at an even register
+    packed_ids: bool = False  # v0 holds the work-item's x, y and z, ten bits each
     drains_at_barrier: bool = False  # LLVM empties every counter before s_barrier
     wave_size: int = 64
+    wave_sizes: tuple[int, ...] = (64,)
     sgprs: int = 102
-    vgpr_granule: int = 8
+    vgprs: int = 256
+    vgpr_granule: int = 8  # of the allocation, in the default wave size
+    generation: int = 9
+    wide_literals: bool = False  # a 64-bit operand can have a 64-bit literal
+    scalar_sources: int = 1  # the SGPRs and literals that one VALU instruction can read
     longest_nop: int = 16  # s_nop reads only the low four bits of its operand
 
+    @cache  # noqa: B019 (processors last as long as the program)
+    def in_waves_of(self, size: int | None) -> Processor:
+        """Return this processor as it runs waves of one of its sizes."""
+        other = size != self.wave_size and size in self.wave_sizes
+        if not (size and other):
+            return self
+        return replace(
+            self, wave_size=size, vgpr_granule=self.vgpr_granule * self.wave_size // size
+        )
 
+
+_GFX9 = Processor("", drains_at_barrier=True, vgpr_granule=4)
+_CDNA = Processor("", aligned_vectors=True, packed_ids=True)
+_GFX10 = Processor(
+    "",
+    counters=counter_sets.GFX10,
+    wave_size=32,
+    wave_sizes=(32, 64),
+    sgprs=106,
+    generation=10,
+    scalar_sources=2,
+)
+_GFX11 = replace(
+    _GFX10, counters=counter_sets.GFX11, packed_ids=True, vgpr_granule=16, generation=11
+)
+_GFX12 = replace(
+    _GFX11,
+    generation=12,
+    vgpr_granule=24,
+    counters=counter_sets.GFX12,
+    barrier=("s_barrier_signal -1", "s_barrier_wait -1"),
+)
+_GFX125 = replace(
+    _GFX12,
+    counters=counter_sets.GFX125,
+    lds_bytes=320 << 10,
+    aligned_vectors=True,
+    wave_sizes=(32,),
+    vgprs=1024,
+    wide_literals=True,
+    vgpr_granule=16,
+)
 PROCESSORS = {
-    processor.name: processor
-    for processor in (
-        Processor(
-            "gfx908",
-            64 << 10,
-            aligned_vectors=False,
-            packed_ids=False,
-            drains_at_barrier=True,
-            vgpr_granule=4,
-        ),
-        Processor("gfx90a", 64 << 10),
-        Processor("gfx942", 64 << 10),
-        Processor("gfx950", 160 << 10),
+    name: replace(processor, name=name)
+    for names, processor in (
+        (VEGA + CDNA1, _GFX9),
+        (CDNA2 + CDNA3, _CDNA),
+        (("gfx950",), replace(_CDNA, lds_bytes=160 << 10)),
+        (RDNA1, _GFX10),
+        (RDNA2, replace(_GFX10, vgpr_granule=16)),
+        (RDNA3 + RDNA35, _GFX11),
+        (("gfx1100", "gfx1101", "gfx1151"), replace(_GFX11, vgpr_granule=24)),
+        (RDNA4, _GFX12),
+        (GFX125, _GFX125),
     )
+    for name in names
 }
+# For a short list: one of each generation.
+USUAL = (
+    "gfx906",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1030",
+    "gfx1100",
+    "gfx1201",
+    "gfx1250",
+)
 ALIASES = {"gfx940": "gfx942", "gfx941": "gfx942"}
 MAX_WORKGROUP_SIZE = 1024
 
@@ -73,7 +152,7 @@ def parse_target(text: str) -> Target:
     found = _TARGET_ID.fullmatch(text.strip().lower())
     if not found or not _exists(found[1]):
         raise ValueError(
-            f"unknown target {text!r}; the checked ones are {', '.join(PROCESSORS)}, "
+            f"unknown target {text!r}; give one such as {', '.join(USUAL)}, "
             "optionally with :xnack+ or :xnack-"
         )
     name, features = found.groups()

@@ -157,7 +157,7 @@ class Code:
         def lookup(name: str) -> Value:
             label, _, relocation = name.partition("@")
             address = self.addresses[index] if name == "." else self._layout[1].get(label)
-            known = address is not None and relocation in ("", "rel32@lo")
+            known = address is not None and relocation in ("", "rel32@lo", "rel64")
             return (address or 0) + moved if known else Name(name)
 
         try:

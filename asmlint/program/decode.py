@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from functools import cache
+from dataclasses import replace
+from functools import cache, reduce
+from operator import or_
 
 from asmlint.isa import instructions, registers
-from asmlint.isa.counters import COUNTERS
+from asmlint.isa.constants import float_bits
 from asmlint.isa.instructions import Form
+from asmlint.isa.renamed import gfx9_name
+from asmlint.isa.selectors import matches
 from asmlint.isa.targets import Processor, Target
 from asmlint.program import tags
-from asmlint.program.immediates import hardware_field, wait_counts
-from asmlint.program.matching import Match, MismatchError, match, outline
+from asmlint.program.immediates import hardware_field
+from asmlint.program.matching import Match, MismatchError, lane_mask, match, outline
 from asmlint.program.ops import Kind, Op
 from asmlint.program.validation import validate
+from asmlint.program.waits import NAMED_FIELDS, dependency_counts, wait_counts
 from asmlint.syntax.operands import Item
 from asmlint.syntax.statements import MEMO_SIZE, Statement
 from asmlint.syntax.values import Call, Register, UndefinedError, Value, parts
 from asmlint.syntax.vocabulary import closest
 
-_IMPLICIT = {"vcc": registers.VCC, "exec": registers.EXEC, "m0": registers.M0, "scc": registers.SCC}
+_DUAL = "v_dual_"
 _FLAGS = {"vccz": registers.VCC, "execz": registers.EXEC}
 _SPECIAL = registers.VCC | registers.EXEC | registers.M0
 _FILES = (
@@ -42,6 +47,13 @@ class Decoder(dict[Statement, Op]):
     def __init__(self, processor: Processor) -> None:
         self.processor = processor
         self._implicit: dict[Form, tuple[int, int]] = {}
+        lanes = registers.span(0, processor.wave_size // 32)
+        self._named = {
+            "vcc": lanes << registers.VCC_LO,
+            "exec": lanes << registers.EXEC_LO,
+            "m0": registers.M0,
+            "scc": registers.SCC,
+        }
         self._kinds: dict[tuple[object, ...], Kind] = {}
 
     def __missing__(self, statement: Statement) -> Op:
@@ -60,18 +72,48 @@ class Decoder(dict[Statement, Op]):
         name = self.processor.name
         if statement.error:
             if statement.mnemonic and not instructions.forms(name, statement.mnemonic):
-                match(name, statement.mnemonic, ())
+                match(self.processor, statement.mnemonic, ())
             undefined = isinstance(statement.error, UndefinedError)
             raise MismatchError(
                 str(statement.error), rule="undefined-symbol" if undefined else "invalid-line"
             )
-        items, waits = statement.items, None
-        if statement.mnemonic == "s_waitcnt":
-            items, waits = (Item(0),), wait_counts(items)
-        found = match(name, statement.mnemonic, tuple(map(outline, items)))
+        if statement.partner or statement.mnemonic.startswith(_DUAL):
+            return self._dual(statement, *statement.partner or ("", 0))
+        return self._single(statement)
+
+    def _dual(self, statement: Statement, second: str, split: int) -> Op:
+        x = self._single(replace(statement, items=statement.items[: split or None], partner=None))
+        if not (statement.mnemonic.startswith(_DUAL) and second.startswith(_DUAL)):
+            raise MismatchError("a dual instruction is two `v_dual_` halves, joined by `::`")
+        try:
+            y = self._single(Statement(statement.text, second, statement.items[split:]))
+        except MismatchError as error:
+            error.item = None if error.item is None else error.item + split
+            raise
+        if self.processor.wave_size != 32:
+            raise MismatchError("dual instructions need waves of 32")
+        assert x.form
+        reads, writes = x.reads | y.reads, x.writes | y.writes
+        kind = self._kind(x.form, (*sorted(y.kind.tags), "dual"), writes)
+        size = statement.size or max(x.size, y.size)
+        return Op(
+            statement, kind, size, x.form, x.operands, x.modifiers, reads, writes, pair=(x, y)
+        )
+
+    def _single(self, statement: Statement) -> Op:
+        items = (Item(0),) if gfx9_name(statement.mnemonic) in NAMED_FIELDS else statement.items
+        found = match(self.processor, statement.mnemonic, tuple(map(outline, items)))
         validate(found, items, self.processor)
         op = self._describe(statement, found, items)
-        op.waits = waits
+        op.waits = wait_counts(op.kind.opcode, statement.items, self.processor.counters)
+        if op.kind.opcode == "s_waitcnt_depctr":
+            op.dependencies = dependency_counts(statement.items)
+        elif isinstance(count := op.modifiers.get("wait_exp"), int):
+            op.waits = {self.processor.counters.counters["expcnt"]: count} if count < 7 else None
+        if "_d16" in op.kind.opcode and "format" not in op.kind.opcode:
+            is_high = "_d16_hi" in op.kind.opcode
+            data = op.registers("vdst vdata data0") & ~op.registers("addr vaddr")
+            op.low_half, op.high_half = (0, data) if is_high else (data, 0)
         if found.form.opcode == "s_nop":
             if not isinstance(count := items[0].value, int):
                 raise MismatchError("the operand of s_nop must be a known number", 0)
@@ -82,17 +124,21 @@ class Decoder(dict[Statement, Op]):
         form = found.form
         reads, writes = self._implicit.get(form) or self._learn_implicit(form)
         operands: dict[str, Value] = {}
+        halves = {"": 0, "l": 0, "h": 0}
         for slot, index in zip(form.slots, found.operands, strict=False):
             value = operands[slot.name] = items[index].value
             if type(value) is Register:
+                halves[value.half] |= value.mask
                 if slot.reads:
                     reads |= value.mask or _FLAGS.get(value.name, 0)
                 if slot.writes:
                     writes |= value.mask
                     if slot.reads and slot.name == "vdst":
                         operands.setdefault("src2", value)
+            elif type(value) is tuple and slot.reads:
+                reads |= reduce(or_, (one.mask for one in value if type(one) is Register), 0)
         if "vcc" in form.implicit_reads and "valu" in form.traits:
-            operands.setdefault("src2", Register("s", registers.VCC_LO, 2, "vcc"))
+            operands.setdefault("src2", lane_mask(self.processor))
         modifiers: dict[str, Value] = {}
         for index in found.modifiers:
             item = items[index]
@@ -106,13 +152,16 @@ class Decoder(dict[Statement, Op]):
             writes |= written << registers.HWREG0 + field.register
             reads |= (not written) << registers.HWREG0 + field.register
         kind = self._kind(form, tuple(extra), writes)
-        return Op(
-            statement, kind, statement.size or found.size, form, operands, modifiers, reads, writes
-        )
+        size = found.size + 4 * (self.processor.wide_literals and _has_wide_literal(found, items))
+        op = Op(statement, kind, statement.size or size, form, operands, modifiers, reads, writes)
+        if halves["l"] or halves["h"]:
+            op.low_half = halves["l"] & ~(halves[""] | halves["h"])
+            op.high_half = halves["h"] & ~(halves[""] | halves["l"])
+        return op
 
     def _learn_implicit(self, form: Form) -> tuple[int, int]:
-        reads = sum(_IMPLICIT.get(name, 0) for name in form.implicit_reads)
-        writes = sum(_IMPLICIT.get(name, 0) for name in form.implicit_writes)
+        reads = sum(self._named.get(name, 0) for name in form.implicit_reads)
+        writes = sum(self._named.get(name, 0) for name in form.implicit_writes)
         self._implicit[form] = reads, writes
         return reads, writes
 
@@ -121,8 +170,17 @@ class Decoder(dict[Statement, Op]):
         key = form.opcode, form.traits, form.passes, extra, may_write
         if key not in self._kinds:
             all_tags = frozenset((*tags.fixed_tags(form), *extra))
-            self._kinds[key] = Kind(form.opcode, all_tags, form.passes, may_write)
+            self._kinds[key] = self._counted(form.opcode, all_tags, form.passes, may_write)
         return self._kinds[key]
+
+    def _counted(
+        self, opcode: str, found: frozenset[str], passes: int = 0, writes: int = 0
+    ) -> Kind:
+        every = self.processor.counters.queues
+        joined = tuple(queue for queue in every if matches(queue.selector, found))
+        drains = tuple(q for q in every if q.drained_by and matches(q.drained_by, found))
+        usual = tuple(queue for queue in joined if queue.only != "expert")
+        return Kind(gfx9_name(opcode), found, passes, writes, usual, joined, drains)
 
     def _stand_in(self, statement: Statement, problem: MismatchError) -> Op:
         """Give a bad line the benefit of the doubt, so that it causes no second finding."""
@@ -137,34 +195,47 @@ class Decoder(dict[Statement, Op]):
             return op
         opcode = forms[0].opcode
         counted = {*tags.fixed_tags(forms[0])} & _KEPT_BY_STAND_INS
-        op.kind, op.size = Kind(opcode, frozenset(counted)), forms[0].size
+        op.kind, op.size = self._counted(opcode, frozenset(counted)), forms[0].size
         first = statement.items[0].value if statement.items else None
         if isinstance(first, Register) and all(f.slots and f.slots[0].writes for f in forms):
             op.writes = first.mask
         if opcode == "s_nop":
             op.states = 2 * self.processor.longest_nop
-        elif opcode == "s_waitcnt":
-            op.waits = dict.fromkeys(COUNTERS.values(), 0)
+        elif layout := self.processor.counters.waits.get(op.kind.opcode):
+            op.waits = dict.fromkeys(layout, 0)
         return op
 
 
 # A bad line still counts on its counter, and still ends a path or meets the other waves.
 _KEPT_BY_STAND_INS = frozenset(
     ("vmem", "flat", "load", "store", "atomic", "ds", "smem", "s_barrier", "end", "s_branch")
-)
+) | {"vm_cnt", "async_cnt", "tensor_cnt", "s_barrier_signal", "s_barrier_wait"}
 
 
 def encoded_size(target: Target | None, statement: Statement) -> int | None:
-    """Return the bytes that a statement takes, on any processor, if that can be told."""
-    if statement.size or statement.error or target is None:
+    """Return the bytes that a statement takes, if that can be told."""
+    if statement.size or statement.error or not (target and target.processor):
         return statement.size or None
-    name = target.processor.name if target.processor else target.name
-    sizes = {form.size for form in instructions.forms(name, statement.mnemonic)}
-    try:
-        found = match(name, statement.mnemonic, tuple(map(outline, statement.items)))
-    except MismatchError:  # counts and fields, which are never literals
-        return sizes.pop() if len(sizes) == 1 and any(map(_is_fields, statement.items)) else None
-    return found.size
+    for size in target.processor.wave_sizes:
+        if (op := decoder_for(target.processor.in_waves_of(size))[statement]).form:
+            return op.size
+    # Counts and fields are never literals.
+    sizes = {form.size for form in instructions.forms(target.processor.name, statement.mnemonic)}
+    return sizes.pop() if len(sizes) == 1 and any(map(_is_fields, statement.items)) else None
+
+
+def _has_wide_literal(found: Match, items: tuple[Item, ...]) -> bool:
+    """Say whether a literal takes 64 bits where it can: unless its other half is implied."""
+    for index in found.literals:
+        slot, value = found.form.slots[found.operands.index(index)], items[index].value
+        if slot.bits == 64:
+            bits = float_bits(value, 64) if isinstance(value, float) else value
+            if not isinstance(bits, int):
+                return True
+            if "f64" in found.form.opcode:
+                return bool(bits >> 32 and bits & 0xFFFFFFFF)
+            return not 0 <= bits < 1 << 31
+    return False
 
 
 def _is_fields(item: Item) -> bool:

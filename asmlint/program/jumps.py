@@ -17,6 +17,7 @@ from asmlint.syntax.vocabulary import did_you_mean
 
 TRANSFERS = frozenset(("branch", "indirect", "call", "end", "s_branch"))
 _MOST_VALUES = 64
+_ADDRESS_SEQUENCE = 8  # instructions, with the sign extension and the waits of gfx12
 
 # What SGPRs may hold: code addresses (their low half), or distances between labels.
 Pointers = dict[int, frozenset[int]]
@@ -52,7 +53,9 @@ def find_jumps(code: Code) -> Jumps:
     for index in jumps.transfers:
         op = code.ops[index]
         slots = op.form.slots if op.form else ()
-        if names := [slot.name for slot in slots if "label" in slot.accepts]:
+        if op.form and op.kind.opcode == "s_add_pc_i64":
+            _relative(code, index, jumps)
+        elif names := [slot.name for slot in slots if "label" in slot.accepts]:
             jumps.targets[index] = _direct(code, index, op.operands[names[0]], jumps)
         elif op.form and "end" not in op.kind.tags:
             computed = True
@@ -110,6 +113,17 @@ def _direct(code: Code, index: int, target: Value, jumps: Jumps) -> list[int]:
     jumps.rigid.add((0, len(code.ops)))
     message = "this branch does not land on an instruction of this file, so it was not followed"
     return complain("coverage/unknown-jump", message)
+
+
+def _relative(code: Code, index: int, jumps: Jumps) -> None:
+    """Follow a jump by a number of bytes, unless a register holds it."""
+    op = code.ops[index]
+    distance = code.evaluate(op.operands["src0"], index)
+    following = code.addresses[index] + op.size
+    if distance is not None and (landing := code.index_at(following + distance)) is not None:
+        jumps.targets[index] = [landing]
+        if isinstance(op.operands["src0"], int):
+            jumps.rigid.add((min(index, landing), max(index, landing)))
 
 
 def _follow_pointers(code: Code, jumps: Jumps) -> None:
@@ -195,6 +209,7 @@ _ARITHMETIC = {
     "s_mov_b64": 0,
     "s_add_u32": 1,
     "s_add_i32": 1,
+    "s_add_nc_u64": 1,
     "s_addk_i32": 1,
     "s_sub_u32": -1,
     "s_sub_i32": -1,
@@ -221,9 +236,10 @@ def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
     opcode, result = op.kind.opcode, None
     if opcode == "s_getpc_b64":
         result = frozenset((code.addresses[index] + 4,))
-        # A label in the next two instructions is encoded relative to the one that it is in.
+        # A label in the next few instructions is encoded relative to the one that it is in.
+        near = enumerate(code.ops[index : index + _ADDRESS_SEQUENCE], index)
         uses = [
-            i for i, near in enumerate(code.ops[index : index + 3], index) if near.statement.uses
+            i for i, one in near if one.statement.uses and (i < index + 3 or one.reads & op.writes)
         ]
         jumps.rigid.add((index, max(uses, default=index)))
     elif opcode == "s_abs_i32" and (distances := source("src0")) is not None:

@@ -11,6 +11,7 @@ from asmlint.program.code import Code
 from asmlint.program.graph import Block, GraphBuilder
 from asmlint.program.jumps import Jumps, find_jumps
 from asmlint.program.ops import Op
+from asmlint.program.vgpr_windows import Windows
 from asmlint.syntax.source import Problem
 from asmlint.syntax.unit import KernelMetadata, Unit, WorkgroupSize
 from asmlint.syntax.values import Name, parts
@@ -82,7 +83,7 @@ def build_program(unit: Unit, processor: Processor) -> Program:
     """Decode a unit, and give every instruction that is not mere padding a kernel."""
     code = Code(unit, processor)
     jumps = find_jumps(code)
-    builder = GraphBuilder(code, jumps)
+    builder, windows = GraphBuilder(code, jumps), Windows(code)
     names = {index: name for name, index in reversed(code.labels.items())}
     declared = {code.labels[n]: n for n in (*unit.metadata, *unit.descriptors) if n in code.labels}
     exported = {code.labels[name] for name in unit.functions if name in code.labels}
@@ -92,6 +93,7 @@ def build_program(unit: Unit, processor: Processor) -> Program:
 
     def add(entry: int) -> None:
         blocks = builder.build(entry)
+        windows.follow(blocks[0])
         for block in blocks:
             covered[block.start : block.stop] = b"\1" * (block.stop - block.start)
         name = declared.get(entry) or names.get(entry, "")
@@ -119,7 +121,9 @@ def build_program(unit: Unit, processor: Processor) -> Program:
             elif entry in exported or not _is_padding(code.ops[entry]) or not kernels:
                 add(entry)
             entry = covered.find(0, entry + 1)
-    return Program(code, jumps, kernels, [*_line_problems(code), *jumps.problems])
+    return Program(
+        code, jumps, kernels, [*_line_problems(code), *jumps.problems, *windows.problems()]
+    )
 
 
 def _is_padding(op: Op) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from asmlint.isa.counters import Counter
+from asmlint.isa.counters import Counter, Queue
 from asmlint.isa.instructions import Form
 from asmlint.program.matching import MismatchError
 from asmlint.syntax.statements import Statement
@@ -15,10 +15,13 @@ from asmlint.syntax.values import Register, Value
 class Kind:
     """What many instructions have in common. Analyses look their table rows up once a kind."""
 
-    opcode: str
+    opcode: str  # by its gfx9 name, if it has one; the tags have both
     tags: frozenset[str]
     passes: int = 0
     may_write: int = 0  # the whole of each register file that it writes to
+    queues: tuple[Queue, ...] = ()  # that it joins
+    expert_queues: tuple[Queue, ...] = ()  # the same in expert scheduling mode
+    drains: tuple[Queue, ...] = ()  # that it waits for by itself
 
 
 @dataclass(slots=True, eq=False)
@@ -34,7 +37,11 @@ class Op:
     reads: int = 0  # implicit registers included
     writes: int = 0
     states: int = 1  # the wait states that it is worth
-    waits: dict[Counter, int] | None = None  # of an s_waitcnt
+    waits: dict[Counter, int] | None = None  # of a wait on counters
+    dependencies: dict[str, int] | None = None  # of an s_waitcnt_depctr or s_wait_alu, by field
+    low_half: int = 0  # the registers of which it touches only the lower 16 bits
+    high_half: int = 0
+    pair: tuple[Op, ...] = ()  # the two halves of a `v_dual` instruction
     problem: MismatchError | None = None
 
     def registers(self, names: str) -> int:

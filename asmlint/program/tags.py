@@ -3,6 +3,7 @@
 vmem              any buffer, image, flat, global or scratch instruction
 buffer_to_lds     `buffer_load ... lds`
 cache_invalidate  changes the cache and counts on no counter
+sampler, bvh      image instructions whose results come by a way of their own
 vector_compare    `v_cmp_*` and `v_cmpx_*`
 gds               a DS instruction with the `gds` modifier
 wide_store        a store or atomic with more than 64 bits of data
@@ -11,6 +12,7 @@ partial_write     writes a part of a VGPR other than the lowest
 packed_result     a VOP3P instruction with `op_sel_hi[0]` set, which LLVM takes for a partial write
 keeps_dst         reads its destination, to leave the rest of it as it was
 keeps_half        leaves the rest as it was too, but without counting as a read in LLVM
+dual              a `v_dual` pair, which has the tags of both halves
 passes_N          a matrix instruction of N passes
 reads_X           has vccz, execz or lds_direct as an operand
 gets_mode, sets_vskip, sets_trapsts   `s_getreg` and `s_setreg` of those bits
@@ -20,11 +22,12 @@ from collections.abc import Iterator, Mapping
 
 from asmlint.isa.instructions import Form
 from asmlint.isa.registers import HWREG_IDS, VSKIP_BIT
+from asmlint.isa.renamed import gfx9_name
 from asmlint.program.immediates import HardwareField
 from asmlint.syntax.values import Name, Register, Value
 
 _VMEM = frozenset(("mubuf", "mtbuf", "mimg", "flat", "global", "scratch"))
-_INVALIDATES = frozenset(("buffer_inv", "buffer_invl2", "buffer_wbinvl1", "buffer_wbinvl1_vol"))
+_INVALIDATES = ("buffer_inv", "buffer_wbinvl1", "buffer_gl0_inv", "buffer_gl1_inv")
 _READ_ONLY = frozenset(("vccz", "execz", "lds_direct"))
 
 # Conversions that choose a byte with op_sel[2] as well as op_sel[3], and those that always
@@ -36,14 +39,18 @@ _LOW_BY_DEFAULT = ("v_fma_mix", "v_mad_mix", "v_dot4_", "v_dot8_")
 
 def fixed_tags(form: Form) -> Iterator[str]:
     """Yield the tags that follow from the form alone."""
-    yield form.opcode
+    yield from (form.opcode, gfx9_name(form.opcode))
     yield from form.traits
     if not _VMEM.isdisjoint(form.traits):
         yield "vmem"
     if {"mubuf", "lds_dma"} <= form.traits and form.opcode != "buffer_store_lds_dword":
         yield "buffer_to_lds"
-    if form.opcode in _INVALIDATES:
+    if form.opcode.startswith(_INVALIDATES):
         yield "cache_invalidate"
+    if form.opcode.startswith("image_bvh"):
+        yield "bvh"
+    elif form.opcode == "image_msaa_load" or any(slot.name == "ssamp" for slot in form.slots):
+        yield "sampler"
     if form.opcode.startswith("v_cmp"):
         yield "vector_compare"
     if form.passes:
@@ -59,6 +66,8 @@ def operand_tags(
         for operand in operands.values():
             if type(operand) is Register and operand.name in _READ_ONLY:
                 yield f"reads_{operand.name}"
+        if isinstance(result := operands.get("vdst"), Register) and result.half:
+            yield "keeps_half"
         if "mai" not in traits:
             yield from _result_tags(form, modifiers)
     elif "gds" in modifiers:

@@ -4,7 +4,7 @@ from asmlint.isa import registers
 from asmlint.isa.constants import MODIFIER_CHOICES, MODIFIER_RANGES
 from asmlint.isa.selectors import matches
 from asmlint.isa.targets import Processor
-from asmlint.program.matching import Match, MismatchError
+from asmlint.program.matching import Match, MismatchError, lane_mask
 from asmlint.syntax.operands import Item
 from asmlint.syntax.values import Name, Register
 from asmlint.syntax.vocabulary import did_you_mean
@@ -18,7 +18,7 @@ def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> Non
         if type(value) is Register:
             if value.count > 1 or value.file == "s":
                 _check_register(value, index, processor)
-            if value.file == "s" and slot.reads and value.name != "lds_direct":
+            if value.file == "s" and slot.reads and value.name not in ("lds_direct", "null"):
                 scalars[value.first, value.count, value.name] = index
         elif isinstance(value, int) and slot.bits <= 32:
             bits = 16 if slot.name == "simm16" and "sdst" in _names(match) else 32
@@ -28,7 +28,7 @@ def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> Non
         key = items[index].key
         if key and any(items[other].key == key for other in match.modifiers[:position]):
             raise MismatchError(f"{key} is given twice", index)
-        _check_modifier(items[index], index, match.form.traits)
+        _check_modifier(items[index], index, match.form.traits | {f"gfx{processor.generation}"})
     if not match.form.traits.isdisjoint(("mubuf", "mtbuf", "mfma")):
         _check_relations(match, items)
     if match.literals:
@@ -38,11 +38,15 @@ def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> Non
         scalars.update(literals.items())
     if scalars and "valu" in match.form.traits:
         if "vcc" in match.form.implicit_reads:
-            scalars.setdefault((registers.VCC_LO, 2, "vcc"), -1)
+            mask = lane_mask(processor)
+            scalars.setdefault((mask.first, mask.count, mask.name), -1)
         if match.form.opcode == "v_writelane_b32":
             scalars.pop((registers.M0_INDEX, 1, "m0"), None)
-        if len(scalars) > 1:
-            message = f"on {processor.name} a VALU instruction can read only one SGPR or literal"
+        is_wide_shift = match.form.opcode in ("v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64")
+        most = 1 if is_wide_shift else processor.scalar_sources
+        if len(scalars) > most:
+            sources = "one SGPR or literal" if most == 1 else f"{most} SGPRs or literals"
+            message = f"on {processor.name} this VALU instruction can read only {sources}"
             raise MismatchError(message, max(scalars.values()))
 
 
@@ -55,6 +59,9 @@ def _check_register(register: Register, index: int, processor: Processor) -> Non
         return
     if register.file != "s":
         alignment = 2 if processor.aligned_vectors else 1
+        beyond = register.first + register.count - registers.VGPR0 > processor.vgprs
+        if register.file == "v" and beyond:
+            raise MismatchError(f"there is no register v{processor.vgprs}", index)
     elif register.first < registers.TTMP0 and register.first + register.count > processor.sgprs:
         raise MismatchError(f"the last SGPR of {processor.name} is s{processor.sgprs - 1}", index)
     else:
@@ -85,10 +92,10 @@ def _check_modifier(item: Item, index: int, traits: frozenset[str]) -> None:
         names = list(map(str, choices))
         hint = did_you_mean(str(value), names)
         raise MismatchError(f"{item.key} takes one of {', '.join(names)}{hint}", index)
-    if item.key == "quad_perm":
+    if count := {"quad_perm": 4, "dpp8": 8}.get(item.key):
         lanes = value if isinstance(value, tuple) else ()
-        if len(lanes) != 4 or any(lane not in (0, 1, 2, 3) for lane in lanes):
-            raise MismatchError("quad_perm takes four lanes, each 0 to 3", index)
+        if len(lanes) != count or any(lane not in range(count) for lane in lanes):
+            raise MismatchError(f"{item.key} takes {count} lanes, each 0 to {count - 1}", index)
     for selector, lowest, highest in MODIFIER_RANGES.get(item.key, ()):
         if isinstance(item.value, int) and matches(selector, traits):
             if not lowest <= item.value <= highest:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from asmlint.analysis.polling import polling_read
-from asmlint.isa.counters import LDS, VECTOR_MEMORY, Counter, spell_wait
+from asmlint.isa.counter_sets import LDS, VECTOR_MEMORY
+from asmlint.isa.counters import Counter, spell_wait
 from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place

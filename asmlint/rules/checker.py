@@ -80,8 +80,8 @@ class Study:
             unit.focus = next((s for name, s in unit.included.items() if is_focus(name)), source)
         problems = unit.problems
         if not unit.halted and not (obstacle := obstacle_to(unit)):
-            assert unit.target and unit.target.processor
-            program = build_program(unit, unit.target.processor)
+            assert unit.target and unit.processor
+            program = build_program(unit, unit.processor)
             self.context = Context(program, unit.target, settings.enabled, settings.pedantic)
             problems = [*problems, *program.problems]
         elif not unit.halted and obstacle:

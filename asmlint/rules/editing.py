@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from asmlint.isa.counters import spell_wait
+from asmlint.isa.counters import wait_instructions
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place
 from asmlint.rules.findings import Edit, Span
@@ -71,16 +71,17 @@ class Editor:
             changes.append(self._rewrite(nop, f"s_nop {ops[nop].states + grown - 1}", "grow"))
             states -= grown
         new = [f"s_nop {min(left, longest) - 1}" for left in range(states, 0, -longest)]
-        wait = self._above(spot, "s_waitcnt") if need.counts else None
-        if wait is not None:
+        for mnemonic in dict.fromkeys(counter.mnemonic for counter in need.counts):
+            counts = {c: count for c, count in need.counts.items() if c.mnemonic == mnemonic}
+            if (wait := self._above(spot, mnemonic)) is None:
+                new += wait_instructions(counts)
+                continue
             old = ops[wait].waits or {}
-            both = old | {c: min(count, old.get(c, count)) for c, count in need.counts.items()}
-            if self._obstacles.is_captured(self._code.origins[wait], spell_wait(both)):
+            [text] = wait_instructions(old | {c: min(n, old.get(c, n)) for c, n in counts.items()})
+            if self._obstacles.is_captured(self._code.origins[wait], text):
                 return None
-            changes.append(self._rewrite(wait, spell_wait(both), "tighten"))
-        elif need.counts:
-            new.append(spell_wait(dict(need.counts)))
-        if new := new + ["s_barrier"] * need.barrier:
+            changes.append(self._rewrite(wait, text, "tighten"))
+        if new := new + [*self._code.processor.barrier] * need.barrier:
             if not (inserted := self._insert(spot, new)):
                 return None
             changes.append(inserted)

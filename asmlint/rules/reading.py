@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from asmlint.isa.targets import PROCESSORS
 from asmlint.rules import coverage_docs
 from asmlint.rules.attribution import relocated, repeated
 from asmlint.rules.findings import Finding, Related, Severity, Span
@@ -72,7 +71,7 @@ def obstacle_to(unit: Unit) -> tuple[str, str] | None:
     if unit.target.processor is None:
         return coverage_docs.UNSUPPORTED_TARGET.code, (
             f"nothing was checked, because there are no rules for {unit.target.name}; "
-            f"the checked targets are {', '.join(PROCESSORS)}"
+            "gfx900 and all later targets are checked"
         )
     return None
 

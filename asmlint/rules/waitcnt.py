@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
-from asmlint.analysis.counters import Awaited, Counters, EarlyUse
-from asmlint.isa.counters import VMCNT, Counter, spell_wait
+from asmlint.analysis.counters import Counters, EarlyUse
+from asmlint.analysis.tracker import Awaited
+from asmlint.isa.counters import Counter, wait_instructions
 from asmlint.isa.registers import spell
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
@@ -16,6 +17,12 @@ from asmlint.rules.locations import instruction_span
 from asmlint.rules.reports import Need, Report
 from asmlint.rules.rule import counted, lds_byte
 from asmlint.rules.waitcnt_docs import DMA, OVERWRITE, PEDANTIC, READ
+
+_CONDITIONS = {
+    "": "",
+    "expert": " in expert scheduling mode",
+    "xnack": " in case it is replayed after a page fault",
+}
 
 
 def check_registers(context: Context) -> Iterator[Report]:
@@ -55,12 +62,12 @@ def _early_uses(
 
 
 def _fields(counts: dict[Counter, int]) -> str:
-    return spell_wait(counts).removeprefix("s_waitcnt ")
+    return " and ".join(wait.removeprefix("s_waitcnt ") for wait in wait_instructions(counts))
 
 
 def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
     code, counts = context.code, use.counts
-    lead = min(use.awaited, key=lambda one: (not one.fresh, one.weakest, -one.at))
+    lead = min(use.awaited, key=lambda one: (not one.fresh, one.queue.only, one.weakest, -one.at))
     overwrites = lead.queue.holds_sources or not code.ops[use.index].reads & lead.registers
     registers = 0
     for one in use.awaited:
@@ -69,18 +76,26 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
     verb = "overwrites" if overwrites else "reads"
     what = f"{user} {verb} {spell(registers)}" if registers else f"{user} runs"
     # With vmcnt drained, a flat load is late only if its address is in LDS.
-    only_if_lds = VMCNT not in counts and all(
-        "flat" in code.ops[a.at].kind.tags for a in use.awaited
+    only_if_lds = code.processor.counters.memory.counter not in counts and all(
+        "flat" in code.ops[a.at].kind.tags and not a.queue.only for a in use.awaited
     )
-    severity: Severity = "error" if lead.fresh and not (pedantic or only_if_lds) else "warning"
+    # A full counter may have stalled the wave for it, and a replay needs a page fault.
+    counter = lead.queue.counter
+    overflows = not counter.stalls and lead.weakest == counter.maximum - 1
+    doubtful = pedantic or only_if_lds or overflows or lead.queue.only == "xnack"
+    severity: Severity = "error" if lead.fresh and not doubtful else "warning"
     if pedantic:
         message = f"{what} while LLVM takes {load} to be in flight; it waits for {_fields(counts)}"
     else:
         done = "read" if lead.queue.holds_sources else "written"
         path = "" if lead.fresh else "on a path over a branch, "
         message = f"{path}{what} before {load} is sure to have {done} it; {_reason(lead, counts)}"
-        message += " unless the address is global" * only_if_lds
-    related = [Related(instruction_span(code, lead.at, registers, written=True), "issued here")]
+        message += " unless the address is global" * only_if_lds + _CONDITIONS[lead.queue.only]
+    related = [
+        Related(
+            instruction_span(code, lead.at, registers, not lead.queue.holds_sources), "issued here"
+        )
+    ]
     return Finding(
         instruction_span(code, use.index, registers, overwrites),
         (PEDANTIC if pedantic else OVERWRITE if overwrites else READ).code,
@@ -122,7 +137,7 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
     from asmlint.analysis.dma import own_overlaps
 
     for access, dma, younger, _ in own_overlaps(kernel, context.lds(kernel).epochs):
-        index, shared = access.index, access.bytes & dma.bytes
+        index, shared, counter = access.index, access.bytes & dma.bytes, dma.queue.counter
         byte = (shared & -shared).bit_length() - 1
         finding = Finding(
             instruction_span(code, index),
@@ -131,11 +146,11 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
             f"{context.mnemonic(index)} {access.shape.use.value}s "
             f"{lds_byte(byte, access.window)} before the same "
             f"wave's {context.mnemonic(dma.index)} is sure to have written it; "
-            f"this needs vmcnt({younger})",
+            f"this needs {_fields({counter: younger})}",
             (
                 Related(instruction_span(code, dma.index), "issued here"),
-                *_weak_wait(context, dma.index, index, VMCNT),
+                *_weak_wait(context, dma.index, index, counter),
             ),
-            {"counts": {VMCNT.name: younger}, "byte": byte - access.window},
+            {"counts": {counter.name: younger}, "byte": byte - access.window},
         )
-        yield Report(index, finding, [Need(Place(index), counts={VMCNT: younger})])
+        yield Report(index, finding, [Need(Place(index), counts={counter: younger})])

@@ -12,7 +12,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from asmlint.config.files import ConfigError
-from asmlint.isa.targets import PROCESSORS
+from asmlint.isa.targets import USUAL
 from asmlint.server import checking, diagnostics
 from asmlint.server.checking import Snapshot
 from asmlint.server.files import Document, Files, IncludeIndex, identity, stamp_of
@@ -195,7 +195,7 @@ class Documents:
             "uri": document.uri,
             "version": document.version,
             "target": unit.target.name if unit and unit.target else None,
-            "targets": list(PROCESSORS),
+            "targets": list(USUAL),
             "checking": unfinished,
             "through": None if root == document.path else locator.uri(root),
         }

@@ -14,7 +14,7 @@ from asmlint.syntax.unit import Padding
 from asmlint.syntax.values import ParseError, Value
 
 Handler = Callable[[Builder, str, str, Origin], None]
-_NEVER_GO_ON = ("s_endpgm", "s_setpc_b64", "s_branch")
+_NEVER_GO_ON = ("s_endpgm", "s_setpc_b64", "s_set_pc_i64", "s_branch")
 
 
 def _assign(builder: Builder, directive: str, text: str, origin: Origin) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from asmlint.isa.targets import Processor
+
 
 class ToolError(Exception):
     """An outside program is missing or has failed. The message says what to do.
@@ -36,7 +38,7 @@ class Host(Protocol):
     ) -> list[tuple[str | None, int, str]]:
         """Run the C preprocessor. Return each line with its file (None: `text`) and number."""
 
-    def disassemble(self, processor: str, code: bytes) -> list[Decoded]:
+    def disassemble(self, processor: Processor, code: bytes) -> list[Decoded]:
         """Decode machine code. What is not an instruction is left out."""
 
     def list_object(self, contents: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate, groupby
 
+from asmlint.isa.targets import Processor
 from asmlint.syntax.host import Decoded, ToolError
 from asmlint.syntax.statements import MEMO_SIZE, Statement, parse_instruction
 from asmlint.syntax.unit import Section, Unit
@@ -18,17 +19,17 @@ _SEPARATOR = bytes.fromhex("000080bf") * 4
 
 def decode_words(unit: Unit) -> None:
     """Replace data in code by the instructions that it encodes, as far as it can be decoded."""
-    if not (unit.target and unit.target.processor):
+    if (processor := unit.processor) is None:
         return
     for section in unit.sections.values():
         if section.has_words:
             try:
-                _decode(unit, section, unit.target.processor.name)
+                _decode(unit, section, processor)
             except ToolError as error:
                 unit.undecoded_because = str(error)
 
 
-def _decode(unit: Unit, section: Section, processor: str) -> None:
+def _decode(unit: Unit, section: Section, processor: Processor) -> None:
     statements = section.statements
     marked = {position for position, _ in section.marks}
     breaks = list(accumulate(position in marked for position in range(len(statements))))

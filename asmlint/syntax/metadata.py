@@ -45,6 +45,8 @@ def _record(unit: Unit, document: Any) -> None:
         required = [int(size, 0) for size in entry.get(".reqd_workgroup_size", ())]
         if any(required):
             kernel.required_size = parse_workgroup_size(",".join(map(str, required)))
+        if ".wavefront_size" in entry:
+            unit.declared_wave_size = int(entry[".wavefront_size"], 0)
         kinds = (argument.get(".value_kind", "") for argument in entry.get(".args") or ())
         kernel.dynamic_lds = any("dynamic" in kind for kind in kinds)
         if ".max_flat_workgroup_size" in entry:

@@ -52,6 +52,7 @@ _NUMBER = re.compile(
 _NESTING = re.compile(r""""(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])'|[][(){},]""")
 _ENCLOSED_COMMA = re.compile(r"""[("'{]|\[[^]]*,""")
 _LIKE_REGISTER = re.compile(r"(v|s|acc|a|ttmp)(\d+)")  # inside an expression it is a symbol
+SECOND_HALF = re.compile(r"::\s*(\w*)")  # of a dual instruction
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 
 
@@ -121,7 +122,7 @@ def parse_expression(text: str, lookup: Lookup) -> Value:
 def item_spans(text: str) -> Sequence[tuple[int, int]]:
     """Return where each item of an operand list starts and ends."""
     spans, offset = [], 0
-    for piece in split_pieces(text):
+    for piece in split_pieces(SECOND_HALF.sub(lambda found: ",".ljust(len(found[0])), text)):
         if piece.strip():
             shape, _ = _take_numbers(piece)
             # Numbers are the only text that changed length, so they give the shift.
@@ -201,10 +202,11 @@ def _builder(node: Tree[Token] | Token, depth: int) -> Builder:
             return _constant(Register("s", *registers.NAMED.get(name, (0, 0)), name))
         case "numbered":
             file = text.rstrip(".lh").rstrip("0123456789")
-            hole = int(text.rstrip(".lh")[len(file) :])
-            return lambda numbers, _: _register(file, *[_number(numbers[hole], base=10)] * 2)
+            hole, half = int(text.rstrip(".lh")[len(file) :]), text.partition(".")[2]
+            return lambda numbers, _: _register(file, half, *[_number(numbers[hole], base=10)] * 2)
         case "ranged":
-            return lambda *env: _register(text, inner[0](*env), inner[-1](*env))
+            half = _token(node, -1)[1:] if isinstance(node.children[-1], Token) else ""
+            return lambda *env: _register(text, half, inner[0](*env), inner[-1](*env))
         case "negated" | "prefix":
             return lambda *env: values.prefix(text or "-", inner[0](*env))
         case "absolute":
@@ -241,7 +243,7 @@ def _number(text: str, base: int = 0) -> int | float:
     return values.wrap(number)
 
 
-def _register(prefix: str, first: Value, last: Value) -> Register:
+def _register(prefix: str, half: str, first: Value, last: Value) -> Register:
     if not (isinstance(first, int) and isinstance(last, int)):
         names = (p.text for end in (first, last) for p in values.parts(end) if type(p) is Name)
         if name := next(names, None):
@@ -250,9 +252,10 @@ def _register(prefix: str, first: Value, last: Value) -> Register:
     file, base, size = registers.FILES[prefix]
     if first > last:
         raise ParseError(f"the range {prefix}[{first}:{last}] runs backwards")
-    if first < 0 or last >= size:
+    # A range that starts in one window of VGPRs may end in the next, if the target has one.
+    if not 0 <= first < size or last >= size + 32 * (file == "v"):
         raise ParseError(f"there is no register {prefix}{first if first < 0 else last}")
-    return Register(file, base + first, last - first + 1)
+    return Register(file, base + first, last - first + 1, half=half)
 
 
 def _hardware_register(fields: list[Value]) -> Value:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from asmlint.syntax.operands import Item, parse_piece, split_pieces
+from asmlint.syntax.operands import SECOND_HALF, Item, parse_piece, split_pieces
 from asmlint.syntax.values import ParseError, Symbols, Value
 
 # The symbols that a text used, with the values that they had (None: not defined).
@@ -30,6 +30,7 @@ class Statement:
     size: int = 0
     data: bytes = b""
     starts_line: bool = True
+    partner: tuple[str, int] | None = None  # the mnemonic after `::`, and its first item
 
 
 SKIPPED = Statement("", "", opaque=True)  # stands for code that could not be read
@@ -59,6 +60,8 @@ def parse_instruction(text: str, symbols: Mapping[str, Value]) -> Statement:
     if len(_statements) + len(_pieces) > MEMO_SIZE:
         _statements.clear()
         _pieces.clear()
+    if "::" in text and (joint := SECOND_HALF.search(text)):
+        return _dual(text, text[: joint.start()].rstrip(), text[joint.start(1) :], symbols)
     items: list[Item] = []
     uses: Uses = ()
     pieces = split_pieces(text[head.end() :])
@@ -75,6 +78,18 @@ def parse_instruction(text: str, symbols: Mapping[str, Value]) -> Statement:
         return Statement(text, head[0].lower(), error=error.with_traceback(None))
     statement = _statements[text] = Statement(text, head[0].lower(), tuple(items), uses)
     return statement
+
+
+def _dual(text: str, first: str, second: str, symbols: Mapping[str, Value]) -> Statement:
+    if not second or "::" in second:
+        error = ParseError("expected one instruction on each side of `::`")
+        return Statement(text, parse_instruction(first, symbols).mnemonic, error=error)
+    x, y = (parse_instruction(half, symbols) for half in (first, second))
+    items, partner = x.items + y.items, (y.mnemonic, len(x.items))
+    both = Statement(text, x.mnemonic, items, x.uses + y.uses, x.error or y.error, partner=partner)
+    if not both.error:
+        _statements[text] = both
+    return both
 
 
 def operand_offset(statement: Statement) -> int:

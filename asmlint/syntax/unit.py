@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from asmlint.isa.targets import Target, parse_target
+from asmlint.isa.targets import Processor, Target, parse_target
 from asmlint.syntax.host import Host
 from asmlint.syntax.macros import Macro
 from asmlint.syntax.source import Origin, Problem, Source
@@ -31,6 +31,8 @@ class Assumptions:
     default_workgroup_size: WorkgroupSize | None = None
     include_dirs: tuple[str, ...] = ()
     defines: Mapping[str, int] = field(default_factory=dict)
+    wave_size: int | None = None
+    default_wave_size: int | None = None
 
 
 class Label(NamedTuple):
@@ -78,6 +80,8 @@ class Unit:
     assumptions: Assumptions
     target: Target | None = None
     workgroup_size: WorkgroupSize | None = None  # from the caller or a comment
+    wave_size: int | None = None  # from a comment
+    declared_wave_size: int | None = None  # by the metadata or an old descriptor
     sections: dict[str, Section] = field(default_factory=dict)
     labels: dict[str, Label] = field(default_factory=dict)
     symbols: dict[str, Value] = field(default_factory=dict)
@@ -97,6 +101,16 @@ class Unit:
 
     def __post_init__(self) -> None:
         self.focus = self.source
+
+    @property
+    def processor(self) -> Processor | None:
+        """The target's facts, in the wave size that is given, or else the assembler's default."""
+        declared = (fields.get("wavefront_size32") for fields in self.descriptors.values())
+        size = next((32 if one else 64 for one in declared if isinstance(one, int)), None)
+        size = self.assumptions.wave_size or self.wave_size or size or self.declared_wave_size
+        size = size or self.assumptions.default_wave_size
+        processor = self.target.processor if self.target else None
+        return processor.in_waves_of(size) if processor else None
 
     def expected_target(self) -> Target | None:
         """Return the target, even if the directive that names it has not been read yet."""

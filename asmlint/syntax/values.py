@@ -36,6 +36,7 @@ class Register:
     count: int
     name: str = ""  # of a special register
     modified: bool = False  # negated, absolute or sign-extended
+    half: str = ""  # "l" or "h", if only 16 bits of it are named
     mask: int = field(init=False, compare=False)
 
     def __post_init__(self) -> None:

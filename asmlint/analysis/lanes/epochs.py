@@ -9,7 +9,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from asmlint.analysis.lanes.accesses import Access, Segment
-from asmlint.isa.counters import LDS, VECTOR_MEMORY, Queue
+from asmlint.isa.counter_sets import LDS, VECTOR_MEMORY
+from asmlint.isa.counters import Queue
 from asmlint.isa.lds import Use
 from asmlint.program.graph import Block
 

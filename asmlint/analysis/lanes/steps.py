@@ -12,7 +12,8 @@ from asmlint.analysis.lanes.slicing import Kept, Slice, address_cell
 from asmlint.analysis.lanes.values import Value, Values
 from asmlint.analysis.lanes.wave import Wave, decide
 from asmlint.isa import alu
-from asmlint.isa.counters import LDS, VECTOR_MEMORY, Queue
+from asmlint.isa.counter_sets import LDS, VECTOR_MEMORY
+from asmlint.isa.counters import Queue
 from asmlint.isa.lds import Shape
 from asmlint.isa.registers import EXEC_LO, VGPR0
 from asmlint.program.graph import Block

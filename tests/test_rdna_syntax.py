@@ -1,0 +1,99 @@
+"""What gfx10 and later add to the language. The assembler has the last word."""
+
+import pytest
+from snippets import assembles, findings, underlined
+
+from asmlint.isa import instructions
+from asmlint.isa.renamed import gfx9_name
+from asmlint.isa.targets import PROCESSORS
+
+LINES = """
+    v_cmp_eq_u32 vcc_lo, 0, v0
+    v_cmp_eq_u32 vcc, 0, v0
+    v_cndmask_b32 v1, 0, v2, s4
+    v_add_co_u32 v1, null, v2, v3
+    v_fma_f32 v1, s0, s1, v2
+    v_fma_f32 v1, s0, s1, s2
+    v_fma_f32 v1, 0x1234, s1, v2
+    v_lshlrev_b64 v[0:1], s0, s[2:3]
+    s_mov_b32 s105, 0
+    v_dual_mov_b32 v0, v1 :: v_dual_add_f32 v3, 2.5, v4
+    v_dual_mov_b32 v0, v1
+    v_dual_mov_b32 v0, v1 :: v_mov_b32 v3, v4
+    v_dual_mov_b32 v0, v1 ::
+    v_mov_b32 v0, v1 dpp8:[7,6,5,4,3,2,1,0]
+    v_mov_b32 v0, v1 dpp8:[8,6,5,4,3,2,1,0]
+    v_mov_b32 v0, v1 row_xmask:1
+    s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)
+    s_clause 1
+    s_waitcnt lgkmcnt(40)
+    s_waitcnt_depctr depctr_va_vdst(0) depctr_vm_vsrc(1)
+    s_waitcnt_depctr depctr_va_vdst(16)
+    s_waitcnt_depctr 0xffe3
+    s_barrier
+    s_barrier_signal -1
+    global_load_dword v1, v0, s[0:1] offset:3000
+    global_load_dword v1, v0, s[0:1] offset:100000
+    s_getreg_b32 s0, hwreg(HW_REG_HW_ID1)
+    v_mov_b64 v[254:255], 0
+    ds_read_b64 v[255:256], v0
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("target", ["gfx1030", "gfx1100", "gfx1201", "gfx1250"])
+def test_a_line_is_refused_exactly_when_the_assembler_refuses_it(target, llvm):
+    ours = {line.strip(): not findings(line, target, select="syntax") for line in LINES}
+    assert ours == {line.strip(): assembles(line, target) for line in LINES}
+
+
+def test_every_target_of_the_instruction_table_is_checked():
+    assert set(PROCESSORS) == set(instructions.processors())
+    for target in PROCESSORS:
+        text = "global_load_dword v1, v0, s[0:1]\nv_mov_b32 v2, v1\n"
+        assert [found.code for found in findings(text, target)] == ["waitcnt/read-before-wait"]
+
+
+@pytest.mark.parametrize("target", ["gfx1100", "gfx1200"])
+def test_a_new_name_stands_for_the_old_one_that_the_assembler_takes_for_it(target):
+    for name in instructions.mnemonics(target):
+        old = gfx9_name(instructions.forms(target, name)[0].opcode)
+        if not name.startswith("v_dual") and (forms := instructions.forms(target, old)):
+            assert gfx9_name(forms[0].opcode) == old
+
+
+def test_both_halves_of_a_dual_instruction_count():
+    text = "ds_load_b32 v4, v0\nv_dual_mov_b32 v0, v1 :: v_dual_add_f32 v3, 1.0, v4\n"
+    [found] = findings(text, "gfx1100", select="waitcnt")
+    assert underlined(text, found.span) == "v4"
+    text = "v_dual_mov_b32 v0, v1 :: v_dual_add_f32 v3, 1.0, s4\n"
+    assert [underlined(text, found.span) for found in findings(text, "gfx1100")] == ["s4"]
+
+
+WAVE64 = "v_cmp_eq_u32 vcc, 0, v0\ns_endpgm\n"
+
+
+def test_the_wave_size_comes_from_the_caller_a_comment_or_the_descriptor():
+    [found] = findings(WAVE64, "gfx1100")
+    assert "wave-size=64" in found.message
+    assert findings(WAVE64, "gfx1100", wave_size=64) == []
+    assert findings("; asmlint: wave-size=64\n" + WAVE64, "gfx1100", default_wave_size=32) == []
+    descriptor = ".amdhsa_kernel k\n.amdhsa_wavefront_size32 0\n.end_amdhsa_kernel\n"
+    assert findings(f"k: {WAVE64}{descriptor}", "gfx1100") == []
+
+
+def test_vcc_hi_is_an_ordinary_register_in_waves_of_32():
+    text = "s_load_b32 vcc_hi, s[0:1], 0\nv_cndmask_b32 v1, 0, v2\n"
+    assert [len(findings(text, "gfx1100", wave_size=size)) for size in (32, 64)] == [0, 1]
+
+
+def test_a_window_that_differs_between_paths_does_not_look_checked():
+    text = "s_cbranch_scc0 on\ns_set_vgpr_msb 1\non: v_mov_b32 v1, {}\n"
+    assert findings(text.format("0"), "gfx1250") == []
+    assert [f.code for f in findings(text.format("v2"), "gfx1250")] == [
+        "coverage/indexed-registers"
+    ]
+
+
+def test_a_jump_by_a_distance_is_followed():
+    text = "ds_load_b32 v1, v0\ns_add_pc_i64 far-next\nnext: s_endpgm\nfar: v_mov_b32 v2, v1\n"
+    assert [found.line for found in findings(text, "gfx1250", select="waitcnt")] == [4]
