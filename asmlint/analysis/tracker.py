@@ -45,6 +45,8 @@ def join(one: InFlight, other: InFlight) -> InFlight:
 
 
 def _held(queue: Queue, op: Op) -> int:
+    if queue.holds == "writes":
+        return op.writes & queue.among
     if queue.hold_nothing and matches(queue.hold_nothing, op.kind.tags):
         return 0
     return op.registers(queue.holds) & queue.among
@@ -122,8 +124,12 @@ class Tracker:
     def _recount(self) -> None:
         busy, ops = 0, self.ops
         for queue, joined in self.joined.items():
-            for index in joined:
-                busy |= _held(queue, ops[index])
+            if queue.holds == "writes":
+                for index in joined:
+                    busy |= ops[index].writes
+            else:
+                for index in joined:
+                    busy |= _held(queue, ops[index])
         self.busy = busy
 
     def must_check(self, op: Op) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cache, reduce
 from operator import or_
@@ -16,6 +17,7 @@ from asmlint.program import tags
 from asmlint.program.immediates import hardware_field
 from asmlint.program.matching import Match, MismatchError, lane_mask, match, outline
 from asmlint.program.ops import Kind, Op
+from asmlint.program.templates import Signatures, Template, is_typical
 from asmlint.program.validation import validate
 from asmlint.program.waits import NAMED_FIELDS, dependency_counts, wait_counts
 from asmlint.syntax.operands import Item
@@ -54,17 +56,27 @@ class Decoder(dict[Statement, Op]):
             "m0": registers.M0,
             "scc": registers.SCC,
         }
+        self._signatures = Signatures(processor)
+        self._templates: dict[tuple[Hashable, ...], Template] = {}
         self._kinds: dict[tuple[object, ...], Kind] = {}
 
     def __missing__(self, statement: Statement) -> Op:
         if len(self) > MEMO_SIZE:
             self.clear()
-        try:
-            op = self._decode(statement)
-        except MismatchError as error:
-            op = self._stand_in(statement, error.with_traceback(None))
+            self._templates.clear()
+        template = self._templates.get(self._key(statement))
+        if not (op := template.apply(statement) if template else None):
+            try:
+                op = self._decode(statement)
+            except MismatchError as error:
+                op = self._stand_in(statement, error.with_traceback(None))
         self[statement] = op
         return op
+
+    def _key(self, statement: Statement) -> tuple[Hashable, ...]:
+        if statement.error or statement.size or statement.partner:
+            return ()
+        return statement.mnemonic, *map(self._signatures.__getitem__, statement.items)
 
     def _decode(self, statement: Statement) -> Op:
         if statement.opaque:
@@ -118,6 +130,9 @@ class Decoder(dict[Statement, Op]):
             if not isinstance(count := items[0].value, int):
                 raise MismatchError("the operand of s_nop must be a known number", 0)
             op.states = count % self.processor.longest_nop + 1
+        is_half = statement.mnemonic.startswith(_DUAL)
+        if not is_half and is_typical(op, found, key := self._key(statement)):
+            self._templates[key] = Template(op, found, self._implicit[found.form])
         return op
 
     def _describe(self, statement: Statement, found: Match, items: tuple[Item, ...]) -> Op:

@@ -1,13 +1,17 @@
 """What the assembler checks once it has chosen a form."""
 
+from __future__ import annotations
+
 from asmlint.isa import registers
 from asmlint.isa.constants import MODIFIER_CHOICES, MODIFIER_RANGES
 from asmlint.isa.selectors import matches
 from asmlint.isa.targets import Processor
 from asmlint.program.matching import Match, MismatchError, lane_mask
 from asmlint.syntax.operands import Item
-from asmlint.syntax.values import Name, Register
+from asmlint.syntax.values import Name, Register, Value
 from asmlint.syntax.vocabulary import did_you_mean
+
+NUMBER_LIMITS = (-(1 << 31), -(1 << 15), 1 << 16, 1 << 32)  # at which `validate` changes its mind
 
 
 def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> None:
@@ -16,8 +20,7 @@ def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> Non
     for slot, index in zip(match.form.slots, match.operands, strict=False):
         value = items[index].value
         if type(value) is Register:
-            if value.count > 1 or value.file == "s":
-                _check_register(value, index, processor)
+            check_register(value, index, processor)
             if value.file == "s" and slot.reads and value.name not in ("lds_direct", "null"):
                 scalars[value.first, value.count, value.name] = index
         elif isinstance(value, int) and slot.bits <= 32:
@@ -54,8 +57,9 @@ def _names(match: Match) -> list[str]:
     return [slot.name for slot in match.form.slots]
 
 
-def _check_register(register: Register, index: int, processor: Processor) -> None:
-    if register.name:
+def check_register(register: Register, index: int, processor: Processor) -> None:
+    """Raise MismatchError if a register does not exist or is not aligned."""
+    if register.name or (register.count == 1 and register.file != "s"):
         return
     if register.file != "s":
         alignment = 2 if processor.aligned_vectors else 1
@@ -80,10 +84,15 @@ def _check_relations(match: Match, items: tuple[Item, ...]) -> None:
         if masks.get("vaddr", 0).bit_count() != wanted:
             message = "the address takes one VGPR for each of idxen and offen, or `off` for neither"
             raise MismatchError(message, places["vaddr"])
-    elif "mfma" in match.form.traits and (result := masks["vdst"]).bit_count() > 4:
-        accumulator = masks.get("src2", 0)
-        if accumulator & result and accumulator != result:
+    elif "mfma" in match.form.traits and "src2" in places:
+        if clashes_with_result(masks["vdst"], items[places["src2"]].value):
             raise MismatchError("SrcC must be the destination or clear of it", places["src2"])
+
+
+def clashes_with_result(result: int, accumulator: Value | None) -> bool:
+    """Say whether a wide MFMA's SrcC overlaps its destination without being it."""
+    mask = accumulator.mask if type(accumulator) is Register else result
+    return mask != result and bool(mask & result) and result.bit_count() > 4
 
 
 def _check_modifier(item: Item, index: int, traits: frozenset[str]) -> None:

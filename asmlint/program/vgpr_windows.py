@@ -101,8 +101,8 @@ def _shifted(op: Op, mode: int) -> Statement:
         if not (mode & field and isinstance(item.value, Register)):
             return item
         window = (mode & field) // (field // 3)
-        return item._replace(
-            value=replace(item.value, first=item.value.first + VGPR_WINDOW * window)
+        return replace(
+            item, value=replace(item.value, first=item.value.first + VGPR_WINDOW * window)
         )
 
     return replace(op.statement, items=tuple(map(moved, op.statement.items, _fields(op))))

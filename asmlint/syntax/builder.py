@@ -317,20 +317,22 @@ class Builder:
         for fields in self.unit.descriptors.values():
             fields.update({name: self._late(value) for name, value in fields.items()})
         for section in self.unit.sections.values():
-            late = {s: self._filled_in(s) for s in set(section.statements) if self._waits(s)}
+            late = {
+                s: self._filled_in(s) for s in set(section.statements) if s.uses and self._waits(s)
+            }
             if late:
                 section.statements = [late.get(one, one) for one in section.statements]
 
     def _waits(self, statement: Statement) -> bool:
-        return any(
-            name in self._defined_late if value is None else not isinstance(value, int)
-            for name, value in statement.uses
-        )
+        for name, value in statement.uses:
+            if name in self._defined_late if value is None else not isinstance(value, int):
+                return True
+        return False
 
     def _filled_in(self, statement: Statement) -> Statement:
         resolved = ((item, self._late(item.value)) for item in statement.items)
         items = (
-            i if value == i.value else i._replace(value=value, late=True) for i, value in resolved
+            i if value == i.value else replace(i, value=value, late=True) for i, value in resolved
         )
         return replace(statement, items=tuple(items))
 

@@ -1,30 +1,38 @@
-"""Parse operands with the Lark grammar, once for each shape.
+"""Turn operands into values.
 
-A *piece* is the text between two top-level commas. Its *shape* is that text with the numbers
-taken out. Lark parses a shape once, and the tree becomes a function that fills the numbers in.
-A large kernel has tens of thousands of pieces and about a hundred shapes.
+A *piece* is the text between two top-level commas. The grammar parses its shape once, and the
+tree becomes a function that fills in the holes. A large kernel has tens of thousands of pieces and
+a few dozen shapes.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
-from importlib import resources
+from dataclasses import dataclass
+from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
-
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from asmlint.isa import registers
 from asmlint.syntax import values
+from asmlint.syntax.shapes import (
+    HOLE,
+    Node,
+    ShapeError,
+    common_shapes,
+    name_hole,
+    parse_shape,
+    take_holes,
+)
 from asmlint.syntax.values import Lookup, Name, ParseError, Register, Value
 
-MAX_NESTING = 200
 MAX_LENGTH = 10_000
 
 
-class Item(NamedTuple):
-    """An operand, or a `key:value` modifier."""
+@dataclass(slots=True, eq=False)
+class Item:
+    """An operand, or a `key:value` modifier. Equal texts share one object."""
 
     value: Value
     key: str = ""
@@ -33,33 +41,22 @@ class Item(NamedTuple):
 
 
 Builder = Callable[[Sequence[str], Lookup], "Value"]
+_Text = Callable[[Sequence[str]], str]
 
 
 class _ItemShape(NamedTuple):
     build: Builder
-    key: str
-    word: str
+    key: _Text
+    word: _Text
     start: int
     end: int
 
 
-_NUMBER = re.compile(
-    r"""("(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])')"""
-    r"|(?<![\w.$@?])(?:(v|s|acc|a|ttmp)(\d+)(?![\w$@?]|\.(?![lh]\b))"
-    r"|(0[xX][0-9a-fA-F]*\.?[0-9a-fA-F]*[pP][-+]?\d+|(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?"
-    r"|(?!\d+[bf](?!\w)|[123]D)\d[\w.$]*)(?![\w.$]))"
-)
 _NESTING = re.compile(r""""(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])'|[][(){},]""")
 _ENCLOSED_COMMA = re.compile(r"""[("'{]|\[[^]]*,""")
 _LIKE_REGISTER = re.compile(r"(v|s|acc|a|ttmp)(\d+)")  # inside an expression it is a symbol
 SECOND_HALF = re.compile(r"::\s*(\w*)")  # of a dual instruction
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
-
-
-@cache
-def _parser() -> Lark:
-    grammar = resources.files("asmlint.grammar").joinpath("operands.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", propagate_positions=True, maybe_placeholders=False)
 
 
 def split_pieces(text: str) -> list[str]:
@@ -76,33 +73,30 @@ def split_pieces(text: str) -> list[str]:
     return [*pieces, text[start:]]
 
 
-def _take_numbers(piece: str) -> tuple[str, list[str]]:
-    numbers: list[str] = []
-
-    def hole(found: re.Match[str]) -> str:
-        if found[1]:
-            return found[1]
-        numbers.append(found[3] or found[4])
-        return f"{found[2] or ''}{len(numbers) - 1}"
-
-    return _NUMBER.sub(hole, piece), numbers
-
-
 def parse_piece(piece: str, lookup: Lookup) -> list[Item]:
     """Parse the text between two commas. `lookup` gives the value of each symbol."""
-    shapes, numbers = _prepare(piece)
-    items = [Item(item.build(numbers, lookup), item.key, item.word) for item in shapes]
-    return list(map(_without_lit, items)) if "lit" in piece else items
+    shapes, holes = _prepare(piece)
+    items = [Item(one.build(holes, lookup), one.key(holes), one.word(holes)) for one in shapes]
+    if "lit" in piece or "inst_offset" in piece:
+        return list(map(_usual, items))
+    return items
 
 
 @lru_cache(maxsize=20_000)
 def _prepare(piece: str) -> tuple[tuple[_ItemShape, ...], list[str]]:
-    shape, numbers = _take_numbers(piece)
-    return _compile(shape), numbers
+    if len(piece) > MAX_LENGTH:
+        raise ParseError(f"the operand is longer than {MAX_LENGTH:,} characters")
+    shape, holes = take_holes(piece)
+    try:
+        return _compile(shape), holes
+    except ShapeError as error:
+        message = str(error) if error.hole is None else f"unexpected {holes[error.hole]!r}"
+        raise ParseError(message) from None
 
 
-def _without_lit(item: Item) -> Item:
+def _usual(item: Item) -> Item:
     value = item.value
+    item.key = "offset" if item.key == "inst_offset" else item.key
     if isinstance(value, values.Call) and value.name == "lit" and len(value.arguments) == 1:
         return Item(value.arguments[0], item.key, late=True)
     return item
@@ -124,13 +118,13 @@ def item_spans(text: str) -> Sequence[tuple[int, int]]:
     spans, offset = [], 0
     for piece in split_pieces(SECOND_HALF.sub(lambda found: ",".ljust(len(found[0])), text)):
         if piece.strip():
-            shape, _ = _take_numbers(piece)
-            # Numbers are the only text that changed length, so they give the shift.
+            shape, _ = take_holes(piece)
+            # Holes are the only text that changed length, so they give the shift.
             shifts = [
                 (new.end(), old.end() - new.end())
-                for old, new in zip(_NUMBER.finditer(piece), _NUMBER.finditer(shape), strict=True)
+                for old, new in zip(HOLE.finditer(piece), HOLE.finditer(shape), strict=True)
             ]
-            for item in _compile(shape):
+            for item in _prepare(piece)[0]:
                 start, end = (
                     offset + at + next((by for since, by in reversed(shifts) if since <= at), 0)
                     for at in (item.start, item.end)
@@ -142,70 +136,50 @@ def item_spans(text: str) -> Sequence[tuple[int, int]]:
 
 @lru_cache(maxsize=20_000)
 def _compile(shape: str) -> tuple[_ItemShape, ...]:
-    if len(shape) > MAX_LENGTH:
-        raise ParseError(f"the operand is longer than {MAX_LENGTH:,} characters")
-    try:
-        tree = _parser().parse(shape)
-    except RecursionError:
-        raise ParseError("the expression is nested too deep") from None
-    except UnexpectedInput as error:
-        raise ParseError(_explain(error)) from None
+    indent = len(shape) - len(shape.lstrip(" \t"))
     items = []
-    for node in _subtrees(tree):
-        key = _token(node, 0) if node.data == "modifier" else ""
-        key = "offset" if key == "inst_offset" else key
-        word = _token(node, 0) if node.data == "name" else ""
-        build = _builder(node.children[1] if key else node, 0)
-        items.append(_ItemShape(build, key, word, node.meta.start_pos, node.meta.end_pos))
+    for node, start, end in common_shapes().get(shape.strip(" \t")) or parse_shape(shape[indent:]):
+        key = node[1] if node[0] == "modifier" else ""
+        word = node[1] if node[0] == "name" else ""
+        build = _builder(node[2] if key else node)
+        items.append(_ItemShape(build, _text(key), _text(word), indent + start, indent + end))
     return tuple(items)
 
 
-def _explain(error: UnexpectedInput) -> str:
-    if isinstance(error, UnexpectedCharacters):
-        return f"unexpected {error.char!r}"
-    if isinstance(error, UnexpectedToken) and error.token.type != "$END":
-        kind = {"HOLE": "number", "REGISTER": "register"}.get(error.token.type)
-        return f"unexpected {kind or repr(str(error.token))}"
-    return "the operand is not finished"
+def _text(token: str) -> _Text:
+    """Return what gives a token's text, which may be in a hole."""
+    hole = name_hole(token)
+    return (lambda _: token) if hole is None else itemgetter(hole)
 
 
-def _subtrees(node: Tree[Token]) -> list[Tree[Token]]:
-    return [child for child in node.children if isinstance(child, Tree)]
-
-
-def _token(node: Tree[Token], index: int) -> str:
-    return str(node.children[index])
-
-
-def _builder(node: Tree[Token] | Token, depth: int) -> Builder:
-    """Turn a parse tree into a function of the shape's numbers and the symbol table."""
-    if isinstance(node, Token):
-        return _constant(Name(str(node)))
-    if depth > MAX_NESTING:
-        raise ParseError(f"the expression is nested more than {MAX_NESTING} deep")
-    inner = [_builder(child, depth + 1) for child in _subtrees(node)]
-    text = next((str(child) for child in node.children if isinstance(child, Token)), "")
-    match node.data:
+def _builder(node: Node | str) -> Builder:
+    """Turn a parse tree into a function of the shape's holes and the symbol table."""
+    if isinstance(node, str):
+        return _constant(Name(node))
+    inner = [_builder(child) for child in node[1:] if not isinstance(child, str)]
+    text = next((child for child in node[1:] if isinstance(child, str)), "")
+    name = _text(text)
+    match node[0]:
         case "number":
             return lambda numbers, _: _number(numbers[int(text)])
         case "name" if like_register := _LIKE_REGISTER.fullmatch(text):
             file, hole = like_register[1], int(like_register[2])
             return lambda numbers, lookup: lookup(file + numbers[hole])
         case "name":
-            return lambda _, lookup: lookup(text)
+            return lambda holes, lookup: lookup(name(holes))
         case "character":
             return _constant(ord(_ESCAPES.get(text[2], text[2]) if len(text) > 3 else text[1]))
         case "string":
             return _constant(text[1:-1])
         case "special":
-            name = text.removeprefix("src_")
-            return _constant(Register("s", *registers.NAMED.get(name, (0, 0)), name))
+            bare = text.removeprefix("src_")
+            return _constant(Register("s", *registers.NAMED.get(bare, (0, 0)), bare))
         case "numbered":
             file = text.rstrip(".lh").rstrip("0123456789")
             hole, half = int(text.rstrip(".lh")[len(file) :]), text.partition(".")[2]
             return lambda numbers, _: _register(file, half, *[_number(numbers[hole], base=10)] * 2)
         case "ranged":
-            half = _token(node, -1)[1:] if isinstance(node.children[-1], Token) else ""
+            half = node[-1][1:] if isinstance(node[-1], str) else ""
             return lambda *env: _register(text, half, inner[0](*env), inner[-1](*env))
         case "negated" | "prefix":
             return lambda *env: values.prefix(text or "-", inner[0](*env))
@@ -216,7 +190,7 @@ def _builder(node: Tree[Token] | Token, depth: int) -> Builder:
         case "fields":
             return lambda *env: _hardware_register([build(*env) for build in inner])
         case "call" | "modifier":
-            return lambda *env: values.call(text, tuple(build(*env) for build in inner))
+            return lambda *env: values.call(name(env[0]), tuple(build(*env) for build in inner))
         case _:
             return lambda *env: _array(tuple(build(*env) for build in inner))
 

@@ -21,6 +21,10 @@ from asmlint.syntax.unit import Assumptions, Unit
 from asmlint.syntax.values import ParseError
 
 _HEAD = re.compile(r"([\w.$][\w.$?]*)\s*(=(?!=))?\s*")
+# Most lines: blank, or an instruction with no label, string, directive or built-in symbol in it.
+_PLAIN_LINE = re.compile(
+    r"""[ \t]*(([a-z]+_\w+)(?:[ \t]+(?![ \t:])[^;/"'.=:]*(?::\w[^;/"'.=:]*)*)?)?(?:;|//|$)"""
+)
 _FIRST_WORD = re.compile(r"\s*(\.\w+)")
 _REPEATS = frozenset((".rept", ".rep", ".irp", ".irpc"))
 _MACRO_ENDS = frozenset((".endm", ".endmacro"))
@@ -104,6 +108,7 @@ class _Reader(Builder):
 
     def run(self, lines: Lines, parent: Expansion | None) -> None:
         known, new = self.known_lines, tuple.__new__
+        has_shortcut = parent is None and self.unit.transcript is None
         for source, number, line in lines:
             if self.skipping:
                 word = _FIRST_WORD.match(line)
@@ -114,6 +119,12 @@ class _Reader(Builder):
                 self.section.statements.append(statement)
                 self.section.origins.append(origin)
                 continue
+            if has_shortcut and not source.via and (plain := _PLAIN_LINE.match(line)):
+                if plain[2] is None:
+                    continue
+                if plain[2] not in self.unit.macros:
+                    self.instruction(plain[1].rstrip(), origin, line)
+                    continue
             try:
                 self._line(line, origin, lines)
             except ParseError as error:

@@ -55,7 +55,7 @@ class Source:
     @cached_property
     def lines(self) -> list[str]:
         """The lines as written, without their ends."""
-        return NEWLINE.split(self.text)
+        return NEWLINE.split(self.text) if "\r" in self.text else self.text.split("\n")
 
     @cached_property
     def newline(self) -> str:

@@ -40,7 +40,10 @@ _pieces: dict[str, tuple[list[Item], Uses]] = {}
 
 
 def _still_hold(uses: Uses, symbols: Mapping[str, Value]) -> bool:
-    return all(symbols.get(name) == value for name, value in uses)
+    for name, value in uses:  # noqa: SIM110 (a generator takes three times as long)
+        if symbols.get(name) != value:
+            return False
+    return True
 
 
 def _parse_piece(piece: str, symbols: Mapping[str, Value]) -> tuple[list[Item], Uses]:
