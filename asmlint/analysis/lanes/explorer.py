@@ -21,7 +21,8 @@ from asmlint.analysis.lanes.slicing import take_slice
 from asmlint.analysis.lanes.steps import Compiler
 from asmlint.analysis.lanes.values import WAVE, Term, Value, Values
 from asmlint.analysis.lanes.wave import UndecidedError, Wave
-from asmlint.analysis.lanes.witness import Inputs, Witness
+from asmlint.analysis.lanes.formulas import Inputs
+from asmlint.analysis.lanes.witness import Witness
 from asmlint.isa import alu
 from asmlint.isa.lds import Use
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, VGPR0
