@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from asmlint.host import SystemHost, read_include
 from asmlint.isa.targets import Target, parse_target
@@ -25,6 +25,19 @@ from asmlint.rules.fixing import Choice, FixResult, apply_edits, fix_text
 from asmlint.rules.rule import Rule
 from asmlint.syntax.settings import parse_defines, parse_workgroup_size
 from asmlint.syntax.unit import Assumptions, WorkgroupSize
+
+if TYPE_CHECKING:
+    from asmlint.schedule.errors import ScheduleError
+else:
+
+    def __getattr__(name):
+        """Import the scheduler only for those who use it."""
+        if name != "ScheduleError":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from asmlint.schedule.errors import ScheduleError
+
+        return ScheduleError
+
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,17 +51,20 @@ __all__ = [
     "Linter",
     "Related",
     "Rule",
+    "ScheduleError",
     "Severity",
     "Span",
     "apply_edits",
     "check",
     "expand",
     "fix",
+    "reschedule",
 ]
 
 RULES: Mapping[str, Rule] = MappingProxyType(registry.RULES)
 
 _Defines = Mapping[str, int | str]
+_AddStreams = Callable[[str], Mapping[str, str] | None]
 
 
 def _targets(names: str | Sequence[str] | None) -> Sequence[Target | None]:
@@ -150,6 +166,24 @@ class Linter:
         """Return a text with no macros, conditionals, includes or symbolic registers."""
         return expand_text(text, path, self.settings.assumptions)
 
+    def reschedule(
+        self,
+        text: str,
+        path: str = "<input>",
+        *,
+        policy: str = "priority",
+        seed: int = 0,
+        add_streams: _AddStreams | None = None,
+    ) -> str:
+        """Merge a text's marked streams, or else reorder its blocks. Raise ScheduleError if unsafe.
+
+        `add_streams` is called with the name of each stream as it ends, and may return the names
+        and texts of more. Those may use the results of every stream that has ended by then.
+        """
+        from asmlint.schedule.driver import schedule_text
+
+        return schedule_text(text, path, self.settings, policy, seed, add_streams)
+
 
 def check(text: str, *, path: str = "<input>", **options: Any) -> list[Finding]:
     """Return a text's findings. The options are those of `Linter`."""
@@ -164,3 +198,17 @@ def fix(text: str, *, path: str = "<input>", unsafe: bool = False, **options: An
 def expand(text: str, *, path: str = "<input>", **options: Any) -> Expanded:
     """Return a text as plain assembly. The options are those of `Linter`."""
     return Linter(**options).expand(text, path)
+
+
+def reschedule(
+    text: str,
+    *,
+    path: str = "<input>",
+    policy: str = "priority",
+    seed: int = 0,
+    add_streams: _AddStreams | None = None,
+    **options: Any,
+) -> str:
+    """Return a text with its instructions in a new order. The options are those of `Linter`."""
+    linter = Linter(**options)
+    return linter.reschedule(text, path, policy=policy, seed=seed, add_streams=add_streams)

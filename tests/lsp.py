@@ -119,9 +119,9 @@ class Editor:
         return self.request(types.TEXT_DOCUMENT_CODE_ACTION, params)
 
     async def fixes(self, uri, selection=EVERYWHERE, only=("quickfix",)):
-        """Return the actions that change code, without those that write a comment."""
+        """Return the findings' own fixes, without actions that write a comment or move code."""
         actions = await self.actions(uri, selection, list(only)) or []
-        return [action for action in actions if not action.title.startswith("Suppress")]
+        return [action for action in actions if not action.title.startswith(("Suppress", "Fill"))]
 
     def command(self, name, *arguments):
         params = types.ExecuteCommandParams(name, list(arguments))

@@ -11,6 +11,7 @@ LAYERS = [
     "program",
     "analysis",
     "rules",
+    "schedule",
     "output",
     "assist",
     "host",

@@ -108,3 +108,58 @@ async def test_each_kind_of_inlay_hint_has_a_switch(editor):
     for kind, label in zip(("registers", "conflicts", "waits"), every, strict=True):
         editor.configure({"asmlint": {"inlayHints": {kind: False}}})
         assert (await hints()).keys() == every.keys() - {label}
+
+
+async def fillings(editor, uri):
+    await editor.status(uri)
+    return [action for action in await editor.actions(uri) if action.title.startswith("Fill")]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+async def test_filling_the_gap_comes_after_the_plain_fix(editor, newline):
+    filler = "; why\ns_mov_b32 s4, 0 ; note\n"
+    uri = editor.open(f"{HEADER}{HAZARD}{filler}s_endpgm".replace("\n", newline))
+    await editor.status(uri)
+    plain, fill, *_ = await editor.actions(uri)
+    assert (plain.title, plain.is_preferred) == ("Insert `s_nop 0` before line 3", True)
+    assert (fill.title, fill.is_preferred) == ("Fill the gap: move line 5 before line 3", False)
+    editor.apply(fill.edit)
+    filled = HEADER + HAZARD.replace("\n", f"\n{filler}", 1) + "s_endpgm"
+    assert editor.texts[uri] == filled.replace("\n", newline)
+    assert await editor.codes(uri) == []
+
+
+async def test_a_gap_is_filled_from_both_sides_and_the_rest_is_padded(editor):
+    above, below = "v_mov_b32 v8, 0\n", "v_mov_b32 v9, 0\n"
+    first, second = "v_readfirstlane_b32 s4, v0\n", "v_readlane_b32 s5, v0, s4\n"
+    uri = editor.open(HEADER + above + first + second + below)
+    await choose(editor, uri, "move 2 instructions before line 4, and insert `s_nop 1`")
+    assert editor.texts[uri] == f"{HEADER}{first}{below}{above}s_nop 1\n{second}"
+    assert await editor.codes(uri) == []
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "v_mov_b32 v7, v6\n",
+        "here:\ns_mov_b32 s4, 0\n",
+        "s_waitcnt vmcnt(0)\ns_mov_b32 s4, 0\n",
+        "s_barrier\ns_mov_b32 s4, 0\n",
+        "s_mov_b32 s4, 0\nhere:\nv_mov_b32_dpp v7, v6 row_shr:1 ; asmlint: ignore=hazard\n",
+    ],
+)
+async def test_no_filling_is_offered_that_would_do_harm(editor, rest):
+    assert await fillings(editor, editor.open(HEADER + HAZARD + rest)) == []
+
+
+async def test_in_a_long_file_the_filling_is_linted_when_it_is_chosen():
+    text = HEADER + HAZARD + "s_mov_b32 s4, 0\n" * 400
+    async with connect("neovim") as editor:
+        uri = editor.open(text)
+        [action] = await fillings(editor, uri)
+        assert action.edit is None
+        editor.apply((await editor.request(types.CODE_ACTION_RESOLVE, action)).edit)
+        assert sorted(editor.texts[uri].splitlines()) == sorted(text.splitlines())
+        assert await editor.codes(uri) == []
+        with pytest.raises(JsonRpcException, match="has changed"):
+            await editor.request(types.CODE_ACTION_RESOLVE, action)

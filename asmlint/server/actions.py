@@ -12,11 +12,15 @@ from asmlint.assist.shifting import edits_between
 from asmlint.isa.targets import PROCESSORS, parse_target
 from asmlint.output.text import concise
 from asmlint.rules import coverage_docs
+from asmlint.schedule.filling import Filler, Filling
+from asmlint.schedule.linting import new_findings
 from asmlint.server.diagnostics import diagnostic
 from asmlint.server.features import Feature, RefusedError, Request
 from asmlint.syntax.source import Source
 
 QUICK_FIX, FIX_ALL = "quickfix", "source.fixAll.asmlint"
+_GAPS_AT_ONCE = 3  # of those in a selection
+_LINTED_AT_ONCE = 300  # instructions
 
 
 def _wants(params: types.CodeActionParams, kind: str) -> bool:
@@ -38,6 +42,7 @@ def _needs_all(request: Request, params: types.CodeActionParams) -> bool:
 def _code_actions(request: Request, params: types.CodeActionParams) -> list[types.CodeAction]:
     found = _selected(request, params.range) if _wants(params, QUICK_FIX) else []
     actions = [action for finding in found for action in _cures(request, finding)]
+    actions += _fillings(request, found)
     for finding in {(one.line, one.code): one for one in found}.values():
         if edit := comments.suppress(request.view.source, finding):
             actions.append(
@@ -46,14 +51,57 @@ def _code_actions(request: Request, params: types.CodeActionParams) -> list[type
     if _wants(params, FIX_ALL) and any(one.fix and one.fix.safe for one in request.findings):
         data = {"uri": request.snapshot.document.uri}
         action = types.CodeAction("Fix all that asmlint safely can", FIX_ALL, data=data)
-        text = request.capabilities.text_document
-        lazy = text and text.code_action and text.code_action.resolve_support
         # It takes several checks, which is too much for every move of the cursor.
         if params.context.only:
             actions.append(_fix_all(request, action))
-        elif lazy and "edit" in lazy.properties:
+        elif _resolves_edits(request):
             actions.append(action)
     return actions
+
+
+def _resolves_edits(request: Request) -> bool:
+    text = request.capabilities.text_document
+    lazy = text and text.code_action and text.code_action.resolve_support
+    return bool(lazy and "edit" in lazy.properties)
+
+
+def _fillings(request: Request, found: Sequence[Finding]) -> Iterator[types.CodeAction]:
+    """Offer to move instructions into gaps. A long file is linted again only once one is chosen."""
+    hazards = [finding for finding in found if finding.family == "hazard"][:_GAPS_AT_ONCE]
+    if not (hazards and (context := request.snapshot.study.context)):
+        return
+    is_short, filler = len(context.code.ops) <= _LINTED_AT_ONCE, Filler(context)
+    for finding in hazards if is_short or _resolves_edits(request) else ():
+        if (filling := filler.fill(finding)) is None:
+            continue
+        action = _quick(request, finding, filling.title, ())
+        action.edit = _linted_edit(request, filling) if is_short else None
+        document = request.snapshot.document
+        action.data = {"uri": document.uri, "version": document.version, "gap": finding.line}
+        if action.edit or not is_short:
+            yield action
+
+
+def _linted_edit(request: Request, filling: Filling) -> types.WorkspaceEdit | None:
+    snapshot, old = request.snapshot, request.view.source
+    if new_findings(snapshot.check(snapshot.document.text), snapshot.check(filling.text)):
+        return None
+    return request.workspace_edit(edits_between(old, Source(filling.text, old.path)))
+
+
+def _resolve(request: Request, action: types.CodeAction) -> types.CodeAction:
+    data = action.data or {}
+    if action.edit or "gap" not in data:
+        return _fix_all(request, action)
+    context = request.snapshot.study.context
+    if not context or data.get("version") != request.snapshot.document.version:
+        raise RefusedError("the text has changed since this was offered")
+    found = (one for one in request.findings if one.line == data["gap"])
+    filling = next(filter(None, map(Filler(context).fill, found)), None)
+    action.edit = _linted_edit(request, filling) if filling else None
+    if action.edit is None:
+        raise RefusedError("moving those instructions would cause a new finding; insert the nop")
+    return action
 
 
 def _cures(request: Request, finding: Finding) -> Iterator[types.CodeAction]:
@@ -111,7 +159,9 @@ FEATURES = (
         _needs_all,
     ),
 )
-RESOLVE = Feature(types.CODE_ACTION_RESOLVE, _fix_all)
+RESOLVE = Feature(
+    types.CODE_ACTION_RESOLVE, _resolve, needs_all=lambda _, action: "gap" in action.data
+)
 COMMANDS = (
     Feature("asmlint.server.expand", _expand),
     Feature("asmlint.server.setTarget", _set_target),

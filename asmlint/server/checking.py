@@ -49,13 +49,14 @@ class Snapshot:
     def fix(self) -> FixResult:
         """Return the document with every safe fix made."""
 
-        def check(text: str) -> list[Finding]:
-            if text == self.document.text and not self.pending:
-                return self.findings
-            document = replace(self.document, text=text)
-            return _study(document, self.view.root, self.files, self.linter_for).finish()
+        return fix_text(self.document.text, self.check, unsafe=False)
 
-        return fix_text(self.document.text, check, unsafe=False)
+    def check(self, text: str) -> list[Finding]:
+        """Return all that would be found if the document had another text."""
+        if text == self.document.text and not self.pending:
+            return self.findings
+        document = replace(self.document, text=text)
+        return _study(document, self.view.root, self.files, self.linter_for).finish()
 
 
 def begin(

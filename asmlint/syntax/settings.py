@@ -13,6 +13,9 @@ from asmlint.syntax.unit import Unit, WorkgroupSize
 from asmlint.syntax.values import Name, ParseError, Register, Symbols
 
 SUPPRESSING = ("ignore", "ignore-file", "disable", "enable")
+MARKS = ("stream", "after", "no-alias", "end-streams", "lock", "unlock")  # for the scheduler
+LOCKS = ("branch", "m0", "vcc", "scc")  # in the order in which they may be nested
+STREAM_NAME = re.compile(r"\w[\w.-]*")
 
 
 def parse_workgroup_size(text: str) -> WorkgroupSize:
@@ -82,6 +85,20 @@ def _apply(unit: Unit, key: str, value: str) -> None:
     elif key == "workgroup-size":
         size = parse_workgroup_size(value)
         unit.workgroup_size = unit.workgroup_size or size
+    elif key in MARKS:
+        _check_mark(key, value)
     elif key not in SUPPRESSING:
-        known = "=, ".join(("target", "workgroup-size", *SUPPRESSING))
+        known = "=, ".join(("target", "workgroup-size", *SUPPRESSING, "stream", "lock"))
         raise ValueError(f"unknown setting `{key}`; use {known}= or assume")
+
+
+def _check_mark(key: str, value: str) -> None:
+    if key in ("stream", "after"):
+        names = value.split(",") if key == "after" else [value]
+        if not all(STREAM_NAME.fullmatch(name) for name in names):
+            raise ValueError(f"`{key}` needs the name of a stream, as in `{key}=loads`")
+    elif key == "lock" or (key == "unlock" and value):
+        if value not in LOCKS:
+            raise ValueError(f"`{key}` takes one of {', '.join(LOCKS)}, as in `{key}=vcc`")
+    elif value:
+        raise ValueError(f"`{key}` takes no value")

@@ -1,0 +1,101 @@
+"""Write regions out in their new order."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from asmlint.program.ops import Op
+from asmlint.rules.locations import statement_bounds
+from asmlint.schedule.marks import spent
+from asmlint.schedule.pieces import Layout, Piece
+from asmlint.syntax.source import NEWLINE, Origin
+from asmlint.syntax.statements import operand_offset
+
+_ONCE_ONLY = re.compile(r"\s+(?:prologue_end|epilogue_begin|basic_block)\b")
+
+
+class Entry(NamedTuple):
+    """A piece with what it now runs, which is nothing for a dropped nop; or a new instruction."""
+
+    piece: Piece | None
+    ops: list[Op]
+
+
+class Rewrite(NamedTuple):
+    """A region, and what takes its place."""
+
+    pieces: Sequence[Piece]
+    entries: list[Entry]
+
+    @property
+    def indices(self) -> range:
+        """The instructions that it replaces."""
+        return range(self.pieces[0].indices.start, self.pieces[-1].indices.stop)
+
+    @property
+    def ops(self) -> list[Op]:
+        """The instructions that replace them."""
+        return [op for entry in self.entries for op in entry.ops]
+
+
+def rewritten_text(layout: Layout, rewrites: Sequence[Rewrite]) -> str:
+    """Return the file with some regions rewritten. Each line keeps its own line end."""
+    source = layout.source
+    ends = [*NEWLINE.findall(source.text), source.newline]
+    lines = [text + end for text, end in zip(source.lines, ends, strict=True)]
+    for group in layout.marks.groups:
+        for line in range(group.streams[0].line, group.end + 1):
+            if line in layout.marks.keys:
+                lines[line - 1] = spent(lines[line - 1])
+    _correct_offsets(layout, rewrites, lines)
+    for rewrite in sorted(rewrites, key=lambda one: -one.pieces[0].first):
+        first, last = rewrite.pieces[0].first, rewrite.pieces[-1].last
+        lines[first - 1 : last] = list(_lines_of(layout, rewrite, lines))
+    return re.sub(rf"(?:{NEWLINE.pattern})\Z", "", "".join(lines), count=1)
+
+
+def _correct_offsets(layout: Layout, rewrites: Iterable[Rewrite], lines: list[str]) -> None:
+    code = layout.code
+    growth = [(one.indices.start, len(one.ops) - len(one.indices)) for one in rewrites]  # in dwords
+    for branch, target in layout.program.jumps.numeric.items():
+        if moved := sum(added * ((at < target) - (at < branch)) for at, added in growth):
+            statement, line = code.ops[branch].statement, code.origins[branch].line
+            head, operands = statement.text[: operand_offset(statement)], statement.text.split(",")
+            number = (layout.program.jumps.offsets[branch][1] + moved) % (1 << 16)
+            written = statement.items[-1].value
+            number -= (1 << 16) * (isinstance(written, int) and written < 0)
+            offset = hex(number) if "0x" in operands[-1].lower() else str(number)
+            text = f"{','.join(operands[:-1])}, {offset}" if operands[1:] else f"{head} {offset}"
+            lines[line - 1] = _with_statement(layout, line, lines[line - 1], text)
+
+
+def _with_statement(layout: Layout, line: int, old: str, statement: str) -> str:
+    start, end = statement_bounds(Origin(layout.source, line))
+    new = old[:start] + statement + (old[end:] if statement else old[end:].lstrip(" \t"))
+    return new if new.strip() else ""
+
+
+def _lines_of(layout: Layout, rewrite: Rewrite, lines: Sequence[str]) -> Iterator[str]:
+    def restated(location: int) -> str:
+        return _ONCE_ONLY.sub("", lines[location - 1])
+
+    head, tail = rewrite.pieces[0], rewrite.pieces[-1]
+    indent = re.split(r"\S", lines[head.line - 1], maxsplit=1)[0]
+    location = head.location if head.location < head.first else 0
+    for piece, ops in rewrite.entries:
+        if piece is None:
+            yield from (indent + op.statement.text + layout.source.newline for op in ops)
+            continue
+        if piece.location >= piece.first:
+            location = piece.location
+        elif ops and piece.location not in (0, location):
+            yield restated(location := piece.location)
+        own = lines[piece.line - 1]
+        if ops != piece.ops:
+            own = _with_statement(layout, piece.line, own, ops[0].statement.text if ops else "")
+        yield from (*lines[piece.first - 1 : piece.line - 1], own, *lines[piece.line : piece.last])
+    following = "".join(layout.source.lines[tail.last : tail.last + 1])
+    if tail.location not in (0, location) and following.split()[:1] != [".loc"]:
+        yield restated(tail.location)

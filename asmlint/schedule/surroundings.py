@@ -1,0 +1,119 @@
+"""What runs before and after a stretch of code."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from asmlint.analysis.counters import Counters, queues_of
+from asmlint.analysis.hazard_rules import ROWS
+from asmlint.analysis.surplus import is_obscure, open_entries
+from asmlint.isa.counters import Queue
+from asmlint.program.graph import Block
+from asmlint.program.jumps import TRANSFERS
+from asmlint.program.kernels import Kernel, Program
+from asmlint.program.ops import Op
+
+# The wait states after which no instruction matters to a hazard.
+REACH = max(r.waits if isinstance(r.waits, int) else max(r.waits.values()) for r in ROWS)
+_MOST_WAYS = 8
+
+# Operations in flight, each with the fewest younger ones that any path gives it.
+Incoming = dict[Queue, dict[int, int]]
+
+
+class Surroundings:
+    """Answers questions about the places of one program."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.ops = program, program.code.ops
+        self._by_stop: dict[int, list[tuple[Kernel, Block]]] = defaultdict(list)
+        for kernel in program.kernels:
+            for block in kernel.blocks:
+                self._by_stop[block.stop].append((kernel, block))
+        self._stops = sorted(self._by_stop)
+        self._counters: dict[Kernel, Counters | None] = {}
+
+    @cached_property
+    def leaders(self) -> set[int]:
+        """The instructions that start a block."""
+        return {block.start for kernel in self.program.kernels for block in kernel.blocks}
+
+    def holders(self, index: int) -> list[tuple[Kernel, Block]]:
+        """Return the blocks that hold an instruction."""
+        at = bisect_right(self._stops, index)
+        found = self._by_stop[self._stops[at]] if at < len(self._stops) else []
+        return [(kernel, block) for kernel, block in found if block.start <= index]
+
+    def ways(self, index: int, forward: bool) -> list[list[int]]:
+        """Return paths as long as any hazard, nearest step first, from just above an instruction.
+
+        Nops do not count towards the length, because they may go.
+        """
+        at = index - forward  # a way on starts in the block that has just run
+        found = (
+            way
+            for _, block in self.holders(at)
+            for way in self._walk(block, index, forward, REACH, frozenset())
+        )
+        return list(islice(found, _MOST_WAYS)) or [[]]
+
+    def _walk(
+        self, block: Block, index: int, forward: bool, left: int, seen: frozenset[Block]
+    ) -> Iterator[list[int]]:
+        own = []
+        for at in range(index, block.stop) if forward else range(index - 1, block.start - 1, -1):
+            own.append(at)
+            if not (left := left - (self.ops[at].kind.opcode != "s_nop")):
+                break
+        others = block.successors if forward else block.predecessors
+        others = [other for other in others if left and other not in seen and len(seen) < REACH]
+        if not others:
+            yield own
+        for other in others:
+            start = other.start if forward else other.stop
+            for rest in self._walk(other, start, forward, left, seen | {other}):
+                yield own + rest
+
+    def incoming(self, index: int) -> Incoming | None:
+        """Return what may be in flight just above an instruction, or None if anything may."""
+        found: Incoming = defaultdict(dict)
+        for kernel, block in self.holders(index):
+            if kernel not in self._counters:
+                blind = open_entries(kernel) or any(map(_is_uncounted, kernel.distinct_ops))
+                self._counters[kernel] = None if blind else Counters(kernel, as_written=True)
+            if (counters := self._counters[kernel]) is None:
+                return None
+            for queue, ages in counters.before(block, index).state(False).queues.items():
+                found[queue] |= {i: min(age, found[queue].get(i, age)) for i, age in ages.items()}
+        return found
+
+    def straight_on(self, index: int) -> Iterator[Op]:
+        """Yield what is sure to run from just above an instruction, up to the first jump."""
+        section = next((s for s in self.program.code.sections if index - 1 in s), range(0))
+        for at in range(index, section.stop):
+            yield self.ops[at]
+            if self.ops[at].kind.tags & TRANSFERS:
+                return
+
+    def may_be_read(self, registers: int, index: int) -> int:
+        """Return those of some scalar registers that the code from an instruction on may read."""
+        live = 0
+        for op in self.straight_on(index):
+            if "end" in op.kind.tags or not registers:
+                return live
+            if is_obscure(op):
+                break
+            live |= registers & op.reads
+            registers &= ~(op.reads | op.writes)
+        return live | registers
+
+
+def _is_uncounted(op: Op) -> bool:
+    """Say whether an instruction may deliver a result that the counters do not follow."""
+    tags = op.kind.tags
+    unqueued = op.writes and not tags.isdisjoint(("vmem", "smem")) and not queues_of(op.kind)
+    return bool(unqueued) or is_obscure(op) or not op.modifiers.keys().isdisjoint(("tfe", "lwe"))
