@@ -11,7 +11,6 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -77,6 +76,7 @@ def for_oracle(program: Program) -> str:
     lines = []
     for index, op in enumerate(code.ops):
         tags = op.kind.tags
+        known = {name: value for name, value in op.statement.uses if isinstance(value, int)}
         lines += [f"L{index}:"] * (index in labelled)
         if index not in reached or "call" in tags:
             lines += ["s_endpgm"]
@@ -86,15 +86,13 @@ def for_oracle(program: Program) -> str:
             ]
         elif tags & TRANSFERS:
             lines += ["s_endpgm"]
-        elif any(not isinstance(value, int) for _, value in op.statement.uses) and "salu" in tags:
-            lines += ["s_nop 0"]
+        elif "s_getpc_b64" in tags or (
+            "salu" in tags and len(known) < len(dict(op.statement.uses))
+        ):
+            lines += ["s_nop 0"]  # a part of an address
         else:
-            lines += [plain_instruction(op.statement, dict(_known(op.statement.uses)))]
+            lines += [plain_instruction(op.statement, known)]
     return "\n".join(lines) + "\n"
-
-
-def _known(uses: tuple[tuple[str, object], ...]) -> Iterator[tuple[str, int]]:
-    return ((name, value) for name, value in uses if isinstance(value, int))
 
 
 def faults(text: str, seed: int) -> tuple[bool, dict[str, str]]:
