@@ -23,7 +23,7 @@ from asmlint.rules.checker import Examined, Expanded, Settings, examine_text, ex
 from asmlint.rules.findings import Edit, Finding, Fix, Related, Severity, Span
 from asmlint.rules.fixing import Choice, FixResult, apply_edits, fix_text
 from asmlint.rules.rule import Rule
-from asmlint.syntax.settings import parse_defines, parse_workgroup_size
+from asmlint.syntax.settings import parse_defines, parse_wave_size, parse_workgroup_size
 from asmlint.syntax.unit import Assumptions, WorkgroupSize
 
 if TYPE_CHECKING:
@@ -87,12 +87,12 @@ def _size(size: int | str | Sequence[int] | None) -> WorkgroupSize | None:
 class Linter:
     """Options, validated once, for any number of texts.
 
-    `target` and `workgroup_size` override what a text says; their `default_` twins apply where it
-    says nothing. `select`, `extend_select`, `ignore` and the keys of `severities` are codes and
-    families. `include_dirs` and `defines` are the assembler's -I and -defsym. With a list of
-    targets or of `defines`, each text is checked for every combination. `read_file` gives the text
-    of an included file or raises OSError. A value that is not valid raises ValueError, and no text
-    ever does.
+    `target`, `workgroup_size` and `wave_size` override what a text says; their `default_` twins
+    apply where it says nothing. `select`, `extend_select`, `ignore` and the keys of `severities`
+    are codes and families. `include_dirs` and `defines` are the assembler's -I and -defsym. With a
+    list of targets or of `defines`, each text is checked for every combination. `read_file` gives
+    the text of an included file or raises OSError. A value that is not valid raises ValueError, and
+    no text ever does.
 
     `settings` is for the front ends in this package, and its contents are not public.
     """
@@ -110,6 +110,8 @@ class Linter:
         default_target: str | Sequence[str] | None = None,
         default_workgroup_size: int | str | Sequence[int] | None = None,
         include_dirs: Iterable[str | os.PathLike[str]] = (),
+        wave_size: int | None = None,
+        default_wave_size: int | None = None,
         defines: _Defines | Sequence[_Defines] = MappingProxyType({}),
         read_file: Callable[[str], str] = read_include,
     ) -> None:
@@ -118,6 +120,10 @@ class Linter:
             workgroup_size=_size(workgroup_size),
             default_workgroup_size=_size(default_workgroup_size),
             include_dirs=tuple(os.fspath(folder) for folder in include_dirs),
+            wave_size=None if wave_size is None else parse_wave_size(wave_size),
+            default_wave_size=None
+            if default_wave_size is None
+            else parse_wave_size(default_wave_size),
         )
         defaults = _targets(default_target)
         first, *others = (
@@ -165,6 +171,15 @@ class Linter:
     def expand(self, text: str, path: str = "<input>") -> Expanded:
         """Return a text with no macros, conditionals, includes or symbolic registers."""
         return expand_text(text, path, self.settings.assumptions)
+
+    def report(self, text: str, path: str = "<input>") -> dict[str, Any]:
+        """Return a text's estimated cycles and LDS costs, as `asmlint report` gives them in JSON."""
+        import json
+
+        from asmlint.output.report import report_of
+
+        report: dict[str, Any] = json.loads(report_of(text, path, self.settings).as_json())
+        return report
 
     def reschedule(
         self,

@@ -41,6 +41,7 @@ def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("how to read").add_argument
     add("--target", action="extend", type=_items, help="such as gfx942 or gfx90a:xnack+")
     add("--workgroup-size", metavar="X[,Y,Z]", help="needed for barriers, unless the file gives it")
+    add("--wave-size", metavar="32|64", help="from gfx10 on; 32 unless the file says otherwise")
     add("-I", dest="include_dirs", action="append", metavar="DIR", help="look here for includes")
     add("-D", dest="defines", action="append", metavar="NAME=VALUE", help="define a symbol")
     add("--config", metavar="FILE", help="use this configuration in place of the nearest")
@@ -146,7 +147,7 @@ def _settle_check_flags(parser: argparse.ArgumentParser, arguments: argparse.Nam
 
 def _layer(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> Layer:
     """Return the options that the flags set."""
-    names = "target workgroup_size include_dirs select extend_select ignore pedantic"
+    names = "target workgroup_size wave_size include_dirs select extend_select ignore pedantic"
     layer: dict[str, Any]
     layer = {name: getattr(arguments, name, None) for name in (*names.split(), *RUN_KEYS)}
     pairs = (define.partition("=") for define in arguments.defines or ())

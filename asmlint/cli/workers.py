@@ -27,7 +27,7 @@ def outcomes(jobs: Iterable[Job], processes: int) -> Generator[tuple[Job, Outcom
     """Yield each job with its outcome. Closing this ends the processes."""
     _tune_collector()
     if processes < 2:
-        yield from ((job, run_job(job)) for job in jobs)
+        yield from ((job, _tidy_and_run(job)) for job in jobs)
         return
     from concurrent.futures import BrokenExecutor
 
@@ -57,8 +57,14 @@ def _succeeded(future: Future[Outcome]) -> bool:
 
 
 def _tune_collector() -> None:
-    # The analyses make many small objects and few cycles, but each file's graph is one.
-    gc.set_threshold(100_000, 4, 4)
+    # The analyses make many small objects and few cycles. Each file's graph is one, and is
+    # collected before the next file, when little else of that file is left to look through.
+    gc.set_threshold(1_000_000, 4, 4)
+
+
+def _tidy_and_run(job: Job) -> Outcome:
+    gc.collect(0)
+    return run_job(job)
 
 
 def _prepare_worker() -> None:
@@ -80,7 +86,7 @@ class _Pool:
         if self._executor is None:
             self._executor = ProcessPoolExecutor(self._processes, initializer=_prepare_worker)
         try:
-            return self._executor.submit(run_job, job)
+            return self._executor.submit(_tidy_and_run, job)
         except BrokenExecutor as error:
             failed: Future[Outcome] = Future()
             failed.set_exception(error)

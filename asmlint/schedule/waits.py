@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from asmlint.analysis.counters import queues_of
-from asmlint.isa.counters import LDS, QUEUES, Counter, Queue
+from asmlint.isa.counter_sets import GFX9
+from asmlint.isa.counters import Counter, Queue
 from asmlint.program.ops import Op
 from asmlint.schedule.memory import may_alias
 from asmlint.schedule.nodes import Guard, Node
@@ -41,14 +42,14 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
         for queue, ages in (incoming or {}).items()
         for index, age in ages.items()
     ]
-    used |= {one.queue for one in earlier} if incoming is not None else set(QUEUES)
+    used |= {one.queue for one in earlier} if incoming is not None else set(GFX9.queues)
     issued: dict[Queue, list[_Operation]] = defaultdict(list)
     every, waits, busy = list(earlier), list[Node](), 0
     for one in earlier:
         busy |= one.held
     for node in nodes:
         if node.op.waits is not None:
-            for queue in (queue for queue in QUEUES if queue in used):
+            for queue in (queue for queue in GFX9.queues if queue in used):
                 _guard(node, queue, issued[queue], earlier)
             node.before.update([wait for wait in waits if wait.stream == node.stream][-1:])
             waits.append(node)
@@ -88,7 +89,7 @@ def _guard(
     ]
     wait.guards[queue] = Guard([one.index for one in ended], spared)
     wait.before.update(one.node for one in ended if one.node)
-    wait.slow |= bool(ended) and queue is not LDS
+    wait.slow |= bool(ended) and queue is not GFX9.lds
     for one in (*ended, *(one for one in earlier if one.queue is queue and one.age >= spared)):
         one.enders.append(wait)
 

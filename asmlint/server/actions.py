@@ -9,7 +9,7 @@ from lsprotocol import types
 from asmlint import Edit, Finding
 from asmlint.assist import comments
 from asmlint.assist.shifting import edits_between
-from asmlint.isa.targets import PROCESSORS, parse_target
+from asmlint.isa.targets import USUAL, parse_target
 from asmlint.output.text import concise
 from asmlint.rules import coverage_docs
 from asmlint.schedule.filling import Filler, Filling
@@ -108,7 +108,7 @@ def _cures(request: Request, finding: Finding) -> Iterator[types.CodeAction]:
     if fix := finding.fix:
         title = fix.title[:1].upper() + fix.title[1:] if fix.safe else f"Unsafe: {fix.title}"
         yield _quick(request, finding, title, fix.edits, fix.safe)
-    for name in PROCESSORS if finding.code == coverage_docs.NO_TARGET.code else ():
+    for name in USUAL if finding.code == coverage_docs.NO_TARGET.code else ():
         yield _quick(request, finding, f"Set the target to {name}", [_targeting(request, name)])
 
 

@@ -17,6 +17,7 @@ SECTION = "asmlint"
 _KEYS = {
     "target": KEYS["target"],
     "workgroupSize": KEYS["workgroup-size"],
+    "waveSize": KEYS["wave-size"],
     "select": KEYS["select"],
     "ignore": KEYS["ignore"],
     "includePaths": KEYS["include-paths"],

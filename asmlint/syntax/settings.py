@@ -30,6 +30,13 @@ def parse_workgroup_size(text: str) -> WorkgroupSize:
     )
 
 
+def parse_wave_size(given: int | str) -> int:
+    """Read 32 or 64. Raise ValueError for anything else."""
+    if str(given) not in ("32", "64"):
+        raise ValueError(f"invalid wave size {given!r}; give 32 or 64")
+    return int(given)
+
+
 def parse_defines(defines: Mapping[str, int | str]) -> dict[str, int]:
     """Read the values of `-D` symbols. Raise ValueError for one that is not a number."""
     values: dict[str, int] = {}
@@ -85,10 +92,15 @@ def _apply(unit: Unit, key: str, value: str) -> None:
     elif key == "workgroup-size":
         size = parse_workgroup_size(value)
         unit.workgroup_size = unit.workgroup_size or size
+    elif key == "wave-size":
+        lanes = parse_wave_size(value)
+        unit.wave_size = unit.wave_size or lanes
     elif key in MARKS:
         _check_mark(key, value)
     elif key not in SUPPRESSING:
-        known = "=, ".join(("target", "workgroup-size", *SUPPRESSING, "stream", "lock"))
+        known = "=, ".join(
+            ("target", "workgroup-size", "wave-size", *SUPPRESSING, "stream", "lock")
+        )
         raise ValueError(f"unknown setting `{key}`; use {known}= or assume")
 
 

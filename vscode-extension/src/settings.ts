@@ -9,6 +9,7 @@ export interface Section {
 const PLAIN = [
   "target",
   "workgroupSize",
+  "waveSize",
   "select",
   "ignore",
   "includePaths",
