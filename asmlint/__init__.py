@@ -173,7 +173,7 @@ class Linter:
         return expand_text(text, path, self.settings.assumptions)
 
     def report(self, text: str, path: str = "<input>") -> dict[str, Any]:
-        """Return a text's estimated cycles and LDS costs, as `asmlint report` gives them in JSON."""
+        """Return a text's estimated cycles and LDS costs, as in `asmlint report`'s JSON."""
         import json
 
         from asmlint.output.report import report_of

@@ -25,7 +25,7 @@ def usable_cores() -> int:
 
 def outcomes(jobs: Iterable[Job], processes: int) -> Generator[tuple[Job, Outcome]]:
     """Yield each job with its outcome. Closing this ends the processes."""
-    _tune_collector()
+    tune_collector()
     if processes < 2:
         yield from ((job, _tidy_and_run(job)) for job in jobs)
         return
@@ -56,7 +56,8 @@ def _succeeded(future: Future[Outcome]) -> bool:
     return future.done() and not future.cancelled() and future.exception() is None
 
 
-def _tune_collector() -> None:
+def tune_collector() -> None:
+    """Have the garbage collector run seldom."""
     # The analyses make many small objects and few cycles. Each file's graph is one, and is
     # collected before the next file, when little else of that file is left to look through.
     gc.set_threshold(1_000_000, 4, 4)
@@ -68,7 +69,7 @@ def _tidy_and_run(job: Job) -> Outcome:
 
 
 def _prepare_worker() -> None:
-    _tune_collector()
+    tune_collector()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 

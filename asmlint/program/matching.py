@@ -179,7 +179,7 @@ def match(processor: Processor, mnemonic: str, items: tuple[Outline, ...]) -> Ma
         if any(isinstance(result, Match) for result in tries):
             raise MismatchError(
                 f"these lane masks are for waves of {size}, not {processor.wave_size}; if the "
-                f"kernel runs in those, add `; asmlint: wave-size={size}` or pass --wave-size {size}"
+                f"kernel runs in those, add `; asmlint: wave-size={size}` or pass --wave-size"
             )
     if failures:
         raise max(failures, key=lambda failure: failure[0])[1]

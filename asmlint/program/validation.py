@@ -84,8 +84,9 @@ def _check_relations(match: Match, items: tuple[Item, ...]) -> None:
         if masks.get("vaddr", 0).bit_count() != wanted:
             message = "the address takes one VGPR for each of idxen and offen, or `off` for neither"
             raise MismatchError(message, places["vaddr"])
-    elif "mfma" in match.form.traits and "src2" in places:
-        if clashes_with_result(masks["vdst"], items[places["src2"]].value):
+    elif "mfma" in match.form.traits:
+        accumulator = items[places["src2"]].value if "src2" in places else None
+        if clashes_with_result(masks["vdst"], accumulator):
             raise MismatchError("SrcC must be the destination or clear of it", places["src2"])
 
 

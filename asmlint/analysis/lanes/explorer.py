@@ -15,13 +15,13 @@ from typing import Any, NamedTuple, Protocol
 
 from asmlint.analysis.lanes.accesses import Access, Accesses, Segment, shape_of
 from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
+from asmlint.analysis.lanes.formulas import Inputs
 from asmlint.analysis.lanes.loose import Loose
 from asmlint.analysis.lanes.lowering import ANY_BYTE, CONDITION, FIRST_CONSTANT, LANE, Assignment
 from asmlint.analysis.lanes.slicing import take_slice
 from asmlint.analysis.lanes.steps import Compiler
 from asmlint.analysis.lanes.values import WAVE, Term, Value, Values
 from asmlint.analysis.lanes.wave import UndecidedError, Wave
-from asmlint.analysis.lanes.formulas import Inputs
 from asmlint.analysis.lanes.witness import Witness
 from asmlint.isa import alu
 from asmlint.isa.lds import Use

@@ -1,6 +1,6 @@
 """Time the language server on edits of one kernel, beside llvm-mc, and watch its memory.
 
-python -m tools.editor_benchmark KERNEL.s [--edits 1000]
+python -m tools.benchmark.editor KERNEL.s [--edits 1000]
 """
 
 from __future__ import annotations

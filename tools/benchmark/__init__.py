@@ -1,0 +1,1 @@
+"""Speed and memory, always beside llvm-mc in the same run."""
