@@ -64,7 +64,7 @@ def load_by_bank(accesses: Iterable[Access], banks: int) -> list[int]:
     alike = Counter(
         (access.pattern, start % (banks * BANK_BYTES))
         for access in accesses
-        if not access.pattern.ranged
+        if not (access.pattern.ranged or access.shape.tile)
         for start in access.starts
     )
     load = [0] * banks

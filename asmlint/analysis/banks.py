@@ -51,7 +51,7 @@ def _misaligned_lane(addresses: tuple[int | None, ...], start: int, alignment: i
 def conflict(access: Access, op: Op, processor: Processor) -> Conflict | None:
     """Return an aligned access's cost, or None if no table prices it."""
     shape = access.shape
-    if shape.lane_stride or op.kind.opcode in lds.UNPRICED_OPCODES:
+    if shape.lane_stride or shape.dma or op.kind.opcode in lds.UNPRICED_OPCODES:
         return None
     costs = []
     for row in _rows(processor, shape):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from asmlint.analysis.lanes.accesses import Access
+from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.lanes.epochs import Epoch
-from asmlint.analysis.lanes.explorer import LdsBehaviour
 from asmlint.analysis.lds_flow import exchanges
 from asmlint.isa.lds import BANK_BYTES, Use
 from asmlint.program.kernels import Kernel
@@ -97,7 +97,7 @@ def _group(kernel: Kernel, accesses: list[Access], epochs: set[Epoch]) -> _Group
             hull |= (1 << max(high - low, 0)) - 1 << low
     hull &= (1 << dwords.bit_length()) - 1
     layouts: set[Hashable] = {(shape, access.pattern) for access in accesses}
-    registers = {kernel.code.ops[index].registers("addr")}
+    registers = {kernel.code.ops[index].registers(shape.address)}
     return _Group({index}, dwords, hull, set(epochs), layouts, registers, {shape.use})
 
 

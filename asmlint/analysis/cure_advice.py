@@ -8,7 +8,7 @@ from typing import Any
 
 from asmlint.analysis.buffers import Buffer
 from asmlint.analysis.lane_formulas import lane_ranges
-from asmlint.analysis.lanes.explorer import LdsBehaviour
+from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.layout_limits import Change
 from asmlint.analysis.layouts import Layout, Padding, Placement
 from asmlint.program.code import Code

@@ -10,7 +10,7 @@ from asmlint.analysis.banks import Conflict
 from asmlint.analysis.buffers import Buffer
 from asmlint.analysis.cure_advice import Cure, caveats
 from asmlint.analysis.lanes.accesses import Access
-from asmlint.analysis.lanes.explorer import LdsBehaviour
+from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.layout_costs import Meter, bank_span, cycles_after, grain_of, priced
 from asmlint.analysis.layout_limits import Change, Limits
 from asmlint.analysis.layouts import Layout, Padding, Placement, Swizzle, paddings, part_of, twists

@@ -27,6 +27,7 @@ class Moment(NamedTuple):
     barriers: tuple[tuple[int, int], ...] = ()  # those it was unfinished at; see `Unfinished`
     leg: int = 0
     repeat: int = 0  # how often the wave has run this instruction in the epoch
+    position: int = -1  # among the wave's accesses in the epoch
 
 
 class Leg(NamedTuple):
@@ -68,18 +69,19 @@ class Interleaving:
         barriers = {route.stop for route in routes if route.stop < route.blocks[-1].stop}
         same_code = len(barriers) <= 1 and len({route.start for route in routes}) == 1
         self.legs = {wave: _legs(route, same_code) for wave, route in epoch.routes.items()}
+        self.precedence = epoch.precedence
         self.moments: list[Moment] = []
         for wave, activity in epoch.activities.items():
-            moments = [Moment((), wave, *entry) for entry in activity.carried]
+            moments = [Moment((), wave, entry.access, entry.barriers) for entry in activity.carried]
             legs, number, last = self.legs[wave], 0, -1
             repeats: Counter[int] = Counter()
-            for access in activity.accesses:
+            for position, access in enumerate(activity.accesses):
                 while not max(legs[number].start, last + 1) <= access.index < legs[number].stop:
                     number, last = number + 1, -1
                 last = access.index
                 repeats[last] += 1
                 stamp = legs[number].stamp(last)
-                moments.append(Moment(stamp, wave, access, (), number, repeats[last]))
+                moments.append(Moment(stamp, wave, access, (), number, repeats[last], position))
             self.moments += (m for m in moments if dwords >> m.access.low & m.access.dwords)
         self.moments.sort(key=lambda moment: moment[:2])
 

@@ -42,6 +42,8 @@ class Limits:
 
     def allow(self, placement: Placement) -> bool:
         """Say whether every lane's bytes stay together, and lanes that follow M0 still can."""
+        if any(found[0].shape.tile for found in self._free.values()):
+            return False  # a tensor descriptor lays these bytes out
         for access in self._misaligned:
             lanes, last = self._lanes(access.pattern), access.shape.width - 1
             for start in _starts(access):

@@ -10,11 +10,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from asmlint.analysis.banks import Conflict, misalignment, worst_conflict
-from asmlint.analysis.counters import queues_of
 from asmlint.analysis.lanes.accesses import Access, shape_of
 from asmlint.analysis.lds_queues import Request
-from asmlint.isa.counter_sets import LDS
 from asmlint.isa.lds import BANK_BYTES, Shape, Use
+from asmlint.isa.selectors import matches
 from asmlint.isa.targets import Processor
 from asmlint.isa.timing import LdsTiming
 from asmlint.program.kernels import Kernel
@@ -39,7 +38,7 @@ def waves_of(kernel: Kernel) -> int:
 
 def uses_lds(op: Op) -> bool:
     """Say whether an instruction takes time in the LDS."""
-    return "lds_dma" in op.kind.tags or ("ds" in op.kind.tags and LDS in queues_of(op.kind))
+    return matches("lds_dma, ds !gds|gws", op.kind.tags)
 
 
 def lds_cost(
@@ -62,7 +61,7 @@ def lds_cost(
 def why_unpriced(op: Op, accesses: Sequence[Access]) -> str | None:
     """Say why no table priced an instruction, unless it is one that can have no conflict."""
     shape = shape_of(op)
-    if not shape or shape.lane_stride:
+    if not shape or shape.lane_stride or shape.tile:
         return None
     if not accesses:
         return "no address was recovered"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.lanes.epochs import Activity, Epoch
-from asmlint.analysis.lanes.explorer import LdsBehaviour
 from asmlint.isa.lds import BANK_BYTES, Use
 from asmlint.syntax.cancellation import checkpoint
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from asmlint.analysis.barriers import role_of
 from asmlint.isa.registers import M0
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
@@ -23,7 +24,7 @@ def polling_read(kernel: Kernel) -> int | None:
     for indices in loops.values():
         ops = [kernel.code.ops[index] for index in indices]
         reads = [at for at, op in enumerate(ops) if _reads_lds(op)]
-        if reads and not any(op.kind.opcode == "s_barrier" or _only_stores(op) for op in ops):
+        if reads and not any(role_of(op) or _only_stores(op) for op in ops):
             first = ops[reads[0]]
             address = first.registers("addr") or M0
             if not any(op.writes & address for op in ops) and _decides(ops[reads[0] :]):

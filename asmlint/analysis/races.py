@@ -7,11 +7,14 @@ judged in program order, each as if the earlier races had been cured.
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter as Tally
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from itertools import groupby
 
+from asmlint.analysis.barriers import Role, open_places, role_of
 from asmlint.analysis.interleaving import Interleaving, Moment, Stamp
 from asmlint.analysis.lanes.epochs import Epoch
 from asmlint.analysis.liveness import Liveness
@@ -28,6 +31,7 @@ _CLASHES = {
     Use.WRITE: tuple(Use),
     Use.ATOMIC: (Use.READ, Use.WRITE),
 }
+_REPEATS_COMPARED = 4  # of one access, in an epoch that named barriers order
 
 
 @dataclass
@@ -45,6 +49,13 @@ class Race:
         return self.earlier.access.pattern.ranged or self.later.access.pattern.ranged
 
 
+class Obstacle(Enum):
+    """A reason why a workgroup barrier cannot be inserted."""
+
+    OPEN_BARRIER = auto()
+    OTHER_BARRIERS = auto()  # a wave may be waiting at one of them
+
+
 @dataclass
 class MissingBarrier:
     """A race with no barrier in it, and where one would settle it and its neighbours."""
@@ -55,6 +66,7 @@ class MissingBarrier:
     proved: bool  # every wave is sure to pass the site
     between: set[Place]  # every place between the two accesses
     awaited: set[int] = field(default_factory=set)  # the accesses that must end before it
+    obstacle: Obstacle | None = None  # why there are no choices, if waves do pass a place together
 
 
 @dataclass
@@ -69,7 +81,21 @@ class MissingWait:
 def find_races(kernel: Kernel, epochs: list[Epoch]) -> list[MissingBarrier | MissingWait]:
     """Return one finding for each barrier or wait that is missing."""
     suspects = [Interleaving(epoch, dwords) for epoch in epochs if (dwords := _contested(epoch))]
+    for order in suspects:
+        if order.precedence:
+            order.moments = _without_repeats(order.moments)
     return _Search(kernel).run(suspects)
+
+
+def _without_repeats(moments: list[Moment]) -> list[Moment]:
+    """Keep the first few times that a wave makes an access, and the last."""
+    total, seen = Tally(moment[1:3] for moment in moments), Tally[object]()
+    kept = []
+    for moment in moments:
+        seen[key := moment[1:3]] += 1
+        if seen[key] <= _REPEATS_COMPARED or seen[key] == total[key]:
+            kept.append(moment)
+    return kept
 
 
 def _contested(epoch: Epoch) -> int:
@@ -77,6 +103,8 @@ def _contested(epoch: Epoch) -> int:
     activities = epoch.activities.values()
     if len(activities) < 2 or not any(activity.changes_memory for activity in activities):
         return 0
+    if any(len(activity.signals) > 1 for activity in activities):
+        return 0  # the cause is a missing s_barrier_wait, which has a finding of its own
     contested, others = 0, dict.fromkeys(Use, 0)
     for activity in activities:
         for use, dwords in activity.footprints.items():
@@ -108,7 +136,17 @@ class _Search:
     @cached_property
     def waves_in_step(self) -> bool:
         """Whether waves meet at the same barriers, so that one more shifts no pairing."""
-        return all(self.ops[index].kind.opcode != "s_barrier" for index in self.divergent)
+        return not any(role_of(self.ops[index]) for index in self.divergent)
+
+    @cached_property
+    def open_places(self) -> set[Place]:
+        """Where a barrier would come between a signal and its wait."""
+        return open_places(self.kernel)
+
+    @cached_property
+    def has_other_barriers(self) -> bool:
+        """Whether waves also wait at named or cluster barriers."""
+        return any(role_of(op) is Role.OTHER for op in self.kernel.distinct_ops)
 
     def run(self, suspects: list[Interleaving]) -> list[MissingBarrier | MissingWait]:
         for order in suspects:
@@ -191,6 +229,8 @@ class _Search:
                 or self._waited_for(earlier)
             ):
                 continue
+            if not (pair := self._unordered(earlier, later, order)):
+                continue
             shared = other.bytes & access.bytes
             if other.index == access.index:
                 # Waves that write one address from one instruction are taken to agree.
@@ -200,10 +240,24 @@ class _Search:
                         shared &= ~own.access.bytes
             if shared and self._is_used(earlier, order) and self._is_used(later, order):
                 byte = (shared & -shared).bit_length() - 1
-                return Race(
-                    earlier, later, byte, _loop_carried(earlier, later, order, self.kernel.blocks)
-                )
+                return Race(*pair, byte, _loop_carried(earlier, later, order, self.kernel.blocks))
         return None
+
+    def _unordered(
+        self, earlier: Moment, later: Moment, order: Interleaving
+    ) -> tuple[Moment, Moment] | None:
+        """Return two accesses unless a named barrier orders them, with any that fails to."""
+        for one, other in ((earlier, later), (later, earlier)) if order.precedence else ():
+            assert order.precedence
+            stop = order.precedence.signal_between(
+                one.wave, one.position, other.wave, other.position
+            )
+            if stop and one.access not in stop.in_flight:
+                return None
+            if stop:
+                one = one._replace(barriers=((stop.meeting.at, stop.in_flight[one.access]),))
+                return None if self._waited_for(one) else (one, other)
+        return earlier, later
 
     def _is_used(self, moment: Moment, order: Interleaving) -> bool:
         """A read whose result is thrown away, such as a loop's last prefetch, cannot go wrong."""
@@ -222,12 +276,17 @@ class _Search:
     def _add_barrier(self, race: Race, order: Interleaving) -> None:
         sites = list(sites_on(order.path_between(race.earlier, race.later)))
         choices: list[Site] = []
-        for _, equals in groupby(sorted(sites, key=self._rank), self._rank):
+        free = [site for site in sites if site.place not in self.open_places]
+        obstacle = Obstacle.OPEN_BARRIER if sites and not free else None
+        if self.has_other_barriers:
+            free, obstacle = [], Obstacle.OTHER_BARRIERS
+        for _, equals in groupby(sorted(free, key=self._rank), self._rank):
             if choices := [site for site in equals if order.passed_by_all(site.place)]:
                 break
         site = choices[0] if choices else order.site_of(race.later)
         proved = bool(choices) and not self._rank(site)[0] and self.waves_in_step
         found = MissingBarrier(race, site, choices, proved, {site.place for site in sites})
+        found.obstacle = obstacle
         rest: dict[tuple[int, Use], int] = {}
         for moment in reversed(order.moments):
             if moment.stamp >= race.later.stamp:

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 
+from asmlint.analysis.barriers import role_of
 from asmlint.analysis.lanes.accesses import Access
+from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.lanes.epochs import Epoch
-from asmlint.analysis.lanes.explorer import LdsBehaviour
 from asmlint.analysis.polling import polling_read
 from asmlint.analysis.surplus import (
     changes_memory,
@@ -94,7 +95,7 @@ class Ordering:
         kernel, seen = self._kernel, self._behaviour
         if not kernel.launched or any(block.leaves for block in kernel.blocks):
             return False
-        if seen.flat or seen.unresolved or seen.cut_short:
+        if seen.flat or seen.unresolved or seen.cut_short or seen.unfollowed:
             return False
         if any(op.form is None for op in kernel.distinct_ops):
             return False
@@ -105,7 +106,7 @@ class Ordering:
     def _in_step(self) -> bool:
         ops = self._kernel.code.ops
         skippable = (op for b in divergent_blocks(self._kernel) for op in ops[b.start : b.stop])
-        return all(op.kind.opcode != "s_barrier" for op in skippable)
+        return not any(map(role_of, skippable))
 
     @cached_property
     def _by_instruction(self) -> dict[int, list[tuple[int, Access]]]:
@@ -169,7 +170,10 @@ class Ordering:
 
 
 def needless_barriers(program: Program, ordering: Callable[[Kernel], Ordering]) -> dict[int, bool]:
-    """Return the barriers that can all go, each with whether it cannot be ordering other memory."""
+    """Return the barriers that can all go, each with whether it cannot be ordering other memory.
+
+    Split barriers are not judged.
+    """
     holders = occurrences(program, "s_barrier")
     found: dict[int, bool] = {}
     for line in whole_lines(program.code, sorted(holders)):

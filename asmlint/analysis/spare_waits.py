@@ -59,6 +59,11 @@ class _Fate:
 
 
 @cache
+def _way_into_lds(op: Op) -> object:
+    """Return something that is equal for two LDS accesses which a wave makes in order."""
+    return "lds_dma" in op.kind.tags and ("tensor_cnt" in op.kind.tags, changes_memory(op))
+
+
 def _is_fence(kind: Kind) -> bool:
     named = kind.opcode.startswith((*_CACHE_CONTROL, *_SIGNALS))
     return named or not kind.tags.isdisjoint(("call", "indirect"))
@@ -269,7 +274,7 @@ class _Search:
             return self.ordering(kernel).must_end_by(at, index)
         if "flat" in op.kind.tags:
             return "lds_dma" in own.kind.tags
-        unordered = op in self.lds and ("lds_dma" in own.kind.tags) != ("lds_dma" in op.kind.tags)
+        unordered = op in self.lds and _way_into_lds(own) != _way_into_lds(op)
         return unordered and self.ordering(kernel).may_meet(at, index)
 
     def _own_caution(self, own: Op) -> str:

@@ -3,13 +3,16 @@
 from operator import and_, or_
 
 from asmlint.analysis.dataflow import solve
-from asmlint.isa import registers
+from asmlint.isa import launch, registers
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 
 # Results that can differ between waves even when the inputs do not.
-_VARYING = frozenset(("vmem", "ds", "atomic", "s_getreg_b32", "s_memtime", "s_memrealtime"))
+_VARYING = frozenset(("vmem", "ds", "atomic", "s_getreg_b32", "s_memtime", "s_memrealtime")) | {
+    *("s_barrier_signal_isfirst", "s_barrier_leave", "s_get_barrier_state"),
+    *("s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64", "s_get_shader_cycles_u64"),
+}
 
 
 def divergent_blocks(kernel: Kernel) -> set[Block]:
@@ -31,6 +34,7 @@ def divergent_blocks(kernel: Kernel) -> set[Block]:
 
     info = kernel.descriptor.get("system_sgpr_workgroup_info")  # holds the wave's number
     at_entry = registers.VECTOR | (registers.SCALAR & ~registers.EXEC if info else 0)
+    at_entry |= (kernel.code.processor.wave_id_bit is not None) << launch.WAVE_ID
     while True:
         solve(blocks, at_entry, transfer, or_)
         found = {b for split in splitting for b in _controlled_by(split, always_after[split])}

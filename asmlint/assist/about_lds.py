@@ -33,7 +33,7 @@ def about_lds(view: View, indices: list[int]) -> Iterator[str]:
     if any(index in found.unresolved for found, index in seen):
         yield "On some path its addresses were not recovered."
     if cost:
-        yield _verdict(cost, cost.phases.basis_for(code.processor.name, op.kind.opcode))
+        yield _verdict(cost, cost.phases.basis_for(code.processor, op.kind.opcode))
         yield _picture(access, cost)
         if cost.ways > 1:
             yield from _advice(view, access)
@@ -89,6 +89,10 @@ def _addresses(access: Access, count: int) -> Iterator[str]:
         for start in dict.fromkeys(access.starts)
     ]
     text = f"Each lane {verb} at " + " and at ".join(f"`{one}`" for one in formulas)
+    if access.shape.tile:
+        first, size = access.starts[0] - access.window, access.pattern.bytes.bit_count()
+        last = access.end - access.window - 1
+        text = f"The wave {access.shape.use.value}s {counted(size, 'byte')} from {first} to {last}"
     text += " past an unknown base" * bool(access.window)
     text += ", plus an index from data" * access.pattern.ranged
     if None in lanes:

@@ -1,5 +1,9 @@
 """What the hardware sets up for a kernel, by descriptor field. From LLVM's AMDGPU usage guide."""
 
+from asmlint.isa.registers import TTMP0
+
+WAVE_ID, WAVE_ID_BITS = TTMP0 + 8, 5  # see `Processor.wave_id_bit`
+
 # The SGPRs that each setting fills, from s0 on.
 USER_SGPRS = {
     "user_sgpr_private_segment_buffer": 4,

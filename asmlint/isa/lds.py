@@ -7,7 +7,21 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from asmlint.isa.targets import ALL_CDNA, CDNA1, CDNA2, CDNA3, CDNA4
+from asmlint.isa.targets import (
+    ALL_CDNA,
+    CDNA1,
+    CDNA2,
+    CDNA3,
+    CDNA4,
+    GFX125,
+    RDNA1,
+    RDNA2,
+    RDNA3,
+    RDNA4,
+    RDNA35,
+    VEGA,
+    Processor,
+)
 
 BANK_BYTES = 4
 
@@ -27,6 +41,9 @@ class Shape(NamedTuple):
     width: int
     pair_stride: int = 0  # of read2 and write2: the bytes in one unit of offset0 and offset1
     lane_stride: int = 0  # if not 0, there is no address register: lanes follow M0 this far apart
+    address: str = "addr"  # otherwise, the operand that holds the address
+    dma: bool = False  # it moves data between LDS and memory, out of order with DS instructions
+    tile: bool = False  # a tensor descriptor gives the bytes, and lanes play no part
 
 
 _TYPE_BYTES = {"8": 1, "16": 2, "32": 4, "64": 8, "96": 12, "128": 16}
@@ -55,19 +72,29 @@ DS_SHAPES = {
     },
     **{f"ds_read_b64_tr_b{bits}": Shape(Use.READ, 8) for bits in (4, 8, 16)},
     "ds_read_b96_tr_b6": Shape(Use.READ, 12),
+    "ds_read_b128_tr_b16": Shape(Use.READ, 16),
     "ds_read_addtid_b32": Shape(Use.READ, 4, lane_stride=4),
     "ds_write_addtid_b32": Shape(Use.WRITE, 4, lane_stride=4),
 }
 # Any other DS instruction that stores is an atomic as wide as its data. Permutes and swizzles
-# use the LDS unit but no memory.
+# use the LDS unit but no memory, and these work on registers of the GDS or on a barrier.
+NO_SHAPE = "gds|gws|ds_add_gs_reg_rtn|ds_sub_gs_reg_rtn|ds_atomic_async_barrier_arrive_b64"
 
 # LDS DMA, by the end of its mnemonic. A narrow load fills a dword; 12 bytes are
 # assumed to lie 16 apart.
 DMA_SHAPES = {
-    "dwordx3": Shape(Use.WRITE, 12, lane_stride=16),
-    "dwordx4": Shape(Use.WRITE, 16, lane_stride=16),
-    "store_lds_dword": Shape(Use.READ, 4, lane_stride=4),
-    "": Shape(Use.WRITE, 4, lane_stride=4),
+    "dwordx3": Shape(Use.WRITE, 12, lane_stride=16, dma=True),
+    "dwordx4": Shape(Use.WRITE, 16, lane_stride=16, dma=True),
+    "store_lds_dword": Shape(Use.READ, 4, lane_stride=4, dma=True),
+    # The offset of these is added to the LDS address too (ROCm/rocm-systems#10199).
+    **{
+        f"async_{way}_lds_b{bits}": Shape(use, bits // 8, address=address, dma=True)
+        for way, use, address in (("to", Use.WRITE, "vdst"), ("from", Use.READ, "vdata"))
+        for bits in (8, 32, 64, 128)
+    },
+    "tensor_load_to_lds": Shape(Use.WRITE, 1, address="vaddr0", dma=True, tile=True),
+    "tensor_store_from_lds": Shape(Use.READ, 1, address="vaddr0", dma=True, tile=True),
+    "": Shape(Use.WRITE, 4, lane_stride=4, dma=True),
 }
 
 
@@ -102,17 +129,24 @@ class Phases:
     evidence: str
     paired: bool | None = None  # only for read2 and write2, or only for others
 
-    def basis_for(self, processor: str, opcode: str) -> str:
+    def basis_for(self, processor: Processor, opcode: str) -> str:
         """Return how well this row is known to hold for one instruction on one processor."""
-        limits = (BEST_BASIS[name] for name in (processor, opcode) if name in BEST_BASIS)
-        return BASIS_ON.get((processor, opcode)) or min((self.basis, *limits), key=BASES.index)
+        name = processor.name
+        limits = [BEST_BASIS[key] for key in (name, opcode) if key in BEST_BASIS]
+        limits += ["assumed"] * (processor.wave_size != processor.wave_sizes[0])
+        return BASIS_ON.get((name, opcode)) or min((self.basis, *limits), key=BASES.index)
 
 
 _NARROW = (1, 2, 4)
-_TO_CDNA3 = CDNA1 + CDNA2 + CDNA3
+_TO_CDNA3 = VEGA + CDNA1 + CDNA2 + CDNA3
+_GFX9 = VEGA + ALL_CDNA
+_TO_RDNA3 = RDNA1 + RDNA2 + RDNA3 + RDNA35
+_RDNA = _TO_RDNA3 + RDNA4
 _SHARK = "nod-ai/amd-shark-ai, docs/empirical-lds"
 _KITTENS = "HazyResearch/HipKittens, phase sweeps"
 _ROCKE = "ROCm/rocm-libraries#11094"
+_TRITON = "triton-lang/triton#11365"
+_WIDER = "RDNA 4's order, on the 64 banks of llvm/llvm-project#219063"
 
 # fmt: off
 PHASES = (
@@ -126,19 +160,36 @@ PHASES = (
     Phases(CDNA4, Use.READ, (8,), _runs(16), 32, "assumed", "as gfx942", paired=True),
     Phases(CDNA4, Use.READ, (12,), _interleaved_8, 32, "measured", _KITTENS),
     Phases(CDNA4, Use.READ, (16,), _interleaved_16, 64, "measured", _KITTENS),
-    Phases(ALL_CDNA, Use.WRITE, _NARROW, _runs(32), 32, "documented", _ROCKE),
+    Phases(_GFX9, Use.WRITE, _NARROW, _runs(32), 32, "documented", _ROCKE),
     Phases(_TO_CDNA3, Use.WRITE, (8,), _runs(16), 32, "documented", _ROCKE),
     Phases(CDNA4, Use.WRITE, (8,), _runs(16), 32, "measured", _KITTENS),
-    Phases(ALL_CDNA, Use.WRITE, (12,), _runs(8), 32, "assumed", "as 16 bytes"),
-    Phases(ALL_CDNA, Use.WRITE, (16,), _runs(8), 32, "documented", _ROCKE),
+    Phases(_GFX9, Use.WRITE, (12,), _runs(8), 32, "assumed", "as 16 bytes"),
+    Phases(_GFX9, Use.WRITE, (16,), _runs(8), 32, "documented", _ROCKE),
+    Phases(_RDNA, Use.READ, _NARROW, _runs(32), 32, "measured", _SHARK),
+    Phases(_RDNA, Use.READ, (8,), _runs(16), 32, "measured", _SHARK),
+    Phases(_TO_RDNA3, Use.READ, (12,), _interleaved_8, 32, "assumed", "as 16 bytes"),
+    Phases(_TO_RDNA3, Use.READ, (16,), _interleaved_8, 32, "measured", _SHARK),
+    Phases(RDNA4, Use.READ, (12,), _runs(8), 32, "documented", _TRITON),
+    Phases(RDNA4, Use.READ, (16,), _runs(8), 32, "measured", _SHARK),
+    Phases(_RDNA, Use.WRITE, _NARROW, _runs(32), 32, "assumed", "as gfx942"),
+    Phases(_RDNA, Use.WRITE, (8,), _runs(16), 32, "assumed", "as gfx942"),
+    Phases(_RDNA, Use.WRITE, (12, 16), _runs(8), 32, "assumed", "as gfx942"),
+    # Whether twice the banks serve twice the lanes is not known, so there is a row for each.
+    *(
+        Phases(GFX125, use, widths, _runs(lanes), 64, "assumed", _WIDER)
+        for use in (Use.READ, Use.WRITE)
+        for widths, choices in ((_NARROW, (32,)), ((8,), (32, 16)), ((12, 16), (16, 8)))
+        for lanes in choices
+    ),
 )
 # fmt: on
 
-# The measurements are of gfx942. AMD's rocKE gives gfx90a the same groups, and nothing is
-# published for gfx908 or for transposing, paired, 8-bit and 16-bit accesses. These lower a basis.
+# The measurements are of gfx942, gfx950, and gfx1100 and gfx1201 in waves of 32. AMD's rocKE gives
+# gfx90a the groups of gfx942. Nothing is published for the other generations, or for transposing,
+# paired, 8-bit and 16-bit accesses. These lower a basis.
 BASES = ("assumed", "documented", "measured")
 BEST_BASIS = {
-    "gfx908": "assumed",
+    **dict.fromkeys(VEGA + CDNA1 + RDNA1 + RDNA2 + RDNA35, "assumed"),
     "gfx90a": "documented",
     **{
         opcode: "assumed"
@@ -152,3 +203,5 @@ BASIS_ON = {("gfx942", "ds_read2_b64"): "documented"}
 UNPRICED_OPCODES = ("ds_read_b96_tr_b6",)
 
 WARNING_WAYS = 4  # two ways cost 1.1 to 1.4 times; each further doubling doubles the time
+# Tuned kernels bear out the assumed rows of these targets. Elsewhere such a row gives only hints.
+ASSUMPTIONS_HOLD_ON = ALL_CDNA

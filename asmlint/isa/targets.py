@@ -45,6 +45,9 @@ class Processor:
     generation: int = 9
     wide_literals: bool = False  # a 64-bit operand can have a 64-bit literal
     scalar_sources: int = 1  # the SGPRs and literals that one VALU instruction can read
+    keeps_halves: bool = False  # every 16-bit result leaves the rest of its register as it was
+    permute_reach: int = 64  # ds_bpermute_b32 stays within groups of so many lanes
+    wave_id_bit: int | None = None  # where in ttmp8 a wave finds its number in the workgroup
     longest_nop: int = 16  # s_nop reads only the low four bits of its operand
 
     @cache  # noqa: B019 (processors last as long as the program)
@@ -67,6 +70,8 @@ _GFX10 = Processor(
     wave_sizes=(32, 64),
     sgprs=106,
     generation=10,
+    keeps_halves=True,
+    permute_reach=32,
     scalar_sources=2,
 )
 _GFX11 = replace(
@@ -75,6 +80,8 @@ _GFX11 = replace(
 _GFX12 = replace(
     _GFX11,
     generation=12,
+    permute_reach=64,
+    wave_id_bit=25,
     vgpr_granule=24,
     counters=counter_sets.GFX12,
     barrier=("s_barrier_signal -1", "s_barrier_wait -1"),

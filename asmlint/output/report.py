@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from asmlint.analysis.lanes.explorer import LdsBehaviour
+from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.lds_costs import waves_of
 from asmlint.analysis.timeline import estimate
 from asmlint.isa.timing import TIMINGS, Timing

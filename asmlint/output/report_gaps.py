@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from asmlint.analysis.banks import worst_conflict
-from asmlint.analysis.lanes.explorer import LdsBehaviour
+from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.lds_costs import waves_of, why_unpriced
 from asmlint.isa.timing import Timing
 from asmlint.output.report_data import Gap

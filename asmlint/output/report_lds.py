@@ -10,7 +10,7 @@ from asmlint.analysis.buffers import buffers
 from asmlint.analysis.cures import cures
 from asmlint.analysis.lane_formulas import lane_formula
 from asmlint.analysis.lanes.accesses import Access
-from asmlint.analysis.lanes.explorer import LdsBehaviour
+from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.lds_costs import why_unpriced
 from asmlint.analysis.timeline import Timeline
 from asmlint.isa.lds import PHASES
@@ -37,7 +37,7 @@ def access_reports(
                 cost.ways if cost else None,
                 cost.extra_cycles if cost else 0,
                 timed.request.data_cycles if timed else None,
-                cost.phases.basis_for(code.processor.name, op.kind.opcode) if cost else None,
+                cost.phases.basis_for(code.processor, op.kind.opcode) if cost else None,
                 maps.setdefault(bank_map(*worst), len(maps)) if worst else None,
                 "" if worst else why_unpriced(op, accesses) or "consecutive lanes cannot conflict",
             )
@@ -47,6 +47,9 @@ def access_reports(
 
 def _formulas(access: Access) -> list[str]:
     lanes = access.pattern.addresses
+    if access.shape.tile:
+        first, last = access.starts[0] - access.window, access.end - access.window - 1
+        return ["base + " * bool(access.window) + f"{first} to {last}"]
     return [
         "base + " * bool(access.window)
         + lane_formula([None if at is None else at + start - access.window for at in lanes])

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from asmlint.analysis.polling import polling_read
-from asmlint.isa.counter_sets import LDS, VECTOR_MEMORY
 from asmlint.isa.counters import Counter, spell_wait
 from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
@@ -27,7 +26,8 @@ def check(context: Context) -> Iterator[Report]:
     from asmlint.analysis.races import MissingWait, find_races
 
     for kernel in context.program.kernels:
-        races = find_races(kernel, context.lds(kernel).epochs)
+        behaviour = context.lds(kernel)
+        races = [] if behaviour.unfollowed else find_races(kernel, behaviour.epochs)
         for found in races if races and polling_read(kernel) is None else ():
             if isinstance(found, MissingWait):
                 yield _missing_wait(context, found)
@@ -41,9 +41,7 @@ def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) ->
         rule = READ_WRITE
     else:
         rule = WRITE_WRITE if race.later.access.shape.use is Use.WRITE else WRITE_READ
-    reason = "with no s_barrier between them"
-    if not found.choices:
-        reason += "; no place between them is reached by every wave"
+    reason = _no_barrier(context, found)
     finding = _finding(
         context,
         race,
@@ -63,21 +61,37 @@ def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) ->
     )
 
 
+def _no_barrier(context: Context, found: MissingBarrier) -> str:
+    from asmlint.analysis.races import Obstacle
+
+    halves = [text.split()[0] for text in context.code.processor.barrier]
+    reason = f"with no {' and then '.join(halves)} between them"
+    if not found.race.earlier.stamp:
+        reason += f"; the earlier access comes after its wave's {halves[0]}"
+    if found.obstacle is Obstacle.OPEN_BARRIER:
+        reason += f"; this one comes before the {halves[-1]} of a barrier that is open"
+    elif not (found.choices or found.obstacle):
+        reason += "; no place between them is reached by every wave"
+    return reason
+
+
 def _wait_before(context: Context, kernel: Kernel, found: MissingBarrier) -> dict[Counter, int]:
     place = found.site.place
     tracker = context.counters(kernel).before(found.site.block, place.at + place.below)
     counts = {}
-    for queue in (VECTOR_MEMORY, LDS):
-        if ages := [age for index, age in tracker.ages(queue).items() if index in found.awaited]:
+    for queue in context.code.processor.counters.queues:
+        if not queue.holds_sources and (
+            ages := [age for index, age in tracker.ages(queue).items() if index in found.awaited]
+        ):
             counts[queue.counter] = min(ages)
     return counts
 
 
 def _missing_wait(context: Context, found: MissingWait) -> Report:
     earlier, later = found.race.earlier.access, found.race.later.access
-    stale = earlier.queue is VECTOR_MEMORY and later.shape.use is Use.WRITE
+    stale = earlier.shape.dma and earlier.shape.use is later.shape.use is Use.WRITE
     reason = (
-        "and that can still be in flight at the s_barrier between them; "
+        f"and that can still be in flight at the {context.mnemonic(found.barrier)} between them; "
         f"it needs `{spell_wait(found.counts)}` first"
     )
     barrier = Related(instruction_span(context.code, found.barrier), "not waited for by here")

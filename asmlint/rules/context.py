@@ -10,7 +10,7 @@ from asmlint.isa.targets import Target
 from asmlint.program.kernels import Kernel, Program
 
 if TYPE_CHECKING:
-    from asmlint.analysis.lanes.explorer import LdsBehaviour
+    from asmlint.analysis.lanes.behaviour import LdsBehaviour
 
 
 class Context:

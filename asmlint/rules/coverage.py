@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from asmlint.analysis.barriers import CLUSTER, Role, barrier_id, role_of
 from asmlint.analysis.polling import polling_read
 from asmlint.isa import lds
 from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
 from asmlint.rules.context import Context
 from asmlint.rules.coverage_docs import (
     INDEXED,
     LDS_ADDRESS,
     LDS_FLAGS,
     MACHINE_CODE,
+    OTHER_BARRIER,
     PATH_BUDGET,
     UNKNOWN_JUMP,
     WORKGROUP_SIZE,
@@ -22,7 +25,7 @@ from asmlint.rules.locations import instruction_span
 from asmlint.rules.reports import Report
 from asmlint.rules.rule import Rule, counted
 
-_INDEXING = ("s_set_gpr_idx_on", "s_movrel")
+_INDEXING = ("s_set_gpr_idx_on", "s_movrel", "v_movrel", "v_swaprel")
 _RELATED_SHOWN = 5
 
 
@@ -32,6 +35,7 @@ def check(context: Context) -> Iterator[Report]:
         WORKGROUP_SIZE.code,
         LDS_ADDRESS.code,
         LDS_FLAGS.code,
+        OTHER_BARRIER.code,
         PATH_BUDGET.code,
     } & context.enabled
     for kernel in context.program.kernels:
@@ -81,6 +85,32 @@ def _control_flow(context: Context, kernel: Kernel) -> Iterator[Report]:
             yield _about(context, UNKNOWN_JUMP, [block.stop - 1], message)
 
 
+def _spans_cluster(op: Op) -> bool:
+    multicast = "lds_dma" in op.kind.tags and op.kind.opcode.startswith("cluster_")
+    return multicast or (role_of(op) is Role.OTHER and barrier_id(op) == CLUSTER)
+
+
+def _other_barriers(context: Context, kernel: Kernel) -> Iterator[Report]:
+    ops = context.code.ops
+    if unfollowed := sorted(context.lds(kernel).unfollowed):
+        why = (
+            "the id, members or signals of this named barrier could not be matched up"
+            if role_of(ops[unfollowed[0]]) is Role.OTHER
+            else "the waves wait at a barrier that is kept in LDS"
+        )
+        message = f"barriers were not checked, because {why}"
+        yield _about(context, OTHER_BARRIER, unfollowed, message)
+    if spanning := set(filter(_spans_cluster, kernel.distinct_ops)):
+        message = "the order of LDS accesses between the workgroups of a cluster was not checked"
+        indices = [index for index in kernel.indices if ops[index] in spanning]
+        yield _about(context, OTHER_BARRIER, indices, message)
+
+
+def _is_unpriced(op: Op, shape: lds.Shape) -> bool:
+    scattered = shape.dma and not (shape.lane_stride or shape.tile)
+    return scattered or op.kind.opcode in lds.UNPRICED_OPCODES or shape.use is lds.Use.ATOMIC
+
+
 def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
     ops, behaviour = context.code.ops, context.lds(kernel)
     everything = behaviour.instructions
@@ -95,7 +125,8 @@ def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
             "pass --workgroup-size or add a comment such as `; asmlint: workgroup-size=256`"
         )
         yield _about(context, WORKGROUP_SIZE, everything[:1], message)
-    if behaviour.writes and (poll := polling_read(kernel)) is not None:
+    yield from _other_barriers(context, kernel)
+    if behaviour.writes and not behaviour.unfollowed and (poll := polling_read(kernel)) is not None:
         message = "barriers were not checked, because the waves seem to wait on this flag instead"
         yield _about(context, LDS_FLAGS, [poll], message)
     if behaviour.cut_short:
@@ -106,8 +137,7 @@ def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
     unpriced = [
         index
         for index, found in behaviour.accesses.items()
-        if found
-        and (ops[index].kind.opcode in lds.UNPRICED_OPCODES or found[0].shape.use is lds.Use.ATOMIC)
+        if found and _is_unpriced(ops[index], found[0].shape)
     ]
     ranged = {i for i, found in behaviour.accesses.items() if any(a.pattern.ranged for a in found)}
     unpriced = [index for index in unpriced if index not in ranged]

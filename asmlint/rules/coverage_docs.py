@@ -18,7 +18,7 @@ NO_TARGET = Rule(
 UNSUPPORTED_TARGET = Rule(
     "coverage/unsupported-target",
     "There are no rules for the target, so nothing was checked",
-    "gfx908, gfx90a, gfx940, gfx941, gfx942 and gfx950 are checked.",
+    "gfx900 and all later targets are checked.",
     """
     - .amdgcn_target "amdgcn-amd-amdhsa--gfx803"
     + .amdgcn_target "amdgcn-amd-amdhsa--gfx942"
@@ -168,7 +168,7 @@ LDS_ADDRESS = Rule(
 LDS_FLAGS = Rule(
     "coverage/lds-flags",
     "The waves wait for each other through flags in LDS, so barriers were not checked",
-    "Only s_barrier is understood as ordering waves. A kernel that spins on an LDS value has its "
+    "Only barriers are understood as ordering waves. A kernel that spins on an LDS value has its "
     "own protocol, in which accesses with no barrier between them are expected.",
     """
       v_mov_b32 v1, 0
@@ -182,6 +182,24 @@ LDS_FLAGS = Rule(
     "target=gfx942 workgroup-size=128",
     when_to_ignore="If the flags are by design and their protocol is tested another way. No "
     "setting makes asmlint follow it.",
+)
+OTHER_BARRIER = Rule(
+    "coverage/other-barrier",
+    "Waves are ordered by a barrier that could not be followed",
+    "A named barrier is followed if its id and member count are known, and each wait has just that "
+    "many signals. A barrier that is kept in LDS is not. In such a kernel no races are reported. "
+    "In a cluster, only the waves of one workgroup are checked against each other.",
+    """
+    + ; asmlint: assume s4=0x20001
+      s_mov_b32 m0, s4
+      s_barrier_join 1
+      s_barrier_signal m0
+      s_barrier_wait 1
+      v_lshlrev_b32 v1, 2, v0
+      ds_store_b32 v1, v0
+    """,
+    "target=gfx1250 workgroup-size=64",
+    when_to_ignore="If the protocol is tested another way.",
 )
 PATH_BUDGET = Rule(
     "coverage/path-budget",
@@ -219,5 +237,6 @@ RULES = (
     WORKGROUP_SIZE,
     LDS_ADDRESS,
     LDS_FLAGS,
+    OTHER_BARRIER,
     PATH_BUDGET,
 )

@@ -1,9 +1,11 @@
 """`kernel/`: what assembles and then fails, for reasons that no wait cures."""
 
 from collections.abc import Iterator
+from math import prod
 from typing import NamedTuple
 
 from asmlint.analysis.allocation import excesses, unwritten_reads
+from asmlint.analysis.barriers import Role, role_of
 from asmlint.analysis.polling import polling_read
 from asmlint.isa.pipeline_hazards import SHIFT_BUG
 from asmlint.isa.registers import VGPR0, VGPRS, span, spell
@@ -18,6 +20,7 @@ from asmlint.rules.kernel_docs import (
     NO_END,
     REGISTERS,
     SHIFT_AMOUNT,
+    UNPAIRED,
     UNWRITTEN,
 )
 from asmlint.rules.locations import instruction_span
@@ -39,6 +42,7 @@ def check(context: Context) -> Iterator[Report]:
     """Report what goes wrong in each kernel as a whole."""
     checks = (
         (BARRIER, _barriers),
+        (UNPAIRED, _unpaired),
         (REGISTERS, _registers),
         (LDS_BOUNDS, _lds_bounds),
         (UNWRITTEN, _unwritten),
@@ -65,13 +69,36 @@ def _barriers(context: Context, kernel: Kernel) -> _Faults:
     if lopsided and polling_read(kernel) is not None:
         return  # flags decide which waves go where, and `coverage/lds-flags` says so
     for index, (waits, ended, still_looping, unmet) in lopsided.items():
-        start = f"wave {waits} waits at this s_barrier, but wave {ended}"
+        start = f"wave {waits} waits at this {context.mnemonic(index)}, but wave {ended}"
         after_loop = (b for b in kernel.blocks if not b.loops and b.start > index)
         if still_looping and not any(b.start <= at < b.stop for b in after_loop for at in unmet):
             message = f"{start} leaves the loop sooner; that works only because it then ends"
             yield _Fault(index, 0, message, "hint")
         else:
             yield _Fault(index, 0, f"{start} goes past without it")
+
+
+def _unpaired(context: Context, kernel: Kernel) -> _Faults:
+    if not any(role_of(op) in (Role.SIGNAL, Role.WAIT) for op in kernel.distinct_ops):
+        return
+    if any(op.form is None for op in kernel.distinct_ops):
+        return  # a line that could not be read may be the other half
+    size = kernel.workgroup_size
+    if (size and prod(size) <= context.code.processor.wave_size) or polling_read(
+        kernel
+    ) is not None:
+        return  # a lone wave does not wait, and flags decide which waves go where
+    for index, (wave, again) in context.lds(kernel).unpaired.items():
+        if role_of(context.code.ops[index]) is Role.WAIT:
+            message = f"wave {wave} reaches this s_barrier_wait with no s_barrier_signal before it"
+            yield _Fault(index, 0, f"{message}, so the barrier never completes")
+        elif again is not None:
+            line = context.code.origins[again].line
+            message = f"wave {wave} signals again on line {line}, with no s_barrier_wait between"
+            yield _Fault(index, 0, f"{message}; it is counted twice")
+        elif not any(block.leaves for block in kernel.blocks):
+            message = f"no wave waits for this {context.mnemonic(index)}, so it orders nothing"
+            yield _Fault(index, 0, message, "hint")
 
 
 def _registers(context: Context, kernel: Kernel) -> _Faults:
@@ -97,7 +124,8 @@ def _lds_bounds(context: Context, kernel: Kernel) -> _Faults:
         else kernel.descriptor.get("group_segment_fixed_size", 0)
     )
     size = declared or context.code.processor.lds_bytes
-    found = context.lds(kernel).accesses.items() if kernel.workgroup_size else ()
+    placed = context.lds(kernel).accesses
+    found = placed.items() if kernel.workgroup_size else ()
     ends = {
         i: end for i, accesses in found for a in accesses if a.certain and (end := a.end) > size
     }
@@ -112,7 +140,8 @@ def _lds_bounds(context: Context, kernel: Kernel) -> _Faults:
             message += (
                 f"; {len(ends)} accesses go past that, as far as byte {max(ends.values()) - 1}"
             )
-        yield _Fault(index, context.code.ops[index].registers("addr"), message)
+        address = context.code.ops[index].registers(placed[index][0].shape.address)
+        yield _Fault(index, address, message)
 
 
 def _unwritten(context: Context, kernel: Kernel) -> _Faults:

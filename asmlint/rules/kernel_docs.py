@@ -27,7 +27,7 @@ _KERNEL = """
 _ONE_WAVE = "target=gfx942 workgroup-size=64"
 BARRIER = Rule(
     "kernel/divergent-barrier",
-    "Only some waves reach an s_barrier",
+    "Only some waves reach a barrier",
     "The others pair their next barrier with it, or go on unordered. Waves that make up the count "
     "later, as in ping-pong code, and waves that leave by an exit of their own are not reported. "
     "Waves that leave a loop on different trips and then end get a hint: a barrier counts only "
@@ -44,6 +44,21 @@ BARRIER = Rule(
     when_to_ignore="If the waves that skip the barrier touch no shared data afterwards and end "
     "without meeting another, or if the kernel is never launched with enough waves to differ. In "
     "that case, give the real workgroup size.",
+)
+UNPAIRED = Rule(
+    "kernel/unpaired-barrier",
+    "A wave runs one half of a split barrier without the other",
+    "From gfx12 on, a barrier is an s_barrier_signal and then an s_barrier_wait. A wait with no "
+    "signal before it never ends. A second signal with no wait between counts the wave twice, and "
+    "can let the others go early. A last signal that no wave waits for is a hint.",
+    """
+    + s_barrier_signal -1
+      s_barrier_wait -1
+      s_endpgm
+    """,
+    "target=gfx1201 workgroup-size=64",
+    when_to_ignore="In a fragment whose other half is in the code around it, or if the kernel is "
+    "never launched with the arguments that take that path.",
 )
 REGISTERS = Rule(
     "kernel/register-allocation",
@@ -99,4 +114,4 @@ NO_END = Rule(
     when_to_ignore="If the kernel is a prologue that is meant to fall into the code placed after "
     "it, or its last conditional branch is always taken.",
 )
-RULES = (BARRIER, REGISTERS, LDS_BOUNDS, UNWRITTEN, NO_END, SHIFT_AMOUNT)
+RULES = (BARRIER, UNPAIRED, REGISTERS, LDS_BOUNDS, UNWRITTEN, NO_END, SHIFT_AMOUNT)

@@ -21,8 +21,9 @@ BANK_CONFLICT = Rule(
     "An access is served in phases, each a fixed set of lanes. A phase takes as many cycles as its "
     "busiest bank has distinct dwords wanted; lanes that want the same dword share it. Two ways "
     "cost 1.1 to 1.4 times, and are a hint. Each further doubling doubles the time, so four are a "
-    "warning. Pad the rows or XOR the column with the row. `asmlint report` names the padding or "
-    "swizzle that cures it.",
+    "warning. Outside CDNA, lane groups that are assumed and not measured give only hints. Pad the "
+    "rows or XOR the column with the row. `asmlint report` names the padding or swizzle that cures "
+    "it.",
     """
     - v_lshlrev_b32 v1, 7, v0
     + v_mul_u32_u24 v1, 132, v0
@@ -60,7 +61,9 @@ def check(context: Context) -> Iterator[Report]:
     for kernel in context.program.kernels:
         for index, accesses in context.lds(kernel).accesses.items():
             placed = (
-                a for a in accesses if not (a.shape.lane_stride or a.pattern.ranged or a.window)
+                a
+                for a in accesses
+                if not (a.shape.lane_stride or a.shape.dma or a.pattern.ranged or a.window)
             )
             if misaligned := next(filter(None, map(banks.misalignment, placed)), None):
                 yield Report(index, _misaligned(context, index, misaligned))
@@ -88,12 +91,14 @@ def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
     lanes = ", ".join(map(str, cost.lanes[:_LANES_SHOWN]))
     if more := len(cost.lanes[_LANES_SHOWN:]):
         lanes += f" and {more} more"
-    basis = cost.phases.basis_for(context.code.processor.name, context.code.ops[index].kind.opcode)
+    processor = context.code.processor
+    basis = cost.phases.basis_for(processor, context.code.ops[index].kind.opcode)
+    trusted = basis != "assumed" or processor.name in lds.ASSUMPTIONS_HOLD_ON
     article = "an" if cost.ways in (8, 11, 18) else "a"
     return Finding(
         _address_span(context, index),
         BANK_CONFLICT.code,
-        "warning" if cost.ways >= lds.WARNING_WAYS else "hint",
+        "warning" if trusted and cost.ways >= lds.WARNING_WAYS else "hint",
         f"{context.mnemonic(index)} has {article} {cost.ways}-way "
         f"bank conflict, which costs {counted(cost.extra_cycles, 'extra cycle')}: lanes {lanes} "
         f"want different dwords from bank {cost.bank} of {cost.phases.banks}"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from asmlint.analysis.counters import Counters, EarlyUse
 from asmlint.analysis.tracker import Awaited
 from asmlint.isa.counters import Counter, wait_instructions
+from asmlint.isa.lds import Use
 from asmlint.isa.registers import spell
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
@@ -136,7 +137,10 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
         return
     from asmlint.analysis.dma import own_overlaps
 
-    for access, dma, younger, _ in own_overlaps(kernel, context.lds(kernel).epochs):
+    behaviour = context.lds(kernel)
+    epochs = [] if behaviour.unfollowed else behaviour.epochs  # a barrier in LDS can end a DMA
+    for access, dma, younger, _ in own_overlaps(kernel, epochs):
+        done = "read" if dma.shape.use is Use.READ else "written"
         index, shared, counter = access.index, access.bytes & dma.bytes, dma.queue.counter
         byte = (shared & -shared).bit_length() - 1
         finding = Finding(
@@ -145,7 +149,7 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
             "warning",
             f"{context.mnemonic(index)} {access.shape.use.value}s "
             f"{lds_byte(byte, access.window)} before the same "
-            f"wave's {context.mnemonic(dma.index)} is sure to have written it; "
+            f"wave's {context.mnemonic(dma.index)} is sure to have {done} it; "
             f"this needs {_fields({counter: younger})}",
             (
                 Related(instruction_span(code, dma.index), "issued here"),

@@ -8,13 +8,16 @@ from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from asmlint.analysis.lanes.loose import Loose
-from asmlint.analysis.lanes.values import WAVE, Exec, Value, Values
+from asmlint.analysis.lanes.tiles import Tile
+from asmlint.analysis.lanes.values import Exec, Value, Values
 from asmlint.isa.alu import signed
 from asmlint.isa.counters import Queue
-from asmlint.isa.lds import DMA_SHAPES, DS_SHAPES, Shape, Use
+from asmlint.isa.lds import DMA_SHAPES, DS_SHAPES, NO_SHAPE, Shape, Use
+from asmlint.isa.selectors import matches
 from asmlint.program.ops import Kind, Op
 
 _LARGEST_OFFSET = 255 * 8 * 64
+_ANY_BIT = str.maketrans("123456789abcdef", "1" * 15)  # a hex digit of bytes is one dword
 # Addresses from an unknown base get a stretch of their own, where they meet only each other.
 WINDOW, _UNKNOWN_BASES = 1 << 19, 3
 
@@ -23,7 +26,7 @@ WINDOW, _UNKNOWN_BASES = 1 << 19, 3
 def _shape_of_kind(kind: Kind, data_dwords: int) -> Shape | None:
     if "lds_dma" in kind.tags:
         return next(shape for end, shape in DMA_SHAPES.items() if kind.opcode.endswith(end))
-    if "ds" not in kind.tags or not kind.tags.isdisjoint(("gds", "gws")):
+    if "ds" not in kind.tags or matches(NO_SHAPE, kind.tags):
         return None
     atomic = Shape(Use.ATOMIC, 4 * max(data_dwords, 1)) if "store" in kind.tags else None
     return DS_SHAPES.get(kind.opcode, atomic)
@@ -90,8 +93,25 @@ class Access:
         )  # less what is out of range
 
 
-# What a wave does that bears on LDS: an access, another operation in a queue, or an s_waitcnt.
-Event: TypeAlias = "Access | Queue | Op"
+class Signal(NamedTuple):
+    """The first half of a split workgroup barrier."""
+
+    at: int
+
+
+class Meeting(NamedTuple):
+    """A step of a barrier that only some waves take part in, or one that spans a cluster."""
+
+    at: int
+    barrier: int
+    phase: int  # how many signals, or waits, the wave has given it before
+    signals: bool = False
+    waits: bool = False
+    members: int = 0  # if not 0, it sets the number of signals that complete the barrier
+
+
+# What a wave does that bears on LDS. A queue stands for another operation in it, an op for a wait.
+Event: TypeAlias = "Access | Queue | Signal | Meeting | Op"
 
 
 @dataclass(eq=False, slots=True)
@@ -112,7 +132,7 @@ class Accesses:
         self.resolved: dict[int, list[Access]] = {}
         self.unresolved: set[int] = set()
         self._values, self._lds_bytes = values, lds_bytes
-        self._placed: dict[tuple[Value, int, Shape], _Placed | None] = {}
+        self._placed: dict[tuple[Value, int | Tile, Shape], _Placed | None] = {}
         self._patterns: dict[Hashable, Pattern] = {}
         self._made: dict[tuple[int, Pattern, int], Access] = {}
         self._windows: dict[Value, int] = {0: 0}
@@ -133,11 +153,41 @@ class Accesses:
             address, shift = 0, address % (1 << (self._lds_bytes - 1).bit_length())
         key = address, mask.likely, shape
         if key not in self._placed:
-            self._placed[key] = self._place(*key)
+            self._placed[key] = self._place(address, mask.likely, shape)
         lanes_unknown = mask.may and not mask.likely
         if (placed := self._placed[key]) is None or offsets is None or lanes_unknown:
             self.unresolved.add(index)
             return queue
+        certain = mask.may == mask.must and not guessing
+        return self._access(index, shape, queue, offsets, placed, shift, certain)
+
+    def make_tile(
+        self,
+        index: int,
+        shape: Shape,
+        queue: Queue,
+        tile: Tile | None,
+        start: Value,
+        guessing: bool,
+    ) -> Access | Queue:
+        """Return the access of a tensor instruction; or just its queue, as `make` does."""
+        if tile and (key := (start, tile, shape)) not in self._placed:
+            self._placed[key] = self._place_tile(start if tile.size else 0, tile)
+        if not tile or (placed := self._placed[start, tile, shape]) is None:
+            self.unresolved.add(index)
+            return queue
+        return self._access(index, shape, queue, (0,), placed, 0, tile.exact and not guessing)
+
+    def _access(
+        self,
+        index: int,
+        shape: Shape,
+        queue: Queue,
+        offsets: tuple[int, ...],
+        placed: _Placed,
+        shift: int,
+        certain: bool,
+    ) -> Access | Queue:
         pattern, lowest, window = placed
         lowest += shift + window
         known = self.resolved.setdefault(index, [])
@@ -151,7 +201,7 @@ class Accesses:
                 dwords |= _shifted(pattern.dwords[start % 4 > 0], (start >> 2) - low)
             if low + dwords.bit_length() > (end := (window + self._lds_bytes) // 4):
                 dwords &= (1 << max(end - low, 0)) - 1
-            certain = mask.may == mask.must and not (guessing or window or pattern.ranged)
+            certain &= not (window or pattern.ranged)
             access = Access(index, shape, queue, pattern, starts, low, dwords, window, certain)
             known.append(self._made.setdefault((index, pattern, lowest), access))
         return access
@@ -160,7 +210,7 @@ class Accesses:
         loose = (self._values.loose(address) if lanes else None) or Loose(address)
         if loose.base not in self._windows and len(self._windows) > _UNKNOWN_BASES:
             return None
-        addresses: list[int | None] = [None] * WAVE
+        addresses: list[int | None] = [None] * self._values.wave_size
         for lane, known in enumerate(self._values.items(loose.known)):
             if lanes >> lane & 1:
                 if not isinstance(known, int):
@@ -175,6 +225,19 @@ class Accesses:
             self._patterns[key] = _pattern(*key)
         window = self._windows.setdefault(loose.base, len(self._windows) * WINDOW)
         return _Placed(self._patterns[key], lowest, window)
+
+    def _place_tile(self, start: Value, tile: Tile) -> _Placed | None:
+        loose = self._values.loose(start)
+        if not (loose and isinstance(loose.known, int)) or tile.size > self._lds_bytes:
+            return None
+        if loose.base not in self._windows and len(self._windows) > _UNKNOWN_BASES:
+            return None
+        if not -_LARGEST_OFFSET <= (lowest := signed(loose.known)) < self._lds_bytes:
+            return None
+        if tile not in self._patterns:
+            self._patterns[tile] = _tile_pattern(tile, self._lds_bytes)
+        window = self._windows.setdefault(loose.base, len(self._windows) * WINDOW)
+        return _Placed(self._patterns[tile], lowest, window)
 
 
 class _Placed(NamedTuple):
@@ -196,6 +259,15 @@ def _pattern(addresses: tuple[int | None, ...], width: int, spread: int, step: i
             else _repeated(dwords, step // 4, spread // 4)
         )
     return Pattern(addresses, width, touched, (dwords, dwords | dwords << 1), bool(spread))
+
+
+def _tile_pattern(tile: Tile, lds_bytes: int) -> Pattern:
+    whole, rest = divmod(tile.size, tile.run)
+    whole = min(whole, lds_bytes // tile.pitch + 1)
+    touched = _repeated((1 << tile.run) - 1, tile.pitch, (whole - 1) * tile.pitch) if whole else 0
+    touched |= (1 << rest) - 1 << whole * tile.pitch
+    dwords = int(f"{touched:x}".translate(_ANY_BIT), 2)
+    return Pattern((0,), 1, touched, (dwords, dwords | dwords << 1), ranged=False)
 
 
 def _repeated(bits: int, step: int, spread: int) -> int:

@@ -2,102 +2,160 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from asmlint.analysis.lanes.accesses import Access, Segment
-from asmlint.isa.counter_sets import LDS, VECTOR_MEMORY
+from asmlint.analysis.lanes.accesses import Access, Meeting, Segment, Signal
+from asmlint.analysis.lanes.meetings import Precedence, Stop
 from asmlint.isa.counters import Queue
 from asmlint.isa.lds import Use
 from asmlint.program.graph import Block
+from asmlint.program.ops import Op
 
 _REMEMBERED_BARRIERS = 4
 
 
 class Unfinished(NamedTuple):
-    """An access that no wait had ended when its wave reached a barrier."""
+    """An access that a barrier did not order: no wait had ended it, or it came after the signal."""
 
     access: Access
     barriers: tuple[tuple[int, int], ...]  # each that it passed, with the younger operations then
+    age: int | None = 0  # those as the wave went on, or None if it ended after the signal
 
 
 Carried = tuple[Unfinished, ...]
 
 
 class DmaOverlap(NamedTuple):
-    """A wave's access to bytes that its own LDS DMA has yet to write."""
+    """A wave's access to bytes that its own DMA has yet to write, or to read."""
 
     access: Access
     dma: Access
-    younger: int  # vector memory operations since the DMA
+    younger: int  # operations in the DMA's queue since then
     position: int  # of the access in its activity
 
 
 class Activity:
-    """One wave's share of an epoch, with its counters followed."""
+    """One wave's share of an epoch, with its counters followed.
+
+    With a split barrier, an epoch ends at the wait. What had not ended by the signal is carried
+    into the next one, where it can still meet the other waves' accesses.
+    """
 
     def __init__(
         self, carried: Carried, segments: tuple[Segment, ...], barrier: int | None
     ) -> None:
         self.carried = carried
         self.accesses: list[Access] = []
-        self.issued: list[int] = []  # for each access, the vector memory operations before it
         self.overlaps: list[DmaOverlap] = []
-        self._queues: dict[Queue, list[Unfinished | None]] = {LDS: [], VECTOR_MEMORY: []}
+        self.signals: list[int] = []  # of the workgroup's barrier; more than one is a fault
+        self.stops: list[Stop] = []
+        self._queues: dict[Queue, list[Unfinished | None]] = defaultdict(list)
+        # For each operation, the accesses up to and including it.
+        self._issued: dict[Queue, list[int]] = defaultdict(list)
+        self._transfers: set[tuple[Queue, Use]] = set()  # the sorts of DMA that it has made
+        self._at_signal: tuple[list[Unfinished], int] | None = None
         for entry in carried:
-            entries, age = self._queues[entry.access.queue], entry.barriers[-1][1]
-            entries[:0] = [entry, *[None] * (age - len(entries))]
+            if entry.age is not None:
+                entries = self._queues[entry.access.queue]
+                entries[:0] = [entry, *[None] * (entry.age - len(entries))]
+                if entry.access.shape.dma:
+                    self._transfers.add((entry.access.queue, entry.access.shape.use))
         self._replay(segments)
-        self.left: Carried = tuple(
-            Unfinished(entry.access, (*entry.barriers[1 - _REMEMBERED_BARRIERS :], (barrier, age)))
-            for queue in self._queues
-            for age, entry in self._in_flight(queue)
-            if barrier is not None
-        )
+        self.left: Carried = () if barrier is None else self._left(barrier)
+
+    def issued_between(self, queue: Queue, first: int, second: int) -> int:
+        """Count the operations in a queue from one access, by position, up to another."""
+        return bisect_right(self._issued[queue], second) - bisect_right(self._issued[queue], first)
 
     def _in_flight(self, queue: Queue) -> list[tuple[int, Unfinished]]:
         """Return the accesses in a queue with their ages, the youngest first."""
-        youngest_first = self._queues[queue][: -queue.counter.maximum - 1 : -1]
-        return [(age, entry) for age, entry in enumerate(youngest_first) if entry]
+        entries, most = self._queues[queue], queue.counter.maximum
+        found = [(age, entry) for age, entry in enumerate(entries[: -most - 1 : -1]) if entry]
+        if len(entries) > most and not queue.counter.stalls:
+            older = {entry.access: entry for entry in entries[:-most] if entry}
+            younger = {entry.access for _, entry in found}
+            found += [(most - 1, older[one]) for one in reversed(older) if one not in younger]
+        return found
+
+    def _all_in_flight(self) -> list[tuple[int, Unfinished]]:
+        queues = sorted(self._queues, key=lambda queue: queue.name)
+        return [pair for queue in queues for pair in self._in_flight(queue)]
+
+    def _passing(self, barrier: int) -> list[Unfinished]:
+        return [
+            Unfinished(access, (*barriers[1 - _REMEMBERED_BARRIERS :], (barrier, age)), age)
+            for age, (access, barriers, _) in self._all_in_flight()
+        ]
+
+    def _left(self, barrier: int) -> Carried:
+        if self._at_signal is None:
+            return tuple(self._passing(barrier))
+        early, position = self._at_signal
+        passed = {entry.access: entry.barriers for entry in reversed(early)}
+        passed |= dict.fromkeys(self.accesses[position:], ())
+        ages: dict[Access, int] = {}
+        for age, entry in self._all_in_flight():
+            ages.setdefault(entry.access, age)
+        ended = (Unfinished(one, passed[one], None) for one in passed if one not in ages)
+        return *(Unfinished(one, passed[one], age) for one, age in ages.items()), *ended
 
     def _replay(self, segments: tuple[Segment, ...]) -> None:
-        queues, memory, issued = self._queues, self._queues[VECTOR_MEMORY], 0
-        incoming: int | None = None  # the dwords that DMA has yet to write, once worked out
+        queues, issued, accesses = self._queues, self._issued, self.accesses
+        transfers = self._transfers
+        moving: int | None = None  # the dwords that DMA has yet to reach, once worked out
         for event in chain.from_iterable(segment.events for segment in segments):
             if isinstance(event, Access):
-                if event.queue is LDS and memory:
-                    if incoming is None:
-                        incoming = _union(e.access for _, e in self._in_flight(VECTOR_MEMORY))
-                    if incoming >> event.low & event.dwords:
+                if dma := event.shape.dma:
+                    transfers.add((event.queue, event.shape.use))
+                if len(transfers) > dma:
+                    if moving is None:
+                        moving = _union(access for _, access in self._dma_in_flight())
+                    if moving >> event.low & event.dwords:
                         self._note_overlap(event)
-                self.accesses.append(event)
-                self.issued.append(issued)
+                accesses.append(event)
                 queues[event.queue].append(Unfinished(event, ()))
-                if event.queue is VECTOR_MEMORY:
-                    incoming = None if incoming is None else incoming | event.footprint
-                    issued += 1
+                if dma:
+                    moving = None if moving is None else moving | event.footprint
+                    issued[event.queue].append(len(accesses))
             elif isinstance(event, Queue):
-                issued += event is VECTOR_MEMORY
+                issued[event].append(len(accesses))
                 if queues[event]:
                     queues[event].append(None)
-            else:
+            elif isinstance(event, Op):
                 for queue, entries in queues.items():
                     count = (event.waits or {}).get(queue.counter)
                     if count is not None and count < len(entries):
                         del entries[: len(entries) - count]
-                        incoming = None if queue is VECTOR_MEMORY else incoming
+                        moving = None if any(queue is q for q, _ in transfers) else moving
+            else:
+                self._meet(event)
+
+    def _meet(self, event: Signal | Meeting) -> None:
+        if isinstance(event, Signal):
+            self.signals.append(event.at)
+            self._at_signal = self._passing(event.at), len(self.accesses)
+        else:
+            pending = reversed(self._all_in_flight()) if event.signals else ()
+            self.stops.append(Stop(event, len(self.accesses), {e.access: n for n, e in pending}))
+
+    def _dma_in_flight(self) -> Iterator[tuple[int, Access]]:
+        for queue in sorted({queue for queue, _ in self._transfers}, key=lambda queue: queue.name):
+            yield from ((age, entry.access) for age, entry in self._in_flight(queue))
 
     def _note_overlap(self, access: Access) -> None:
-        for age, (dma, _) in self._in_flight(VECTOR_MEMORY):
-            near = dma.shape.use is Use.WRITE and dma.footprint >> access.low & access.dwords
+        for age, dma in self._dma_in_flight():
+            near = dma.footprint >> access.low & access.dwords and _can_pass(access, dma)
             if near and dma.bytes & access.bytes:
                 self.overlaps.append(DmaOverlap(access, dma, age, len(self.accesses)))
                 if access.shape.use is not Use.READ:  # a read's result may never be used
-                    memory = self._queues[VECTOR_MEMORY]
-                    del memory[: len(memory) - age]  # go on as if the wait were there
+                    entries = self._queues[dma.queue]
+                    del entries[: len(entries) - age]  # go on as if the wait were there
                 return
 
     @cached_property
@@ -112,12 +170,19 @@ class Activity:
     @cached_property
     def dma_footprint(self) -> int:
         """The dwords that DMA touches."""
-        return _union(access for access in self._distinct if access.queue is VECTOR_MEMORY)
+        return _union(access for access in self._distinct if access.shape.dma)
 
     @cached_property
     def footprints(self) -> dict[Use, int]:
         """The dwords that are touched in each way, by unfinished accesses too."""
         return {use: _union(a for a in self._distinct if a.shape.use is use) for use in Use}
+
+
+def _can_pass(access: Access, dma: Access) -> bool:
+    """Say whether it matters, and can happen, that an access overtakes its own wave's DMA."""
+    same_use = access.shape.use is dma.shape.use
+    in_order = access.queue is dma.queue and (same_use or dma.shape.tile)
+    return not in_order and not (same_use and dma.shape.use is Use.READ)
 
 
 def _union(accesses: Iterable[Access]) -> int:
@@ -141,3 +206,4 @@ class Epoch:
 
     activities: dict[int, Activity]  # by wave number, for the waves that have not ended
     routes: dict[int, Route]
+    precedence: Precedence | None = None  # if other barriers order its waves

@@ -10,24 +10,25 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from asmlint.analysis.lanes.accesses import Access, Accesses, Segment, shape_of
+from asmlint.analysis.barriers import Role, role_of
+from asmlint.analysis.lanes.accesses import Accesses, Segment, shape_of
+from asmlint.analysis.lanes.behaviour import LdsBehaviour, Lopsided, Unpaired
 from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
-from asmlint.analysis.lanes.loose import Loose
-from asmlint.analysis.lanes.lowering import ANY_BYTE, CONDITION, FIRST_CONSTANT, LANE, Assignment
+from asmlint.analysis.lanes.launching import first_registers
+from asmlint.analysis.lanes.lowering import CONDITION, Assignment
+from asmlint.analysis.lanes.meetings import Precedence, Tally, UnmatchedError
 from asmlint.analysis.lanes.slicing import take_slice
 from asmlint.analysis.lanes.steps import Compiler
-from asmlint.analysis.lanes.values import WAVE, Term, Value, Values
+from asmlint.analysis.lanes.values import Term, Values
 from asmlint.analysis.lanes.wave import UndecidedError, Wave
 from asmlint.analysis.lanes.witness import Inputs, Witness
 from asmlint.isa import alu
 from asmlint.isa.lds import Use
-from asmlint.isa.registers import EXEC_LO, SCC_INDEX, VGPR0
+from asmlint.isa.registers import VGPR0
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
-from asmlint.program.ops import Op
 from asmlint.syntax.cancellation import checkpoint
 
 FORKS_IN_LOOP, FORKS_ELSEWHERE = 4, 2  # for each edge
@@ -54,43 +55,6 @@ class Probe(Protocol):
         """Return a wave's mark at the end of a block. Edges are tried anew for each mark."""
 
 
-class Lopsided(NamedTuple):
-    """A barrier that one wave waits at when another has ended."""
-
-    waits: int
-    ended: int
-    still_looping: bool  # the two met before, and the one that waits is in a loop
-    unmet: frozenset[int]  # barriers that only the ended wave passed
-
-
-@dataclass
-class LdsBehaviour:
-    """What a kernel was seen to do to LDS."""
-
-    instructions: list[int]  # all that access it
-    writes: bool  # whether any of them does more than read
-    flat: list[int]  # flat accesses, if the kernel makes flat addresses of LDS
-    accesses: dict[int, list[Access]] = field(default_factory=dict)
-    unresolved: set[int] = field(default_factory=set)  # on at least one path
-    epochs: list[Epoch] = field(default_factory=list)
-    # For each barrier, the epochs that were seen on its two sides.
-    crossings: dict[int, set[tuple[Epoch, Epoch]]] = field(default_factory=dict)
-    cut_short: bool = False
-    lopsided: dict[int, Lopsided] = field(default_factory=dict)  # by barrier
-
-    @cached_property
-    def apart(self) -> set[int]:
-        """The accesses from an unknown base, if there are others that they may meet."""
-        windows = {(i, access.window) for i, found in self.accesses.items() for access in found}
-        several = self.writes and len({window for _, window in windows}) > 1
-        return {index for index, window in windows if window and several}
-
-    @property
-    def checked(self) -> set[int]:
-        """The accesses that were placed on every path that reached them."""
-        return self.accesses.keys() - self.unresolved - self.apart
-
-
 @dataclass(eq=False)
 class _Path:
     waves: list[Wave]
@@ -99,11 +63,13 @@ class _Path:
     arrived: list[int | None] = field(default_factory=list)  # the barrier of each wave so far
     idle: int = 0
     last: tuple[Epoch, set[int]] | None = None  # the last epoch, and the barriers that ended it
+    tally: Tally = field(default_factory=Tally)
 
     def copy(self) -> _Path:
         witness = self.witness.copy()
         waves = [wave.copy(witness.decided) for wave in self.waves]
-        return _Path(waves, witness, dict(self.choices), list(self.arrived), last=self.last)
+        choices, arrived = dict(self.choices), list(self.arrived)
+        return _Path(waves, witness, choices, arrived, last=self.last, tally=self.tally.copy())
 
 
 def explore(kernel: Kernel) -> LdsBehaviour:
@@ -122,7 +88,7 @@ def explore(kernel: Kernel) -> LdsBehaviour:
         any(shape.use is not Use.READ for shape in touching.values()),
         [index for index in kernel.indices if "flat" in ops[index].kind.tags] if aperture else [],
     )
-    if kernel.launched and (holders or any(map(_is_barrier, used))):
+    if kernel.launched and (holders or any(map(role_of, used))):
         _Explorer(kernel, behaviour, set(holders)).run()
     return behaviour
 
@@ -154,7 +120,7 @@ class _Explorer:
     ) -> None:
         self.probe = probe
         self.kernel, self.behaviour, self.ops = kernel, behaviour, kernel.code.ops
-        self.values = Values()
+        self.values = Values(kernel.code.processor.wave_size)
         self.accesses = Accesses(self.values, kernel.code.processor.lds_bytes)
         self.slice = take_slice(kernel, extra or {})
         self.steps = Compiler(kernel, self.slice, self.values, self.accesses)
@@ -164,7 +130,10 @@ class _Explorer:
         self.activities: dict[tuple[Carried, tuple[Segment, ...], int | None], Activity] = {}
         self.picks: dict[tuple[Block, int], Block] = {}
         self.seen: dict[tuple[Activity, ...], Epoch] = {}
-        barriers = {b for b in kernel.blocks if any(map(_is_barrier, self.ops[b.start : b.stop]))}
+        lining_up = set(filter(role_of, kernel.distinct_ops))
+        barriers = {
+            b for b in kernel.blocks if not lining_up.isdisjoint(self.ops[b.start : b.stop])
+        }
         self.relevant = _distances(holders | barriers)  # past these, a wave is as good as ended
         self.unreached = holders
         self.untaken = {b: set(b.successors) for b in self.relevant if len(b.successors) > 1}
@@ -187,32 +156,15 @@ class _Explorer:
             self._follow(self.waiting.pop())
         self.behaviour.accesses = self.accesses.resolved
         self.behaviour.unresolved = self.accesses.unresolved
+        self.behaviour.unfollowed |= self.steps.unfollowed
         self.behaviour.cut_short = self.budget <= 0
 
     def _first_path(self) -> _Path:
         values, kernel, witness = self.values, self.kernel, Witness()
-        x, y, z = kernel.workgroup_size or (WAVE, 1, 1)
-        shape_known = kernel.workgroup_size or (kernel.one_dimensional and not self.probe)
-        common: list[Value] = [values.root(cell) for cell in range(SCC_INDEX + 1)]
-        common += [None] * (FIRST_CONSTANT - len(common))
-        common += self.slice.constants
-        common[ANY_BYTE] = Loose(0, 0, 255, 1)
-        common[LANE] = values.lanes(range(WAVE))
-        waves = []
-        for first in range(0, x * y * z, WAVE):
-            registers = common.copy()
-            ids = [
-                (item % x, item // x % y, item // (x * y)) for item in range(first, first + WAVE)
-            ]
-            if shape_known and kernel.code.processor.packed_ids:
-                registers[VGPR0] = values.lanes(i | j << 10 | k << 20 for i, j, k in ids)
-            elif shape_known:
-                for axis in range(1 + min(kernel.descriptor.get("system_vgpr_workitem_id", 2), 2)):
-                    registers[VGPR0 + axis] = values.lanes(item[axis] for item in ids)
-            lanes = (1 << min(WAVE, x * y * z - first)) - 1
-            registers[EXEC_LO : EXEC_LO + 2] = lanes & alu.ONES, lanes >> 32
-            entry = kernel.blocks[0]
-            wave = Wave(values, witness.decided, registers, entry, resumed_at=entry.start)
+        ids_known = bool(kernel.workgroup_size or (kernel.one_dimensional and not self.probe))
+        entry, waves = kernel.blocks[0], []
+        for n, cells in enumerate(first_registers(kernel, values, self.slice.constants, ids_known)):
+            wave = Wave(values, witness.decided, cells, entry, n, resumed_at=entry.start)
             self._enter(wave, entry, entry)
             waves.append(wave)
         return _Path(waves, witness)
@@ -376,7 +328,8 @@ class _Explorer:
             passed[barrier] = passed.get(barrier, 0) + 1
         for number, wave in enumerate(path.waves if waiting and self.budget > 0 else ()):
             other = path.waves[waiting[0][0]]
-            if wave.last and wave.trail and other.block and other.block in _distances({wave.last}):
+            ended = wave.last if wave.trail and wave.signalled is None else None
+            if ended and other.block and other.block in _distances({ended}):
                 extra = (
                     at for at, times in other.barriers.items() if times > wave.barriers.get(at, 0)
                 )
@@ -392,7 +345,11 @@ class _Explorer:
         activities, routes = {}, {}
         for number, (wave, barrier) in enumerate(zip(path.waves, path.arrived, strict=True)):
             if wave.trail:
-                key = wave.carried, tuple(wave.segments), barrier
+                key = (
+                    wave.carried,
+                    tuple(wave.segments),
+                    wave.signalled if barrier is None else barrier,
+                )
                 if (activity := self.activities.get(key)) is None:
                     activity = self.activities[key] = Activity(*key)
                     self.budget -= 2 * len(activity.accesses)
@@ -400,22 +357,45 @@ class _Explorer:
                 activities[number] = activity
                 routes[number] = Route(tuple(wave.trail), wave.resumed_at, stop)
                 wave.carried, wave.segments, wave.resumed_at = activity.left, [], stop + 1
-                wave.trail = [wave.block] if wave.block else []
+                # A wave that signals and ends can leave accesses for the next epoch to meet.
+                wave.trail = wave.trail[-1:] if key[2] is not None else []
+                wave.resumed_at -= barrier is None
+                wave.signalled = None
         barriers = {barrier for barrier in path.arrived if barrier is not None}
+        self._pair_halves(path, activities)
         path.arrived, path.choices, path.idle = [], {}, path.idle + 1
         if (together := tuple(activities.values())) not in self.seen:
             self.seen[together] = Epoch(activities, routes)
             path.idle = 0
             self.behaviour.epochs.append(self.seen[together])
         epoch = self.seen[together]
+        self._order_meetings(path, epoch)
         if path.last:
             for crossed in path.last[1]:
                 self.behaviour.crossings.setdefault(crossed, set()).add((path.last[0], epoch))
         path.last = epoch, barriers
 
+    def _pair_halves(self, path: _Path, activities: dict[int, Activity]) -> None:
+        """Note a wait with no signal, and a signal that no wait follows."""
+        unpaired = self.behaviour.unpaired
+        nobody_waits = self.budget > 0 and all(barrier is None for barrier in path.arrived)
+        for number, activity in activities.items():
+            signals, barrier = activity.signals, path.arrived[number]
+            if len(signals) > 1:
+                unpaired[signals[0]] = Unpaired(number, signals[1])
+            elif signals and nobody_waits and path.waves[number].last:
+                unpaired.setdefault(signals[0], Unpaired(number))
+            elif not signals and barrier is not None and role_of(self.ops[barrier]) is Role.WAIT:
+                unpaired.setdefault(barrier, Unpaired(number))
 
-def _is_barrier(op: Op) -> bool:
-    return op.kind.opcode == "s_barrier"
+    def _order_meetings(self, path: _Path, epoch: Epoch) -> None:
+        stops = {number: activity.stops for number, activity in epoch.activities.items()}
+        if any(stops.values()) and self.budget > 0:
+            try:
+                path.tally.add(stops)
+                epoch.precedence = epoch.precedence or Precedence(stops)
+            except UnmatchedError as error:
+                self.behaviour.unfollowed.add(error.at)
 
 
 def _distances(goals: set[Block]) -> dict[Block, int]:

@@ -7,6 +7,7 @@ from math import gcd
 from typing import TYPE_CHECKING
 
 from asmlint.isa import alu
+from asmlint.isa.results import BOUNDING, LINEAR
 
 if TYPE_CHECKING:
     from asmlint.analysis.lanes.values import Value, Values
@@ -27,10 +28,10 @@ class Loose:
 def bounded(function: alu.Function, arguments: tuple[Value, ...]) -> Loose | None:
     """Return the range of a function that limits its result whatever its unknown input is."""
     numbers = [argument for argument in arguments if isinstance(argument, int)]
-    if function not in alu.BOUNDING or len(numbers) != len(arguments) - 1:
+    if function not in BOUNDING or len(numbers) != len(arguments) - 1:
         return None
     unknown = next(at for at, argument in enumerate(arguments) if not isinstance(argument, int))
-    if unknown and not alu.BOUNDING[function]:
+    if unknown and not BOUNDING[function]:
         return None
     largest = function(*numbers[:unknown], alu.ONES, *numbers[unknown:])
     step = largest & -largest if function is alu.BITWISE["and"] else 1
@@ -39,7 +40,7 @@ def bounded(function: alu.Function, arguments: tuple[Value, ...]) -> Loose | Non
 
 def linear(values: Values, function: alu.Function, parts: list[Loose]) -> Loose | None:
     """Apply a function that adds and scales to each part of its arguments in turn."""
-    for scale in alu.LINEAR.get(function, ()):
+    for scale in LINEAR.get(function, ()):
         fixed = parts[scale] if scale is not None else Loose(0)
         if not isinstance(fixed.known, int) or fixed.base or fixed.spread:
             continue

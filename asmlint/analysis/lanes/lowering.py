@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from asmlint.analysis.lanes import wave as steps
-from asmlint.analysis.lanes.values import WAVE, Value
+from asmlint.analysis.lanes.selects import WHOLE, dpp_sources, half_field, reads_half, sdwa_field
+from asmlint.analysis.lanes.values import Value
 from asmlint.isa import alu, registers
-from asmlint.isa.alu import ONES, Result
+from asmlint.isa.alu import ONES
 from asmlint.isa.constants import float_bits, is_inline
+from asmlint.isa.lane_moves import BY_ADDRESS, PERMUTES
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, SCRATCH_INDEX, VCC_LO, members
+from asmlint.isa.results import BYTE_LOADS, KEEPS_HALF, PLAIN_TABLES, RESULTS, WRITES_HALF, Result
 from asmlint.program.code import Code
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Deferred, Name, Register
 
 # Cells of a wave's register list that are not registers. Constants follow the last register.
 UNKNOWN, LANE, CONDITION, ANY_BYTE = 130, 131, 132, 133
-_FIRST_TEMPORARY = 134
+_DISCARDED = 134  # and the next: what is written to `null`
+_FIRST_TEMPORARY = 136
 _INDEX_WINDOW = 32  # how far an index is followed
 _DST = 8  # the bit of an indexing mode for the destination; 1, 2 and 4 are the sources'
 FIRST_CONSTANT = registers.AGPR0 + 256
@@ -27,7 +31,7 @@ _FIXED = {"scc": SCC_INDEX, "exec": EXEC_LO, "vcc": VCC_LO, "lane": LANE, "m0": 
 _EXEC = (EXEC_LO, EXEC_LO + 1)
 # Integers that differ by lane are seldom equal to an unknown: `if (id == leader)` picks one lane.
 _USUAL_OUTCOME = {"eq": False, "ne": True}
-_UNMODELLED_MODIFIERS = frozenset(("clamp", "op_sel", "mul", "div"))
+_UNMODELLED_MODIFIERS = frozenset(("clamp", "mul", "div"))
 
 
 class Assignment(NamedTuple):
@@ -44,6 +48,8 @@ class Lowerer:
 
     def __init__(self, code: Code, has_scratch: bool) -> None:
         self._code, self._index, self._indexed = code, 0, 0
+        self._processor = code.processor
+        self._mask_halves = range(code.processor.wave_size // 32)
         self.constants: dict[int, int] = {}
         self._has_scratch = has_scratch
         self._lowered: dict[Hashable, list[Assignment]] = {}
@@ -68,11 +74,31 @@ class Lowerer:
         if (key := (index if by_place else op, indexed)) not in self._lowered:
             self._out = self._lowered[key] = []
             self._indexed = indexed if "valu" in op.kind.tags else 0
-            plain = op.kind.opcode in alu.RESULTS and not self._indexed & _DST
-            if op.form and (plain or not self._indexed):
-                self._known(op)
-            self._unknown(op, op.writes & ~sum({1 << a.destination for a in self._out}))
+            if op.pair:
+                self._pair(*op.pair)
+            else:
+                self._single(op)
         return self._lowered[key]
+
+    def _single(self, op: Op) -> None:
+        start = len(self._out)
+        plain = op.kind.opcode in RESULTS and not self._indexed & _DST
+        if op.form and (plain or not self._indexed):
+            self._known(op)
+        known = sum({1 << assignment.destination for assignment in self._out[start:]})
+        self._unknown(op, op.writes & ~known, bool(known))
+
+    def _pair(self, first: Op, second: Op) -> None:
+        """Lower a dual instruction. Both halves read before either writes."""
+        self._single(first)
+        held = []
+        for at, assignment in enumerate(self._out):
+            if second.reads >> assignment.destination & 1:
+                self._out[at] = assignment._replace(destination=_FIRST_TEMPORARY + at)
+                held.append((assignment.destination, _FIRST_TEMPORARY + at))
+        self._single(second)
+        for destination, temporary in held:
+            self._emit(destination, alu.copy, (temporary,))
 
     def branch_condition(self, op: Op) -> list[Assignment]:
         """Return what puts a jump's address, or whether a tested register is set, in CONDITION."""
@@ -82,7 +108,8 @@ class Lowerer:
         if tested == "scc":
             return [Assignment(CONDITION, alu.copy, (SCC_INDEX,))]
         if tested:
-            return [Assignment(CONDITION, alu.nonzero, (_FIXED[tested], _FIXED[tested] + 1))]
+            halves = tuple(_FIXED[tested] + half for half in self._mask_halves)
+            return [Assignment(CONDITION, alu.nonzero, halves)]
         return [Assignment(CONDITION, partial(steps.unknown_scalar, op), (), True)]
 
     def _emit(
@@ -103,6 +130,8 @@ class Lowerer:
         if name in _FIXED:
             return _FIXED[name] + upper
         value = op.operands[name] if name in op.operands else op.number(name)
+        if isinstance(value, Register) and value.name == "null":
+            return _DISCARDED + upper if name.endswith("dst") else self.cell_of(0)
         if isinstance(value, Register):
             return value.first + upper if value.count > upper and not value.modified else UNKNOWN
         assert op.form
@@ -119,14 +148,23 @@ class Lowerer:
             return UNKNOWN
         if name == "simm16" and not op.kind.opcode.endswith("_u32"):
             value = alu.signed(value, 16)
-        if bits == 64 and literal and not is_inline(value, 64):
+        if bits == 64 and literal and not (is_inline(value, 64) or self._processor.wide_literals):
             value = alu.signed(value) if op.kind.opcode.endswith("_i64") else value & ONES
         return self.cell_of(value >> 32 * upper)
 
     def _known(self, op: Op) -> None:
         opcode, cell = op.kind.opcode, partial(self._cell, op)
-        if opcode in alu.RESULTS and _UNMODELLED_MODIFIERS.isdisjoint(op.modifiers):
-            self._arithmetic(op, alu.RESULTS[opcode])
+        if opcode == "v_bitop2_b32":
+            opcode = PLAIN_TABLES.get(op.number("bitop3") or 0, opcode)
+        if opcode in RESULTS and _UNMODELLED_MODIFIERS.isdisjoint(op.modifiers):
+            self._arithmetic(op, RESULTS[opcode])
+        elif opcode in PERMUTES:
+            function, names = PERMUTES[opcode]
+            self._permute(op, "src0", self._emit(None, function, (LANE, *map(cell, names.split()))))
+        elif opcode == "v_movrels_b32" and op.kind.tags.isdisjoint(("dpp", "sdwa")):
+            self._emit(cell("vdst"), alu.copy, (self._indexed_by_m0(cell("src0")),))
+        elif opcode == "s_barrier_signal_isfirst":
+            self._emit(SCC_INDEX, steps.is_first, (), True)
         elif opcode == "s_getpc_b64":
             self._emit(
                 cell("sdst"), alu.copy, (self.cell_of(self._code.addresses[self._index] + 4),)
@@ -142,10 +180,8 @@ class Lowerer:
             self._emit(cell("vdst"), steps.write_lane, map(cell, ("vdst", "src0", "src1")), True)
         elif opcode == "ds_bpermute_b32":
             address = self._emit(None, alu.add, (cell("addr"), cell("offset")))
-            moved = self._emit(
-                None, steps.permute_by_address, (address, cell("data0"), *_EXEC), True
-            )
-            self._emit(cell("vdst"), alu.copy, (moved,))
+            source = BY_ADDRESS[self._processor.permute_reach]
+            self._permute(op, "data0", self._emit(None, source, (LANE, address)))
         elif opcode == "v_pk_mov_b32":
             selects = op.modifiers.get("op_sel")
             low, high = (*selects, 0)[:2] if isinstance(selects, tuple) else (0, 0)
@@ -153,6 +189,22 @@ class Lowerer:
             self._arithmetic(op, [*halves, Result("vdst+", alu.copy, "src1" + "+" * bool(high))])
         elif self.is_spill(op):
             self._spill(op)
+
+    def _permute(self, op: Op, data: str, chosen: int) -> None:
+        moved = self._emit(
+            None, steps.permute_by_lane, (chosen, self._cell(op, data), *_EXEC), True
+        )
+        self._emit(self._cell(op, "vdst"), alu.copy, (moved,))
+
+    def _indexed_by_m0(self, cell: int) -> int:
+        window = range(cell, min(cell + _INDEX_WINDOW, registers.AGPR0))
+        return self._emit(None, steps.read_indexed, (registers.M0_INDEX, *window), True)
+
+    def _writes_half(self, op: Op) -> bool:
+        """Say whether a result has 16 bits, and leaves the other half of its register alone."""
+        opcode = op.kind.opcode
+        keeps = self._processor.keeps_halves or opcode in KEEPS_HALF or "op_sel" in op.modifiers
+        return keeps and opcode in WRITES_HALF
 
     def _arithmetic(self, op: Op, results: list[Result]) -> None:
         vector = "valu" in op.kind.tags
@@ -166,7 +218,7 @@ class Lowerer:
             if vector and result.destination == "sdst":
                 bits = self._emit(None, result.function, sources)
                 pending += self._lane_mask(op, self._emit(None, steps.decide, (bits,), True))
-            elif len(early) == 1 and "sdwa" not in op.kind.tags:
+            elif len(early) == 1 and not ("sdwa" in op.kind.tags or self._writes_half(op)):
                 self._emit(self._cell(op, result.destination), result.function, sources)
             else:
                 value = self._placed(op, self._emit(None, result.function, sources))
@@ -183,9 +235,10 @@ class Lowerer:
         usual = _USUAL_OUTCOME.get(relation) if op.kind.opcode[-3] in "iu" else None
         halves = [
             self._emit(None, partial(steps.gather_bits, half, usual), (bits, EXEC_LO + half), True)
-            for half in (0, 1)
+            for half in self._mask_halves
         ]
-        return [(cell, halves[cell % 2]) for cell in members(op.writes & registers.SCALAR)]
+        written = members(op.writes & registers.SCALAR)
+        return [(cell, halves[cell % len(halves)]) for cell in written]
 
     def _input(self, op: Op, name: str) -> int:
         cell, tags = self._cell(op, name), op.kind.tags
@@ -194,24 +247,29 @@ class Lowerer:
             operand = partial(steps.derived_scalar, (op.operands.get(name.strip("+")), name))
             return self._emit(None, operand, (), True) if unreadable and "salu" in tags else cell
         if cell >= registers.VGPR0 and cell < registers.AGPR0 and self._indexed >> int(name[3]) & 1:
-            window = range(cell, min(cell + _INDEX_WINDOW, registers.AGPR0))
-            cell = self._emit(None, steps.read_indexed, (registers.M0_INDEX, *window), True)
-        if name == "src2" and (op.kind.opcode == "v_cndmask_b32" or "_co_" in op.kind.opcode):
+            cell = self._indexed_by_m0(cell)
+        if name == "src2" and ("_cndmask_" in op.kind.opcode or "_co_" in op.kind.opcode):
             return self._emit(None, steps.spread_bits, (cell, self._cell(op, "src2+")), True)
-        if "sdwa" in tags and (field := _sdwa_field(op, f"{name}_sel")) != (0, 32):
-            return self._emit(None, _extract(*field), (cell,)) if field else UNKNOWN
+        if "sdwa" in tags and (field := sdwa_field(op, f"{name}_sel")) != WHOLE:
+            return self._emit(None, alu.extract(*field), (cell,)) if field else UNKNOWN
         if "dpp" in tags and name.startswith("src0"):
-            return self._emit(None, partial(steps.permute, _dpp_sources(op)), (cell, *_EXEC), True)
+            lanes = dpp_sources(op, self._processor.wave_size)
+            cell = self._emit(None, partial(steps.permute, lanes), (cell, *_EXEC), True)
+        if reads_half(op, name):
+            return self._emit(None, alu.extract(*half_field(op, name)), (cell,))
         return cell
 
     def _placed(self, op: Op, cell: int) -> int:
-        """Apply SDWA's choice of where in the destination a result goes."""
-        if "sdwa" not in op.kind.tags or (field := _sdwa_field(op, "dst_sel")) == (0, 32):
+        """Put a result in the part of the destination that it goes to."""
+        if self._writes_half(op) and "sdwa" not in op.kind.tags:
+            merge = alu.insert(*half_field(op, "vdst"))
+            return self._emit(None, merge, (cell, self._cell(op, "vdst")))
+        if "sdwa" not in op.kind.tags or (field := sdwa_field(op, "dst_sel")) == WHOLE:
             return cell
         if field is None or op.modifiers.get("dst_unused") == Name("UNUSED_SEXT"):
             return UNKNOWN
         rest = self._cell(op, "vdst") if "keeps_dst" in op.kind.tags else self.cell_of(0)
-        return self._emit(None, _insert(*field), (cell, rest))
+        return self._emit(None, alu.insert(*field), (cell, rest))
 
     def _spill(self, op: Op) -> None:
         data, offset = op.operands.get("vdata") or op.operands.get("vdst"), op.number("offset")
@@ -222,21 +280,26 @@ class Lowerer:
             for n in ("saddr", "vaddr", "soffset")
             if op.operands.get(n, Name("off")) != Name("off")
         )
-        bases = [self._cell(op, name) for name in named]
+        bases = {name: self._cell(op, name) for name in named}
+        if "scale_offset" in op.modifiers and "vaddr" in bases:
+            size = self.cell_of(4 * data.count)
+            bases["vaddr"] = self._emit(None, alu.multiply, (bases["vaddr"], size))
         area, whole = op.operands.get("srsrc"), "_dword" in op.kind.opcode
-        scale = WAVE if area else 1  # a buffer's soffset counts the bytes of the whole wave
+        # A buffer's soffset counts the bytes of the whole wave.
+        scale = self._processor.wave_size if area else 1
         for number, cell in enumerate(members(data.mask)):
             place = area, ((offset & ~3) + 4 * number) * scale
             if "store" in op.kind.tags:
-                sources = SCRATCH_INDEX, cell if whole else UNKNOWN, *bases
+                sources = SCRATCH_INDEX, cell if whole else UNKNOWN, *bases.values()
                 self._emit(SCRATCH_INDEX, partial(steps.store_scratch, *place), sources, True)
             elif whole:
                 load = partial(steps.load_scratch, *place)
-                self._emit(cell, alu.copy, (self._emit(None, load, (SCRATCH_INDEX, *bases), True),))
+                loaded = self._emit(None, load, (SCRATCH_INDEX, *bases.values()), True)
+                self._emit(cell, alu.copy, (loaded,))
 
-    def _unknown(self, op: Op, written: int) -> None:
+    def _unknown(self, op: Op, written: int, known: bool) -> None:
         """Give the results that are not modelled an unknown value."""
-        known, tags = bool(self._out), op.kind.tags
+        tags = op.kind.tags
         if ("valu" in tags and "sdst" in op.operands) or "vopc" in tags:
             if written & registers.SCALAR:
                 for cell, value in self._lane_mask(op, UNKNOWN):
@@ -251,11 +314,13 @@ class Lowerer:
         else:
             cause = None
         for number, cell in enumerate(members(written & ~registers.HWREGS)):
-            if cell >= registers.VGPR0:
+            if isinstance(result := op.operands.get("vdst"), Register) and result.half:
+                self._emit(cell, alu.insert(*half_field(op, "vdst")), (UNKNOWN, cell))
+            elif cell >= registers.VGPR0:
                 self._emit(
                     cell,
                     alu.copy,
-                    (ANY_BYTE if op.kind.opcode.endswith(alu.BYTE_LOADS) else UNKNOWN,),
+                    (ANY_BYTE if op.kind.opcode.endswith(BYTE_LOADS) else UNKNOWN,),
                 )
             elif cause is None:
                 self._emit(cell, partial(steps.unknown_scalar, (op, cell)), (), True)
@@ -266,35 +331,3 @@ class Lowerer:
 def _operation(op: Op) -> Hashable:
     constants = (value for value in op.operands.values() if not isinstance(value, Register))
     return op.kind.opcode, *constants, *op.modifiers.items()
-
-
-def _sdwa_field(op: Op, modifier: str) -> tuple[int, int] | None:
-    selector = op.modifiers.get(modifier, Name("DWORD"))
-    return alu.SDWA_FIELDS.get(selector.text) if isinstance(selector, Name) else None
-
-
-@cache
-def _extract(offset: int, width: int) -> alu.Function:
-    return lambda value: value >> offset & (1 << width) - 1
-
-
-@cache
-def _insert(offset: int, width: int) -> alu.Function:
-    field = (1 << width) - 1 << offset
-    return lambda value, rest: value << offset & field | rest & ~field
-
-
-def _dpp_sources(op: Op) -> tuple[int | None, ...]:
-    """Return the lane that each lane reads. One that DPP leaves out gets an unknown result."""
-    control = next(name for name in op.modifiers if name in alu.DPP_SOURCES)
-    value = op.modifiers[control]
-    if isinstance(value, tuple):
-        value = sum(lane << 2 * at for at, lane in enumerate(value) if isinstance(lane, int))
-    rows, banks = (op.modifiers.get(name, 15) for name in ("row_mask", "bank_mask"))
-    if not (isinstance(value, int) and isinstance(rows, int) and isinstance(banks, int)):
-        return (None,) * WAVE
-    enabled = (rows >> lane // 16 & banks >> lane // 4 % 4 & 1 for lane in range(WAVE))
-    sources = (
-        alu.DPP_SOURCES[control](lane, value) if on else None for lane, on in enumerate(enabled)
-    )
-    return tuple(lane if lane is not None and 0 <= lane < WAVE else None for lane in sources)

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from operator import and_, or_
 from typing import NamedTuple
 
+from asmlint.analysis.barriers import role_of
 from asmlint.analysis.dataflow import solve
 from asmlint.analysis.lanes.accesses import shape_of
 from asmlint.analysis.lanes.lowering import CONDITION, UNKNOWN, Assignment, Lowerer
+from asmlint.analysis.lanes.tiles import descriptor_cells
 from asmlint.isa import alu, registers
-from asmlint.isa.registers import EXEC, M0_INDEX, SCRATCH, VGPR0
+from asmlint.isa.registers import EXEC, EXEC_LO, M0, M0_INDEX, SCRATCH, VGPR0
 from asmlint.program.assumed import assumed_values
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
@@ -40,10 +42,21 @@ class Slice:
 
 def address_cell(op: Op) -> int:
     """Return the cell that an LDS access takes its address from."""
-    shape, address = shape_of(op), op.operands.get("addr")
-    if shape and shape.lane_stride:
+    shape = shape_of(op)
+    assert shape
+    if shape.lane_stride:
         return M0_INDEX
+    address = op.operands.get(shape.address)
     return address.first if isinstance(address, Register) else UNKNOWN
+
+
+def _operands_needed(op: Op) -> int:
+    """Return the registers that tell what an instruction does to LDS, or to a barrier."""
+    if not (shape := shape_of(op)):
+        return op.reads & M0 if role_of(op) else 0
+    if shape.tile:
+        return sum({1 << cell for cell in descriptor_cells(op).values()})
+    return 1 << address_cell(op) | EXEC
 
 
 def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
@@ -53,7 +66,7 @@ def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
         kernel.code, any(map(descriptor.get, ("private_segment_fixed_size", "uses_dynamic_stack")))
     )
     used = kernel.distinct_ops
-    addresses = {op: 1 << address_cell(op) | EXEC for op in used if shape_of(op)}
+    addresses = {op: cells for op in used if (cells := _operands_needed(op))}
     spills = {op for op in used if "store" in op.kind.tags and lowerer.is_spill(op)}
     partial, indexed = _under_partial_exec(kernel, used), _under_indexing(kernel, used)
     kept: dict[Block, dict[int, list[Kept]]] = {}
@@ -131,25 +144,26 @@ def _under_partial_exec(kernel: Kernel, used: set[Op]) -> set[int]:
     """Return the instructions at which EXEC is not sure to be full."""
     found: set[int] = set()
     ops = kernel.code.ops
+    lanes = registers.span(EXEC_LO, kernel.code.processor.wave_size // 32)
     writers = {op for op in used if op.writes & registers.SCALAR}
 
     def transfer(block: Block, ones: int) -> int:
-        full = ones & EXEC == EXEC
+        full = ones & lanes == lanes
         for index in range(block.start, block.stop):
             if not full:
                 found.add(index)
             if ops[index] in writers:
-                ones = _all_ones_after(ops[index], ones)
-                full = ones & EXEC == EXEC
+                ones = _all_ones_after(ops[index], ones, lanes)
+                full = ones & lanes == lanes
         return ones
 
-    if any(op.writes & EXEC for op in writers):
-        solve(kernel.blocks, EXEC, transfer, and_)
+    if any(op.writes & lanes for op in writers):
+        solve(kernel.blocks, lanes, transfer, and_)
     return found
 
 
-def _all_ones_after(op: Op, ones: int) -> int:
-    """Follow the set of SGPRs that have every bit set."""
+def _all_ones_after(op: Op, ones: int, lanes: int) -> int:
+    """Follow the set of SGPRs that have every bit set. `lanes` is the registers of EXEC."""
 
     def is_ones(name: str) -> bool:
         value = op.operands.get(name)
@@ -160,8 +174,8 @@ def _all_ones_after(op: Op, ones: int) -> int:
     opcode, after = op.kind.opcode, ones & ~op.writes
     if opcode in ("s_mov_b32", "s_mov_b64", "s_or_b32", "s_or_b64"):
         return after | op.registers("sdst") * (is_ones("src0") or is_ones("src1"))
-    if opcode.endswith("_saveexec_b64"):
-        full = ones & EXEC == EXEC
-        stays_full = opcode == "s_or_saveexec_b64" and (full or is_ones("src0"))
-        return after | op.registers("sdst") * full | EXEC * stays_full
+    if opcode.endswith(("_saveexec_b32", "_saveexec_b64")):
+        full = ones & lanes == lanes
+        stays_full = opcode.startswith("s_or_saveexec_") and (full or is_ones("src0"))
+        return after | op.registers("sdst") * full | op.writes & EXEC * stays_full
     return after

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from asmlint.analysis.counters import queues_of
-from asmlint.analysis.lanes.accesses import Accesses, Event, Segment, offsets_of, shape_of
+from asmlint.analysis.barriers import Role, role_of
+from asmlint.analysis.lanes.accesses import Accesses, Event, Segment, Signal, offsets_of, shape_of
 from asmlint.analysis.lanes.lowering import CONDITION
+from asmlint.analysis.lanes.named_barriers import meeting_at
 from asmlint.analysis.lanes.slicing import Kept, Slice, address_cell
+from asmlint.analysis.lanes.tiles import descriptor_cells, read_fields, tile_of
 from asmlint.analysis.lanes.values import Value, Values
 from asmlint.analysis.lanes.wave import Wave, decide
 from asmlint.isa import alu
-from asmlint.isa.counter_sets import LDS, VECTOR_MEMORY
 from asmlint.isa.counters import Queue
 from asmlint.isa.lds import Shape
 from asmlint.isa.registers import EXEC_LO, VGPR0
@@ -41,16 +42,20 @@ class Compiler(dict[Block, list[Step]]):
         self._ops, self._slice = kernel.code.ops, kept
         self._values, self._accesses = values, accesses
         used = kernel.distinct_ops
-        self._queues = [LDS]
-        if any("lds_dma" in op.kind.tags for op in used):
-            self._queues.append(VECTOR_MEMORY)
-        self._events = {op: event for op in used if (event := self._event(op))}
+        self.unfollowed: set[int] = set()  # the barrier operations that could not be followed
+        dma = {queue for op in used if "lds_dma" in op.kind.tags for queue in op.kind.queues}
+        self._queues = {
+            kernel.code.processor.counters.lds,
+            *(q for q in dma if not q.holds_sources),
+        }
+        self._events = {op: events for op in used if (events := self._events_of(op))}
+        self._roles = {op: role for op in used if (role := role_of(op))}
 
-    def _event(self, op: Op) -> _Site | Queue | Op | None:
-        queue = next((queue for queue in queues_of(op.kind) if queue in self._queues), None)
-        if queue and (shape := shape_of(op)):
-            return _Site(0, shape, queue, offsets_of(op, shape), address_cell(op))
-        return op if op.waits or op.kind.opcode == "s_barrier" else queue
+    def _events_of(self, op: Op) -> list[_Site | Queue | Op]:
+        queues = [queue for queue in op.kind.queues if queue in self._queues]
+        if queues and (shape := shape_of(op)):
+            return [_Site(0, shape, queues[0], offsets_of(op, shape), address_cell(op))]
+        return [op] if op.waits else [*queues]
 
     def __missing__(self, block: Block) -> list[Step]:
         steps: list[Step] = []
@@ -73,15 +78,19 @@ class Compiler(dict[Block, list[Step]]):
 
         for index in range(block.start, block.stop):
             assign(~index)
-            event = self._events.get(self._ops[index])
-            if isinstance(event, _Site):
-                run.append(_Site(index, *event[1:]))
-                cells.update((event.cell, EXEC_LO, EXEC_LO + 1))
-            elif isinstance(event, Op) and not event.waits:
+            op = self._ops[index]
+            for event in self._events.get(op, ()):
+                if not isinstance(event, _Site):
+                    run.append(event)
+                elif event.shape.tile:
+                    flush()
+                    steps.append(self._transfer(index, event.shape, event.queue))
+                else:
+                    run.append(_Site(index, *event[1:]))
+                    cells.update((event.cell, EXEC_LO, EXEC_LO + 1))
+            if op in self._roles:
                 flush()
-                steps.append(_arrive(index))
-            elif event:
-                run.append(event)
+                steps.append(self._barrier(index, self._roles[op]))
             assign(index)
         flush()
         if "conditional" in self._ops[block.stop - 1].kind.tags:
@@ -109,6 +118,39 @@ class Compiler(dict[Block, list[Step]]):
             wave.segments.append(segment)
 
         return step
+
+    def _transfer(self, index: int, shape: Shape, queue: Queue) -> Step:
+        """Record a tensor load or store."""
+        cells = descriptor_cells(self._ops[index])
+        segments: dict[Event, Segment] = {}
+
+        def step(wave: Wave) -> None:
+            fields = read_fields(self._values, cells, wave.registers)
+            tile, start = tile_of(fields, shape.use), fields["address"]
+            if tile and tile.size and fields["arrives"] != 0:
+                self.unfollowed.add(index)
+            event = self._accesses.make_tile(index, shape, queue, tile, start, wave.guessing)
+            wave.segments.append(segments.setdefault(event, Segment((event,))))
+
+        return step
+
+    def _barrier(self, index: int, role: Role) -> Step:
+        op, signalling = self._ops[index], Segment((Signal(index),))
+        segments: dict[Event, Segment] = {}
+
+        def signal(wave: Wave) -> None:
+            wave.segments.append(signalling)
+            wave.signalled = index
+
+        def meet(wave: Wave) -> None:
+            if role is Role.OTHER and (event := meeting_at(index, op, wave)):
+                wave.segments.append(segments.setdefault(event, Segment((event,))))
+            else:
+                self.unfollowed.add(index)
+
+        if role in (Role.WHOLE, Role.WAIT):
+            return lambda _: index
+        return signal if role is Role.SIGNAL else meet
 
     def _assign(self, kept: Kept) -> Step:
         (destination, function, sources, on_wave), masked = kept
@@ -139,10 +181,6 @@ class Compiler(dict[Block, list[Step]]):
         if function is alu.copy and not (masked and destination >= VGPR0):
             return move
         return on_scalars if max(destination, *sources) < CONDITION else on_lanes
-
-
-def _arrive(index: int) -> Step:
-    return lambda _: index
 
 
 def _decide_branch(wave: Wave) -> None:

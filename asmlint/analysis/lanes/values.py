@@ -4,6 +4,7 @@ int      known, and the same in every lane
 Term     unknown, but the same in every lane
 Mask     half of a lane mask that depends on data
 Lanes    a value for each lane
+Bits     known but for some bits
 Loose    known but for a base or an index
 Guarded  written under an EXEC that depends on data
 None     unknown
@@ -19,12 +20,12 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import TypeAlias
 
+from asmlint.analysis.lanes.bits import Bits, moved
 from asmlint.analysis.lanes.loose import Loose, bounded, linear
 from asmlint.isa import alu
 from asmlint.isa.alu import ONES, Function
+from asmlint.isa.results import moves_bits_given
 
-WAVE = 64
-ALL_LANES = (1 << WAVE) - 1
 _SAMPLES = 32
 _EACH_SAMPLE = sum(1 << 32 * sample for sample in range(_SAMPLES))
 _HALF_BITS = 32 * _SAMPLES
@@ -43,6 +44,8 @@ class Term:
     arguments: tuple[int | Term, ...] = ()
     depth: int = 0
     roots: tuple[Term, ...] = ()
+    least: int = 0  # the bits that are sure to be set
+    most: int = ONES  # the bits that may be set
 
 
 @dataclass(eq=False, slots=True)
@@ -81,7 +84,7 @@ class Guarded:
 
 
 Scalar: TypeAlias = "int | Term | Mask | None"
-Value: TypeAlias = "int | Term | Mask | Lanes | Loose | Guarded | None"
+Value: TypeAlias = "int | Term | Mask | Lanes | Bits | Loose | Guarded | None"
 
 
 def _in_any_sample(samples: int) -> int:
@@ -95,7 +98,8 @@ def _in_any_sample(samples: int) -> int:
 class Values:
     """Makes and combines the values of one kernel."""
 
-    def __init__(self) -> None:
+    def __init__(self, wave_size: int) -> None:
+        self.wave_size, self._all_lanes = wave_size, (1 << wave_size) - 1
         self._results: dict[Hashable, Value] = {}
         self._roots: dict[Hashable, Term] = {}
         self._lanes: dict[tuple[Scalar, ...], Lanes] = {}
@@ -115,7 +119,7 @@ class Values:
     def lanes(self, values: Iterable[Scalar]) -> Value:
         """Return the simplest value that has these lanes."""
         items = tuple(values)
-        if items.count(items[0]) == WAVE:
+        if items.count(items[0]) == self.wave_size:
             return items[0]
         found = self._lanes.get(items)
         if found is None:
@@ -128,7 +132,7 @@ class Values:
         assert not isinstance(value, Guarded)
         if isinstance(value, Lanes):
             return value.items
-        return (None if isinstance(value, Loose) else value,) * WAVE
+        return (None if isinstance(value, Loose | Bits) else value,) * self.wave_size
 
     def apply(self, function: Function, *arguments: Value) -> Value:
         """Apply a function of numbers to values that are not guarded."""
@@ -147,6 +151,10 @@ class Values:
             return function(*arguments) & ONES
         if function is alu.select:
             return self._select(*arguments)
+        if Bits in types or (function in alu.MERGES and not types <= {int, Term}):
+            if (known := moved(self, function, arguments)) is not None:
+                return known
+            return self.apply(function, *(None if isinstance(a, Bits) else a for a in arguments))
         if type(None) in types or Loose in types or (Lanes in types and types - {int, Lanes}):
             parts = [part for part in map(self.loose, arguments) if part]
             whole = len(parts) == len(arguments)
@@ -173,6 +181,18 @@ class Values:
             return Loose(value)
         return value if isinstance(value, Loose) else None
 
+    def extremes(self, value: Value) -> tuple[Value, Value]:
+        """Return numbers for a value with its unknown bits all clear, and all set."""
+        if isinstance(value, Term | Bits):
+            return value.least, value.most
+        if isinstance(value, Lanes) and not value.exact:
+            least, most = (
+                self.lanes(item if isinstance(item, int) else fill for item in value.items)
+                for fill in (0, ONES)
+            )
+            return least, most
+        return (value, value) if isinstance(value, int | Lanes) else (0, ONES)
+
     def _each_lane(self, function: Function, arguments: tuple[Value, ...]) -> Value:
         columns = [a.items if isinstance(a, Lanes) else repeat(a) for a in arguments]
         if function not in _BITWISE and all(a.exact for a in arguments if isinstance(a, Lanes)):
@@ -198,10 +218,15 @@ class Values:
             return simple
         depth = 1 + max(term.depth for term in terms)
         product = function is alu.multiply and len(terms) > 1
+        least, most = _extremes_of(function, arguments)
+        if least == most:
+            return least
         if depth > _DEEPEST_TERM or product or function is alu.multiply_high:
-            return self.root((function, arguments))
+            root = self.root((function, arguments))
+            root.least, root.most = least, most
+            return root
         roots = tuple(dict.fromkeys(root for term in terms for root in term.roots))
-        return Term(function, arguments, depth, roots)
+        return Term(function, arguments, depth, roots, least, most)
 
     def _simplify(self, function: Function, left: int | Term, right: int | Term) -> Value:
         """Keep a loop counter as one unknown plus a number, and apply the identities."""
@@ -250,18 +275,19 @@ class Values:
         return self._masks.setdefault(samples, Mask(samples))
 
     def exec(self, low: Value, high: Value) -> Exec:
-        """Return the lane mask that a register pair holds."""
+        """Return the lane mask that a register pair holds, or in a wave of 32 its first."""
+        high = high if self.wave_size > 32 else 0
         found = self._execs.get((low, high))
         if found is None:
             samples = self.samples(low) | self.samples(high) << _HALF_BITS
-            must = ALL_LANES & ~_in_any_sample(~samples & (1 << 2 * _HALF_BITS) - 1)
+            must = self._all_lanes & ~_in_any_sample(~samples & (1 << 2 * _HALF_BITS) - 1)
             likely = _in_any_sample(samples & (_LIKELY << _HALF_BITS | _LIKELY))
             found = self._execs[low, high] = Exec(samples, _in_any_sample(samples), must, likely)
         return found
 
     def written(self, new: Value, old: Value, mask: Exec) -> Value:
         """Return a register's value after a write under a mask."""
-        if mask.must == ALL_LANES or new is old:
+        if mask.must == self._all_lanes or new is old:
             return new
         if not mask.may:
             return old
@@ -294,6 +320,15 @@ class Values:
                 )  # fmt: skip
             self._results[key] = result
         return self._results[key]
+
+
+def _extremes_of(function: Function, arguments: tuple[int | Term, ...]) -> tuple[int, int]:
+    fixed = moves_bits_given(function)
+    if fixed is None or any(isinstance(arguments[at], Term) for at in fixed):
+        return 0, ONES
+    least = function(*[a.least if isinstance(a, Term) else a for a in arguments])
+    most = function(*[a.most if isinstance(a, Term) else a for a in arguments])
+    return least & ONES, most & ONES
 
 
 def _split(value: int | Term) -> tuple[Term | None, int]:

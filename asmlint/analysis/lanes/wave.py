@@ -8,7 +8,7 @@ from typing import Any
 
 from asmlint.analysis.lanes.accesses import Segment
 from asmlint.analysis.lanes.epochs import Carried
-from asmlint.analysis.lanes.values import WAVE, Exec, Term, Value, Values
+from asmlint.analysis.lanes.values import Exec, Term, Value, Values
 from asmlint.isa import alu
 from asmlint.isa.registers import EXEC_LO
 from asmlint.program.graph import Block
@@ -29,6 +29,7 @@ class Wave:
     decided: dict[Term, bool]  # the path's, shared by its waves
     registers: list[Value]
     block: Block | None  # None once it has ended
+    number: int  # in its workgroup
     position: int = 0  # of the next step in the block
     scratch: dict[Hashable, Value] = field(default_factory=dict)
     visits: dict[Hashable, int] = field(default_factory=dict)
@@ -38,7 +39,10 @@ class Wave:
     last: Block | None = None  # where it was when it ended, or had nothing more to do
     guessing: bool = False  # a loop has gone round on an unknown condition
     mark: frozenset[Any] = frozenset()  # what a probe keeps for it
+    joined: int | None = None  # the named barrier that it waits at
+    phases: dict[tuple[int, bool], int] = field(default_factory=dict)  # its signals and waits
     # Since the last barrier:
+    signalled: int | None = None  # where it gave a signal that it has yet to wait for
     carried: Carried = ()
     resumed_at: int = 0
     segments: list[Segment] = field(default_factory=list)
@@ -53,6 +57,7 @@ class Wave:
             scratch=self.scratch.copy(),
             visits=self.visits.copy(),
             barriers=self.barriers.copy(),
+            phases=self.phases.copy(),
             trips=self.trips.copy(),
             snapshots=self.snapshots.copy(),
             segments=self.segments.copy(),
@@ -89,6 +94,11 @@ def derived_scalar(operation: Hashable, wave: Wave, *inputs: Value) -> Value:
     return wave.values.root((operation, inputs))
 
 
+def is_first(wave: Wave) -> Value:
+    """Say whether a wave is the first to signal a barrier. One is, and wave 0 stands for it."""
+    return int(wave.number == 0)
+
+
 def gather_bits(half: int, usual: bool | None, wave: Wave, bits: Value, enabled: Value) -> Value:
     """Make half of a lane mask out of one bit from each enabled lane."""
     values = wave.values
@@ -106,12 +116,12 @@ def gather_bits(half: int, usual: bool | None, wave: Wave, bits: Value, enabled:
 def spread_bits(wave: Wave, low: Value, high: Value) -> Value:
     """Give each lane its own bit of a mask."""
     mask = wave.values.exec(low, high)
-    if not mask.must and mask.may.bit_count() == WAVE:
+    if not mask.must and mask.may.bit_count() == wave.values.wave_size:
         return None
     return wave.values.lanes(
         [
             1 if mask.must >> lane & 1 else None if mask.may >> lane & 1 else 0
-            for lane in range(WAVE)
+            for lane in range(wave.values.wave_size)
         ]
     )
 
@@ -119,7 +129,7 @@ def spread_bits(wave: Wave, low: Value, high: Value) -> Value:
 def read_lane(site: Hashable, wave: Wave, vector: Value, lane: Value) -> Value:
     """Do `v_readlane_b32`."""
     items = wave.values.items(vector)
-    found = items[lane % WAVE] if isinstance(lane, int) else wave.values.lanes(items)
+    found = items[lane % len(items)] if isinstance(lane, int) else wave.values.lanes(items)
     return found if found in items and found is not None else unknown_scalar(site, wave)
 
 
@@ -143,7 +153,7 @@ def write_lane(wave: Wave, vector: Value, scalar: Value, lane: Value) -> Value:
     if not isinstance(lane, int):
         return None
     items = list(wave.values.items(vector))
-    items[lane % WAVE] = wave.values.items(scalar)[0]
+    items[lane % len(items)] = wave.values.items(scalar)[0]
     return wave.values.lanes(items)
 
 
@@ -155,10 +165,10 @@ def permute(sources: tuple[int | None, ...], wave: Wave, vector: Value, *mask: V
     )
 
 
-def permute_by_address(wave: Wave, addresses: Value, vector: Value, *mask: Value) -> Value:
-    """Do `ds_bpermute_b32`."""
-    chosen = wave.values.items(addresses)
-    sources = tuple(a // 4 % WAVE if isinstance(a, int) else None for a in chosen)
+def permute_by_lane(wave: Wave, chosen: Value, vector: Value, *mask: Value) -> Value:
+    """Give each lane the value of the lane whose number it holds."""
+    size = wave.values.wave_size
+    sources = tuple(n % size if isinstance(n, int) else None for n in wave.values.items(chosen))
     return permute(sources, wave, vector, *mask)
 
 

@@ -1,0 +1,38 @@
+"""Recover the operands of an instruction that works on a named or cluster barrier.
+
+M0 has the id in its low bits and the number of members from bit 16, as LLVM 22 builds it.
+"""
+
+from asmlint.analysis.barriers import CLUSTER, LAST_NAMED, barrier_id
+from asmlint.analysis.lanes.accesses import Meeting
+from asmlint.analysis.lanes.wave import Wave
+from asmlint.isa.registers import M0, M0_INDEX
+from asmlint.program.ops import Op
+
+_ID, _MEMBERS_AT, _MEMBERS = 0x3F, 16, 0x3F
+
+
+def meeting_at(index: int, op: Op, wave: Wave) -> Meeting | None:
+    """Carry an instruction out for a wave, if its operands are known."""
+    opcode, barrier, members = op.kind.opcode, barrier_id(op), 0
+    if op.reads & M0:
+        if not isinstance(m0 := wave.registers[M0_INDEX], int):
+            return None
+        barrier, members = m0 & _ID if barrier is None else barrier, m0 >> _MEMBERS_AT & _MEMBERS
+    if opcode == "s_barrier_leave":
+        barrier = 0
+    elif opcode == "s_barrier_wait" and barrier is not None and barrier >= 0:
+        barrier = wave.joined  # whichever one the operand names
+    if barrier is None or not (barrier == CLUSTER or 0 <= barrier <= LAST_NAMED):
+        return None
+    if opcode in ("s_barrier_join", "s_barrier_leave"):
+        wave.joined = barrier
+        return Meeting(index, barrier, 0)
+    if opcode == "s_barrier_init" or not barrier:
+        return Meeting(index, barrier, 0, members=members)
+    waits = opcode == "s_barrier_wait"
+    phase = wave.phases.get((barrier, waits), 0)
+    if waits:  # a wave that has signalled without waiting waits for its latest signal
+        phase = max(phase, wave.phases.get((barrier, False), 0) - 1)
+    wave.phases[barrier, waits] = phase + 1
+    return Meeting(index, barrier, phase, not waits, waits, members)

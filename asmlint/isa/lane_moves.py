@@ -1,0 +1,49 @@
+"""Which bits, and which lane, a vector instruction takes an operand from."""
+
+from collections.abc import Callable
+
+# An SDWA selector's (offset, width) in bits.
+SDWA_FIELDS = {
+    **{f"BYTE_{n}": (8 * n, 8) for n in range(4)},
+    **{f"WORD_{n}": (16 * n, 16) for n in range(2)},
+    "DWORD": (0, 32),
+}
+
+# For each DPP control: the lane that a lane reads, given the control's value; or None.
+DPP_SOURCES: dict[str, Callable[[int, int], int | None]] = {
+    "quad_perm": lambda lane, packed: lane & ~3 | packed >> 2 * (lane & 3) & 3,
+    "row_shl": lambda lane, by: lane + by if lane % 16 + by < 16 else None,
+    "row_shr": lambda lane, by: lane - by if lane % 16 >= by else None,
+    "row_ror": lambda lane, by: lane & ~15 | lane - by & 15,
+    "wave_shl": lambda lane, _: lane + 1 if lane < 63 else None,
+    "wave_shr": lambda lane, _: lane - 1 if lane else None,
+    "wave_rol": lambda lane, _: lane + 1 & 63,
+    "wave_ror": lambda lane, _: lane - 1 & 63,
+    "row_mirror": lambda lane, _: lane ^ 15,
+    "row_half_mirror": lambda lane, _: lane ^ 7,
+    "row_bcast": lambda lane, last: (lane & ~last) - 1 if lane > last else None,
+    "row_newbcast": lambda lane, which: lane & ~15 | which,
+    "row_share": lambda lane, which: lane & ~15 | which,
+    "row_xmask": lambda lane, flipped: lane ^ flipped,
+    "dpp8": lambda lane, packed: lane & ~7 | packed >> 3 * (lane & 7) & 7,
+}
+DPP_LIST_BITS = {"quad_perm": 2, "dpp8": 3}  # of each entry, where the control is a list
+
+
+def _selected(lane: int, low: int, high: int) -> int:
+    return lane & ~15 | (high << 32 | low) >> 4 * (lane & 15) & 15
+
+
+# The lane that a lane reads, as a function of its own number and of some operands.
+PERMUTES: dict[str, tuple[Callable[..., int], str]] = {
+    "v_permlane16_b32": (_selected, "src1 src2"),
+    "v_permlanex16_b32": (lambda *three: _selected(*three) ^ 16, "src1 src2"),
+    "v_permlane16_var_b32": (lambda lane, which: lane & ~15 | which & 15, "src1"),
+    "v_permlanex16_var_b32": (lambda lane, which: (lane & ~15 | which & 15) ^ 16, "src1"),
+    "v_permlane64_b32": (lambda lane: lane ^ 32, ""),
+}
+# `ds_bpermute_b32` by the lanes that it can reach, given a lane's number and its address.
+BY_ADDRESS: dict[int, Callable[[int, int], int]] = {
+    32: lambda lane, address: lane & 32 | address >> 2 & 31,
+    64: lambda _, address: address >> 2 & 63,
+}
