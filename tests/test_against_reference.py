@@ -31,7 +31,8 @@ def test_the_reference_counts_ways(stride, ways):
     assert lds_reference.run(text, 1).ways == ways
 
 
-def test_random_kernels():
-    trials = list(compare.lds_trials(count=40, seed=0))
+@pytest.mark.parametrize("size", [64, 32])
+def test_random_kernels(size):
+    trials = list(compare.lds_trials(count=40, seed=0, size=size))
     assert compare.disagreements(trials) == []
     assert len({(trial.claim, trial.faulty) for trial in trials}) == 6  # each claim, both ways

@@ -3,13 +3,15 @@
     python -m tools.damage FILE...
 
 Give it compiler output that names its target. It deletes one seeded line of each kind from each
-file, and then takes out every `s_nop` and has asmlint put them back.
+file, and then takes out every `s_nop` and has asmlint put them back. With --barriers it instead
+deletes barriers, and the waits for LDS just above them, whether they are needed or not.
 """
 
 import argparse
 import random
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import asmlint
@@ -20,6 +22,9 @@ FAMILIES = {
     "s_barrier": ("barrier",),
 }
 _NOP = re.compile(r"^\s*s_nop (\d+).*\n", re.MULTILINE)
+_LDS_WAIT = re.compile(r"\s*s_wait\S*(ds|async|tensor)cnt |\s*s_waitcnt .*lgkmcnt")
+_ENDS_STRETCH = re.compile(r"\s*(s_barrier|s_c?branch)|\S+:")
+_ENDS_SEARCH = re.compile(rf"\s*(ds_|tensor_|\w+_async_)|{_ENDS_STRETCH.pattern}")
 
 
 def _faults(text: str, families: tuple[str, ...]) -> int:
@@ -38,6 +43,50 @@ def deletions(text: str, seed: int) -> dict[str, bool]:
     return noticed
 
 
+def barrier_damage(lines: list[str]) -> Iterator[tuple[str, set[int]]]:
+    """Yield the lines of each barrier, and of the waits between it and the last LDS access."""
+    mnemonics = [next(iter(line.split()), "") for line in lines]
+    for number, mnemonic in enumerate(mnemonics):
+        if mnemonic == "s_barrier":
+            yield "barrier", {number}
+        elif mnemonic == "s_barrier_signal":
+            after = range(number + 1, len(lines))
+            end = next((n for n in after if _ENDS_STRETCH.match(lines[n])), number)
+            if mnemonics[end] == "s_barrier_wait":
+                yield "barrier", {number, end}
+                yield "half of a barrier", {random.Random(number).choice((number, end))}
+        else:
+            continue
+        start = next((n for n in reversed(range(number)) if _ENDS_SEARCH.match(lines[n])), 0)
+        if waits := {n for n in range(start, number) if _LDS_WAIT.match(lines[n])}:
+            yield "wait before a barrier", waits
+
+
+def barrier_deletions(text: str, seed: int, most: int = 3) -> Iterator[tuple[str, int, bool]]:
+    """Yield the kind and line of a few deletions of each kind, and whether each is noticed."""
+    lines, families = text.splitlines(keepends=True), ("barrier", "waitcnt", "kernel")
+    damage = list(barrier_damage(lines))
+    random.Random(seed).shuffle(damage)
+    before, tried = _faults(text, families) if damage else 0, Counter[str]()
+    for kind, gone in damage:
+        tried[kind] += 1
+        if tried[kind] <= most:
+            damaged = "".join(line for number, line in enumerate(lines) if number not in gone)
+            yield kind, min(gone) + 1, _faults(damaged, families) > before
+
+
+def _print_barrier_deletions(paths: list[Path]) -> None:
+    results: Counter[tuple[str, bool]] = Counter()
+    for seed, path in enumerate(paths):
+        for kind, line, noticed in barrier_deletions(path.read_text(encoding="utf-8"), seed):
+            results[kind, noticed] += 1
+            if not noticed:
+                print(f"{path}:{line}: a deleted {kind} was not noticed")
+    for kind in sorted({kind for kind, _ in results}):
+        count = results[kind, True] + results[kind, False]
+        print(f"{kind}: {results[kind, True]} of {count} deletions noticed")
+
+
 def wait_states(text: str) -> int:
     """Add up a text's nops."""
     return sum(int(count) + 1 for count in _NOP.findall(text))
@@ -52,9 +101,14 @@ def main() -> None:
     """Print what was noticed and what was put back."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("paths", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument("--barriers", action="store_true", help="delete barriers and their waits")
+    arguments = parser.parse_args()
+    if arguments.barriers:
+        _print_barrier_deletions(arguments.paths)
+        return
     totals: Counter[str] = Counter()
     tried: Counter[str] = Counter()
-    for seed, path in enumerate(parser.parse_args().paths):
+    for seed, path in enumerate(arguments.paths):
         text = path.read_text(encoding="utf-8")
         for mnemonic, noticed in deletions(text, seed).items():
             tried[mnemonic] += 1

@@ -1,4 +1,6 @@
-"""Races and gfx942 bank conflicts by brute force: every lane of every wave is run.
+"""Races and bank conflicts by brute force: every lane of every wave is run.
+
+Waves of 64 have the banks of gfx942, and waves of 32 those of gfx1201.
 
 This shares no code with asmlint, which is compared with it. It reads only the plain instructions
 below, one on each line, and raises an error at any other.
@@ -12,12 +14,13 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import inf
 
-LANES = range(64)
 _WORD = 0xFFFFFFFF
 _ARITHMETIC: dict[str, Callable[..., int]] = {
     "v_mov_b32": lambda a: a,
     "v_add_u32": operator.add,
     "v_sub_u32": operator.sub,
+    "v_add_nc_u32": operator.add,
+    "v_sub_nc_u32": operator.sub,
     "v_and_b32": operator.and_,
     "v_or_b32": operator.or_,
     "v_xor_b32": operator.xor,
@@ -47,7 +50,7 @@ class Access:
     touched: set[int]  # bytes
     ways: int
     issued: int  # barriers passed before it began
-    finished: float = inf  # barriers passed before it was waited for
+    finished: float = inf  # barriers signalled before it was waited for
     stored: bool = False  # what it read reached global memory
 
 
@@ -59,9 +62,10 @@ class Outcome:
     ways: dict[int, int]  # by line, the worst that any wave meets; only where that is over 1
 
 
-def run(text: str, waves: int) -> Outcome:
+def run(text: str, waves: int, size: int = 64) -> Outcome:
     """Run a kernel with so many full waves."""
-    accesses = [access for wave in range(waves) for access in _Wave(wave).run(text.splitlines())]
+    lines = re.sub(r"\b(vcc|exec)_lo", r"\1", text).splitlines()
+    accesses = [access for wave in range(waves) for access in _Wave(wave, size).run(lines)]
     ways: dict[int, int] = {}
     for access in accesses:
         if access.ways > ways.get(access.line, 1):
@@ -95,12 +99,14 @@ def _written_together(accesses: list[Access], one: Access, other: Access) -> set
     return ours & theirs
 
 
-def _ways(addresses: dict[int, int], size: int, writes: bool) -> int:
+def _ways(addresses: dict[int, int], size: int, writes: bool, interleaved: bool) -> int:
     """Return the most distinct dwords that the lanes of one phase want from one of 32 banks."""
     group = 32 if size <= 4 else 16 if size == 8 else 8
     phases = [list(range(start, start + group)) for start in range(0, 64, group)]
     wanted = defaultdict(set)
-    for phase, lanes in enumerate(_READ_B128_PHASES if size > 8 and not writes else phases):
+    for phase, lanes in enumerate(
+        _READ_B128_PHASES if interleaved and size > 8 and not writes else phases
+    ):
         for address in (addresses[lane] for lane in lanes if lane in addresses):
             for dword in range(address // 4, (address + size + 3) // 4):
                 wanted[phase, dword % 32].add(dword)
@@ -108,10 +114,10 @@ def _ways(addresses: dict[int, int], size: int, writes: bool) -> int:
 
 
 class _Wave:
-    def __init__(self, number: int) -> None:
-        self.number, self.barriers = number, 0
-        self.vectors = {"v0": [64 * number + lane for lane in LANES]}
-        self.scalars = {"exec": (1 << 64) - 1}
+    def __init__(self, number: int, size: int) -> None:
+        self.number, self.size, self.barriers, self.signals = number, size, 0, 0
+        self.vectors = {"v0": [size * number + lane for lane in range(size)]}
+        self.scalars = {"exec": (1 << size) - 1}
         self.accesses: list[Access] = []
         self.loaded: dict[str, Access] = {}  # by destination, as it is written
 
@@ -135,10 +141,10 @@ class _Wave:
         return self.scalars[operand] if operand[0].isalpha() else int(operand, 0)
 
     def _vector(self, operand: str) -> list[int]:
-        return self.vectors[operand] if operand[0] == "v" else [self._scalar(operand)] * 64
+        return self.vectors[operand] if operand[0] == "v" else [self._scalar(operand)] * self.size
 
     def _active(self) -> list[int]:
-        return [lane for lane in LANES if self.scalars["exec"] >> lane & 1]
+        return [lane for lane in range(self.size) if self.scalars["exec"] >> lane & 1]
 
     def _scalar_step(self, opcode: str, operands: list[str]) -> None:
         match opcode, *operands:
@@ -148,19 +154,30 @@ class _Wave:
                 self.scalars[result] = self._scalar(a) + self._scalar(b) & _WORD
             case "s_cmp_lt_u32", a, b:
                 self.scalars["scc"] = self._scalar(a) < self._scalar(b)
-            case "s_and_saveexec_b64", saved, mask:
+            case "s_and_saveexec_b64" | "s_and_saveexec_b32", saved, mask:
                 self.scalars[saved] = self.scalars["exec"]
                 self.scalars["exec"] &= self._scalar(mask)
             case ("s_barrier",):
+                self.signals = self.barriers = self.barriers + 1
+            case "s_barrier_signal", "-1":
+                if self.signals != self.barriers:
+                    raise ValueError("a barrier is signalled while another is open")
+                self.signals += 1
+            case "s_barrier_wait", "-1":
                 self.barriers += 1
             case "s_waitcnt", *counts:
                 for count in re.findall(r"lgkmcnt\((\d+)\)", " ".join(counts)):
-                    for access in self.accesses[::-1][int(count) :]:  # LDS answers in order
-                        access.finished = min(access.finished, self.barriers)
-            case "s_nop", _:
+                    self._wait(int(count))
+            case "s_wait_dscnt", count:
+                self._wait(int(count, 0))
+            case "s_nop" | "s_wait_alu", *_:
                 pass
             case _:
                 raise ValueError(f"cannot run {opcode}")
+
+    def _wait(self, count: int) -> None:
+        for access in self.accesses[::-1][count:]:  # LDS answers in order
+            access.finished = min(access.finished, self.signals)
 
     def _vector_step(self, opcode: str, operands: list[str]) -> None:
         if opcode.startswith("global_store"):
@@ -170,7 +187,7 @@ class _Wave:
         if holds := _COMPARISONS.get(opcode):
             self.scalars[operands[0]] = sum(holds(*sources[n]) << n for n in self._active())
             return
-        result = self.vectors.setdefault(operands[0], [0] * 64)
+        result = self.vectors.setdefault(operands[0], [0] * self.size)
         for lane in self._active():
             result[lane] = _ARITHMETIC[opcode](*sources[lane]) & _WORD
 
@@ -184,7 +201,7 @@ class _Wave:
         for name in ("offset0", "offset1") if shape[2] else ("offset",):
             addresses = {n: bases[n] + unit * int(given.get(name, 0)) for n in self._active()}
             touched.update(start + byte for start in addresses.values() for byte in range(size))
-            ways = max(ways, _ways(addresses, size, writes))
+            ways = max(ways, _ways(addresses, size, writes, self.size == 64))
         trip = sum(access.line == line for access in self.accesses)
         self.accesses.append(Access(self.number, line, trip, writes, touched, ways, self.barriers))
         if not writes:

@@ -39,7 +39,8 @@ def _overlaps(epoch: Epoch, liveness: Liveness) -> Iterator[tuple[DmaOverlap, Ac
         own = [moment for moment in order.moments if moment.wave == wave and moment.stamp]
         for overlap in activity.overlaps:
             access, path = overlap.access, order.path_after(own[overlap.position])
-            if access.shape.use is not Use.READ or not liveness.is_wasted(access.index, path):
+            loads_registers = access.shape.use is Use.READ and not access.shape.dma
+            if not loads_registers or not liveness.is_wasted(access.index, path):
                 yield overlap, activity
 
 

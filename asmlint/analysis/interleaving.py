@@ -109,6 +109,9 @@ class Interleaving:
                 path.append((leg.block, index))
                 if leg.stamp(index) <= earlier.stamp:
                     return path[::-1]
+        if not earlier.stamp:  # it is left over from before the barrier that began the epoch
+            first = self.legs[later.wave][0]
+            path.append((first.block, first.start - 1))
         return path[::-1]
 
     def path_after(self, moment: Moment) -> Iterator[Step]:

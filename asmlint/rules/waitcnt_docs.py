@@ -36,9 +36,10 @@ OVERWRITE = Rule(
 )
 DMA = Rule(
     "waitcnt/lds-dma",
-    "A wave accesses LDS bytes that its own DMA has yet to write",
-    "A load straight into LDS counts on vmcnt alone and is not ordered with the wave's DS "
-    "instructions. It is reported only where the addresses are shown to meet. If the DMA meets "
+    "A wave accesses LDS bytes that its own DMA has yet to write, or to read",
+    "A load straight into LDS counts on vmcnt alone, and gfx1250's transfers to and from LDS on "
+    "asynccnt or tensorcnt. None is ordered with the wave's DS instructions. "
+    "It is reported only where the addresses are shown to meet. If the DMA meets "
     "other waves' accesses too, a wait alone is no cure, and a barrier/ rule reports it instead.",
     """
       v_lshlrev_b32 v1, 2, v0

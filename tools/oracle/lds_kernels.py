@@ -1,5 +1,6 @@
 """Random small LDS kernels, in the instructions that `lds_reference` can run."""
 
+import re
 from random import Random
 
 # name, alignment in bytes, data registers
@@ -15,11 +16,25 @@ _WRITES = (
 )  # fmt: skip
 _WAIT = "s_waitcnt lgkmcnt(0)"
 _DEEPEST = 2
+_AS_GFX12 = (
+    (r"s_waitcnt lgkmcnt\((\d+)\)", r"s_wait_dscnt \1"),
+    (r"s_barrier\n", "s_barrier_signal -1\ns_barrier_wait -1\n"),
+    (r"v_(add|sub)_u32", r"v_\1_nc_u32"),
+    (r"(s_and_saveexec|s_mov)_b64", r"\1_b32"),
+    (r"s\[(2\d):2\d\]", r"s\1"),
+    (r"\b(vcc|exec)\b", r"\1_lo"),
+)
 
 
-def random_kernel(waves: int, random: Random) -> str:
-    """Return a kernel whose accesses are aligned, inside 64 KiB and, if reads, all stored."""
-    return "\n".join([*_Writer(waves, random).sequence(0, []), "s_endpgm\n"])
+def random_kernel(waves: int, random: Random, size: int = 64) -> str:
+    """Return a kernel whose accesses are aligned, inside 64 KiB and, if reads, all stored.
+
+    With waves of 32 it is for gfx12, and some accesses lie between the halves of a barrier.
+    """
+    text = "\n".join([*_Writer(waves, random, size).sequence(0, []), "s_endpgm\n"])
+    for old, new in _AS_GFX12 if size == 32 else ():
+        text = re.sub(old, new, text)
+    return text
 
 
 def _registers(first: int, count: int) -> str:
@@ -27,8 +42,8 @@ def _registers(first: int, count: int) -> str:
 
 
 class _Writer:
-    def __init__(self, waves: int, random: Random) -> None:
-        self.waves, self.random = waves, random
+    def __init__(self, waves: int, random: Random, size: int) -> None:
+        self.waves, self.random, self.size = waves, random, size
         self.care = random.choice((0.3, 0.6, 0.9))  # how often an access is followed by a barrier
         self.loops = self.reads = 0
 
@@ -41,6 +56,10 @@ class _Writer:
                 lines += self._loop(depth + 1, counters)
             elif roll < 0.3:
                 lines += self._masked(depth + 1, counters)
+            elif self.size == 32 and self.random.random() < 0.3:
+                before, inside = (self.random.choice(([], [_WAIT], [_WAIT])) for _ in range(2))
+                access = self._access(counters, stores)
+                lines += [*before, "s_barrier_signal -1", *access, *inside, "s_barrier_wait -1"]
             else:
                 lines += self._access(counters, stores) + self._ordering()
         return lines + ([_WAIT, *stores] if stores else [])
@@ -59,7 +78,7 @@ class _Writer:
 
     def _masked(self, depth: int, counters: list[str]) -> list[str]:
         saved, period = f"s[{20 + 2 * depth}:{21 + 2 * depth}]", self.random.choice((4, 64, 256))
-        limit = self.random.randrange(1, min(period, 64 * self.waves))
+        limit = self.random.randrange(1, min(period, self.size * self.waves))
         return [
             f"v_and_b32 v2, {period - 1}, v0",
             f"v_cmp_{self.random.choice(('gt', 'le'))}_u32 vcc, {limit}, v2",
@@ -79,7 +98,7 @@ class _Writer:
         steps = [
             [f"v_xor_b32 v1, {pick((1, 5, 32, 64, 128))}, v1"],
             [f"v_add_u32 v1, {pick((1, 16, 64))}, v1"],
-            [f"v_sub_u32 v1, {64 * self.waves - 1}, v1"],
+            [f"v_sub_u32 v1, {self.size * self.waves - 1}, v1"],
             [f"v_or_b32 v1, {pick((1, 8, 64))}, v1"],
             [f"v_mul_u32_u24 v1, {pick((2, 3, 8, 17, 32, 33))}, v1"],
             [f"v_lshrrev_b32 v1, {pick((1, 2, 6))}, v1"],

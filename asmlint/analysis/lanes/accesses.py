@@ -188,7 +188,7 @@ class Accesses:
         shift: int,
         certain: bool,
     ) -> Access | Queue:
-        pattern, lowest, window = placed
+        pattern, lowest, window, optional = placed
         lowest += shift + window
         known = self.resolved.setdefault(index, [])
         if not pattern.bytes:
@@ -201,7 +201,7 @@ class Accesses:
                 dwords |= _shifted(pattern.dwords[start % 4 > 0], (start >> 2) - low)
             if low + dwords.bit_length() > (end := (window + self._lds_bytes) // 4):
                 dwords &= (1 << max(end - low, 0)) - 1
-            certain &= not (window or pattern.ranged)
+            certain &= not (window or pattern.ranged or optional)
             access = Access(index, shape, queue, pattern, starts, low, dwords, window, certain)
             known.append(self._made.setdefault((index, pattern, lowest), access))
         return access
@@ -224,7 +224,7 @@ class Accesses:
         if key not in self._patterns:
             self._patterns[key] = _pattern(*key)
         window = self._windows.setdefault(loose.base, len(self._windows) * WINDOW)
-        return _Placed(self._patterns[key], lowest, window)
+        return _Placed(self._patterns[key], lowest, window, loose.optional)
 
     def _place_tile(self, start: Value, tile: Tile) -> _Placed | None:
         loose = self._values.loose(start)
@@ -244,6 +244,7 @@ class _Placed(NamedTuple):
     pattern: Pattern
     lowest: int
     window: int
+    optional: bool = False
 
 
 def _pattern(addresses: tuple[int | None, ...], width: int, spread: int, step: int) -> Pattern:

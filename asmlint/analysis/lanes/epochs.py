@@ -182,7 +182,9 @@ def _can_pass(access: Access, dma: Access) -> bool:
     """Say whether it matters, and can happen, that an access overtakes its own wave's DMA."""
     same_use = access.shape.use is dma.shape.use
     in_order = access.queue is dma.queue and (same_use or dma.shape.tile)
-    return not in_order and not (same_use and dma.shape.use is Use.READ)
+    # Where data turns lanes of an asynchronous load off, a write fills in just those.
+    by_lane = not (dma.shape.lane_stride or dma.shape.tile or dma.certain or access.certain)
+    return not in_order and not (same_use and (by_lane or dma.shape.use is Use.READ))
 
 
 def _union(accesses: Iterable[Access]) -> int:

@@ -120,7 +120,9 @@ class _Explorer:
     ) -> None:
         self.probe = probe
         self.kernel, self.behaviour, self.ops = kernel, behaviour, kernel.code.ops
-        self.values = Values(kernel.code.processor.wave_size)
+        # Asynchronous transfers are turned off lane by lane, with an address that is out of range.
+        asynchronous = any("async_cnt" in op.kind.tags for op in kernel.distinct_ops)
+        self.values = Values(kernel.code.processor.wave_size, masks_by_address=asynchronous)
         self.accesses = Accesses(self.values, kernel.code.processor.lds_bytes)
         self.slice = take_slice(kernel, extra or {})
         self.steps = Compiler(kernel, self.slice, self.values, self.accesses)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import gcd
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from asmlint.analysis.lanes.values import Value, Values
 
 WIDEST_RANGE = 1 << 18
+_OUT_OF_RANGE = range(1 << 24, (1 << 32) - (1 << 24))
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class Loose:
     base: Value = 0  # the same in every lane
     spread: int = 0
     step: int = 0
+    optional: bool = False  # data may put any lane out of range instead, which turns it off
 
 
 def bounded(function: alu.Function, arguments: tuple[Value, ...]) -> Loose | None:
@@ -38,8 +40,22 @@ def bounded(function: alu.Function, arguments: tuple[Value, ...]) -> Loose | Non
     return Loose(0, 0, largest, step) if 0 < largest < WIDEST_RANGE else None
 
 
+def masked(values: Values, condition: Value, if_set: Value, if_clear: Value) -> Loose | None:
+    """Describe an unknown choice between an address and a number that is far out of range."""
+    bits = values.items(condition)
+    for off, address, turns_off in ((if_clear, if_set, 0), (if_set, if_clear, 1)):
+        if isinstance(off, int) and off in _OUT_OF_RANGE and (part := values.loose(address)):
+            lanes = zip(bits, values.items(part.known), strict=True)
+            known = values.lanes(off if bit == turns_off else at for bit, at in lanes)
+            return replace(part, known=known, optional=True)
+    return None
+
+
 def linear(values: Values, function: alu.Function, parts: list[Loose]) -> Loose | None:
     """Apply a function that adds and scales to each part of its arguments in turn."""
+    optional = any(part.optional for part in parts)
+    if optional and function is not alu.add:
+        return None
     for scale in LINEAR.get(function, ()):
         fixed = parts[scale] if scale is not None else Loose(0)
         if not isinstance(fixed.known, int) or fixed.base or fixed.spread:
@@ -53,5 +69,6 @@ def linear(values: Values, function: alu.Function, parts: list[Loose]) -> Loose 
             alone = of([part.step * (other == at) for other in range(len(parts))])
             step = gcd(step, alone if isinstance(alone, int) else 1)
         if isinstance(spread, int) and spread < WIDEST_RANGE:
-            return Loose(of([p.known for p in parts]), of([p.base for p in parts]), spread, step)
+            known, base = of([p.known for p in parts]), of([p.base for p in parts])
+            return Loose(known, base, spread, step, optional)
     return None

@@ -21,7 +21,7 @@ from itertools import repeat
 from typing import TypeAlias
 
 from asmlint.analysis.lanes.bits import Bits, moved
-from asmlint.analysis.lanes.loose import Loose, bounded, linear
+from asmlint.analysis.lanes.loose import Loose, bounded, linear, masked
 from asmlint.isa import alu
 from asmlint.isa.alu import ONES, Function
 from asmlint.isa.results import moves_bits_given
@@ -98,7 +98,8 @@ def _in_any_sample(samples: int) -> int:
 class Values:
     """Makes and combines the values of one kernel."""
 
-    def __init__(self, wave_size: int) -> None:
+    def __init__(self, wave_size: int, masks_by_address: bool = False) -> None:
+        self._masks_by_address = masks_by_address
         self.wave_size, self._all_lanes = wave_size, (1 << wave_size) - 1
         self._results: dict[Hashable, Value] = {}
         self._roots: dict[Hashable, Term] = {}
@@ -151,7 +152,7 @@ class Values:
             return function(*arguments) & ONES
         if function is alu.select:
             return self._select(*arguments)
-        if Bits in types or (function in alu.MERGES and not types <= {int, Term}):
+        if Bits in types or (function in alu.MERGES and _is_mixed(arguments)):
             if (known := moved(self, function, arguments)) is not None:
                 return known
             return self.apply(function, *(None if isinstance(a, Bits) else a for a in arguments))
@@ -207,6 +208,13 @@ class Values:
     def _select(self, condition: Value, if_set: Value, if_clear: Value) -> Value:
         if isinstance(condition, int):
             return if_set if condition else if_clear
+        unknown = not (isinstance(condition, Lanes) and condition.exact)
+        if (
+            unknown
+            and self._masks_by_address
+            and (found := masked(self, condition, if_set, if_clear))
+        ):
+            return found
         rows = zip(*map(self.items, (condition, if_set, if_clear)), strict=True)
         return self.lanes(
             (a if c else b) if isinstance(c, int) else a if a == b else None for c, a, b in rows
@@ -320,6 +328,12 @@ class Values:
                 )  # fmt: skip
             self._results[key] = result
         return self._results[key]
+
+
+def _is_mixed(arguments: tuple[Value, ...]) -> bool:
+    """Say whether some values give neither numbers nor a term when they are combined."""
+    numbers = all(isinstance(a, int) or (isinstance(a, Lanes) and a.exact) for a in arguments)
+    return not (numbers or all(isinstance(a, int | Term) for a in arguments))
 
 
 def _extremes_of(function: Function, arguments: tuple[int | Term, ...]) -> tuple[int, int]:
