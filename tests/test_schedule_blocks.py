@@ -45,6 +45,7 @@ def test_independent_instructions_come_in_either_order():
         ".set X, 1",
         ".p2align 4",
         ".if 1\n.endif",
+        "#pragma once",
         "s_barrier",
         "s_setprio 1",
         "s_sleep 1",

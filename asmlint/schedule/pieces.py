@@ -20,7 +20,7 @@ from asmlint.syntax.source import LABEL, strip_comment
 
 _LOCATION = re.compile(r"\s*\.loc\s")
 # Lines of the C preprocessor, and what compilers write at the start of a block.
-_FIXED_COMMENT = re.compile(r"\s*(#|; %bb\.)")
+_FIXED_COMMENT = re.compile(r"\s*(#\s*(if|el|endif|define|undef|include|line|pragma|\d)|; %bb\.)")
 _WORD = re.compile(r"\s*([\w.$]+)(\s*=)?")
 _HARMLESS = (*CONDITIONALS, ".rept", ".irp", ".irpc", ".endr", ".exitm")
 _HINTS = ("s_setprio", "s_sleep", "v_nop")  # they change timing alone, so a stream may have them

@@ -70,15 +70,17 @@ def _fillings(request: Request, found: Sequence[Finding]) -> Iterator[types.Code
     hazards = [finding for finding in found if finding.family == "hazard"][:_GAPS_AT_ONCE]
     if not (hazards and (context := request.snapshot.study.context)):
         return
-    is_short, filler = len(context.code.ops) <= _LINTED_AT_ONCE, Filler(context)
-    for finding in hazards if is_short or _resolves_edits(request) else ():
+    # The plain fix is in the same answer, and must not wait for a slow check.
+    at_once = len(context.code.ops) <= _LINTED_AT_ONCE and not request.snapshot.pending
+    filler = Filler(context)
+    for finding in hazards if at_once or _resolves_edits(request) else ():
         if (filling := filler.fill(finding)) is None:
             continue
         action = _quick(request, finding, filling.title, ())
-        action.edit = _linted_edit(request, filling) if is_short else None
+        action.edit = _linted_edit(request, filling) if at_once else None
         document = request.snapshot.document
         action.data = {"uri": document.uri, "version": document.version, "gap": finding.line}
-        if action.edit or not is_short:
+        if action.edit or not at_once:
             yield action
 
 
