@@ -133,7 +133,9 @@ async def test_a_gap_is_filled_from_both_sides_and_the_rest_is_padded(editor):
     above, below = "v_mov_b32 v8, 0\n", "v_mov_b32 v9, 0\n"
     first, second = "v_readfirstlane_b32 s4, v0\n", "v_readlane_b32 s5, v0, s4\n"
     uri = editor.open(HEADER + above + first + second + below)
-    await choose(editor, uri, "move 2 instructions before line 4, and insert `s_nop 1`")
+    [action] = await fillings(editor, uri)
+    assert action.title.endswith("move 2 instructions before line 4, and insert `s_nop 1`")
+    editor.apply(action.edit)
     assert editor.texts[uri] == f"{HEADER}{first}{below}{above}s_nop 1\n{second}"
     assert await editor.codes(uri) == []
 
