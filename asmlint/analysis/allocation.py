@@ -76,7 +76,7 @@ def unwritten_reads(kernel: Kernel) -> dict[int, int]:
         return -1 if block.leaves else written
 
     excused = _set_at_launch(kernel) | _idle(kernel)
-    if any(op.kind.opcode == "s_setpc_b64" for op in kernel.distinct_ops):
+    if kernel.ops_where("s_setpc_b64"):
         # Computed jumps may join code in orders that the graph lacks.
         excused = reduce(or_, (op.writes for op in ops), excused)
     solve(kernel.blocks, excused, transfer, or_)

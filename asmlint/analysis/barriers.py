@@ -51,6 +51,11 @@ def role_of(op: Op) -> Role | None:
     return role
 
 
+def roles_in(kernel: Kernel) -> dict[Op, Role]:
+    """Return a kernel's barrier instructions."""
+    return {op: role for op in kernel.ops_where("|".join(_ROLES)) if (role := role_of(op))}
+
+
 def open_places(kernel: Kernel) -> set[Place]:
     """Return the places that may lie between a signal and its wait, where no barrier can go."""
     ops = kernel.code.ops
@@ -66,6 +71,6 @@ def open_places(kernel: Kernel) -> set[Place]:
                 found.add(Place(index, below=True))
         return is_open
 
-    if any(role_of(op) is Role.SIGNAL for op in kernel.distinct_ops):
+    if Role.SIGNAL in roles_in(kernel).values():
         solve(kernel.blocks, False, transfer, or_)
     return found

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections import deque
+from functools import lru_cache
 
 from asmlint.analysis.dataflow import solve
 from asmlint.analysis.hazard_rules import HazardRules
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
 from asmlint.program.places import Step
+from asmlint.syntax.statements import MEMO_SIZE
 
 # The instructions that still matter, each with the wait states since it on the shortest path.
 Recent = dict[int, int]
@@ -23,12 +26,43 @@ def _nearest(one: Recent, other: Recent) -> Recent:
     return one | {index: min(gap, one.get(index, gap)) for index, gap in other.items()}
 
 
+class _Facts(dict[Op, tuple[int, int, int]]):
+    """An instruction's registers, and for how long and to which registers it matters."""
+
+    def __init__(self, rules: HazardRules) -> None:
+        self._rules = rules
+
+    def __missing__(self, op: Op) -> tuple[int, int, int]:
+        if len(self) > MEMO_SIZE:
+            self.clear()
+        # The lowest bit makes an instruction with no registers meet one that concerns all.
+        facts = self[op] = op.reads | op.writes or 1, *self._rules.reach(op)
+        return facts
+
+
+class _Needs(dict[tuple[Op, Op], int]):
+    """The most wait states that any row asks of a pair."""
+
+    def __init__(self, rules: HazardRules) -> None:
+        self._rules = rules
+
+    def __missing__(self, pair: tuple[Op, Op]) -> int:
+        if len(self) > MEMO_SIZE:
+            self.clear()
+        demands = self._rules.demands(*pair)
+        most = self[pair] = max([demand.needed for demand in demands]) if demands else 0
+        return most
+
+
+@lru_cache(maxsize=8)
+def _memos(rules: HazardRules) -> tuple[_Facts, _Needs]:
+    return _Facts(rules), _Needs(rules)
+
+
 class _Search:
     def __init__(self, kernel: Kernel, rules: HazardRules) -> None:
         self.kernel, self.rules, self.ops = kernel, rules, kernel.code.ops
-        used = kernel.distinct_ops
-        # The lowest bit makes an instruction with no registers meet one that concerns all.
-        self.facts = {op: (op.reads | op.writes or 1, *rules.reach(op)) for op in used}
+        self.facts, self.needs = _memos(rules)
         self.found: dict[Step, set[int]] = {}
         self.own: dict[Block, tuple[Recent, int]] = {}
 
@@ -42,14 +76,14 @@ class _Search:
 
     def _within(self, block: Block) -> tuple[Recent, int]:
         """Check a block's own pairs. Return what it leaves, and the wait states it is worth."""
-        facts, demands = self.facts, self.rules.demands
+        facts, needs = self.facts, self.needs
         window: deque[tuple[int, int, int, int]] = deque()
         ops, now = self.ops, 0
         for index in range(block.start, block.stop):
             op = ops[index]
             touched, reach, watched = facts[op]
             for expiry, registers, earlier, since in window:
-                if expiry > now and registers & touched and demands(ops[earlier], op, now - since):
+                if expiry > now and registers & touched and needs[ops[earlier], op] > now - since:
                     self.found.setdefault((block, index), set()).add(earlier)
             now += op.states
             while window and window[0][0] <= now:
@@ -76,6 +110,6 @@ class _Search:
             if gap >= reach:
                 return
             op = self.ops[index]
-            if watched & self.facts[op][0] and self.rules.demands(first, op, gap):
+            if watched & self.facts[op][0] and self.needs[first, op] > gap:
                 self.found.setdefault((block, index), set()).add(earlier)
             gap += op.states

@@ -15,7 +15,7 @@ def polling_read(kernel: Kernel) -> int | None:
     for block in kernel.blocks:
         if block.loops:
             loops[block.loops[-1]] += range(block.start, block.stop)
-    if any("reads_lds_direct" in op.kind.tags for op in kernel.distinct_ops):
+    if kernel.ops_where("reads_lds_direct"):
         for block in kernel.blocks:  # a flag that is compared in place needs no loop of its own
             ops = kernel.code.ops[block.start : block.stop]
             for at, op in enumerate(ops):

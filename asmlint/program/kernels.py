@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from itertools import chain
 from operator import or_
 
+from asmlint.isa.selectors import matches
 from asmlint.isa.targets import MAX_WORKGROUP_SIZE, Processor
 from asmlint.program.code import Code
 from asmlint.program.graph import Block, GraphBuilder
 from asmlint.program.jumps import Jumps, find_jumps
-from asmlint.program.ops import Op
+from asmlint.program.ops import Kind, Op
 from asmlint.program.vgpr_windows import Windows
 from asmlint.syntax.source import Problem
 from asmlint.syntax.unit import KernelMetadata, Unit, WorkgroupSize
@@ -36,9 +40,26 @@ class Kernel:
         return set().union(*(self.code.ops[block.start : block.stop] for block in self.blocks))
 
     @cached_property
+    def _by_kind(self) -> dict[Kind, list[Op]]:
+        found: dict[Kind, list[Op]] = defaultdict(list)
+        for op in self.distinct_ops:
+            found[op.kind].append(op)
+        return found
+
+    def ops_where(self, selector: str) -> list[Op]:
+        """Return those of its different instructions that a selector names."""
+        groups = (ops for kind, ops in self._by_kind.items() if matches(selector, kind.tags))
+        return list(chain.from_iterable(groups))
+
+    def indices_of(self, ops: Iterable[Op]) -> list[int]:
+        """Return where some of its instructions are."""
+        wanted, every = set(ops), self.code.ops
+        return [index for index in self.indices if every[index] in wanted] if wanted else []
+
+    @cached_property
     def indices(self) -> list[int]:
         """Where its instructions are, each once and in order."""
-        return sorted({i for block in self.blocks for i in range(block.start, block.stop)})
+        return sorted(set().union(*(range(block.start, block.stop) for block in self.blocks)))
 
     @cached_property
     def registers(self) -> int:
@@ -62,7 +83,9 @@ class Kernel:
         """Whether it looks at no work-item id but x."""
         if not self.descriptor.get("system_vgpr_workitem_id"):
             return True
-        return self.code.processor.packed_ids and not any(map(_unpacks_ids, self.distinct_ops))
+        return self.code.processor.packed_ids and not any(
+            map(_unpacks_ids, self.ops_where("v_bfe_u32|v_lshrrev_b32"))
+        )
 
 
 @dataclass

@@ -61,16 +61,21 @@ def _about(
 
 def _control_flow(context: Context, kernel: Kernel) -> Iterator[Report]:
     ops = context.code.ops
-    indices = kernel.indices
-    if words := [i for i in indices if "opaque" in ops[i].kind.tags and ops[i].size]:
+    if words := kernel.indices_of(op for op in kernel.ops_where("opaque") if op.size):
         size = counted(sum(ops[index].size for index in words), "byte")
         reason = context.code.unit.undecoded_because
         why = reason or f"they are not instructions of {context.target.name}"
         message = f"{size} of machine code went unchecked: {why}"
         yield _about(
-            context, MACHINE_CODE, words, message, bool(reason) or 2 * len(words) > len(indices)
+            context,
+            MACHINE_CODE,
+            words,
+            message,
+            bool(reason) or 2 * len(words) > len(kernel.indices),
         )
-    if indexed := [index for index in indices if ops[index].kind.opcode.startswith(_INDEXING)]:
+    if indexed := kernel.indices_of(
+        op for op in kernel.ops_where("salu|valu") if op.kind.opcode.startswith(_INDEXING)
+    ):
         message = (
             f"registers are chosen at run time in {counted(len(indexed), 'place')}; hazards and "
             "waits were checked only for the registers that are named there"

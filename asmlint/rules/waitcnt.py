@@ -133,7 +133,7 @@ def _weak_wait(context: Context, load: int, use: int, counter: Counter) -> Itera
 
 def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
     code = context.code
-    if not any("lds_dma" in op.kind.tags for op in kernel.distinct_ops):
+    if not kernel.ops_where("lds_dma"):
         return
     from asmlint.analysis.dma import own_overlaps
 

@@ -14,6 +14,7 @@ from asmlint.isa.alu import signed
 from asmlint.isa.counters import Queue
 from asmlint.isa.lds import DMA_SHAPES, DS_SHAPES, NO_SHAPE, Shape, Use
 from asmlint.isa.selectors import matches
+from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Kind, Op
 
 _LARGEST_OFFSET = 255 * 8 * 64
@@ -37,6 +38,11 @@ def shape_of(op: Op) -> Shape | None:
     if op.form is None or op.kind.tags.isdisjoint(("ds", "lds_dma")):
         return None
     return _shape_of_kind(op.kind, op.registers("data0").bit_count())
+
+
+def shapes_in(kernel: Kernel) -> dict[Op, Shape]:
+    """Return a kernel's instructions that access LDS."""
+    return {op: shape for op in kernel.ops_where("ds|lds_dma") if (shape := shape_of(op))}
 
 
 def offsets_of(op: Op, shape: Shape) -> tuple[int, ...] | None:
@@ -152,10 +158,12 @@ class Accesses:
         if shape.lane_stride and isinstance(address, int):
             address, shift = 0, address % (1 << (self._lds_bytes - 1).bit_length())
         key = address, mask.likely, shape
-        if key not in self._placed:
-            self._placed[key] = self._place(address, mask.likely, shape)
+        try:
+            placed = self._placed[key]
+        except KeyError:
+            placed = self._placed[key] = self._place(address, mask.likely, shape)
         lanes_unknown = mask.may and not mask.likely
-        if (placed := self._placed[key]) is None or offsets is None or lanes_unknown:
+        if placed is None or offsets is None or lanes_unknown:
             self.unresolved.add(index)
             return queue
         certain = mask.may == mask.must and not guessing
@@ -195,15 +203,19 @@ class Accesses:
             return queue
         access = self._made.get((index, pattern, lowest))
         if access is None:
-            starts = tuple([lowest + offset for offset in offsets])
-            low, dwords = max(min(starts) >> 2, 0), 0
-            for start in starts:
-                dwords |= _shifted(pattern.dwords[start % 4 > 0], (start >> 2) - low)
+            starts: tuple[int, ...] = (lowest + offsets[0],)
+            low, dwords = starts[0] >> 2, pattern.dwords[starts[0] % 4 > 0]
+            if low < 0 or len(offsets) > 1:
+                starts = tuple([lowest + offset for offset in offsets])
+                low, dwords = max(min(starts) >> 2, 0), 0
+                for start in starts:
+                    dwords |= _shifted(pattern.dwords[start % 4 > 0], (start >> 2) - low)
             if low + dwords.bit_length() > (end := (window + self._lds_bytes) // 4):
                 dwords &= (1 << max(end - low, 0)) - 1
             certain &= not (window or pattern.ranged or optional)
             access = Access(index, shape, queue, pattern, starts, low, dwords, window, certain)
-            known.append(self._made.setdefault((index, pattern, lowest), access))
+            self._made[index, pattern, lowest] = access
+            known.append(access)
         return access
 
     def _place(self, address: Value, lanes: int, shape: Shape) -> _Placed | None:

@@ -18,6 +18,7 @@ from asmlint.program.graph import Block
 from asmlint.program.ops import Op
 
 _REMEMBERED_BARRIERS = 4
+_new = tuple.__new__  # several times as fast as calling a named tuple
 
 
 class Unfinished(NamedTuple):
@@ -89,7 +90,7 @@ class Activity:
 
     def _passing(self, barrier: int) -> list[Unfinished]:
         return [
-            Unfinished(access, (*barriers[1 - _REMEMBERED_BARRIERS :], (barrier, age)), age)
+            _new(Unfinished, (access, (*barriers[1 - _REMEMBERED_BARRIERS :], (barrier, age)), age))
             for age, (access, barriers, _) in self._all_in_flight()
         ]
 
@@ -110,7 +111,7 @@ class Activity:
         transfers = self._transfers
         moving: int | None = None  # the dwords that DMA has yet to reach, once worked out
         for event in chain.from_iterable(segment.events for segment in segments):
-            if isinstance(event, Access):
+            if type(event) is Access:
                 if dma := event.shape.dma:
                     transfers.add((event.queue, event.shape.use))
                 if len(transfers) > dma:
@@ -119,7 +120,7 @@ class Activity:
                     if moving >> event.low & event.dwords:
                         self._note_overlap(event)
                 accesses.append(event)
-                queues[event.queue].append(Unfinished(event, ()))
+                queues[event.queue].append(_new(Unfinished, (event, (), 0)))
                 if dma:
                     moving = None if moving is None else moving | event.footprint
                     issued[event.queue].append(len(accesses))
@@ -132,8 +133,9 @@ class Activity:
                     count = (event.waits or {}).get(queue.counter)
                     if count is not None and count < len(entries):
                         del entries[: len(entries) - count]
-                        moving = None if any(queue is q for q, _ in transfers) else moving
-            else:
+                        if moving is not None and any(queue is q for q, _ in transfers):
+                            moving = None
+            elif not isinstance(event, Access):
                 self._meet(event)
 
     def _meet(self, event: Signal | Meeting) -> None:

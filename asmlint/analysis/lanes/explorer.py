@@ -6,17 +6,18 @@ is dropped a few barriers after the last thing that was new. That finds faults; 
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Protocol
 
-from asmlint.analysis.barriers import Role, role_of
-from asmlint.analysis.lanes.accesses import Accesses, Segment, shape_of
+from asmlint.analysis.barriers import Role, role_of, roles_in
+from asmlint.analysis.lanes.accesses import Accesses, Segment, shapes_in
 from asmlint.analysis.lanes.behaviour import LdsBehaviour, Lopsided, Unpaired
 from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
 from asmlint.analysis.lanes.formulas import Inputs
+from asmlint.analysis.lanes.goals import Goals, distances
 from asmlint.analysis.lanes.launching import first_registers
 from asmlint.analysis.lanes.lowering import CONDITION, Assignment
 from asmlint.analysis.lanes.meetings import Precedence, Tally, UnmatchedError
@@ -76,20 +77,19 @@ class _Path:
 def explore(kernel: Kernel) -> LdsBehaviour:
     """Recover a kernel's LDS accesses. With no workgroup size, only the first wave is run."""
     ops = kernel.code.ops
-    used = kernel.distinct_ops
-    touching = {op: shape for op in used if (shape := shape_of(op))}
+    touching = shapes_in(kernel)
     holders = {
         block: indices
         for block in kernel.blocks
         if (indices := [i for i in range(block.start, block.stop) if ops[i] in touching])
     }
-    aperture = any("shared_base" in op.statement.text for op in used)
+    aperture = any("shared_base" in op.statement.text for op in kernel.distinct_ops)
     behaviour = LdsBehaviour(
         sorted({index for found in holders.values() for index in found}),
         any(shape.use is not Use.READ for shape in touching.values()),
         [index for index in kernel.indices if "flat" in ops[index].kind.tags] if aperture else [],
     )
-    if kernel.launched and (holders or any(map(role_of, used))):
+    if kernel.launched and (holders or roles_in(kernel)):
         _Explorer(kernel, behaviour, set(holders)).run()
     return behaviour
 
@@ -122,7 +122,7 @@ class _Explorer:
         self.probe = probe
         self.kernel, self.behaviour, self.ops = kernel, behaviour, kernel.code.ops
         # Asynchronous transfers are turned off lane by lane, with an address that is out of range.
-        asynchronous = any("async_cnt" in op.kind.tags for op in kernel.distinct_ops)
+        asynchronous = bool(kernel.ops_where("async_cnt"))
         self.values = Values(kernel.code.processor.wave_size, masks_by_address=asynchronous)
         self.accesses = Accesses(self.values, kernel.code.processor.lds_bytes)
         self.slice = take_slice(kernel, extra or {})
@@ -133,25 +133,18 @@ class _Explorer:
         self.activities: dict[tuple[Carried, tuple[Segment, ...], int | None], Activity] = {}
         self.picks: dict[tuple[Block, int], Block] = {}
         self.seen: dict[tuple[Activity, ...], Epoch] = {}
-        lining_up = set(filter(role_of, kernel.distinct_ops))
+        lining_up = set(roles_in(kernel))
+        self.splits_barriers = any(role_of(op) is not Role.WHOLE for op in lining_up)
         barriers = {
             b for b in kernel.blocks if not lining_up.isdisjoint(self.ops[b.start : b.stop])
         }
-        self.relevant = _distances(holders | barriers)  # past these, a wave is as good as ended
-        self.unreached = holders
-        self.untaken = {b: set(b.successors) for b in self.relevant if len(b.successors) > 1}
-        self.forks = set(self.untaken)  # the blocks that have an edge still untaken
-        self._to_unreached: dict[Block, int] | None = None
+        self.relevant = distances(holders | barriers)  # past these, a wave is as good as ended
+        forks = (block for block in self.relevant if len(block.successors) > 1)
+        self.goals = Goals(holders, forks, probe.goals if probe else set())
+        self.leading_to = cache(lambda block: distances({block}))
         self.patience = PATIENCE
         size = sum(block.stop - block.start for block in kernel.blocks)
         self.budget = max(LEAST_STEPS, STEPS_PER_INSTRUCTION * size) // (4 if probe else 1)
-
-    @property
-    def to_unreached(self) -> dict[Block, int]:
-        if self._to_unreached is None:
-            lasting = self.probe.goals if self.probe else set()
-            self._to_unreached = _distances(self.unreached | self.forks | lasting)
-        return self._to_unreached
 
     def run(self) -> None:
         self.waiting.append(self._first_path())
@@ -183,7 +176,7 @@ class _Explorer:
             if not live:
                 return
             if path.idle > IDLE_BARRIERS:
-                if self.patience <= 0 or not any(block in self.to_unreached for block in live):
+                if self.patience <= 0 or not any(map(self.goals.lie_ahead_of, live)):
                     return
                 self.patience -= 0 if self.probe else 4 if decided else 1
 
@@ -191,13 +184,16 @@ class _Explorer:
         """Run a wave to its next barrier, and return it; or to its end."""
         while (block := wave.block) and self.budget > 0:
             checkpoint()
-            steps, position = self.steps[block], wave.position
+            steps, position, registers = self.steps[block], wave.position, wave.registers
             try:
                 for position in range(wave.position, len(steps)):
-                    if (barrier := steps[position](wave)) is not None:
+                    destination, results, work = steps[position]
+                    if results is not None:
+                        registers[destination] = results[work(registers)]
+                    elif (barrier := work(wave)) is not None:
                         self.budget -= position + 1 - wave.position
                         wave.position = position + 1
-                        return barrier
+                        return int(barrier)
             except UndecidedError as undecided:
                 wave.position = position
                 self._choose(path, wave, block, undecided.condition)
@@ -205,8 +201,9 @@ class _Explorer:
             self.budget -= len(steps) + 1 - wave.position
             if self.probe:
                 wave.mark = self.probe.after(block, wave.mark)
-            if block in self.unreached:
-                self._progress(block, self.unreached)
+            if block in self.goals.unreached:
+                self.goals.unreached.remove(block)
+                self.patience = PATIENCE
             self._enter(wave, block, self._successor(wave, block))
         return None
 
@@ -223,7 +220,7 @@ class _Explorer:
                 return next((after for after in block.jumps if after.start == landing), None)
             key = block, wave.visit(block)  # waves in step go the same way
             if key not in self.picks:
-                self.picks[key] = min(block.jumps, key=lambda b: self.to_unreached.get(b, math.inf))
+                self.picks[key] = self.goals.nearest(block.jumps)
             return self.picks[key]
         return block.jumps[0] if block.jumps else None if conditional else block.fallthrough
 
@@ -231,10 +228,8 @@ class _Explorer:
         return condition == alu.BRANCHES.get(self.ops[block.stop - 1].kind.opcode, ("", True))[1]
 
     def _enter(self, wave: Wave, before: Block, block: Block | None) -> None:
-        if block and block in self.untaken.get(before, ()):
-            self.untaken[before].remove(block)
-            if not self.untaken[before]:
-                self._progress(before, self.forks)
+        if block and before in self.goals.untaken and self.goals.take(before, block):
+            self.patience = PATIENCE
         if block is None or block not in self.relevant:
             wave.block, wave.last = None, None if before.leaves else block or before
             return
@@ -247,10 +242,6 @@ class _Explorer:
                 self._forget_changes(wave, block, trip)
             if trip > LONG_LOOP + 2 * PERIOD:  # it waits for something that the text does not show
                 wave.block = None
-
-    def _progress(self, block: Block, goals: set[Block]) -> None:
-        goals.remove(block)
-        self._to_unreached, self.patience = None, PATIENCE
 
     def _forget_changes(self, wave: Wave, head: Block, trip: int) -> None:
         earlier = wave.snapshots.get(head) if trip >= LONG_LOOP else None
@@ -315,8 +306,8 @@ class _Explorer:
                 return (taken,)
             after = next(iter(block.jumps), None) if self._jumps(block, way) else block.fallthrough
             stays = after is not None and overstayed and block.loops[-1] in after.loops
-            new = after in self.untaken.get(block, ())
-            return stays, not new, after is None or after not in self.to_unreached, taken
+            new = after in self.goals.untaken.get(block, ())
+            return stays, not new, after is None or not self.goals.lie_ahead_of(after), taken
 
         return sorted((False, True), key=rank)
 
@@ -328,15 +319,14 @@ class _Explorer:
         waiting = [(n, barrier) for n, barrier in enumerate(path.arrived) if barrier is not None]
         for number, barrier in waiting:
             passed = path.waves[number].barriers
-            passed[barrier] = passed.get(barrier, 0) + 1
+            passed[barrier] = (passed[barrier] or 0) + 1
         for number, wave in enumerate(path.waves if waiting and self.budget > 0 else ()):
             other = path.waves[waiting[0][0]]
             ended = wave.last if wave.trail and wave.signalled is None else None
-            if ended and other.block and other.block in _distances({ended}):
-                extra = (
-                    at for at, times in other.barriers.items() if times > wave.barriers.get(at, 0)
-                )
-                unmet = frozenset(wave.barriers.keys() - other.barriers.keys())
+            if ended and other.block and other.block in self.leading_to(ended):
+                own, others = wave.barriers.whole(), other.barriers.whole()
+                extra = (at for at, times in others.items() if times > own.get(at, 0))
+                unmet = frozenset(own.keys() - others.keys())
                 self.behaviour.lopsided.setdefault(
                     next(extra, waiting[0][1]),
                     Lopsided(
@@ -345,7 +335,7 @@ class _Explorer:
                 )
 
     def _close_epoch(self, path: _Path) -> None:
-        activities, routes = {}, {}
+        activities, trails = {}, {}
         for number, (wave, barrier) in enumerate(zip(path.waves, path.arrived, strict=True)):
             if wave.trail:
                 key = (
@@ -358,21 +348,24 @@ class _Explorer:
                     self.budget -= 2 * len(activity.accesses)
                 stop = wave.trail[-1].stop if barrier is None else barrier
                 activities[number] = activity
-                routes[number] = Route(tuple(wave.trail), wave.resumed_at, stop)
+                trails[number] = wave.trail, wave.resumed_at, stop
                 wave.carried, wave.segments, wave.resumed_at = activity.left, [], stop + 1
                 # A wave that signals and ends can leave accesses for the next epoch to meet.
                 wave.trail = wave.trail[-1:] if key[2] is not None else []
                 wave.resumed_at -= barrier is None
                 wave.signalled = None
         barriers = {barrier for barrier in path.arrived if barrier is not None}
-        self._pair_halves(path, activities)
+        if self.splits_barriers:
+            self._pair_halves(path, activities)
         path.arrived, path.choices, path.idle = [], {}, path.idle + 1
         if (together := tuple(activities.values())) not in self.seen:
+            routes = {n: Route(tuple(trail), *ends) for n, (trail, *ends) in trails.items()}
             self.seen[together] = Epoch(activities, routes)
             path.idle = 0
             self.behaviour.epochs.append(self.seen[together])
         epoch = self.seen[together]
-        self._order_meetings(path, epoch)
+        if self.splits_barriers:
+            self._order_meetings(path, epoch)
         if path.last:
             for crossed in path.last[1]:
                 self.behaviour.crossings.setdefault(crossed, set()).add((path.last[0], epoch))
@@ -399,15 +392,3 @@ class _Explorer:
                 epoch.precedence = epoch.precedence or Precedence(stops)
             except UnmatchedError as error:
                 self.behaviour.unfollowed.add(error.at)
-
-
-def _distances(goals: set[Block]) -> dict[Block, int]:
-    """Return the blocks that lead to any of the goals, with the number of edges on the way."""
-    distances = dict.fromkeys(goals, 0)
-    order = list(goals)
-    for block in order:
-        for before in block.predecessors:
-            if before not in distances:
-                distances[before] = distances[block] + 1
-                order.append(before)
-    return distances

@@ -16,6 +16,7 @@ Inputs = dict[Term, int]  # absent means 0
 STEPS_PER_REPAIR = 40
 _GUESSES_PER_STEP = 3
 _REPAIRS = 8
+_CASES_KEPT = 128
 _HALF = 1 << 31
 
 
@@ -57,8 +58,10 @@ class Formula:
 
     def case(self, inputs: Inputs) -> Case:
         """Return the term's value for some inputs."""
-        key = tuple(map(inputs.get, self.roots, self._zeros))
+        key = (*map(inputs.get, self.roots, self._zeros),)
         if (found := self._cases.get(key)) is None:
+            if len(self._cases) >= _CASES_KEPT:
+                self._cases.clear()
             cells = [*key, *self._constants]
             for function, fetch in self._steps:
                 cells.append(function(*fetch(cells)) & ONES)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from operator import and_, or_
 from typing import NamedTuple
 
-from asmlint.analysis.barriers import role_of
+from asmlint.analysis.barriers import role_of, roles_in
 from asmlint.analysis.dataflow import solve
-from asmlint.analysis.lanes.accesses import shape_of
+from asmlint.analysis.lanes.accesses import shape_of, shapes_in
 from asmlint.analysis.lanes.lowering import CONDITION, UNKNOWN, Assignment, Lowerer
 from asmlint.analysis.lanes.tiles import descriptor_cells
 from asmlint.isa import alu, registers
@@ -23,6 +23,7 @@ from asmlint.syntax.values import Call, Name, Register
 
 _INDEXED = ("SRC0", "SRC1", "SRC2", "DST")
 _ANY_MODE = 15
+_REGISTERS = registers.span(0, registers.AGPR0 + 256)
 
 
 class Kept(NamedTuple):
@@ -65,15 +66,16 @@ def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
     lowerer = Lowerer(
         kernel.code, any(map(descriptor.get, ("private_segment_fixed_size", "uses_dynamic_stack")))
     )
-    used = kernel.distinct_ops
-    addresses = {op: cells for op in used if (cells := _operands_needed(op))}
-    spills = {op for op in used if "store" in op.kind.tags and lowerer.is_spill(op)}
-    partial, indexed = _under_partial_exec(kernel, used), _under_indexing(kernel, used)
+    addresses = {op: _operands_needed(op) for op in (*shapes_in(kernel), *roles_in(kernel))}
+    spills = set(filter(lowerer.is_spill, kernel.ops_where("store scratch|mubuf")))
+    partial, indexed = _under_partial_exec(kernel), _under_indexing(kernel)
     kept: dict[Block, dict[int, list[Kept]]] = {}
     assumed: dict[int, list[Assignment]] = defaultdict(list)
     for place, cell, value in assumed_values(kernel):
         key = place.at if place.below else ~place.at
         assumed[key].append(Assignment(cell, alu.copy, (lowerer.cell_of(value),)))
+
+    notable, marked = {*addresses, *spills}, {max(key, ~key) for key in (*assumed, *extra)}
 
     def need(index: int, assignments: list[Assignment], needed: int, block: Block) -> int:
         masked = index in partial and "salu" not in ops[index].kind.tags
@@ -88,7 +90,7 @@ def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
                 if on_lanes or (index >= 0 and lowerer.is_spill(ops[index])):
                     needed |= EXEC
                 kept[block].setdefault(index, []).insert(0, Kept(assignment, on_lanes))
-        return needed & registers.span(0, registers.AGPR0 + 256)
+        return needed & _REGISTERS
 
     def transfer(block: Block, needed: int) -> int:
         kept[block] = {}
@@ -97,6 +99,8 @@ def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
             needed = need(last, lowerer.branch_condition(ops[last]), needed | 1 << CONDITION, block)
         for index in range(last, block.start - 1, -1):
             op = ops[index]
+            if not (op.writes & needed or op in notable or index in marked):
+                continue
             if index in extra:
                 needed = need(index, [extra[index]], needed | 1 << extra[index][0], block)
             if index in assumed:
@@ -115,7 +119,7 @@ def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
     return Slice(kept, list(lowerer.constants))
 
 
-def _under_indexing(kernel: Kernel, used: set[Op]) -> dict[int, int]:
+def _under_indexing(kernel: Kernel) -> dict[int, int]:
     """Return the instructions that `s_set_gpr_idx_on` applies to, with its mode."""
     found: dict[int, int] = {}
 
@@ -128,7 +132,7 @@ def _under_indexing(kernel: Kernel, used: set[Op]) -> dict[int, int]:
                 found[index] = mode
         return mode
 
-    if any(op.kind.opcode == "s_set_gpr_idx_on" for op in used):
+    if kernel.ops_where("s_set_gpr_idx_on"):
         solve(kernel.blocks, 0, transfer, lambda one, other: one if one == other else _ANY_MODE)
     return found
 
@@ -140,12 +144,12 @@ def _index_mode(op: Op) -> int:
     return mode if isinstance(mode, int) else _ANY_MODE
 
 
-def _under_partial_exec(kernel: Kernel, used: set[Op]) -> set[int]:
+def _under_partial_exec(kernel: Kernel) -> set[int]:
     """Return the instructions at which EXEC is not sure to be full."""
     found: set[int] = set()
     ops = kernel.code.ops
     lanes = registers.span(EXEC_LO, kernel.code.processor.wave_size // 32)
-    writers = {op for op in used if op.writes & registers.SCALAR}
+    writers = {op for op in kernel.distinct_ops if op.writes & registers.SCALAR}
 
     def transfer(block: Block, ones: int) -> int:
         full = ones & lanes == lanes

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-from asmlint.analysis.barriers import Role, role_of
+from asmlint.analysis.barriers import Role, roles_in
 from asmlint.analysis.lanes.accesses import Accesses, Event, Segment, Signal, offsets_of, shape_of
 from asmlint.analysis.lanes.lowering import CONDITION
 from asmlint.analysis.lanes.named_barriers import meeting_at
@@ -21,8 +22,18 @@ from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 
-# A step returns the index of a barrier if the wave has reached one.
-Step = Callable[[Wave], "int | None"]
+_Action = Callable[[Wave], "int | None"]
+
+
+class Step(NamedTuple):
+    """`registers[destination] = results[work(registers)]`, or else with no results `work(wave)`.
+
+    The latter returns the index of a barrier if the wave has reached one.
+    """
+
+    destination: int
+    results: dict[Any, Value] | None
+    work: Callable[[Any], Any]
 
 
 class _Site(NamedTuple):
@@ -41,15 +52,16 @@ class Compiler(dict[Block, list[Step]]):
     def __init__(self, kernel: Kernel, kept: Slice, values: Values, accesses: Accesses) -> None:
         self._ops, self._slice = kernel.code.ops, kept
         self._values, self._accesses = values, accesses
-        used = kernel.distinct_ops
+        self._results: dict[object, _Results] = {}
         self.unfollowed: set[int] = set()  # the barrier operations that could not be followed
-        dma = {queue for op in used if "lds_dma" in op.kind.tags for queue in op.kind.queues}
+        dma = {queue for op in kernel.ops_where("lds_dma") for queue in op.kind.queues}
         self._queues = {
             kernel.code.processor.counters.lds,
             *(q for q in dma if not q.holds_sources),
         }
-        self._events = {op: events for op in used if (events := self._events_of(op))}
-        self._roles = {op: role for op in used if (role := role_of(op))}
+        counted = (op for op in kernel.distinct_ops if op.kind.queues or op.waits)
+        self._events = {op: events for op in counted if (events := self._events_of(op))}
+        self._roles = roles_in(kernel)
 
     def _events_of(self, op: Op) -> list[_Site | Queue | Op]:
         queues = [queue for queue in op.kind.queues if queue in self._queues]
@@ -66,46 +78,48 @@ class Compiler(dict[Block, list[Step]]):
 
         def flush() -> None:
             if run:
-                steps.append(self._record(tuple(run), sorted(cells)))
+                steps.append(Step(0, None, self._record(tuple(run), sorted(cells))))
             run.clear()
             cells.clear()
 
         def assign(key: int) -> None:
-            for one in kept.get(key, ()):
+            for one in kept[key]:
                 if one.assignment.destination in cells:
                     flush()
                 steps.append(self._assign(one))
 
         for index in range(block.start, block.stop):
-            assign(~index)
+            if ~index in kept:
+                assign(~index)
             op = self._ops[index]
             for event in self._events.get(op, ()):
                 if not isinstance(event, _Site):
                     run.append(event)
                 elif event.shape.tile:
                     flush()
-                    steps.append(self._transfer(index, event.shape, event.queue))
+                    steps.append(Step(0, None, self._transfer(index, event.shape, event.queue)))
                 else:
                     run.append(_Site(index, *event[1:]))
                     cells.update((event.cell, EXEC_LO, EXEC_LO + 1))
             if op in self._roles:
                 flush()
-                steps.append(self._barrier(index, self._roles[op]))
-            assign(index)
+                steps.append(Step(0, None, self._barrier(index, self._roles[op])))
+            if index in kept:
+                assign(index)
         flush()
         if "conditional" in self._ops[block.stop - 1].kind.tags:
-            steps.append(_decide_branch)
+            steps.append(Step(0, None, _decide_branch))
         self[block] = steps
         return steps
 
-    def _record(self, run: tuple[_Site | Queue | Op, ...], cells: list[int]) -> Step:
-        segments: dict[tuple[Value, ...], Segment] = {}
+    def _record(self, run: tuple[_Site | Queue | Op, ...], cells: list[int]) -> _Action:
+        segments: dict[object, Segment] = {}
+        read = itemgetter(*cells) if cells else len
         make, seen_by = self._accesses.make, self._values.seen_by
 
         def step(wave: Wave) -> None:
             registers = wave.registers
-            key = tuple([registers[cell] for cell in cells])
-            segment = segments.get(key)
+            segment = segments.get(key := read(registers))
             if segment is None:
                 mask = wave.exec
                 events: list[Event] = [
@@ -119,7 +133,7 @@ class Compiler(dict[Block, list[Step]]):
 
         return step
 
-    def _transfer(self, index: int, shape: Shape, queue: Queue) -> Step:
+    def _transfer(self, index: int, shape: Shape, queue: Queue) -> _Action:
         """Record a tensor load or store."""
         cells = descriptor_cells(self._ops[index])
         segments: dict[Event, Segment] = {}
@@ -134,7 +148,7 @@ class Compiler(dict[Block, list[Step]]):
 
         return step
 
-    def _barrier(self, index: int, role: Role) -> Step:
+    def _barrier(self, index: int, role: Role) -> _Action:
         op, signalling = self._ops[index], Segment((Signal(index),))
         segments: dict[Event, Segment] = {}
 
@@ -154,33 +168,43 @@ class Compiler(dict[Block, list[Step]]):
 
     def _assign(self, kept: Kept) -> Step:
         (destination, function, sources, on_wave), masked = kept
-        values = self._values
-        apply, seen_by = values.apply, values.seen_by
-        compute: alu.Function = function  # type: ignore[assignment]
-
-        def with_wave(wave: Wave) -> None:
-            registers = wave.registers
-            registers[destination] = function(wave, *[registers[cell] for cell in sources])
-
-        def on_scalars(wave: Wave) -> None:
-            registers = wave.registers
-            registers[destination] = apply(compute, *[registers[cell] for cell in sources])
-
-        def on_lanes(wave: Wave) -> None:
-            registers, mask = wave.registers, wave.exec if masked else values.full
-            result = apply(compute, *[seen_by(registers[cell], mask) for cell in sources])
-            if masked and destination >= VGPR0:
-                result = values.written(result, registers[destination], mask)
-            registers[destination] = result
-
-        def move(wave: Wave) -> None:
-            wave.registers[destination] = wave.registers[sources[0]]
-
         if on_wave:
-            return with_wave
-        if function is alu.copy and not (masked and destination >= VGPR0):
-            return move
-        return on_scalars if max(destination, *sources) < CONDITION else on_lanes
+
+            def with_wave(wave: Wave) -> None:
+                registers = wave.registers
+                registers[destination] = function(wave, *[registers[cell] for cell in sources])
+
+            return Step(0, None, with_wave)
+        keeps_old = masked and destination >= VGPR0
+        is_move = function is alu.copy and not keeps_old
+        masked &= not is_move and max(destination, *sources) >= CONDITION
+        key = None if is_move else function, len(sources), masked, keeps_old
+        if key not in self._results:
+            self._results[key] = _Results(self._values, *key)
+        cells = *sources, *(EXEC_LO, EXEC_LO + 1) * masked, *(destination,) * keeps_old
+        return Step(destination, self._results[key], itemgetter(*cells))
+
+
+class _Results(dict[Any, Value]):
+    """What one function has given, by the registers that it read; with no function, a move."""
+
+    def __init__(
+        self, values: Values, function: Any, arity: int, masked: bool, keeps_old: bool
+    ) -> None:
+        self._values, self._function, self._arity = values, function, arity
+        self._masked, self._keeps_old = masked, keeps_old
+
+    def __missing__(self, read: Any) -> Value:
+        values, arity = self._values, self._arity
+        cells: tuple[Value, ...] = read if arity > 1 or self._masked else (read,)
+        result = cells[0]
+        if self._function:
+            mask = values.exec(cells[arity], cells[arity + 1]) if self._masked else values.full
+            result = values.apply(self._function, *[values.seen_by(c, mask) for c in cells[:arity]])
+            if self._keeps_old:
+                result = values.written(result, cells[-1], mask)
+        self[read] = result
+        return result
 
 
 def _decide_branch(wave: Wave) -> None:

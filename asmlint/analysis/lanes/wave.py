@@ -8,6 +8,7 @@ from typing import Any
 
 from asmlint.analysis.lanes.accesses import Segment
 from asmlint.analysis.lanes.epochs import Carried
+from asmlint.analysis.lanes.forkable import Forkable
 from asmlint.analysis.lanes.values import Exec, Term, Value, Values
 from asmlint.isa import alu
 from asmlint.isa.registers import EXEC_LO
@@ -26,16 +27,16 @@ class Wave:
     """One wave on one path."""
 
     values: Values
-    decided: dict[Term, bool]  # the path's, shared by its waves
+    decided: Forkable[Term, bool]  # the path's, shared by its waves
     registers: list[Value]
     block: Block | None  # None once it has ended
     number: int  # in its workgroup
     position: int = 0  # of the next step in the block
     scratch: dict[Hashable, Value] = field(default_factory=dict)
-    visits: dict[Hashable, int] = field(default_factory=dict)
+    visits: Forkable[Hashable, int] = field(default_factory=Forkable)
     trips: dict[Block, int] = field(default_factory=dict)
     snapshots: dict[Block, list[Value]] = field(default_factory=dict)
-    barriers: dict[int, int] = field(default_factory=dict)  # how often it has passed each
+    barriers: Forkable[int, int] = field(default_factory=Forkable)  # how often it has passed each
     last: Block | None = None  # where it was when it ended, or had nothing more to do
     guessing: bool = False  # a loop has gone round on an unknown condition
     mark: frozenset[Any] = frozenset()  # what a probe keeps for it
@@ -48,15 +49,15 @@ class Wave:
     segments: list[Segment] = field(default_factory=list)
     trail: list[Block] = field(default_factory=list)
 
-    def copy(self, decided: dict[Term, bool]) -> Wave:
+    def copy(self, decided: Forkable[Term, bool]) -> Wave:
         """Return this wave for another path."""
         return replace(
             self,
             decided=decided,
             registers=self.registers.copy(),
             scratch=self.scratch.copy(),
-            visits=self.visits.copy(),
-            barriers=self.barriers.copy(),
+            visits=self.visits.fork(),
+            barriers=self.barriers.fork(),
             phases=self.phases.copy(),
             trips=self.trips.copy(),
             snapshots=self.snapshots.copy(),
@@ -71,7 +72,7 @@ class Wave:
 
     def visit(self, site: Hashable) -> int:
         """Count one more visit to a place. Waves in step get the same number."""
-        number = self.visits[site] = self.visits.get(site, 0) + 1
+        number = self.visits[site] = (self.visits[site] or 0) + 1
         return number
 
 
@@ -79,9 +80,9 @@ def decide(wave: Wave, condition: Value) -> Value:
     """Turn a condition that is the same in every lane into 0 or 1, forking the path if need be."""
     if not isinstance(condition, Term):
         return condition
-    if condition not in wave.decided:
+    if (outcome := wave.decided[condition]) is None:
         raise UndecidedError(condition)
-    return int(wave.decided[condition])
+    return int(outcome)
 
 
 def unknown_scalar(site: Hashable, wave: Wave) -> Value:

@@ -11,8 +11,11 @@ from collections import deque
 from dataclasses import dataclass, field
 from functools import cache
 
-from asmlint.analysis.lanes.formulas import STEPS_PER_REPAIR, Case, Formulas, Inputs
+from asmlint.analysis.lanes.forkable import Forkable
+from asmlint.analysis.lanes.formulas import STEPS_PER_REPAIR, Case, Formula, Formulas, Inputs
 from asmlint.analysis.lanes.values import Term
+
+_Decisions = tuple[Formula, bool, "_Decisions | None"]  # the latest, and then the earlier ones
 
 _TRIALS = 48
 _USUAL = (0, 0, 0, 1, 1, 2, 7, 64, 1000, 4096, 100_000)
@@ -22,22 +25,22 @@ _USUAL = (0, 0, 0, 1, 1, 2, 7, 64, 1000, 4096, 100_000)
 class Witness:
     """The conditions that a path has decided, and inputs that satisfy them all."""
 
-    decided: dict[Term, bool] = field(default_factory=dict)
+    decided: Forkable[Term, bool] = field(default_factory=Forkable)
     inputs: Inputs = field(default_factory=dict)  # never changed in place; absent means 0
-    _concerning: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
+    _concerning: Forkable[Term, _Decisions] = field(default_factory=Forkable)
     _formulas: Formulas = field(default_factory=Formulas)  # shared by all the paths of a kernel
     effort: int = 0  # roughly, the terms that `find` has evaluated
 
     def copy(self) -> Witness:
         """Return an independent copy."""
-        return Witness(dict(self.decided), self.inputs, dict(self._concerning), self._formulas)
+        return Witness(self.decided.fork(), self.inputs, self._concerning.fork(), self._formulas)
 
     def assume(self, condition: Term, outcome: bool, inputs: Inputs) -> None:
         """Record a decision, with the inputs that `find` gave for it."""
         self.decided[condition] = outcome
         self.inputs = inputs
         for root in condition.roots:
-            self._concerning[root] = (condition, *self._concerning.get(root, ()))
+            self._concerning[root] = self._formulas[condition], outcome, self._concerning[root]
 
     def find(self, condition: Term, outcome: bool) -> Inputs | None:
         """Return inputs that keep every decision and give a condition this outcome."""
@@ -73,13 +76,14 @@ class Witness:
     def _first_broken(
         self, condition: Term, outcome: bool, changes: Inputs, inputs: Inputs
     ) -> Case | None:
-        formulas, decided = self._formulas, self.decided
-        if (case := formulas[condition].case(inputs)).holds != outcome:
+        if (case := self._formulas[condition].case(inputs)).holds != outcome:
             return case
         for root in changes:
-            for earlier in self._concerning.get(root, ()):
+            earlier = self._concerning[root]
+            while earlier:
+                formula, decided, earlier = earlier
                 self.effort += 2
-                if (case := formulas[earlier].case(inputs)).holds != decided[earlier]:
+                if (case := formula.case(inputs)).holds != decided:
                     return case
         self.effort += 1
         return None
