@@ -2,9 +2,11 @@
 
 import pytest
 from snippets import expect, findings
+from views import view_of
 
 import asmlint
 from asmlint.analysis.lanes.watching import watch
+from asmlint.assist.hover import hover
 from asmlint.isa.registers import VGPR0
 from asmlint.rules.checker import Study
 
@@ -119,3 +121,21 @@ def test_nothing_was_measured_in_waves_of_64():
     text = "k: v_lshlrev_b32 v1, 7, v0\nds_load_b32 v2, v1 ; expect: lds/bank-conflict\ns_endpgm"
     [found] = expect(text + WAVE64, "gfx1100", workgroup_size=64)
     assert (found.severity, found.data["extra_cycles"]) == ("hint", 62)
+
+
+def hover_on_last_line(text, target):
+    view = view_of(text, target=target, workgroup_size=32)
+    return hover(view, text.count("\n") + 1, 1).text
+
+
+def test_the_hover_draws_32_lanes_and_names_a_cure():
+    code = "v_lshlrev_b32 v1, 7, v0\nds_store_b32 v1, v0\nds_load_b32 v2, v1"
+    text = hover_on_last_line(code, "gfx1100")
+    assert "`128*lane`" in text and "32-way" in text and "0-31" in text and "Cure" in text
+
+
+def test_the_hover_gives_the_bytes_of_a_tile():
+    words = {4: 1, 5: 256, 8: 0, 11: 64 << 16, 12: 2}
+    code = "".join(f"s_mov_b32 s{number}, {word}\n" for number, word in words.items())
+    text = hover_on_last_line(code + "tensor_load_to_lds s[4:7], s[8:15]", "gfx1250")
+    assert "writes 128 bytes from 256 to 383" in text

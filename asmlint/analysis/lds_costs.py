@@ -67,6 +67,6 @@ def why_unpriced(op: Op, accesses: Sequence[Access]) -> str | None:
         return "no address was recovered"
     if any(access.pattern.ranged for access in accesses):
         return "the address depends on data"
-    if any(map(misalignment, accesses)):
+    if not shape.dma and any(map(misalignment, accesses)):
         return "the address is misaligned"
     return "no bank table covers the instruction"

@@ -37,7 +37,7 @@ def about_lds(view: View, indices: list[int]) -> Iterator[str]:
         yield _picture(access, cost)
         if cost.ways > 1:
             yield from _advice(view, access)
-    elif not access.pattern.ranged and misalignment(access):
+    elif not (access.pattern.ranged or access.shape.dma) and misalignment(access):
         yield "It is misaligned, so the bank tables do not hold."
     else:
         yield "Its bank conflicts are not worked out."
