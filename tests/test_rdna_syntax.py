@@ -1,11 +1,13 @@
 """What gfx10 and later add to the language. The assembler has the last word."""
 
 import pytest
-from snippets import assembles, findings, underlined
+from snippets import assembles, findings, llvm_mc, underlined
 
 from asmlint.isa import instructions
 from asmlint.isa.renamed import gfx9_name
-from asmlint.isa.targets import PROCESSORS
+from asmlint.isa.targets import PROCESSORS, parse_target
+from asmlint.program.decode import encoded_size
+from asmlint.syntax.statements import parse_instruction
 
 LINES = """
     v_cmp_eq_u32 vcc_lo, 0, v0
@@ -97,3 +99,22 @@ def test_a_window_that_differs_between_paths_does_not_look_checked():
 def test_a_jump_by_a_distance_is_followed():
     text = "ds_load_b32 v1, v0\ns_add_pc_i64 far-next\nnext: s_endpgm\nfar: v_mov_b32 v2, v1\n"
     assert [found.line for found in findings(text, "gfx1250", select="waitcnt")] == [4]
+
+
+@pytest.mark.parametrize(
+    ("line", "target"),
+    [
+        ("v_cvt_f32_i32 v1, v2", "gfx942"),
+        ("v_add_f32 v1, -v2, v3", "gfx942"),
+        ("v_add_f32 v1, v2, |v3|", "gfx1100"),
+        ("v_exp_f16 v27, v27", "gfx1100"),
+        ("v_exp_f16 v227, v227", "gfx1100"),
+        ("v_dual_mov_b32 v0, 0x1234 :: v_dual_mov_b32 v1, v2", "gfx1200"),
+        ("s_mov_b64 s[0:1], 0x123456789", "gfx1250"),
+        ("s_mov_b64 s[0:1], 0x1234", "gfx1250"),
+        ("v_add_f64 v[0:1], 0.3, v[2:3]", "gfx1250"),
+    ],
+)
+def test_an_instruction_has_the_size_that_the_assembler_gives_it(line, target, llvm):
+    encoding = llvm_mc(line, target, "-show-encoding").stdout.rpartition(b"[")[2]
+    assert encoded_size(parse_target(target), parse_instruction(line, {})) == encoding.count(b"0x")

@@ -114,7 +114,9 @@ class Decoder(dict[Statement, Op]):
 
     def _single(self, statement: Statement) -> Op:
         items = (Item(0),) if gfx9_name(statement.mnemonic) in NAMED_FIELDS else statement.items
-        found = match(self.processor, statement.mnemonic, tuple(map(outline, items)))
+        found = match(
+            self.processor, statement.mnemonic, tuple([outline(i, self.processor) for i in items])
+        )
         validate(found, items, self.processor)
         op = self._describe(statement, found, items)
         op.waits = wait_counts(op.kind.opcode, statement.items, self.processor.counters)

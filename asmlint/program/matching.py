@@ -8,7 +8,7 @@ from typing import NamedTuple
 from asmlint.isa import instructions
 from asmlint.isa.constants import is_inline
 from asmlint.isa.instructions import Form, Slot
-from asmlint.isa.registers import NAMED
+from asmlint.isa.registers import NAMED, VGPR0, span
 from asmlint.isa.targets import Processor
 from asmlint.syntax.operands import Item
 from asmlint.syntax.values import Call, Name, Register
@@ -26,6 +26,8 @@ class MismatchError(Exception):
 
 # All that matters of an item when choosing a form: (kind, width or inline sizes, name).
 Outline = tuple[str, int, str]
+_MODIFIED, _HIGH = "-", "^"  # in the name of a numbered register
+_HIGH_VGPRS = span(VGPR0 + 128, 128)
 
 
 class Match(NamedTuple):
@@ -65,20 +67,28 @@ def lane_mask(processor: Processor) -> Register:
     return Register("s", *NAMED[name], name)
 
 
-def outline(item: Item) -> Outline:
+def outline(item: Item, processor: Processor) -> Outline:
     """Reduce an item to what decides the form."""
     value = item.value
     if item.key:
         return "modifier", int(isinstance(value, Name) and "RETURN" in value.text), item.key
     if type(value) is Register:
-        return value.file, value.count, value.name
+        # From gfx11 on, the short encoding of a 16-bit operand reaches only the lower VGPRs.
+        is_high = processor.generation > 10 and value.mask & _HIGH_VGPRS
+        return (
+            value.file,
+            value.count,
+            value.name or _MODIFIED * value.modified + _HIGH * bool(is_high),
+        )
     if isinstance(value, int | float):
         kind = "symbol" if item.word == "off" else "constant"  # it can still be the keyword
         return kind, 0 if item.late else _inline_sizes(value), item.word
     if isinstance(value, tuple):
         return "list", sum(one.count for one in value if isinstance(one, Register)), ""
     if isinstance(value, Call) and value.name in ("abs", "neg", "sext"):
-        return outline(Item(value.arguments[0])) if value.arguments else ("constant", 0, "")
+        return (
+            outline(Item(value.arguments[0]), processor) if value.arguments else ("constant", 0, "")
+        )
     return "constant", 0, item.word
 
 
@@ -161,16 +171,30 @@ def _try(
     return Match(form, tuple(operands), tuple(modifiers), tuple(literals))
 
 
+def _has_room(found: Match, items: tuple[Outline, ...]) -> bool:
+    """Say whether an encoding has the bits for each operand's modifiers and number."""
+    names = (items[index][2] for index in found.operands)
+    return not any(
+        (_MODIFIED in name and not slot.source_modifiers) or (_HIGH in name and slot.vgpr_limit)
+        for slot, name in zip(found.form.slots, names, strict=False)
+    )
+
+
 @lru_cache(maxsize=20_000)
 def match(processor: Processor, mnemonic: str, items: tuple[Outline, ...]) -> Match:
     """Choose the form that the assembler would. Raise MismatchError if there is none."""
-    failures = []
+    failures, cramped = [], []
     for form in instructions.forms(processor.name, mnemonic):
         result = _try(form, mnemonic, items, processor)
-        if isinstance(result, Match):
+        if not isinstance(result, Match):
+            usual = not form.requires, "offen" in form.requires, len(form.slots)
+            failures.append(((result[0], *usual), result[1]))
+        elif _has_room(result, items):
             return result
-        usual = not form.requires, "offen" in form.requires, len(form.slots)
-        failures.append(((result[0], *usual), result[1]))
+        else:
+            cramped.append(result)
+    if cramped:
+        return cramped[0]
     for size in set(processor.wave_sizes) - {processor.wave_size}:
         tries = (
             _try(form, mnemonic, items, processor.in_waves_of(size))

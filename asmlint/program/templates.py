@@ -53,10 +53,14 @@ class Signatures(dict[Item, int]):
                 check_register(value, 0, self._processor)
             except MismatchError:
                 return None
-            return None if value.half or not value.count else outline(item)
+            return None if value.half or not value.count else outline(item, self._processor)
         if type(value) is int:
-            return outline(item), bisect_right(NUMBER_LIMITS, value)
-        return (outline(item), type(value) is float) if type(value) in (float, Name) else None
+            return outline(item, self._processor), bisect_right(NUMBER_LIMITS, value)
+        return (
+            (outline(item, self._processor), type(value) is float)
+            if type(value) in (float, Name)
+            else None
+        )
 
 
 class Template:
