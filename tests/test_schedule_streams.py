@@ -1,5 +1,8 @@
 """Marked streams: policies, locks, waits, refusals, and streams that are added on the way."""
 
+import re
+from pathlib import Path
+
 import pytest
 from schedules import POLICIES, names, orders, schedule, streams
 
@@ -272,3 +275,12 @@ def test_an_added_stream_may_not_depend_on_one_that_is_still_running():
     assert "reads the v11" in refusal(text, add_streams=added.get)[1]
     with pytest.raises(ValueError, match="stream name"):
         schedule(text, add_streams=lambda _: {"two words": "v_nop"})
+
+
+def test_the_documented_example():
+    page = (Path(__file__).resolve().parents[1] / "docs" / "scheduling.md").read_text()
+    marked, merged = re.findall(r"```asm\n(.*?)```", page, re.DOTALL)
+    assert asmlint.reschedule(marked) == merged
+    script = {"text": marked}
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], script)
+    assert "v_accvgpr_read_b32 v20, a0" in script["text"]
