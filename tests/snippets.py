@@ -46,5 +46,5 @@ def llvm_mc(text, target, *flags):
     return subprocess.run(command, input=text.encode(), capture_output=True, check=False)
 
 
-def assembles(text, target="gfx942"):
-    return llvm_mc(text, target, "-filetype=obj", "-o", "-").returncode == 0
+def assembles(text, target="gfx942", *flags):
+    return llvm_mc(text, target, *flags, "-filetype=obj", "-o", "-").returncode == 0

@@ -2,6 +2,7 @@
 
 import compare
 import pytest
+from oracle import rdna_programs
 from oracle.paths import lacks
 from oracle.programs import PROCESSORS
 
@@ -20,5 +21,12 @@ def test_the_oracle_takes_the_shortest_path():
 @pytest.mark.parametrize("processor", PROCESSORS)
 def test_random_programs(processor):
     trials = list(compare.hazard_trials(processor, count=25, seed=0))
+    assert compare.disagreements(trials) == []
+    assert {trial.faulty for trial in trials} == {True, False}
+
+
+@pytest.mark.parametrize(("processor", "wave_size"), rdna_programs.PROCESSORS)
+def test_random_programs_with_chains(processor, wave_size):
+    trials = list(compare.chain_trials(processor, wave_size, count=40, seed=0))
     assert compare.disagreements(trials) == []
     assert {trial.faulty for trial in trials} == {True, False}

@@ -200,3 +200,37 @@ def test_hints_name_only_symbolic_registers_and_say_what_a_wait_is_for():
     lines = range(1, 10)
     assert [note.text for note in inlay.registers(snapshot.view, lines)] == ["v[8:9], ...", "v4"]
     assert [n.text for n in inlay.waits(snapshot.view, lines)] == ["for lines 5-6", "for nothing"]
+
+
+WMMA = "v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], 0"
+
+
+def test_a_wmma_says_what_must_come_before_its_users():
+    text = said(f"¦{WMMA}", target="gfx1250")
+    assert "| 5 VALU instructions | WMMA has `v[16:23]` as src0 or src1 |" in text
+    assert "| 4 VALU instructions | VALU reads `v[16:23]` |" in text
+    assert "| 4 VALU instructions | VALU overwrites `v[0:15]` |" in text
+
+
+def test_a_read_of_an_sgpr_says_what_a_rewrite_would_need():
+    text = said("¦v_mov_b32 v0, s4", target="gfx1200")
+    assert "`s_wait_alu depctr_va_sdst(0)` | VALU overwrites `s4`, then VALU reads `s4` |" in text
+
+
+def test_a_v_nop_names_the_hazard_that_it_serves():
+    text = said(f"{WMMA}\nv_nop\n¦v_nop\nv_nop\nv_nop\nv_mov_b32 v30, v16", target="gfx1250")
+    assert "It serves `hazard/wmma-result` on `v16`, which needs 4 VALU instructions" in text
+    assert "No known hazard" in said("¦v_nop\nv_mov_b32 v30, v16", target="gfx1250")
+
+
+def test_a_dependency_wait_names_its_fields_and_its_chain():
+    wait = "¦s_wait_alu 0xfffe\nv_mov_b32 v1, s0"
+    text = said(f"v_mov_b32 v0, s0\ns_mov_b32 s0, 0\n{wait}", target="gfx1200")
+    assert "0 scalar writes of an SGPR (`sa_sdst`)" in text
+    assert "It serves `hazard/sgpr-rewrite` on `s0`" in text
+    assert "s_mov_b32 s0, 0" in text
+
+
+def test_the_nop_before_the_dealloc_message_has_a_purpose():
+    text = said("v_nop\n¦s_nop 0\ns_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", target="gfx1100")
+    assert "It serves `hazard/dealloc-message`" in text

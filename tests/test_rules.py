@@ -1,5 +1,7 @@
 """Every rule's documented example does what it says."""
 
+import re
+
 import pytest
 import rule_reference
 from snippets import assembles
@@ -57,7 +59,9 @@ def test_fix_gives_the_repaired_example(rule):
 
 @by_rule
 def test_repaired_example_assembles(rule, llvm):
-    assert assembles(rule.repaired, "gfx908" if "gfx908" in rule.settings else "gfx942")
+    target = re.search(r"gfx(908|1\d+)", rule.settings)
+    flags = ["-mattr=+wavefrontsize64"] * ("wavefront_size32 0" in rule.repaired)
+    assert assembles(rule.repaired, target[0] if target else "gfx942", *flags)
 
 
 @by_rule

@@ -4,9 +4,11 @@ python -m tools.compare [--count N] [--seed S]
 """
 
 import argparse
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from random import Random
 from typing import cast
@@ -16,6 +18,8 @@ import asmlint
 sys.path.insert(0, str(Path(__file__).parent))  # the tests and mypy import from here too
 
 import lds_reference
+from oracle import rdna_programs
+from oracle.functions import HAZARDS, Additions, Oracle, read_functions
 from oracle.lds_kernels import random_kernel
 from oracle.llvm import OracleError
 from oracle.paths import lacks
@@ -29,6 +33,12 @@ _BEYOND_LLVM = (
     "llvm-project#197267",
     "no load returns that soon",
 )
+_DESCRIPTOR = ".amdhsa_kernel random\n.amdhsa_wavefront_size32 {}\n.end_amdhsa_kernel\n"
+# s_waitcnt_depctr on any of sa_sdst, va_vcc and va_sdst, in MIR. The unused bits may be 0 or 1.
+_SGPR_WAITS = {
+    f"S_WAITCNT_DEPCTR {0xF19C | unused | scalar | vcc | sgpr}"
+    for unused, scalar, vcc, sgpr in product((0, 0x60), (0, 1), (0, 2), (0, 0xE00))
+}
 
 
 @dataclass
@@ -86,14 +96,57 @@ def _llvm_pads_too_little(processor: str, text: str, finding: asmlint.Finding) -
     return lacks(processor, [alone])[0].get(finding.line) == finding.data["missing"]
 
 
-def lds_trials(count: int, seed: int) -> Iterator[Trial]:
-    """Compare with the brute-force model on `count` kernels."""
+def chain_trials(processor: str, wave_size: int, count: int, seed: int) -> Iterator[Trial]:
+    """Compare with LLVM on `count` programs for gfx10 or later."""
+    linter = asmlint.Linter(target=f"{processor}:xnack-", pedantic=True, select="hazard")
+    head = f"; asmlint: target={processor}\nrandom:\n"
+    tail = _DESCRIPTOR.format(int(wave_size == 32))
+    texts = []
+    for number in range(count):
+        random = Random(f"{seed} {processor} {wave_size} {number}")
+        few = random.sample(list(rdna_programs.templates(processor, wave_size)), 12)
+        texts.append(head + random_program(processor, random, few) + tail)
+    fixed = [linter.fix(text).text for text in texts]
+    questions = [(read_functions(text)[0], ()) for text in (*texts, *fixed)]
+    answers = Oracle(processor, wave_size).additions(HAZARDS, questions)
+    for text, after, *added in zip(texts, fixed, answers[:count], answers[count:], strict=True):
+        before, left = _stricter(text, added[0]), _stricter(after, added[1])
+        if processor.startswith("gfx11") and wave_size == 64:
+            # LLVM waits after every rewrite of a mask, even where that wait is already there.
+            left = {n: texts for n, texts in left.items() if not _SGPR_WAITS.issuperset(texts)}
+        wrong = f"LLVM still changes the fixed text: {left}\n{after}"
+        yield Trial("LLVM adds nothing after --fix", text, bool(before), wrong * bool(left))
+        found = asmlint.check(text, select="hazard")
+        wrong = f"LLVM changes nothing, but asmlint reports lines {[f.line for f in found]}"
+        yield Trial(
+            "nothing is reported where LLVM adds nothing",
+            text,
+            bool(before),
+            wrong * bool(found and not before),
+        )
+
+
+def _stricter(text: str, additions: Additions) -> Additions:
+    """Leave out where LLVM raises the count in an LDS direct load's modifier."""
+
+    def is_weaker(line: int, mir: str) -> bool:
+        old = re.findall(r"wait_\w+:(\d+)", text.split("\n")[line - 1])
+        new = re.findall(r" (\d+)", mir)[-len(old) :]
+        return "_LOAD " in mir and all(int(a) <= int(b) for a, b in zip(old, new, strict=True))
+
+    kept = {n: [mir for mir in added if not is_weaker(n, mir)] for n, added in additions.items()}
+    return {line: added for line, added in kept.items() if added}
+
+
+def lds_trials(count: int, seed: int, size: int = 64) -> Iterator[Trial]:
+    """Compare with the brute-force model on `count` kernels, with waves of 64 or 32."""
+    target = "gfx942" if size == 64 else "gfx1201"
     for number in range(count):
         random = Random(f"{seed} lds {number}")
         waves = random.randint(2, 4)
-        text = random_kernel(waves, random)
-        text += f"; asmlint: target=gfx942 workgroup-size={64 * waves}\n"
-        truth, findings = lds_reference.run(text, waves), asmlint.check(text)
+        text = random_kernel(waves, random, size)
+        text += f"; asmlint: target={target} workgroup-size={size * waves}\n"
+        truth, findings = lds_reference.run(text, waves, size), asmlint.check(text)
         races, conflicts = bool(truth.races), bool(truth.ways)
 
         lines = [finding.line for finding in findings if finding.family == "barrier"]
@@ -108,7 +161,7 @@ def lds_trials(count: int, seed: int) -> Iterator[Trial]:
             "bank conflicts have the same ways", text, conflicts, wrong * (ways != truth.ways)
         )
 
-        left = lds_reference.run(asmlint.fix(text, unsafe=True).text, waves).races
+        left = lds_reference.run(asmlint.fix(text, unsafe=True).text, waves, size).races
         wrong = f"the fixed text has the races {sorted(left)}"
         yield Trial("no race is left after --unsafe-fixes", text, races, wrong * bool(left))
 
@@ -131,9 +184,12 @@ def main() -> int:
         trials = [
             t for name in PROCESSORS for t in hazard_trials(name, options.count, options.seed)
         ]
+        for name, size in rdna_programs.PROCESSORS:
+            trials += chain_trials(name, size, options.count, options.seed)
     except OracleError as error:
         parser.exit(2, f"{error}\n")
-    trials += lds_trials(options.count, options.seed)
+    for size in (64, 32):
+        trials += lds_trials(options.count, options.seed, size)
     examples = []
     print(f"{'':44}{'programs':>9}{'agree':>9}{'faulty':>9}")
     for claim in dict.fromkeys(trial.claim for trial in trials):

@@ -18,11 +18,12 @@ class UnsafeClause(NamedTuple):
 
 def unsafe_clauses(program: Program, padded: Collection[Place]) -> Iterator[UnsafeClause]:
     """Find them in text order, given where nops are to be inserted anyway."""
-    for indices in program.code.sections:
+    kinds = CLAUSES.get(program.code.processor.name, ())
+    for indices in program.code.sections if kinds else ():
         clause, start, reads, writes = None, 0, 0, 0
         for index in indices:
             op = program.code.ops[index]
-            kind = next((name for name in CLAUSES if name in op.kind.tags), None)
+            kind = next((name for name in kinds if name in op.kind.tags), None)
             if kind and kind == clause and writes:
                 clash = (reads | op.reads) & (writes | op.writes)
                 if Place(index) in padded or Place(index - 1, below=True) in padded:

@@ -45,7 +45,7 @@ class HazardRules:
     def __init__(self, processor: Processor, pedantic: bool, codes: frozenset[str]) -> None:
         self.pedantic = pedantic
         self.codes = codes
-        self._rows = [
+        self.rows = [
             row
             for row in ROWS
             if processor.name in row.targets
@@ -61,7 +61,7 @@ class HazardRules:
         if kind not in self._started:
             self._started[kind] = [
                 row
-                for row in self._rows
+                for row in self.rows
                 if matches(row.first.selector, kind.tags)
                 and row.needs(kind.passes)
                 and (row.first.operands != "writes" or row.first.among & kind.may_write)

@@ -87,10 +87,11 @@ class SpareStates:
     def _ends_clause(self, index: int, gone: set[int]) -> bool:
         """Say whether XNACK could not replay the run that forms once some instructions are gone."""
         ops = self._program.code.ops
+        kinds = CLAUSES.get(self._program.code.processor.name, ())
 
         def joins(at: int) -> bool:
             absent = at in gone or self.left.get(at) == 0
-            return 0 <= at < len(ops) and (absent or not ops[at].kind.tags.isdisjoint(CLAUSES))
+            return 0 <= at < len(ops) and (absent or not ops[at].kind.tags.isdisjoint(kinds))
 
         first = last = index
         while joins(first - 1):

@@ -88,7 +88,7 @@ def all_breaches(program: Program, rules: HazardRules) -> tuple[list[Breach], se
 
 def _suspects(program: Program, rules: HazardRules) -> dict[int, list[tuple[Block, set[int]]]]:
     suspects: dict[int, list[tuple[Block, set[int]]]] = {}
-    for kernel in program.kernels:
+    for kernel in program.kernels if rules.rows else ():
         pairs = close_pairs(kernel, rules)
         for block, index in sorted(pairs, key=lambda step: (step[0].order, step[1])):
             suspects.setdefault(index, []).append((block, pairs[block, index]))

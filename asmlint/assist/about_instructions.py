@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from asmlint.analysis.counters import queues_of
 from asmlint.analysis.hazard_rules import ROWS, rules_for
+from asmlint.assist.about_chains import chain_table
 from asmlint.assist.about_waits import all_retirements
 from asmlint.assist.quoting import lines_of
 from asmlint.assist.view import View
@@ -44,8 +45,9 @@ def about_instruction(view: View, index: int) -> Iterator[str]:
     ]
     names = " :: ".join(half.form.opcode for half in op.pair or (op,) if half.form)
     yield f"**{names}**: {', '.join(filter(None, facts))}"
+    operands = map(_operands, op.pair or (op,))
     yield from filter(
-        None, (*map(_operands, op.pair or (op,)), _counters(view, index), _hazards(view, op))
+        None, (*operands, _counters(view, index), _hazards(view, op), chain_table(view, op))
     )
 
 

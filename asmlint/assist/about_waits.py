@@ -1,23 +1,34 @@
-"""What an `s_waitcnt` ends, and which hazard an `s_nop` serves."""
+"""What an `s_waitcnt` ends, and which hazard a nop or a wait serves."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from asmlint.analysis.chains import UNSEEN, Completion
 from asmlint.analysis.hazard_rules import ROWS, rules_for
 from asmlint.analysis.retirement import Operation, Retirement, retirements
+from asmlint.analysis.spare_remedies import SpareRemedies
 from asmlint.analysis.spare_states import SpareStates
 from asmlint.analysis.surplus import occurrences
 from asmlint.analysis.wait_states import Breach
 from asmlint.assist.quoting import listing
 from asmlint.assist.view import View
 from asmlint.isa.counters import Counter
-from asmlint.isa.hazards import Grade
+from asmlint.isa.hazards import CHAINED, Grade
 from asmlint.isa.registers import spell
 from asmlint.rules.rule import counted
 
 _PAIRS_SHOWN = 3
 _UNREACHED = "No path leads here."
+_FIELDS = {
+    "va_vdst": "VALU writes of a VGPR",
+    "va_sdst": "VALU writes of an SGPR",
+    "va_vcc": "VALU writes of VCC",
+    "va_ssrc": "VALU reads of an SGPR",
+    "sa_sdst": "scalar writes of an SGPR",
+    "vm_vsrc": "reads of their sources by memory instructions",
+    "hold_cnt": "held instructions",
+}
 
 
 def all_retirements(view: View) -> dict[int, Retirement]:
@@ -105,9 +116,54 @@ def about_nop(view: View, index: int) -> Iterator[str]:
         yield listing(view, [(breach.first, ""), (breach.path[-1][1], "")])
     if more := max(len(pairs) - _PAIRS_SHOWN, 0):
         yield f"It serves {counted(more, 'more pair')}."
-    if view.context.target.xnack is not False and spare.ends_clause(index):
+    if chains := list(about_chains(view, index)):
+        yield from chains
+    elif view.context.target.xnack is not False and spare.ends_clause(index):
         yield "It ends a run of memory instructions that XNACK could not replay."
     elif not pairs and spare.is_doubtful(index):
         yield "No known hazard needs it, but code that cannot be seen runs near it."
     elif not pairs:
         yield "No hazard needs it."
+
+
+def about_remedy(view: View, index: int) -> Iterator[str]:
+    """Yield paragraphs on a `v_nop`, or on an `s_waitcnt_depctr` by either of its names."""
+    assert view.code
+    op = view.code.ops[index]
+    if op.dependencies is None:
+        yield "**v_nop** counts as 1 VALU instruction."
+    else:
+        until = [f"{count} {_FIELDS[name]} (`{name}`)" for name, count in op.dependencies.items()]
+        waits = f"waits until at most these are left: {', '.join(until)}"
+        yield f"**{op.statement.mnemonic}** {waits if until else 'waits for nothing'}."
+    found = view.kept(all_retirements).get(index)
+    retires = bool(op.waits and found and found.ended)
+    yield from about_wait(view, index) if retires else ()
+    chains = list(about_chains(view, index))
+    yield from chains if chains or retires else ["No known hazard arises without it."]
+
+
+def about_chains(view: View, index: int) -> Iterator[str]:
+    """Yield paragraphs on the hazard chains that would be complete without an instruction."""
+    assert view.context
+    if view.context.code.processor.name not in CHAINED:
+        return
+    exposed = view.kept(_remedies).exposed({index: ""})
+    # A producer's first consumer is the one that it waits for.
+    pairs: dict[int, tuple[int, Completion]] = {}
+    for last, one in sorted(exposed, key=lambda pair: (-pair[1].grade, pair[0] < index)):
+        pairs.setdefault(one.trail[-1], (last, one))
+    for last, one in list(pairs.values())[:_PAIRS_SHOWN]:
+        shared = f" on `{spell(one.registers | one.added)}`" * bool(one.registers)
+        text = f"It serves `hazard/{one.chain.code}`{shared}"
+        if one.chain.remedy.fills:
+            text += f", which needs {counted(one.needed, one.chain.gaps[-1].limits[0].noun)}"
+        yield text + " (pedantic)" * (one.grade is Grade.PEDANTIC) + ":"
+        yield listing(view, [(at, "") for at in (*one.trail, last) if at != UNSEEN])
+    if more := max(len(pairs) - _PAIRS_SHOWN, 0):
+        yield f"It serves {counted(more, 'more pair')}."
+
+
+def _remedies(view: View) -> SpareRemedies:
+    assert view.context
+    return SpareRemedies(view.context.program)

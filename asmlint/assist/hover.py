@@ -12,6 +12,7 @@ from asmlint.assist.about_instructions import about_instruction
 from asmlint.assist.about_lds import about_lds
 from asmlint.assist.quoting import place
 from asmlint.assist.view import View
+from asmlint.isa.hazards import CHAINED
 from asmlint.output.markdown import escaped
 from asmlint.rules.findings import Span
 from asmlint.syntax.source import strip_comment
@@ -60,8 +61,13 @@ def _about_statement(view: View, line: int) -> Iterator[str]:
     op = view.code.ops[index]
     if op.form is None:
         return
-    if op.waits is not None:
+    if op.dependencies is not None or (
+        op.kind.opcode == "v_nop" and view.code.processor.name in CHAINED
+    ):
+        yield from about_waits.about_remedy(view, index)
+    elif op.waits is not None:
         yield from about_waits.about_wait(view, index)
+        yield from about_waits.about_chains(view, index)
     elif op.kind.opcode == "s_nop":
         yield from about_waits.about_nop(view, index)
     else:

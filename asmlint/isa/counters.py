@@ -81,9 +81,24 @@ def wait_instructions(counts: Mapping[Counter, int]) -> list[str]:
     return [" ".join((mnemonic, *fields)) for mnemonic, fields in operands.items()]
 
 
+def dependency_wait(counters: CounterSet, fields: Mapping[str, int]) -> str:
+    """Write a wait on some fields of `s_waitcnt_depctr`, by the name that a generation has."""
+    mnemonic = counters.counters["va_vdst"].mnemonic if "va_vdst" in counters.counters else _DEPCTR
+    return " ".join((mnemonic, *(f"depctr_{name}({fields[name]})" for name in sorted(fields))))
+
+
+def with_field(operand: int, fields: Fields, count: int) -> int:
+    """Return a numeric operand with one count changed."""
+    for low, width in fields:
+        mask = (1 << width) - 1
+        operand, count = operand & ~(mask << low) | (count & mask) << low, count >> width
+    return operand
+
+
 def spell_wait(counts: Mapping[Counter, int]) -> str:
     """Write the waits for these counts on one line. Before gfx10 that is one instruction."""
     return "; ".join(wait_instructions(counts)) or "s_waitcnt"
 
 
 _ORDER = "vmcnt expcnt lgkmcnt"
+_DEPCTR = "s_waitcnt_depctr"

@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 from typing import Literal, NamedTuple
 
+from asmlint.isa.targets import GFX125, RDNA1, RDNA2, RDNA3, RDNA4, RDNA35
+
+# The targets that have rows in `rdna_hazards` too. The others never load that table.
+CHAINED = frozenset(RDNA1 + RDNA2 + RDNA3 + RDNA35 + RDNA4 + GFX125)
+
 
 class Grade(IntEnum):
     """How sure it is that breaking a row does harm."""

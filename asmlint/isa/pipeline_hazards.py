@@ -1,10 +1,21 @@
-"""Wait states between instructions other than matrix ones."""
+"""Wait states on gfx9 between instructions other than matrix ones."""
 
 from asmlint.isa.hazards import AGREED, LLVM_ONLY, MANUAL_ONLY, Easing, Erratum, Grade, Hazard, Side
 from asmlint.isa.registers import EXEC, HWREGS, M0, SCALAR, VCC, VECTOR, VGPRS
-from asmlint.isa.targets import ALL_CDNA, CDNA1, CDNA2, CDNA3, CDNA4, FROM_CDNA2, FROM_CDNA3
+from asmlint.isa.targets import (
+    ALL_CDNA,
+    CDNA1,
+    CDNA2,
+    CDNA3,
+    CDNA4,
+    FROM_CDNA2,
+    FROM_CDNA3,
+    RDNA1,
+    VEGA,
+)
 
 ERROR, WARNING, PEDANTIC = Grade.ERROR, Grade.WARNING, Grade.PEDANTIC
+GFX9, BEFORE_CDNA3 = VEGA + ALL_CDNA, VEGA + CDNA1 + CDNA2
 
 WRITES_VGPR = Side("valu", "writes", VGPRS)
 WRITES_SCALAR = Side("valu", "writes", SCALAR)
@@ -41,28 +52,28 @@ ROWS = (
            same_opcode=False),
     Hazard("dot-result", FROM_CDNA2, DOT, Side("mfma", "reads"), 3, WARNING, MANUAL_ONLY),
 
-    Hazard("dpp-source", ALL_CDNA, WRITES_VGPR, Side("dpp", "src0"), 2, ERROR,
+    Hazard("dpp-source", GFX9, WRITES_VGPR, Side("dpp", "src0"), 2, ERROR,
            "all sources agree, and a gap of 1 failed on gfx950 (ROCm/aiter#4806)"),
-    Hazard("dpp-source", ALL_CDNA, Side("valu|vmem|ds", "writes", VGPRS), Side("dpp", "reads"), 2,
+    Hazard("dpp-source", GFX9, Side("valu|vmem|ds", "writes", VGPRS), Side("dpp", "reads"), 2,
            PEDANTIC, "LLVM 22 counts every source and every writer; Mesa checks only src0"),
-    Hazard("dpp-source", ALL_CDNA, Side("valu|vmem|ds", "writes", VGPRS), Side("dpp", "vdst"), 2,
+    Hazard("dpp-source", GFX9, Side("valu|vmem|ds", "writes", VGPRS), Side("dpp", "vdst"), 2,
            PEDANTIC, "LLVM 22 counts the destination as a source; Mesa does not"),
 
-    Hazard("exec-write", ALL_CDNA, WRITES_EXEC, Side("dpp"), 5, ERROR, AGREED),
+    Hazard("exec-write", GFX9, WRITES_EXEC, Side("dpp"), 5, ERROR, AGREED),
     Hazard("exec-write", FROM_CDNA3, WRITES_EXEC, Side(f"{LANE_SELECT}|v_readfirstlane_b32"), 4,
            ERROR, AGREED),
     Hazard("exec-write", CDNA4, Side("vector_compare", "writes", EXEC), Side(SWAP), 4, ERROR,
            AGREED),
-    Hazard("exec-write", ALL_CDNA, WRITES_EXEC, Side("valu reads_execz"), 5, WARNING, MANUAL_ONLY),
-    Hazard("exec-write", ALL_CDNA, WRITES_EXEC, Side("vmem", "reads"), 5, PEDANTIC,
+    Hazard("exec-write", GFX9, WRITES_EXEC, Side("valu reads_execz"), 5, WARNING, MANUAL_ONLY),
+    Hazard("exec-write", GFX9, WRITES_EXEC, Side("vmem", "reads"), 5, PEDANTIC,
            "LLVM 22 takes the implicit EXEC for an SGPR operand"),
 
-    Hazard("sgpr-to-memory", ALL_CDNA, WRITES_SCALAR, Side("vmem", "reads", ~EXEC), 5, ERROR,
+    Hazard("sgpr-to-memory", GFX9, WRITES_SCALAR, Side("vmem", "reads", ~EXEC), 5, ERROR,
            AGREED, easing=Easing.SCALAR_STALL),
-    Hazard("sgpr-to-memory", ALL_CDNA, WRITES_EXEC, Side("vmem", "saddr soffset"), 5, ERROR,
+    Hazard("sgpr-to-memory", GFX9, WRITES_EXEC, Side("vmem", "saddr soffset"), 5, ERROR,
            AGREED, easing=Easing.SCALAR_STALL),
 
-    Hazard("lane-access", ALL_CDNA, WRITES_SCALAR, Side(LANE_SELECT, "src1"), 4, ERROR, AGREED),
+    Hazard("lane-access", GFX9, WRITES_SCALAR, Side(LANE_SELECT, "src1"), 4, ERROR, AGREED),
     Hazard("lane-access", FROM_CDNA3, WRITES_VGPR, Side("v_readlane_b32", "src0"), 1, ERROR,
            AGREED),
     Hazard("lane-access", FROM_CDNA3, WRITES_VGPR, Side("v_readfirstlane_b32", "src0"), 1, WARNING,
@@ -70,17 +81,17 @@ ROWS = (
     Hazard("lane-access", CDNA4, WRITES_VGPR, Side(SWAP, "reads"), 2, WARNING,
            "the ISA guide and LLVM 22 agree; several tuned kernels leave a gap of 1"),
 
-    Hazard("sgpr-to-valu", ALL_CDNA, WRITES_VCC, Side("v_div_fmas_f32|v_div_fmas_f64", "reads"), 4,
+    Hazard("sgpr-to-valu", GFX9, WRITES_VCC, Side("v_div_fmas_f32|v_div_fmas_f64", "reads"), 4,
            ERROR, AGREED),
     Hazard("sgpr-to-valu", FROM_CDNA3, WRITES_SCALAR, Side(f"valu !{TAKES_MASK}", "src0 src1 src2"),
            2, WARNING, _AS_DATA),
     Hazard("sgpr-to-valu", FROM_CDNA3, WRITES_SCALAR, Side(TAKES_MASK, "src0 src1"), 2, WARNING,
            _AS_DATA),
-    Hazard("sgpr-to-valu", CDNA1 + CDNA2, IMPLIES_VCC,
+    Hazard("sgpr-to-valu", BEFORE_CDNA3, IMPLIES_VCC,
            Side(f"valu !{TAKES_MASK}", "src0 src1 src2"), 1, WARNING, _OTHER_NAME),
-    Hazard("sgpr-to-valu", CDNA1 + CDNA2, IMPLIES_VCC, Side(TAKES_MASK, "src0 src1"), 1, WARNING,
+    Hazard("sgpr-to-valu", BEFORE_CDNA3, IMPLIES_VCC, Side(TAKES_MASK, "src0 src1"), 1, WARNING,
            _OTHER_NAME),
-    Hazard("sgpr-to-valu", ALL_CDNA, WRITES_VCC, Side("valu reads_vccz"), 5, WARNING, MANUAL_ONLY),
+    Hazard("sgpr-to-valu", GFX9, WRITES_VCC, Side("valu reads_vccz"), 5, WARNING, MANUAL_ONLY),
     Hazard("sgpr-to-valu", FROM_CDNA3, WRITES_SCALAR, Side("v_cndmask_b32", "src2"), 2, PEDANTIC,
            "LLVM 22 pads a mask; the ISA guide names only constants"),
     Hazard("sgpr-to-valu", FROM_CDNA3, WRITES_SCALAR, Side(CARRY_IN, "src2"), 2, PEDANTIC,
@@ -102,38 +113,41 @@ ROWS = (
            LLVM_ONLY),
     Hazard("partial-write", FROM_CDNA3, PACKED, Side("valu", "writes"), 1, PEDANTIC, LLVM_ONLY),
 
-    Hazard("store-data", CDNA1 + CDNA2, WIDE_STORE, Side("valu", "writes"), 1, ERROR, AGREED),
+    Hazard("store-data", BEFORE_CDNA3, WIDE_STORE, Side("valu", "writes"), 1, ERROR, AGREED),
     Hazard("store-data", FROM_CDNA3, WIDE_STORE, Side("valu", "writes"), 2, ERROR, AGREED),
     Hazard("store-data", CDNA3, WIDE_STORE_WITH_OFFSET, Side("valu", "writes"), 1, WARNING,
            _STORE_FIX),
     Hazard("store-data", CDNA4, WIDE_STORE_WITH_OFFSET, Side("valu", "writes"), 1, ERROR,
            _STORE_FIX),
-    Hazard("store-data", ALL_CDNA, WIDE_STORE, Side("vmem|ds", "writes"), 1, PEDANTIC,
+    Hazard("store-data", GFX9, WIDE_STORE, Side("vmem|ds", "writes"), 1, PEDANTIC,
            "the ISA guide asks for it, but no load returns that soon"),
 
-    Hazard("m0-write", ALL_CDNA, WRITES_M0, Side("lds_dma !buffer_to_lds"), 1, ERROR, AGREED),
-    Hazard("m0-write", ALL_CDNA, WRITES_M0, Side("buffer_to_lds"), 1, PEDANTIC,
+    Hazard("m0-write", GFX9, WRITES_M0, Side("lds_dma !buffer_to_lds"), 1, ERROR, AGREED),
+    Hazard("m0-write", GFX9, WRITES_M0, Side("buffer_to_lds"), 1, PEDANTIC,
            "LLVM 22 pads it; the ISA guide and Mesa name only the other forms of LDS DMA"),
-    Hazard("m0-write", ALL_CDNA, WRITES_M0,
+    Hazard("m0-write", GFX9, WRITES_M0,
            Side("ds_read_addtid_b32|ds_write_addtid_b32|gds|gws|s_sendmsg|s_sendmsghalt|"
                 "s_ttracedata|s_movrels_b32|s_movrels_b64|s_movreld_b32|s_movreld_b64"),
            1, ERROR, AGREED),
-    Hazard("m0-write", CDNA1, WRITES_M0, Side("vintrp|reads_lds_direct"), 1, ERROR, AGREED),
+    Hazard("m0-write", VEGA + CDNA1, WRITES_M0, Side("vintrp|reads_lds_direct"), 1, ERROR, AGREED),
 
-    Hazard("hardware-register", ALL_CDNA, SETREG, Side("s_getreg_b32", "reads"), 2, ERROR, AGREED),
-    Hazard("hardware-register", ALL_CDNA, SETREG, SETREG, 2, ERROR, AGREED),
-    Hazard("hardware-register", ALL_CDNA, Side("sets_trapsts"), Side("s_rfe_b64|s_rfe_restore_b64"),
+    Hazard("hardware-register", GFX9, SETREG, Side("s_getreg_b32", "reads"), 2, ERROR, AGREED),
+    Hazard("hardware-register", GFX9, SETREG, SETREG, 2, ERROR, AGREED),
+    Hazard("hardware-register", GFX9, Side("sets_trapsts"), Side("s_rfe_b64|s_rfe_restore_b64"),
            1, ERROR, AGREED),
-    Hazard("hardware-register", ALL_CDNA, Side("s_setvskip"), Side("gets_mode"), 2, WARNING,
+    Hazard("hardware-register", GFX9, Side("s_setvskip"), Side("gets_mode"), 2, WARNING,
            MANUAL_ONLY),
-    Hazard("hardware-register", ALL_CDNA, Side("sets_vskip"), Side("valu|vmem|ds|exp"), 2, WARNING,
+    Hazard("hardware-register", GFX9, Side("sets_vskip"), Side("valu|vmem|ds|exp"), 2, WARNING,
            MANUAL_ONLY),
 )
 # fmt: on
 
 # With XNACK, a run of adjacent memory instructions of one kind may be replayed whole after a
 # page fault. One wait state ends the run. The grade goes by the target's XNACK setting.
-CLAUSES = ("smem", "vmem")
+CLAUSES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(GFX9, ("smem", "vmem")),
+    **dict.fromkeys(RDNA1, ("smem",)),
+}
 CLAUSE_CODE = "xnack-clause"
 CLAUSE_GRADES = {True: WARNING, None: PEDANTIC}
 CLAUSE_EVIDENCE = "LLVM 22 pads it unless XNACK is off"

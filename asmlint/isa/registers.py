@@ -18,6 +18,7 @@ def span(first: int, count: int) -> int:
 VCC, EXEC = span(VCC_LO, 2), span(EXEC_LO, 2)
 M0, SCC, SCRATCH = 1 << M0_INDEX, 1 << SCC_INDEX, 1 << SCRATCH_INDEX
 SCALAR = span(0, 128)
+SGPRS = span(0, M0_INDEX) & ~VCC  # the trap handler's included
 HWREGS = span(HWREG0, 64)
 VGPRS, AGPRS = span(VGPR0, AGPR0 - VGPR0), span(AGPR0, 256)
 VECTOR = VGPRS | AGPRS
@@ -70,12 +71,29 @@ HWREG_IDS = {
 }
 # The further names of gfx10 to gfx1250, from llvm-mc 22.
 HWREG_IDS |= {
-    **{"STATE_PRIV": 4, "PERF_SNAPSHOT_DATA": 10, "PERF_SNAPSHOT_PC_LO": 11},
-    **{"PERF_SNAPSHOT_PC_HI": 12, "PERF_SNAPSHOT_DATA1": 15, "PERF_SNAPSHOT_DATA2": 16},
-    **{"EXCP_FLAG_PRIV": 17, "EXCP_FLAG_USER": 18, "TRAP_CTRL": 19, "FLAT_SCR_LO": 20},
-    **{"FLAT_SCR_HI": 21, "SCRATCH_BASE_LO": 20, "SCRATCH_BASE_HI": 21, "XNACK_MASK": 22},
-    **{"HW_ID1": 23, "HW_ID2": 24, "POPS_PACKER": 25, "IB_STS2": 28, "SHADER_CYCLES": 29},
-    **{"SHADER_CYCLES_LO": 29, "SHADER_CYCLES_HI": 30, "DVGPR_ALLOC_LO": 31, "DVGPR_ALLOC_HI": 32},
+    "STATE_PRIV": 4,
+    "PERF_SNAPSHOT_DATA": 10,
+    "PERF_SNAPSHOT_PC_LO": 11,
+    "PERF_SNAPSHOT_PC_HI": 12,
+    "PERF_SNAPSHOT_DATA1": 15,
+    "PERF_SNAPSHOT_DATA2": 16,
+    "EXCP_FLAG_PRIV": 17,
+    "EXCP_FLAG_USER": 18,
+    "TRAP_CTRL": 19,
+    "FLAT_SCR_LO": 20,
+    "FLAT_SCR_HI": 21,
+    "SCRATCH_BASE_LO": 20,
+    "SCRATCH_BASE_HI": 21,
+    "XNACK_MASK": 22,
+    "HW_ID1": 23,
+    "HW_ID2": 24,
+    "POPS_PACKER": 25,
+    "IB_STS2": 28,
+    "SHADER_CYCLES": 29,
+    "SHADER_CYCLES_LO": 29,
+    "SHADER_CYCLES_HI": 30,
+    "DVGPR_ALLOC_LO": 31,
+    "DVGPR_ALLOC_HI": 32,
     "XNACK_STATE_PRIV": 33,
 }
 

@@ -28,6 +28,9 @@ def matches(selector: str, tags: frozenset[str]) -> bool:
 # What users call the instructions of a tag. An op's class is the first of these that it has.
 CLASSES = {
     "lds_dma": "LDS DMA",
+    "wmma": "WMMA",
+    "swmmac": "sparse WMMA",
+    "ldsdir": "LDS direct load",
     "dgemm": "f64 MFMA",
     "sgemm": "f32 MFMA",
     "xdl": "XDL MFMA",

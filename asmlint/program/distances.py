@@ -22,7 +22,7 @@ from asmlint.syntax.values import Name, ParseError, Register, Value
 _ELSEWHERE = -1 << 40  # the address of a symbol that another file defines
 _MOST_STEPS = 8
 _MOST_SUMS = 256
-_SIGNS = dict.fromkeys(("s_add_u32", "s_add_i32", "s_addk_i32"), 1)
+_SIGNS = dict.fromkeys(("s_add_u32", "s_add_i32", "s_addk_i32", "s_add_nc_u64"), 1)
 _SIGNS |= dict.fromkeys(("s_sub_u32", "s_sub_i32"), -1)
 _COPIES = ("s_mov_b", "s_cmov_b", "s_cselect_b")
 _ONLY_KEEPS = ("v_mov_", "v_pk_mov_", "v_writelane_", "v_cndmask_", "v_cmp", "s_cmp")

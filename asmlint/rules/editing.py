@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import count, groupby
 from typing import NamedTuple
 
-from asmlint.isa.counters import wait_instructions
+from asmlint.isa.counter_sets import DEPENDENCY_FIELDS
+from asmlint.isa.counters import dependency_wait, wait_instructions
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place
 from asmlint.rules.findings import Edit, Span
 from asmlint.rules.locations import statement_bounds, statement_span, statement_start
 from asmlint.rules.obstacles import Obstacles
-from asmlint.rules.reports import Need
+from asmlint.rules.regrouping import Groups
+from asmlint.rules.reports import Need, strongest
+from asmlint.rules.tightening import adjustable, with_counts, with_dependencies
+from asmlint.rules.trimming import trim
 from asmlint.syntax.source import Origin
 from asmlint.syntax.statements import operand_offset
 
@@ -56,6 +62,7 @@ class Editor:
     def __init__(self, program: Program) -> None:
         self._program, self._code = program, program.code
         self._obstacles = Obstacles(program)
+        self._groups = Groups(program)
 
     @cached_property
     def entries(self) -> set[int]:
@@ -63,72 +70,131 @@ class Editor:
         return set(self._code.labels.values()).union(*self._program.jumps.targets.values())
 
     def meet(self, need: Need, spot: Spot) -> list[Change] | None:
-        """Grow or tighten the instruction above a spot as far as that goes, and insert the rest."""
+        """Meet a need at a spot, or above the clause or delay that it would get in the way of."""
+        for whole_clause in (True, False) if self._groups.exist else ():
+            needs = [self._groups.lifted(replace(need, place=p), whole_clause) for p in spot.places]
+            places = [one.place for one in needs]
+            if places != list(spot.places) and self._is_one_line([p.at for p in places]):
+                return self._meet(strongest(needs), Spot(self._code.origins[places[0].at], places))
+        return self._meet(need, spot)
+
+    def _meet(self, need: Need, spot: Spot) -> list[Change] | None:
+        """Grow or tighten the instructions above a spot as far as that goes. Insert the rest."""
         ops, longest = self._code.ops, self._code.processor.longest_nop
         changes, states = [], need.states
-        nop = self._above(spot, "s_nop") if states else None
-        if nop is not None and (grown := min(longest - ops[nop].states, states)):
+        nop = self._above(spot) if states else None
+        is_nop = nop is not None and ops[nop].kind.opcode == "s_nop"
+        if nop is not None and is_nop and (grown := min(longest - ops[nop].states, states)):
             changes.append(self._rewrite(nop, f"s_nop {ops[nop].states + grown - 1}", "grow"))
             states -= grown
-        new = [f"s_nop {min(left, longest) - 1}" for left in range(states, 0, -longest)]
-        for mnemonic in dict.fromkeys(counter.mnemonic for counter in need.counts):
-            counts = {c: count for c, count in need.counts.items() if c.mnemonic == mnemonic}
-            if (wait := self._above(spot, mnemonic)) is None:
-                new += wait_instructions(counts)
-                continue
-            old = ops[wait].waits or {}
-            [text] = wait_instructions(old | {c: min(n, old.get(c, n)) for c, n in counts.items()})
+        tightened, waits = self._waits(need, spot)
+        for wait, text in tightened.items():
             if self._obstacles.is_captured(self._code.origins[wait], text):
                 return None
             changes.append(self._rewrite(wait, text, "tighten"))
-        if new := new + [*self._code.processor.barrier] * need.barrier:
-            if not (inserted := self._insert(spot, new)):
+        nops = [f"s_nop {min(left, longest) - 1}" for left in range(states, 0, -longest)]
+        new = [*nops, *waits, *need.instructions, *self._code.processor.barrier * need.barrier]
+        if new:
+            if (regrouped := self._regroup(spot, new)) is None:
                 return None
-            changes.append(inserted)
+            if not (inserted := self._insert(spot, new + regrouped[1])):
+                return None
+            changes += [inserted, *regrouped[0]]
         return changes
 
-    def _above(self, spot: Spot, opcode: str) -> int | None:
-        """Return the instruction above a spot, if it has this opcode and may be rewritten.
+    def _waits(self, need: Need, spot: Spot) -> tuple[dict[int, str], list[str]]:
+        """Return new texts for the waits above a spot, and the waits that are still to insert."""
+        ops, counters = self._code.ops, self._code.processor.counters
+        counts = {c: n for c, n in need.counts.items() if c.name not in DEPENDENCY_FIELDS}
+        fields = {c.name: n for c, n in need.counts.items() if c not in counts}
+        fields |= dict.fromkeys(need.fields, 0)
+        tightened = {}
+        for distance in count(1):
+            if (index := self._above(spot, distance)) is None:
+                break
+            op = ops[index]
+            if op.dependencies is not None and fields:
+                tightened[index], fields = with_dependencies(op, fields, counters), {}
+            elif own := {c: counts[c] for c in adjustable(op, counters) if c in counts}:
+                old = op.waits or {}
+                new = old | {c: min(n, old.get(c, n)) for c, n in own.items()}
+                text = with_counts(op, new, counters) or ""
+                if text.partition(" ")[0] == op.statement.mnemonic:
+                    tightened[index] = text
+                    counts = {c: n for c, n in counts.items() if c not in own}
+            if not op.kind.opcode.startswith("s_wait"):
+                break
+        last = [dependency_wait(counters, fields)] if fields else []
+        return tightened, sorted(wait_instructions(counts)) + last
 
-        It must always run, be there in every expansion, and not be computed by the author.
-        """
-        code, found = self._code, set()
-        for place in spot.places:
-            index = place.at - (not place.below)
-            if index < 0 or (not place.below and place.at in self.entries):
+    def _above(self, spot: Spot, distance: int = 1) -> int | None:
+        """Return the instruction so far above a spot, if it always runs and may be rewritten."""
+        gaps = [place.at + place.below for place in spot.places]
+        for gap, place in zip(gaps, spot.places, strict=True):
+            passed = range(gap - distance + 1, place.at + 1)
+            if gap < distance or not self.entries.isdisjoint(passed):
                 return None
-            op, origin = code.ops[index], code.origins[index]
-            written = statement_start(origin, op.statement) is not None and not op.statement.uses
-            if not (
-                op.form
-                and op.kind.opcode == opcode
-                and written
-                and origin.source is spot.origin.source
-            ):
+        indices = [gap - distance for gap in gaps]
+        return indices[0] if self._is_rewritable(indices) else None
+
+    def _is_one_line(self, indices: Sequence[int]) -> bool:
+        """Say whether some instructions are all that a line of the file being checked gives."""
+        code = self._code
+        in_focus = code.origins[indices[0]].source is code.unit.focus
+        return in_focus and sorted(indices) == code.instances(indices[0])
+
+    def _is_rewritable(self, indices: Sequence[int]) -> bool:
+        """Say whether they are one line that is always the same, and not computed by the author."""
+        op, origin = self._code.ops[indices[0]], self._code.origins[indices[0]]
+        # The words of a delay's fields are looked up like symbols.
+        is_delay = op.kind.opcode == "s_delay_alu"
+        computed = any(value is not None or not is_delay for _, value in op.statement.uses)
+        written = statement_start(origin, op.statement) is not None and not computed
+        alike = all(self._code.ops[index].statement is op.statement for index in indices)
+        return bool(op.form) and written and alike and self._is_one_line(indices)
+
+    def _regroup(self, spot: Spot, new: list[str]) -> tuple[list[Change], list[str]] | None:
+        """Return the changes to clauses and delays that an insertion needs, and more to insert."""
+        if not self._groups.exist:
+            return [], []
+        found = [self._groups.around(place.at + place.below, new) for place in spot.places]
+        plans = [plan for plan in found if plan]
+        variants = {(tuple(plan.rewrites.values()), plan.added) for plan in plans}
+        if len(plans) < len(found) or len(variants) > 1:
+            return None
+        changes = []
+        for indices in zip(*(plan.rewrites for plan in plans), strict=True):
+            if not self._is_rewritable(indices):
                 return None
-            found.add((origin.line, op.statement))
-        index = spot.places[0].at - (not spot.places[0].below)
-        everywhere = len(code.instances(index)) == len(spot.places)
-        return index if len(found) == 1 and everywhere else None
+            index, text = indices[0], plans[0].rewrites[indices[0]]
+            if removal := not text and trim(self._program, index, "", safe=True):
+                changes.append(Change(removal.title, list(removal.edits)))
+            else:
+                changes.append(self._rewrite(index, text or "s_nop 0", "change"))
+        return changes, list(plans[0].added)
 
     def _rewrite(self, index: int, text: str, verb: str) -> Change:
         origin, statement = self._code.origins[index], self._code.ops[index].statement
-        operands = statement.text[operand_offset(statement) :].lstrip()
-        end = statement_bounds(origin)[1] + 1
-        span = Span(origin.source.path, origin.line, end - len(operands), origin.line, end)
         mnemonic, _, new = text.partition(" ")
-        return Change(f"{verb} the {mnemonic} on line {origin.line} to `{text}`", [Edit(span, new)])
+        old = statement.text[operand_offset(statement) :].lstrip()
+        if mnemonic != statement.mnemonic:
+            old, new = statement.text, text
+        end = statement_bounds(origin)[1] + 1
+        span = Span(origin.source.path, origin.line, end - len(old), origin.line, end)
+        title = f"{verb} the {statement.mnemonic} on line {origin.line} to `{text}`"
+        return Change(title, [Edit(span, new)])
 
     def _insert(self, spot: Spot, instructions: Sequence[str]) -> Change | None:
         """Insert instructions, and correct the numeric branch offsets that this would break."""
         source, number, below = spot.origin.source, spot.origin.line, spot.places[0].below
-        corrections = self._corrections(spot.places, len(instructions))
+        dwords = sum(2 if "_e64" in text else 1 for text in instructions)
+        corrections = self._corrections(spot.places, dwords)
         shadowed = any(text.split()[0] in self._code.unit.macros for text in instructions)
         if corrections is None or shadowed or not all(map(self._between_lines, spot.places)):
             return None
         if self._obstacles.is_captured(spot.origin, " ".join(instructions)):
             return None
-        if not self._obstacles.claim_room(spot.places, len(instructions)):
+        if not self._obstacles.claim_room(spot.places, dwords):
             return None
         start, end = statement_bounds(spot.origin)
         indent, newline = _indent(spot.origin), source.newline
@@ -142,7 +208,8 @@ class Editor:
             text = newline.join((*lines, indent)).lstrip()
         else:
             at, text = (number, 1), "".join(line + newline for line in lines)
-        quoted = " and ".join(f"`{instruction}`" for instruction in instructions)
+        runs = ((instruction, len(list(run))) for instruction, run in groupby(instructions))
+        quoted = " and ".join(f"`{one}`" + f" {times} times" * (times > 1) for one, times in runs)
         title = f"insert {quoted} {'after' if below else 'before'} line {number}"
         return Change(title, [Edit(Span(source.path, *at, *at), text), *corrections])
 
@@ -151,7 +218,7 @@ class Editor:
         following = self._code.ops[place.at + place.below : place.at + place.below + 1]
         return all(op.statement.starts_line for op in following)
 
-    def _corrections(self, places: Sequence[Place], count: int) -> list[Edit] | None:
+    def _corrections(self, places: Sequence[Place], dwords: int) -> list[Edit] | None:
         """Return new operands for the numeric branches across places that gain dwords."""
         code, jumps = self._code, self._program.jumps
         gaps = [place.at + place.below for place in places]  # what the new ones come before
@@ -171,7 +238,7 @@ class Editor:
                 editable = origin.source is code.unit.focus and len(code.instances(branch)) == 1
                 if not (editable and _PLAIN_NUMBER.fullmatch(offset)):
                     return None
-                edits.append(Edit(span, _moved(offset, moved * count), moved * count))
+                edits.append(Edit(span, _moved(offset, moved * dwords), moved * dwords))
         return edits
 
 

@@ -79,11 +79,16 @@ def _fixes(result: FixResult, family: str, unsafe: bool) -> list[Fix]:
 
 def _compatible(fixes: list[Fix]) -> list[Fix]:
     """Leave for the next round each fix that edits the same place as an earlier one."""
-    taken: set[Span] = set()
+    taken: set[Span | int] = set()
     chosen = []
     for fix in fixes:
-        places = {edit.span for edit in fix.edits if not edit.shift}
+        places = {_place(edit.span) for edit in fix.edits if not edit.shift}
         if taken.isdisjoint(places):
             taken |= places
             chosen.append(fix)
     return chosen
+
+
+def _place(span: Span) -> Span | int:
+    """Insertions clash only at one point. Any two rewrites of one line may overlap."""
+    return span if (span.line, span.column) == (span.end_line, span.end_column) else span.line

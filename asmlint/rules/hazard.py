@@ -1,4 +1,4 @@
-"""`hazard/`: an instruction that comes too few wait states after another."""
+"""`hazard/`: an instruction that comes too soon after another."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from asmlint.analysis.clauses import UnsafeClause, unsafe_clauses
 from asmlint.analysis.hazard_rules import rules_for
 from asmlint.analysis.wait_states import Breach, Shortfall, find_shortfalls
 from asmlint.isa import pipeline_hazards
-from asmlint.isa.hazards import Grade, Side
+from asmlint.isa.hazards import CHAINED, Grade, Side
 from asmlint.isa.registers import spell
 from asmlint.program.places import Place
 from asmlint.rules.context import Context
@@ -22,6 +22,10 @@ _PREFIX = "hazard/"
 def check(context: Context) -> Iterator[Report]:
     """Report each instruction that lacks wait states."""
     codes = frozenset(c.removeprefix(_PREFIX) for c in context.enabled if c.startswith(_PREFIX))
+    if context.code.processor.name in CHAINED:
+        from asmlint.rules.hazard_chains import check_chains
+
+        yield from check_chains(context, codes)
     rules = rules_for(context.code.processor, context.pedantic, codes)
     shortfalls = find_shortfalls(context.program, rules)
     for shortfall in shortfalls:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
 from asmlint.analysis.hazard_rules import ROWS, rules_for
-from asmlint.isa.counters import spell_wait
+from asmlint.isa.counters import wait_instructions
+from asmlint.isa.hazards import CHAINED
 from asmlint.isa.pipeline_hazards import CLAUSE_GRADES
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
@@ -16,6 +17,7 @@ from asmlint.rules.locations import instruction_span
 from asmlint.rules.perf_docs import BARRIER, NOP, WAIT
 from asmlint.rules.reports import Report
 from asmlint.rules.rule import Rule, counted
+from asmlint.rules.tightening import adjustable, with_counts
 from asmlint.rules.trimming import trim
 
 if TYPE_CHECKING:
@@ -28,6 +30,23 @@ _STILL_A_STATE = "; its place is still needed as a wait state"
 
 def check(context: Context) -> Iterator[Report]:
     """Report what can go. Any of the fixes can be applied together."""
+    reports = _surplus(context)
+    return _ending_no_chain(context, reports) if context.code.processor.name in CHAINED else reports
+
+
+def _ending_no_chain(context: Context, reports: Iterable[Report]) -> Iterator[Report]:
+    from asmlint.analysis.spare_remedies import SpareRemedies
+    from asmlint.analysis.surplus import whole_lines
+
+    by_index = {report.index: report for report in reports}
+    changes = [
+        {index: str(by_index[index].finding.data["replacement"]) for index in line}
+        for line in whole_lines(context.code, by_index)
+    ]
+    return (by_index[index] for index in SpareRemedies(context.program).harmless(changes))
+
+
+def _surplus(context: Context) -> Iterator[Report]:
     from asmlint.analysis.spare_barriers import Ordering, needless_barriers
     from asmlint.analysis.spare_states import SpareStates
     from asmlint.analysis.spare_waits import weaker_waits
@@ -67,6 +86,7 @@ def _report(
     replacement: str,
     *related: Related,
     caution: str = "",
+    fixable: bool = True,
 ) -> Report:
     if caution:
         message += f". Check the order of global memory first: {caution}"
@@ -77,7 +97,7 @@ def _report(
         message,
         related,
         {"replacement": replacement},
-        trim(context.program, index, replacement, safe=not caution),
+        trim(context.program, index, replacement, safe=not caution) if fixable else None,
     )
     return Report(index, finding)
 
@@ -100,15 +120,21 @@ def _nop(context: Context, index: int, spare: SpareStates) -> Report:
 
 
 def _wait(context: Context, index: int, wait: WeakerWait, pads: bool) -> Report:
-    old = spell_wait(context.code.ops[index].waits or {})
+    op, counters = context.code.ops[index], context.code.processor.counters
+    # s_wait_idle waits for more than the counters, so nothing is sure to do in its place.
+    fixable = bool(adjustable(op, counters))
+    old = (fixable and with_counts(op, op.waits or {}, counters)) or op.statement.text
     if wait.counts:
-        new = spell_wait(wait.counts)
-        message = f"`{old}` is stricter than any use needs; `{new}` is enough"
+        new = (fixable and with_counts(op, wait.counts, counters)) or ""
+        enough = " and ".join(
+            f"`{one}`" for one in ([new] if new else wait_instructions(wait.counts))
+        )
+        message = f"`{old}` is stricter than any use needs; {enough} is enough"
     else:
         new = "s_nop 0" * pads
         why = "ends nothing that a use needs here" if wait.released else "has nothing to wait for"
         message = f"`{old}` {why}{_STILL_A_STATE * pads}"
-    return _report(context, index, WAIT, message, new, caution=wait.caution)
+    return _report(context, index, WAIT, message, new, caution=wait.caution, fixable=fixable)
 
 
 def _barrier(context: Context, index: int, safe: bool, pads: bool) -> Report:

@@ -8,7 +8,7 @@ NOP = Rule(
     "Every path through the nop is held against every hazard, selected or not, and with "
     "--pedantic against LLVM's own rows too. The findings hold together, so all can be fixed at "
     "once. Nothing is said of a nop near a function's entry or return, an unknown call or jump, "
-    "or data.",
+    "or data. One that an s_clause or s_delay_alu counts is reported without a fix.",
     """
       v_add_f32 v1, v0, v0
     - s_nop 4

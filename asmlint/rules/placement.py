@@ -7,15 +7,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
-from asmlint.analysis.counters import queues_of
 from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place
 from asmlint.rules.editing import Editor, Spot, merge_edits
-from asmlint.rules.findings import Fix
+from asmlint.rules.findings import Fix, Span
 from asmlint.rules.reports import Need, Report, strongest
 from asmlint.syntax.source import Expansion
 
@@ -59,6 +58,8 @@ class Placer:
         titles = [change.title for change in changes[:_TITLES_SHOWN]]
         titles += [f"{len(changes) - len(titles)} more"] * (len(changes) > len(titles))
         edits = merge_edits([edit for change in changes for edit in change.edits])
+        if any(_overlap(a.span, b.span) for a, b in pairwise(edits)):  # two change one clause
+            return None
         safe = all(report.safe for report in reports)
         safe &= all(placement.safe for found in by_line.values() for placement in found)
         # Other files may include this one, and their waves may not all reach a barrier in it.
@@ -116,17 +117,14 @@ class Placer:
             return None
         if any(edge <= earlier < index for earlier in need.after):
             return None
-        counts = dict(need.counts)
         for passed in range(edge, index):
-            kind = code.ops[passed].kind
-            if passed + 1 in self._editor.entries or kind.tags & TRANSFERS:
+            if passed + 1 in self._editor.entries or code.ops[passed].kind.tags & TRANSFERS:
                 return None
-            for queue in queues_of(kind):
-                if queue.ordered and counts.get(queue.counter) == 0 and not need.after:
-                    return None
-                if queue.ordered and counts.get(queue.counter):
-                    counts[queue.counter] -= 1
-        return replace(need, place=Place(edge, below), counts=counts)
+        return need.moved_up(Place(edge, below), code.ops[edge:index])
+
+
+def _overlap(earlier: Span, later: Span) -> bool:
+    return (earlier.end_line, earlier.end_column) > (later.line, later.column)
 
 
 def _distinct(placements: Iterable[Placement]) -> Iterable[Spot]:

@@ -2,28 +2,42 @@
 
 from __future__ import annotations
 
+from collections import Counter as Tally
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from asmlint.isa.counters import Counter
+from asmlint.program.ops import Op
 from asmlint.program.places import Place
 from asmlint.rules.findings import Finding
 
 
 @dataclass(frozen=True)
 class Need:
-    """What must be inserted at a place: wait states, or a wait, a barrier or both."""
+    """What must be inserted at a place: a hazard's remedy, or a wait, a barrier or both."""
 
     place: Place
     states: int = 0
     counts: Mapping[Counter, int] = field(default_factory=dict)
     barrier: bool = False
     after: Sequence[int] = ()  # the instructions that it must stay below if it is moved up
+    fields: frozenset[str] = frozenset()  # of an `s_waitcnt_depctr`, each to be 0
+    instructions: tuple[str, ...] = ()
 
     @property
     def kind(self) -> tuple[bool, bool, bool]:
         """Needs of one kind at one line can be met together."""
-        return self.place.below, self.barrier, bool(self.states)
+        return self.place.below, self.barrier, bool(self.states or self.fields or self.instructions)
+
+    def moved_up(self, place: Place, passed: Sequence[Op]) -> Need | None:
+        """Return this need as it is above some instructions, none of which is in `after`."""
+        counts = dict(self.counts)
+        for queue in (queue for op in passed for queue in op.kind.expert_queues if queue.ordered):
+            if counts.get(queue.counter) == 0 and not self.after:
+                return None
+            if counts.get(queue.counter):
+                counts[queue.counter] -= 1
+        return replace(self, place=place, counts=counts)
 
 
 def strongest(needs: Iterable[Need]) -> Need:
@@ -31,8 +45,14 @@ def strongest(needs: Iterable[Need]) -> Need:
     result, *others = needs
     for need in others:
         counts = {c: min(count, result.counts.get(c, count)) for c, count in need.counts.items()}
+        instructions = Tally(result.instructions) | Tally(need.instructions)
         result = replace(
-            result, states=max(result.states, need.states), counts={**result.counts, **counts}
+            result,
+            states=max(result.states, need.states),
+            counts={**result.counts, **counts},
+            after=[*result.after, *need.after],
+            fields=result.fields | need.fields,
+            instructions=tuple(instructions.elements()),
         )
     return result
 

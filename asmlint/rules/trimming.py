@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from asmlint.program.groups import is_counted
 from asmlint.program.kernels import Program
 from asmlint.rules.findings import Edit, Fix, Span
 from asmlint.rules.locations import statement_bounds, statement_start
@@ -26,7 +27,7 @@ def trim(program: Program, index: int, text: str, safe: bool) -> Fix | None:
         span = Span(origin.source.path, origin.line, start + 1, origin.line, end + 1)
         return Fix(f"change {what} to `{text}`", safe, (Edit(span, text),))
     distances = (*program.jumps.numeric.items(), *program.jumps.rigid)
-    if any(min(ends) <= index <= max(ends) for ends in distances):
+    if any(min(ends) <= index <= max(ends) for ends in distances) or is_counted(code, index):
         return None
     return Fix(f"remove {what}", safe, (Edit(_removal(origin), ""),))
 

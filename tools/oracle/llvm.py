@@ -18,10 +18,11 @@ def run(tool: str, *arguments: str, text: str = "") -> str:
     except FileNotFoundError:
         raise OracleError(f"{command[0]} not found: install llvm-{MAJOR}") from None
     if done.returncode:
-        raise OracleError(f"{command[0]} failed: {done.stderr[:1000]}")
+        start = max(done.stderr.find("*** Bad machine code"), 0)  # it follows the whole function
+        raise OracleError(f"{command[0]} failed: {done.stderr[start : start + 1000]}")
     return done.stdout
 
 
-def target_flags(processor: str) -> tuple[str, str]:
-    """Return the options that choose a processor with XNACK off."""
-    return f"-mcpu={processor}", "-mattr=-xnack"
+def target_flags(processor: str, *features: str) -> tuple[str, str]:
+    """Return the options that choose a processor, with some features on and XNACK off."""
+    return f"-mcpu={processor}", ",+".join(("-mattr=-xnack", *features))

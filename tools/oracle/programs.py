@@ -1,9 +1,10 @@
 """Random programs with branches, made of instructions that take part in hazards."""
 
 import re
+from collections.abc import Sequence
 from random import Random
 
-PROCESSORS = ("gfx908", "gfx90a", "gfx942", "gfx950")
+PROCESSORS = ("gfx906", "gfx908", "gfx90a", "gfx942", "gfx950")
 
 # `{v4}` is any four VGPRs in a row. `{m}` is in the file that the program keeps MFMA results in.
 _COMMON = (
@@ -50,6 +51,7 @@ _FROM_GFX942 = (
     "global_load_lds_dword {v1}, {s2}",
 )
 _OTHERS = {
+    "gfx906": tuple(text for text in _COMMON if "accvgpr" not in text),
     "gfx908": _COMMON,
     "gfx90a": (*_COMMON, "v_pk_mul_f32 {v2}, {v2}, {v2}", "ds_write_b64 {v1}, {a2}"),
     "gfx942": _COMMON + _FROM_GFX942,
@@ -73,6 +75,7 @@ _MATRIX_GFX942 = (
     "v_smfmac_f32_16x16x32_f16 {m4}, {v2}, {v4}, {v1}",
 )
 _MATRIX = {
+    "gfx906": ("v_interp_p1_f32 {v1}, {v1}, attr0.x", "v_mov_b32_dpp {v1}, {v1} row_shl:1"),
     "gfx908": _MATRIX_GFX908,
     "gfx90a": (
         *_MATRIX_GFX908,
@@ -90,14 +93,16 @@ _CONDITIONS = ("scc0", "scc1", "vccnz", "execz")
 _DEEPEST = 2
 
 
-def random_program(processor: str, random: Random) -> str:
-    """Return a program with skips, if/else and loops, nested."""
-    return "\n".join([*_Writer(processor, random).sequence(0), "s_endpgm\n"])
+def random_program(processor: str, random: Random, templates: Sequence[str] = ()) -> str:
+    """Return a program with skips, if/else and loops, nested. `templates` replace the usual."""
+    return "\n".join([*_Writer(processor, random, templates).sequence(0), "s_endpgm\n"])
 
 
 class _Writer:
-    def __init__(self, processor: str, random: Random) -> None:
-        self.processor, self.random = processor, random
+    def __init__(self, processor: str, random: Random, templates: Sequence[str]) -> None:
+        self.random = random
+        self.matrix = templates or _MATRIX[processor]
+        self.others = templates or _OTHERS[processor]
         self.results = "a" if processor == "gfx908" else random.choice("avv")
         self.registers = random.choice((16, 16, 32))  # few, so that instructions share them
         self.labels = 0
@@ -124,7 +129,7 @@ class _Writer:
         roll = self.random.random()
         if roll < 0.1:
             return f"s_nop {self.random.randrange(8)}"
-        template = self.random.choice((_MATRIX if roll < 0.3 else _OTHERS)[self.processor])
+        template = self.random.choice(self.matrix if roll < 0.3 else self.others)
         return re.sub(r"\{(\w)(\d+)\}", lambda slot: self._operand(slot[1], int(slot[2])), template)
 
     def _operand(self, file: str, width: int) -> str:

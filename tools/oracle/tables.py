@@ -59,6 +59,8 @@ class Opcode:
     def_count: int
     implicit_defs: tuple[str, ...]
     implicit_uses: tuple[str, ...]
+    may_load: bool
+    may_store: bool
 
 
 class Tables:
@@ -100,7 +102,7 @@ class Tables:
     def describe(self, number: int) -> Opcode:
         """Decode one descriptor; the array is stored last opcode first."""
         total = len(self._names)
-        own, operands, defs, _, _, uses, writes, first, at, _, _ = self._DESC.unpack_from(
+        own, operands, defs, _, _, uses, writes, first, at, flags, _ = self._DESC.unpack_from(
             self._descs, (total - 1 - number) * self._DESC.size
         )
         if own != number:
@@ -118,11 +120,15 @@ class Tables:
             def_count=defs,
             implicit_defs=implicit[uses:],
             implicit_uses=implicit[:uses],
+            may_load=bool(flags >> 19 & 1),
+            may_store=bool(flags >> 20 & 1),
         )
 
     def pseudo(self, real: str) -> Opcode:
         """Return the opcode that the code generator uses for an encoded one."""
         names = [self._names[number] for number in self._pseudos.get(self._numbers[real], [])]
+        if real.startswith(("V_DUAL_", "IMAGE_")):  # these have no pseudo form
+            names = [real]
         if not names:  # a few encodings are missing from the table: drop the family suffix
             stem = re.sub(r"(_vi|_gfx\d+[a-z]?)+$", "", real)
             names = [n for n in (stem, stem + "_e64") if n != real and n in self._numbers]
@@ -131,6 +137,8 @@ class Tables:
         name = min(names, key=len)
         if name.startswith("DS_") and name + "_gfx9" in self._numbers:
             name += "_gfx9"  # from gfx9 on, LDS accesses do not read m0
+        if (free := name.replace("twoaddr", "threeaddr")) in self._numbers:
+            name = free  # a WMMA's C need not be its destination
         return self.describe(self._numbers[name])
 
 
