@@ -149,3 +149,23 @@ def test_a_window_changes_which_register_is_meant():
         "gfx1250",
         select="waitcnt",
     )
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["global_load_b32 v1, v0, s[0:1]", "s_cbranch_scc1 next", "next: v_mov_b32 v0, 0"],
+        [
+            "global_store_b32 v2, v3, s[0:1]",
+            "global_load_b32 v1, v0, s[0:1]",
+            "s_wait_loadcnt 0",
+            "v_mov_b32 v0, 0",
+        ],
+        ["global_load_b32 v1, v0, s[0:1]", "s_set_pc_i64 s[30:31]"],
+    ],
+)
+def test_waits_that_only_llvm_wants_on_gfx1250_are_pedantic(lines):
+    text = "\n".join(lines)
+    assert findings(text, "gfx1250", select="waitcnt") == []
+    found = findings(text, "gfx1250", select="waitcnt", pedantic=True)
+    assert [one.line for one in found] == [len(lines)]

@@ -127,7 +127,7 @@ class Counters:
             if op.waits:
                 tracker.wait(op.waits)
             if kind.drains:
-                tracker.drain(kind.drains)
+                tracker.drain(kind)
             if (op.reads | op.writes) & tracker.busy or (pedantic and tracker.must_check(op)):
                 self._check(tracker, block, index, early)
             if queues := kind.expert_queues if expert and index in expert else kind.queues:

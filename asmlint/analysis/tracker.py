@@ -9,7 +9,7 @@ from typing import NamedTuple
 from asmlint.isa.counters import Counter, Queue
 from asmlint.isa.selectors import matches
 from asmlint.isa.targets import Processor
-from asmlint.program.ops import Op
+from asmlint.program.ops import Kind, Op
 
 _SORTS = frozenset(("flat", "sampler", "bvh"))  # results land in order only within one of these
 
@@ -32,6 +32,8 @@ class Awaited(NamedTuple):
     fresh: bool
 
 
+_RETURN_ADDRESS = 3 << 30  # s[30:31]
+_LEFT_TO_CALLER = ("store", "asynchronous", "tensor")
 NOTHING = InFlight({}, frozenset())
 
 
@@ -107,16 +109,19 @@ class Tracker:
                 if not queue.holds_sources:
                     ended |= joined.keys() - left.keys()
         for queue, joined in self.joined.items() if ended else ():
-            if queue.ends_first and (gone := ended.intersection(joined)):
+            if self._ends_first(queue) and (gone := ended.intersection(joined)):
                 last = max(joined[i] for i in gone) if queue.ordered else None
                 self.joined[queue] = {
                     i: t for i, t in joined.items() if i not in gone and (last is None or t > last)
                 }
         self._recount()
 
-    def drain(self, queues: Iterable[Queue]) -> None:
-        """End all of some queues."""
-        for queue in queues:
+    def _ends_first(self, queue: Queue) -> bool:
+        return queue.ends_first
+
+    def drain(self, kind: Kind) -> None:
+        """End all of the queues that an instruction waits for by itself."""
+        for queue in kind.drains:
             self.joined[queue] = {}
 
     def _recount(self) -> None:
@@ -177,11 +182,18 @@ class Tracker:
         return InFlight(queues, frozenset(fresh))
 
 
+def _returns(op: Op) -> bool:
+    """Say whether an instruction is a compiled function's return."""
+    return op.kind.opcode == "s_setpc_b64" and op.reads == _RETURN_ADDRESS
+
+
 class PedanticTracker(Tracker):
     """Follows the counters as LLVM does.
 
     It takes no credit for a full counter, trusts no partial wait while a counter has an
     unordered operation, orders LDS reads of one register, and lets no LDS access pass any DMA.
+    It seldom takes an operation's end for the end of its reads, and from gfx10 on drains before
+    a return.
     """
 
     def _credits(self, queue: Queue) -> bool:
@@ -196,8 +208,17 @@ class PedanticTracker(Tracker):
     def wait(self, counts: Mapping[Counter, int]) -> None:
         super().wait({c: count for c, count in counts.items() if not (count and self._mixed(c))})
 
+    def _ends_first(self, queue: Queue) -> bool:
+        if not queue.ends_first or queue.only == "expert":
+            return False
+        return not (queue.ordered and any(j and q.name == "store" for q, j in self.joined.items()))
+
+    def drain(self, kind: Kind) -> None:
+        if "branch" not in kind.tags:
+            super().drain(kind)
+
     def must_check(self, op: Op) -> bool:
-        return op.kind.opcode == "s_barrier" or "ds" in op.kind.tags
+        return op.kind.opcode == "s_barrier" or "ds" in op.kind.tags or _returns(op)
 
     def _lands_after(self, queue: Queue, earlier: Op, op: Op) -> bool:
         return "ds" not in op.kind.tags and super()._lands_after(queue, earlier, op)
@@ -208,10 +229,13 @@ class PedanticTracker(Tracker):
         drains = self.processor.drains_at_barrier and op.kind.opcode == "s_barrier"
         counters = self.processor.counters
         in_lds = counters.lds in op.kind.queues and "addr" in op.operands
-        for queue in list(self.joined) if drains or in_lds else ():
+        returns = self.processor.generation >= 10 and _returns(op)
+        for queue in list(self.joined) if drains or in_lds or returns else ():
+            is_due = returns and not queue.only and queue.name not in _LEFT_TO_CALLER
             for index, age in self.ages(queue).items():
                 is_dma = queue is counters.memory and "lds_dma" in self.ops[index].kind.tags
-                if drains or (is_dma and "permute" not in op.kind.opcode):
+                is_result = is_due and "global_inv" not in self.ops[index].kind.tags
+                if drains or is_result or (in_lds and is_dma and "permute" not in op.kind.opcode):
                     found.setdefault(
                         (index, queue), Awaited(index, queue, age, 0, index in self.fresh)
                     )
