@@ -161,6 +161,11 @@ def test_a_message_names_every_link():
     ]
 
 
+def test_a_chain_can_begin_with_the_code():
+    (found,) = findings("s_setreg_b32 hwreg(1, 0, 1), s0", "gfx1250", select="hazard")
+    assert found.message.endswith("start of the code; gfx1250 needs `v_nop` 2 times before it")
+
+
 def test_chains_follow_loops_and_the_shortest_path():
     (found,) = expect(
         f"""

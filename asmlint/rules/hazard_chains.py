@@ -142,7 +142,7 @@ def _story(context: Context, index: int, one: Completion) -> str:
         did = did or " writes EXEC" * ("writes_exec" in one.chain.links[len(steps)].selector)
         steps.append(context.mnemonic(at) + did)
     if not steps:
-        return f"{text} first"
+        return f"{text} at the start of the code"
     if limits and (one.chain.remedy.fills or one.passed):
         text += f" {counted(one.passed, limits[0].noun)}"
     latest, named = steps.pop(), spell(one.registers | one.added)
@@ -165,6 +165,8 @@ def _demand(context: Context, one: Completion, remedy: str) -> str:
         asker = f"{one.chain.evidence.split()[0]} asks for"
     if one.chain.remedy.modifier:
         return f"{asker} {remedy}"
+    if one.trail == (UNSEEN,):
+        return f"{asker} {remedy} before it"
     if one.chain.remedy.fills:
         return f"{asker} {one.needed}"
     return f"{asker} {remedy} between them"
