@@ -18,6 +18,7 @@ def span(first: int, count: int) -> int:
 VCC, EXEC = span(VCC_LO, 2), span(EXEC_LO, 2)
 M0, SCC, SCRATCH = 1 << M0_INDEX, 1 << SCC_INDEX, 1 << SCRATCH_INDEX
 SCALAR = span(0, 128)
+SGPRS = span(0, M0_INDEX) & ~VCC  # the trap handler's included
 HWREGS = span(HWREG0, 64)
 VGPRS, AGPRS = span(VGPR0, AGPR0 - VGPR0), span(AGPR0, 256)
 VECTOR = VGPRS | AGPRS
