@@ -1,31 +1,52 @@
-"""The layering that docs/architecture.md describes."""
+"""The layering that docs/architecture.md describes, read from its own table."""
 
+import ast
 import re
 from pathlib import Path
 
 import asmlint
 
-LAYERS = [
-    "isa",
-    "syntax",
-    "program",
-    "analysis",
-    "rules",
-    "schedule",
-    "output",
-    "assist",
-    "host",
-    "cli",
-    "server",
-]
+PACKAGE = Path(asmlint.__file__).parent
+TABLE = (Path(__file__).parent.parent / "docs/architecture.md").read_text().partition("\n## ")[0]
+LAYERS = re.findall(r"^\| `(?:asmlint/)?(\w+)", TABLE, re.MULTILINE)
+# The command line starts the server, and `python -m asmlint` the command line.
+LAYERS.append("__main__")
+
+
+def layer_of(module):
+    name = [*module.split("."), ""][1]
+    return name if name in LAYERS else "__init__"
+
+
+def imported_by(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_every_package_has_a_row():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} <= set(LAYERS)
 
 
 def test_a_package_imports_only_those_above_it():
     wrong = [
-        (path.name, imported)
-        for position, layer in enumerate(LAYERS[:-2])
-        for path in (Path(asmlint.__file__).parent / layer).rglob("*.py")
-        for imported in re.findall(r"(?:from|import) asmlint\.?(\w*)", path.read_text())
-        if imported not in LAYERS[: position + 1]
+        (path.name, module)
+        for path in PACKAGE.rglob("*.py")
+        for own in [LAYERS.index(Path(path.relative_to(PACKAGE).parts[0]).stem)]
+        for module in imported_by(path)
+        if module.partition(".")[0] == "asmlint" and LAYERS.index(layer_of(module)) > own
     ]
     assert wrong == []
+
+
+def test_no_module_imports_the_private_names_of_another():
+    private = [
+        (path.name, module)
+        for path in PACKAGE.rglob("*.py")
+        for module in imported_by(path)
+        if re.fullmatch(r"asmlint\..*\._[^_]\w*", module)
+    ]
+    assert private == []

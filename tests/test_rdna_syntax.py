@@ -1,5 +1,8 @@
 """What gfx10 and later add to the language. The assembler has the last word."""
 
+import random
+import re
+
 import pytest
 from snippets import assembles, findings, llvm_mc, underlined
 
@@ -118,3 +121,26 @@ def test_a_jump_by_a_distance_is_followed():
 def test_an_instruction_has_the_size_that_the_assembler_gives_it(line, target, llvm):
     encoding = llvm_mc(line, target, "-show-encoding").stdout.rpartition(b"[")[2]
     assert encoded_size(parse_target(target), parse_instruction(line, {})) == encoding.count(b"0x")
+
+
+def test_a_gfx1250_pair_is_wide_when_the_assembler_makes_it_so(llvm):
+    rng = random.Random(0)
+    names = [name for name in sorted(instructions.mnemonics("gfx1250")) if "v_dual_" in name]
+    names = [name for name in names if not re.search("64|bitop|dot2|fma_|fmaak|fmamk", name)]
+
+    def half(destination):
+        name = rng.choice(names)
+        sources = [f"v{rng.randrange(8)}" for _ in range(1 if "mov" in name else 2)]
+        return f"{name} v{destination}, {', '.join(sources)}"
+
+    pairs = [f"{half(10)} :: {half(rng.choice([11, 12, 13]))}" for _ in range(400)]
+    shown = llvm_mc(
+        "\n".join(f"L{n}: {x}" for n, x in enumerate(pairs)), "gfx1250", "-show-encoding"
+    )
+    theirs = {
+        pairs[int(n)]: encoding.count("0x")
+        for n, encoding in re.findall(r"L(\d+):\s.*encoding: (.*)", shown.stdout.decode())
+    }
+    target = parse_target("gfx1250")
+    assert {pair: encoded_size(target, parse_instruction(pair, {})) for pair in theirs} == theirs
+    assert set(theirs.values()) == {8, 12}

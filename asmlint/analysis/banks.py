@@ -54,7 +54,7 @@ def conflict(access: Access, op: Op, processor: Processor) -> Conflict | None:
     if shape.lane_stride or shape.dma or op.kind.opcode in lds.UNPRICED_OPCODES:
         return None
     costs = []
-    for row in _rows(processor, shape):
+    for row in bank_rows(processor, shape):
         parts = [
             (_cost(access.pattern.addresses, shape.width, start % BANK_BYTES, row), start)
             for start in dict.fromkeys(access.starts)
@@ -67,7 +67,7 @@ def conflict(access: Access, op: Op, processor: Processor) -> Conflict | None:
 
 
 @lru_cache(maxsize=256)
-def _rows(processor: Processor, shape: lds.Shape) -> list[Phases]:
+def bank_rows(processor: Processor, shape: lds.Shape) -> list[Phases]:
     return [
         row
         for row in PHASES

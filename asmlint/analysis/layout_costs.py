@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from asmlint.analysis.banks import Conflict, _rows, conflict, misalignment
+from asmlint.analysis.banks import Conflict, bank_rows, conflict, misalignment
 from asmlint.analysis.lanes.accesses import Access, Pattern
 from asmlint.analysis.layouts import Layout, Placement, part_of
 from asmlint.isa.lds import BANK_BYTES, Phases
@@ -26,7 +26,7 @@ def grain_of(access: Access) -> int:
 def bank_span(accesses: Iterable[Access], processor: Processor) -> int:
     """Return the most bytes that the banks hold side by side for any of some priced accesses."""
     shapes = {access.shape for access in accesses}
-    return BANK_BYTES * max(row.banks for shape in shapes for row in _rows(processor, shape))
+    return BANK_BYTES * max(row.banks for shape in shapes for row in bank_rows(processor, shape))
 
 
 def priced(accesses: Iterable[Access], code: Code) -> dict[Access, Conflict]:
@@ -93,7 +93,7 @@ class Meter:
         known: dict[object, list[tuple[_Phase, int]]] = {}
         for access, cost in sorted(costs.items(), key=lambda item: -item[1].ways):
             if (key := (access.pattern, access.shape)) not in known:
-                rows = _rows(processor, access.shape)
+                rows = bank_rows(processor, access.shape)
                 row = rows[0] if cost.extra_cycles else cost.phases
                 groupings = [(row, rivals), *((other, False) for other in rows if rivals)]
                 known[key] = [phase for way in groupings for phase in _phases(access, *way)]

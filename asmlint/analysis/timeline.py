@@ -106,13 +106,15 @@ class Timeline:
 
 
 @dataclass
-class _State:
+class WaveState:
+    """A wave's clock, with what it has in flight."""
+
     queues: LdsQueues
     matrix_free: int = 0
     pending: dict[Counter, Times] = field(default_factory=dict)  # one entry for each instruction
 
-    def copy(self) -> _State:
-        return _State(self.queues.copy(), self.matrix_free, dict(self.pending))
+    def copy(self) -> WaveState:
+        return WaveState(self.queues.copy(), self.matrix_free, dict(self.pending))
 
     def outlook(self) -> Hashable:
         """Return all that bears on what follows, apart from the clock."""
@@ -126,9 +128,9 @@ class _State:
 
 class _Run(NamedTuple):
     before: Block | None
-    entry: _State
+    entry: WaveState
     time: BlockTime
-    exit: _State
+    exit: WaveState
 
 
 def estimate(kernel: Kernel, lds: LdsBehaviour | None) -> Timeline:
@@ -142,8 +144,8 @@ def estimate(kernel: Kernel, lds: LdsBehaviour | None) -> Timeline:
         for index in kernel.indices
         if uses_lds(ops[index])
     }
-    wave = _Wave(kernel, timing, costs)
-    runs = wave.sweep(kernel.blocks, _State(LdsQueues(timing, waves)))
+    wave = Wave(kernel, timing, costs)
+    runs = wave.sweep(kernel.blocks, WaveState(LdsQueues(timing, waves)))
     bodies: dict[Block, list[Block]] = defaultdict(list)
     for block in kernel.blocks:
         for head in block.loops:
@@ -162,11 +164,13 @@ def _slowest(blocks: Iterable[Block], runs: dict[Block, _Run]) -> Block | None:
     return max(ran, key=lambda block: runs[block].exit.queues.clock, default=None)
 
 
-class _Wave:
+class Wave:
+    """Moves a `WaveState` through a kernel's instructions."""
+
     def __init__(self, kernel: Kernel, timing: Timing, costs: dict[int, LdsCost]) -> None:
         self._ops, self._timing, self._costs = kernel.code.ops, timing, costs
 
-    def settle(self, body: list[Block], state: _State) -> tuple[Loop, dict[Block, _Run]]:
+    def settle(self, body: list[Block], state: WaveState) -> tuple[Loop, dict[Block, _Run]]:
         """Go round a loop, and return the slowest of the trips that then recur."""
         size = sum(block.stop - block.start for block in body)
         trips: list[tuple[Loop, dict[Block, _Run]]] = []
@@ -184,7 +188,7 @@ class _Wave:
             trips.append((Loop(body[0], body, path[::-1], spent, busy), runs))
         return trips[-1]
 
-    def sweep(self, blocks: Sequence[Block], start: _State) -> dict[Block, _Run]:
+    def sweep(self, blocks: Sequence[Block], start: WaveState) -> dict[Block, _Run]:
         """Run each block once, along forward edges from the first."""
         runs: dict[Block, _Run] = {}
         for block in blocks:
@@ -193,12 +197,13 @@ class _Wave:
             if before or not runs:
                 entry = runs[before].exit if before else start
                 state, indices = entry.copy(), range(block.start, block.stop)
-                steps = [self._step(index, state) for index in indices]
+                steps = [self.step(index, state) for index in indices]
                 busy = self._timing.matrix_cycles(sum(self._ops[i].kind.passes for i in indices))
                 runs[block] = _Run(before, entry, BlockTime(steps, busy), state)
         return runs
 
-    def _step(self, index: int, state: _State) -> Cycles:
+    def step(self, index: int, state: WaveState) -> Cycles:
+        """Let one instruction issue, and return its time."""
         op, queues, slot = self._ops[index], state.queues, self._timing.issue_cycles
         if index in self._costs:
             return self._lds_step(index, state)
@@ -218,7 +223,8 @@ class _Wave:
             return Cycles(nops=queues.advance(Delay(), op.states))
         return Cycles(queues.advance(Delay()))
 
-    def _lds_step(self, index: int, state: _State) -> Cycles:
+    def _lds_step(self, index: int, state: WaveState) -> Cycles:
+        """Let one instruction issue, and return its time."""
         op, queues, request = self._ops[index], state.queues, self._costs[index].request
         # DMA takes its turn at the banks, but its data and its counter are those of memory.
         own = "lds_dma" not in op.kind.tags

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import asmlint
-from asmlint.cli.files import STDIN, SUFFIXES
+from asmlint.cli.files import STDIN
 from asmlint.config.layers import RUN_KEYS, Layer
 from asmlint.output.formats import FORMATS
 from asmlint.rules.findings import SEVERITIES
+from asmlint.syntax.languages import SUFFIXES
 
 _EXIT_STATUS = (
     "Exit status: 0 if nothing above a hint is left, 1 for errors or warnings, "

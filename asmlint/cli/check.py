@@ -22,6 +22,7 @@ from asmlint.config.files import ConfigError
 from asmlint.output import statistics
 from asmlint.output.formats import FORMATS, Failure
 from asmlint.rules.rule import counted
+from asmlint.syntax.languages import SUFFIXES
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -70,7 +71,7 @@ class _Run:
     def guard(self, output: str) -> None:
         """Refuse to write the report over a kernel or a baseline."""
         inputs = map(os.path.realpath, (*self.paths, *self._baselines))
-        if os.path.realpath(output) in inputs or output.lower().endswith(files.SUFFIXES):
+        if os.path.realpath(output) in inputs or output.lower().endswith(SUFFIXES):
             raise ConfigError(f"--output-file {output} would overwrite a kernel or a baseline")
 
     def _job(self, path: str, mode: Mode) -> Job:

@@ -8,9 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from asmlint.cli.files import STDIN, SUFFIXES
+from asmlint.cli.files import STDIN
 from asmlint.config.patterns import Patterns
 from asmlint.output.formats import Failure
+from asmlint.syntax.languages import SUFFIXES
 
 
 @dataclass

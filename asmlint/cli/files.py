@@ -10,7 +10,6 @@ from pathlib import Path
 
 from asmlint.host import decode, encode
 
-SUFFIXES = (".s", ".asm", ".amdgcn")
 STDIN = "-"
 
 

@@ -14,6 +14,7 @@ from asmlint.cli.terminal import TROUBLE, complain
 from asmlint.output import report_html, report_text
 from asmlint.output.report import report_of
 from asmlint.output.report_data import Report
+from asmlint.syntax.languages import SUFFIXES
 
 _FORMATS: dict[str, Callable[[Report], str]] = {
     "text": report_text.render,
@@ -57,4 +58,4 @@ def _is_source(output: str, inputs: list[str], piped: bool) -> bool:
     if piped:
         with suppress(OSError, ValueError):
             read.append(os.fstat(sys.stdin.fileno()))
-    return output.lower().endswith(files.SUFFIXES) or any(os.path.samestat(target, s) for s in read)
+    return output.lower().endswith(SUFFIXES) or any(os.path.samestat(target, s) for s in read)

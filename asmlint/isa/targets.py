@@ -44,6 +44,7 @@ class Processor:
     vgpr_granule: int = 8  # of the allocation, in the default wave size
     generation: int = 9
     wide_literals: bool = False  # a 64-bit operand can have a 64-bit literal
+    wide_duals: bool = False  # a pair that does not fit 8 bytes has a longer encoding
     scalar_sources: int = 1  # the SGPRs and literals that one VALU instruction can read
     keeps_halves: bool = False  # every 16-bit result leaves the rest of its register as it was
     permute_reach: int = 64  # ds_bpermute_b32 stays within groups of so many lanes
@@ -94,6 +95,7 @@ _GFX125 = replace(
     wave_sizes=(32,),
     vgprs=1024,
     wide_literals=True,
+    wide_duals=True,
     vgpr_granule=16,
 )
 PROCESSORS = {

@@ -8,7 +8,6 @@ from functools import cache, reduce
 from operator import or_
 
 from asmlint.isa import instructions, registers
-from asmlint.isa.constants import float_bits
 from asmlint.isa.instructions import Form
 from asmlint.isa.renamed import gfx9_name
 from asmlint.isa.selectors import matches
@@ -17,6 +16,7 @@ from asmlint.program import tags
 from asmlint.program.immediates import hardware_field
 from asmlint.program.matching import Match, MismatchError, lane_mask, match, outline
 from asmlint.program.ops import Kind, Op
+from asmlint.program.sizes import pair_size, single_size
 from asmlint.program.templates import Signatures, Template, is_typical
 from asmlint.program.validation import validate
 from asmlint.program.waits import NAMED_FIELDS, dependency_counts, wait_counts
@@ -107,7 +107,7 @@ class Decoder(dict[Statement, Op]):
         assert x.form
         reads, writes = x.reads | y.reads, x.writes | y.writes
         kind = self._kind(x.form, (*sorted(y.kind.tags), "dual"), writes)
-        size = statement.size or max(x.size, y.size)
+        size = statement.size or pair_size(x, y, self.processor)
         return Op(
             statement, kind, size, x.form, x.operands, x.modifiers, reads, writes, pair=(x, y)
         )
@@ -169,7 +169,7 @@ class Decoder(dict[Statement, Op]):
             writes |= written << registers.HWREG0 + field.register
             reads |= (not written) << registers.HWREG0 + field.register
         kind = self._kind(form, tuple(extra), writes)
-        size = found.size + 4 * (self.processor.wide_literals and _has_wide_literal(found, items))
+        size = single_size(found, items, self.processor)
         op = Op(statement, kind, statement.size or size, form, operands, modifiers, reads, writes)
         if halves["l"] or halves["h"]:
             op.low_half = halves["l"] & ~(halves[""] | halves["h"])
@@ -239,20 +239,6 @@ def encoded_size(target: Target | None, statement: Statement) -> int | None:
     # Counts and fields are never literals.
     sizes = {form.size for form in instructions.forms(target.processor.name, statement.mnemonic)}
     return sizes.pop() if len(sizes) == 1 and any(map(_is_fields, statement.items)) else None
-
-
-def _has_wide_literal(found: Match, items: tuple[Item, ...]) -> bool:
-    """Say whether a literal takes 64 bits where it can: unless its other half is implied."""
-    for index in found.literals:
-        slot, value = found.form.slots[found.operands.index(index)], items[index].value
-        if slot.bits == 64:
-            bits = float_bits(value, 64) if isinstance(value, float) else value
-            if not isinstance(bits, int):
-                return True
-            if "f64" in found.form.opcode:
-                return bool(bits >> 32 and bits & 0xFFFFFFFF)
-            return not 0 <= bits < 1 << 31
-    return False
 
 
 def _is_fields(item: Item) -> bool:

@@ -86,7 +86,7 @@ class Study:
             problems = [*problems, *program.problems]
         elif not unit.halted and obstacle:
             expected = unit.incomplete and obstacle[0] == coverage_docs.NO_CODE.code
-            if not expected and self._shows(obstacle[0], Origin(unit.focus, 1)):
+            if not expected and self.shows(obstacle[0], Origin(unit.focus, 1)):
                 self._of_reading.append(whole_file(unit.focus.path, *obstacle))
         self._of_reading += self._problem_findings(unit, problems)
         self._of_reading += self._suppressions.faults(unit.focus)
@@ -96,9 +96,10 @@ class Study:
             message = f"{unit.source.path}, which includes this, was not read: {problem.message}"
             yield whole_file(unit.focus.path, problem.code, message)
             return
-        yield from problem_findings(unit, (p for p in problems if self._shows(p.code, p.origin)))
+        yield from problem_findings(unit, (p for p in problems if self.shows(p.code, p.origin)))
 
-    def _shows(self, code: str, origin: Origin) -> bool:
+    def shows(self, code: str, origin: Origin) -> bool:
+        """Say whether a finding is selected, in the file at hand, and not suppressed."""
         assert self.unit
         focus = self.unit.focus
         in_focus = focus is self.unit.source or any(s.source is focus for s in origin.chain())
@@ -120,7 +121,7 @@ class Study:
                 for rules, check in self._stages[0]
                 if any(rule.code in self._enabled for rule in rules)
                 for report in check(context)
-                if self._shows(report.finding.code, context.code.origins[report.index])
+                if self.shows(report.finding.code, context.code.origins[report.index])
             ]
             del self._stages[0]
 

@@ -160,9 +160,9 @@ RULES = (
     Rule(
         "syntax/invalid-setting",
         "An `; asmlint:` comment cannot be understood",
-        "It takes `target=NAME` and `workgroup-size=X[,Y,Z]`; `ignore=`, `ignore-file=`, "
-        "`disable=` or `enable=` with codes; or `assume` and register=value pairs. Words of your "
-        "own go after ` -- `.",
+        "It takes `target=NAME`, `workgroup-size=X[,Y,Z]` and `wave-size=N`; `ignore=`, "
+        "`ignore-file=`, `disable=` or `enable=` with codes; `assume` and register=value pairs; or "
+        "the scheduler's marks. Words of your own go after ` -- `.",
         """
         - ; asmlint: workgroup=256
         + ; asmlint: workgroup-size=256

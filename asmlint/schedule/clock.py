@@ -23,8 +23,8 @@ class Clock:
     def __init__(self, kernel: Kernel, estimate: timeline.Timeline) -> None:
         timing, code = TIMINGS[kernel.code.processor.name], copy(kernel.code)
         self._ops = code.ops = [*code.ops, code.ops[0]]  # the last is lent to new instructions
-        self._wave = timeline._Wave(replace(kernel, code=code), timing, estimate.lds)
-        self._state = timeline._State(LdsQueues(timing, waves_of(kernel)))
+        self._wave = timeline.Wave(replace(kernel, code=code), timing, estimate.lds)
+        self._state = timeline.WaveState(LdsQueues(timing, waves_of(kernel)))
         self._accesses = estimate.lds
 
     def copy(self) -> Clock:
@@ -39,5 +39,5 @@ class Clock:
         for index, op in steps:
             if index is None or index not in self._accesses:
                 index, self._ops[-1] = len(self._ops) - 1, op
-            times.append(self._wave._step(index, self._state))
+            times.append(self._wave.step(index, self._state))
         return timeline.summed(times)

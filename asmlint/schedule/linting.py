@@ -28,7 +28,7 @@ _FARTHEST_PAIR = 64  # lines
 class _Unsuppressed(Study):
     """A study that no comment silences, so that none hides a fault that moving has caused."""
 
-    def _shows(self, code: str, origin: Origin) -> bool:
+    def shows(self, code: str, origin: Origin) -> bool:
         return code in self._enabled
 
 

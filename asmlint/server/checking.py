@@ -14,7 +14,8 @@ from asmlint.assist.shifting import shifted
 from asmlint.assist.view import View
 from asmlint.rules.checker import Expanded, Study
 from asmlint.rules.fixing import fix_text
-from asmlint.server.files import KERNEL_SUFFIXES, Document, Files, identity
+from asmlint.server.files import Document, Files, identity
+from asmlint.syntax.languages import SUFFIXES
 
 _INCLUDERS_TRIED = 3  # a conditional may leave an include out
 
@@ -92,7 +93,7 @@ def advance(snapshot: Snapshot) -> Snapshot:
 
 
 def _is_kernel_file(path: str) -> bool:
-    return path.lower().endswith(KERNEL_SUFFIXES) or not os.path.isabs(path)
+    return path.lower().endswith(SUFFIXES) or not os.path.isabs(path)
 
 
 def _read(

@@ -16,10 +16,10 @@ from pygls.uris import to_fs_path
 
 from asmlint.host import read_include
 from asmlint.syntax.cancellation import checkpoint
+from asmlint.syntax.languages import SUFFIXES
 from asmlint.syntax.source import Source
 
-KERNEL_SUFFIXES = (".s", ".asm", ".amdgcn")
-_SUFFIXES = (*KERNEL_SUFFIXES, ".inc", ".h", ".i", ".macro", ".macros", ".mac")
+_ANY_SOURCE = (*SUFFIXES, ".inc", ".h", ".i", ".macro", ".macros", ".mac")
 _SKIPPED_FOLDERS = ("node_modules", "site-packages")
 # A pattern that begins with a plain word is found many times faster than one that ignores case.
 _NAMED, _NAMED_LOUDLY = (
@@ -116,7 +116,9 @@ def _sources_in(folder: str, deep: bool) -> Iterator[str]:
         seen += len(names) + len(folders)
         wanted = (f for f in folders if not f.startswith(".") and f not in _SKIPPED_FOLDERS)
         folders[:] = sorted(wanted) if deep and seen < _MOST_ENTRIES else ()
-        yield from (os.path.join(parent, n) for n in sorted(names) if n.lower().endswith(_SUFFIXES))
+        yield from (
+            os.path.join(parent, n) for n in sorted(names) if n.lower().endswith(_ANY_SOURCE)
+        )
 
 
 def _distance(folder: str, other: str) -> int:

@@ -5,6 +5,8 @@ import re
 from asmlint.isa import instructions
 from asmlint.syntax.source import Source, strip_comment
 
+SUFFIXES = (".s", ".asm", ".amdgcn")  # of the files that are taken for kernels
+
 _SP3 = re.compile(r"^[ \t]*(?:shader[ \t]+\w+|var[ \t]+\w+[ \t]*=)", re.MULTILINE)
 _OURS = re.compile(
     r"\.amd(?:gcn|hsa|gpu)|asmlint:|\b(?:[sv]|ds|buffer|global|flat|scratch)_\w+[ \t]+[-|\\\[]*"

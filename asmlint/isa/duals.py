@@ -1,0 +1,17 @@
+"""Which pairs of `v_dual_` halves fit the 8-byte encoding. From gfx1250 on, others take 12.
+
+The rows are those of `VOPD::InstInfo` and `getCanBeVOPD` in LLVM's `AMDGPUBaseInfo`, and the tests
+compare them with llvm-mc.
+"""
+
+WIDE_SIZE = 12
+# The halves must use different banks for each of these. A bank is a register's number modulo this.
+BANKS = {"vdst": 2, "src0": 4, "src1": 4}
+# The first half's opcode field is one bit shorter, and has no room for the integer operations.
+SECOND_ONLY = frozenset(
+    f"v_dual_{name}"
+    for name in (
+        *("add_nc_u32", "sub_nc_u32", "max_i32", "min_i32"),
+        *("lshlrev_b32", "lshrrev_b32", "ashrrev_i32"),
+    )
+)
