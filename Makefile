@@ -12,11 +12,16 @@ SCREENSHOTS ?= build/screenshots
 EDITORS ?= .editors
 WITH_EDITORS := PATH="$(abspath $(EDITORS))/bin:$$PATH"
 
-.PHONY: demo test sarif-schema lint vsix editors extension-tests test-extension test-editors screenshots
+.PHONY: demo bench test sarif-schema lint vsix editors extension-tests test-extension test-editors screenshots
 
 # The examples have faults on purpose, so asmlint's status of 1 is a success here.
 demo: $(VENV)/.installed
 	$(BIN)/asmlint examples || [ $$? -eq 1 ]
+
+# KERNELS names files or folders. This needs llvm-mc-22.
+KERNELS ?= examples
+bench: $(VENV)/.installed
+	$(BIN)/python -m tools.benchmark $(KERNELS)
 
 # Without npm, the tests that need the SARIF schema are skipped.
 test: $(VENV)/.installed-dev $(if $(shell command -v npm),sarif-schema)

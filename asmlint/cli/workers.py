@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import signal
@@ -61,6 +62,7 @@ def tune_collector() -> None:
     # The analyses make many small objects and few cycles. Each file's graph is one, and is
     # collected before the next file, when little else of that file is left to look through.
     gc.set_threshold(1_000_000, 4, 4)
+    atexit.register(gc.freeze)  # what is left at the end goes with the process
 
 
 def _tidy_and_run(job: Job) -> Outcome:
