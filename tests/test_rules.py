@@ -1,6 +1,8 @@
 """Every rule's documented example does what it says."""
 
 import re
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
 import rule_reference
@@ -9,6 +11,7 @@ from snippets import assembles
 import asmlint
 from asmlint.analysis.hazard_rules import ROWS
 from asmlint.host import decode, programs
+from asmlint.isa.rdna_hazards import CHAINS
 from asmlint.output import markdown, text
 
 RULES = list(asmlint.RULES.values())
@@ -94,3 +97,18 @@ def test_a_misspelt_code_gets_a_suggestion():
 def test_an_unchecked_file_is_reported_whatever_is_selected():
     assert [f.code for f in asmlint.check("s_endpgm", select="hazard")] == ["coverage/no-target"]
     assert asmlint.check("s_endpgm", ignore="coverage") == []
+
+
+def test_every_chain_has_a_rule():
+    assert {f"hazard/{chain.code}" for chain in CHAINS} <= set(asmlint.RULES)
+
+
+def test_every_rule_that_is_written_is_listed():
+    modules = [
+        import_module(f"asmlint.rules.{m.name}") for m in iter_modules(asmlint.rules.__path__)
+    ]
+    written = [
+        value for m in modules for value in vars(m).values() if isinstance(value, asmlint.Rule)
+    ]
+    assert written
+    assert [rule.code for rule in written if rule.code not in asmlint.RULES] == []

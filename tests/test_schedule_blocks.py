@@ -252,6 +252,8 @@ def test_a_new_finding_that_no_fix_cures_is_refused(monkeypatch):
     ("text", "options", "words"),
     [
         (GAP, {"target": "gfx1100"}, "only CDNA"),
+        (GAP, {"target": "gfx906"}, "only CDNA"),
+        (GAP, {"target": "gfx9-4-generic"}, "only CDNA"),
         (GAP, {"target": None}, "no target"),
         (GAP, {"target": ["gfx942", "gfx950"]}, "one target"),
         ("v_mov_b32 v1\n", {}, "line 1 has syntax/"),

@@ -9,6 +9,7 @@ from dataclasses import replace
 from asmlint.analysis.clauses import unsafe_clauses
 from asmlint.analysis.hazard_rules import rules_for
 from asmlint.isa.pipeline_hazards import CLAUSE_GRADES, CLAUSES
+from asmlint.isa.timing import TIMINGS
 from asmlint.rules import registry
 from asmlint.rules.checker import Settings, Study
 from asmlint.rules.context import Context
@@ -149,10 +150,10 @@ class Judge:
 
 def _readable(text: str, study: Study) -> Context:
     unit = study.unit
-    if unit and unit.target and unit.target.version[0] != 9:
+    if unit and unit.processor and unit.processor.name not in TIMINGS:
         raise ScheduleError(
-            f"only CDNA targets are rescheduled, not {unit.target.name}: the scheduler does not "
-            "rewrite `s_delay_alu` or `s_clause`"
+            f"only CDNA targets are rescheduled ({', '.join(TIMINGS)}), not {unit.processor.name}: "
+            "there are no timing figures for it"
         )
     for finding in study.findings():
         if finding.family == "syntax" or study.context is None:
