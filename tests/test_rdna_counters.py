@@ -169,3 +169,40 @@ def test_waits_that_only_llvm_wants_on_gfx1250_are_pedantic(lines):
     assert findings(text, "gfx1250", select="waitcnt") == []
     found = findings(text, "gfx1250", select="waitcnt", pedantic=True)
     assert [one.line for one in found] == [len(lines)]
+
+
+WMMA = "v_wmma_f32_16x16x32_f16 v[16:23], v[24:31], v[32:39], 0"
+SCALED = "v_wmma_scale_f32_32x16x128_f4 v[16:31], v[32:47], v[48:55], 0, v8, v9"
+
+
+@pytest.mark.parametrize(
+    ("lines", "count"),
+    [
+        (["v_exp_f32 v0, v1", "v_mov_b32 v2, 0", "ds_store_b32 v3, v0"], 0),
+        (["v_exp_f32 v0, v1", "v_mov_b32 v2, 0", WMMA, "ds_store_b32 v3, v0"], 1),
+        (["v_mov_b32 v0, 0", SCALED, "ds_store_b32 v3, v0"], 2),
+        (["v_mov_b32 v2, v0", "ds_load_b32 v0, v3"], 0),
+        (["v_mov_b32 v2, v0", "v_mov_b32 v0, 0", "ds_store_b32 v3, v2"], 1),
+    ],
+)
+def test_what_counts_as_younger_on_va_vdst(lines, count):
+    assert waits("\n".join((EXPERT.format(2), *lines)), "gfx1250") == [{"va_vdst": count}]
+
+
+@pytest.mark.parametrize(
+    ("target", "lines", "counts"),
+    [
+        ("gfx1250", ["global_prefetch_b8 v0, s[4:5]", "v_mov_b32 v0, 0"], []),
+        ("gfx1250", ["s_barrier_leave", "s_cselect_b32 s0, 1, 0"], [{"kmcnt": 0}]),
+        ("gfx1100", ["exp pos0 v0, v1, v2, v3", "exp pos1 v4, v5, v6, v7", "v_mov_b32 v0, 0"],
+         [{"expcnt": 1}]),
+        ("gfx1100", ["exp pos0 v0, v1, v2, v3", "exp mrt0 v4, v5, v6, v7", "v_mov_b32 v0, 0"],
+         [{"expcnt": 0}]),
+        ("gfx1250",
+         ["v_mov_b32 v1, 0", "v_mov_b32 v3, 1024", "global_load_async_to_lds_b32 v1, v1, s[0:1]",
+          "global_store_async_from_lds_b32 v1, v3, s[2:3]", "ds_load_b32 v4, v1"],
+         [{"asynccnt": 0}]),
+    ],
+)  # fmt: skip
+def test_the_rarer_queues(target, lines, counts):
+    assert waits("\n".join(lines), target, workgroup_size=32) == counts

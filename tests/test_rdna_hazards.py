@@ -66,6 +66,16 @@ PAIRS = [
     ("gfx1250", "hardware-register", 1, ["v_nop", "s_setreg_b32 hwreg(1, 0, 1), s0"], "v_nop"),
     ("gfx1250", "hardware-register", 1, ["s_getreg_b32 s0, hwreg(HW_REG_WAVE_STATUS)"],
      "s_wait_alu 0"),
+    ("gfx1250", "hardware-register", 1, ["s_getreg_b32 s0, hwreg(HW_REG_WAVE_STATUS)"],
+     "s_wait_idle"),
+    ("gfx1250", "hardware-register", 1,
+     ["s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 0, 4), 0", "s_set_vgpr_msb 64"], "s_nop 0"),
+    ("gfx1250", "source-overwrite", 4,
+     ["v_wmma_bf16f32_16x16x32_bf16 v[0:3], v[8:15], v[16:23], v[24:31]", "v_mov_b32 v24, 0"],
+     "v_nop\nv_nop\nv_nop\nv_nop"),
+    ("gfx1010", "scalar-overwrite", 1,
+     ["global_store_dword v0, v1, s[0:1]", "s_waitcnt vmcnt(0)", "s_mov_b32 s0, 0"],
+     "s_waitcnt_vscnt null, 0"),
 ]
 # fmt: on
 by_pair = pytest.mark.parametrize(("target", "code", "missing", "lines", "ender"), PAIRS)
@@ -246,3 +256,14 @@ def test_an_eight_byte_remedy_moves_a_numeric_branch_by_two(llvm):
         """
     expect_fix(snippet, "gfx1250")
     assert assembles("\n".join(line[2:] for line in text_of(snippet).split("\n")), "gfx1250")
+
+
+def test_a_distance_that_depends_on_the_stepping_is_a_warning():
+    fp8 = "v_wmma_f32_16x16x64_fp8_fp8 v[16:23], v[0:7], v[8:15], 0"
+    found = [
+        findings(f"{first}\nv_nop\nv_mov_b32 v40, v16", "gfx1250")[0] for first in (DENSE, fp8)
+    ]
+    assert [(one.severity, "A0" in one.data["evidence"]) for one in found] == [
+        ("error", False),
+        ("warning", True),
+    ]

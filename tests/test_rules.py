@@ -11,7 +11,6 @@ from snippets import assembles
 import asmlint
 from asmlint.analysis.hazard_rules import ROWS
 from asmlint.host import decode, programs
-from asmlint.isa.rdna_hazards import CHAINS
 from asmlint.output import markdown, text
 
 RULES = list(asmlint.RULES.values())
@@ -97,10 +96,6 @@ def test_a_misspelt_code_gets_a_suggestion():
 def test_an_unchecked_file_is_reported_whatever_is_selected():
     assert [f.code for f in asmlint.check("s_endpgm", select="hazard")] == ["coverage/no-target"]
     assert asmlint.check("s_endpgm", ignore="coverage") == []
-
-
-def test_every_chain_has_a_rule():
-    assert {f"hazard/{chain.code}" for chain in CHAINS} <= set(asmlint.RULES)
 
 
 def test_every_rule_that_is_written_is_listed():

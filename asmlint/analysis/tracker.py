@@ -33,7 +33,7 @@ class Awaited(NamedTuple):
 
 
 _RETURN_ADDRESS = 3 << 30  # s[30:31]
-_LEFT_TO_CALLER = ("store", "asynchronous", "tensor")
+_LEFT_TO_CALLER = ("store", "asynchronous", "asynchronous store", "tensor")
 NOTHING = InFlight({}, frozenset())
 
 
@@ -47,10 +47,10 @@ def join(one: InFlight, other: InFlight) -> InFlight:
 
 
 def _held(queue: Queue, op: Op) -> int:
-    if queue.holds == "writes":
-        return op.writes & queue.among
     if queue.hold_nothing and matches(queue.hold_nothing, op.kind.tags):
         return 0
+    if queue.holds == "writes":
+        return op.writes & queue.among
     return op.registers(queue.holds) & queue.among
 
 
@@ -154,7 +154,7 @@ class Tracker:
                 busy |= (held := _held(queue, self.ops[index]))
                 if not held & touched or age + pushes >= queue.counter.maximum:
                     continue
-                if not is_user and queue.holds_sources:
+                if not is_user and queue.others_wait:
                     unasked[queue.counter] = min(age, unasked.get(queue.counter, age))
                 elif is_user:
                     shared = held & self._in_the_way(queue, self.ops[index], op)

@@ -24,7 +24,10 @@ def _own(name: str, maximum: int) -> Counter:
 def _exports(expcnt: Counter) -> tuple[Queue, ...]:
     return (
         Queue("GDS", "gds|gws", expcnt, True, _LLVM, holds=_DATA),
-        Queue("export", "exp", expcnt, False, _LLVM, holds=_DATA),
+        *(
+            Queue("export", selector, expcnt, True, _LLVM, holds=_DATA)
+            for selector in ("to_pos", "to_param", "exp !to_pos|to_param")
+        ),
         Queue("parameter load", "ldsdir", expcnt, True, _LLVM),
     )
 
@@ -128,16 +131,30 @@ _LOAD = Queue(
 )
 _DS = replace(LDS, selector="ds|flat !async_cnt", counter=_DSCNT)
 _EXPERT = f"{_LLVM}; failures in ROCm/aiter#5402 and ROCm/rocm-libraries#8603"
+_SCALED = "|".join(
+    f"v_wmma_{scale}_f32_{shape}"
+    for scale in ("scale", "scale16")
+    for shape in ("16x16x128_f8f6f4", "32x16x128_f4")
+)
 _GFX12_QUEUES = (
     _LOAD,
     _DS,
     Queue("store", f"{_STORES}, global_wb|global_wbinv", _STORECNT, True, _LLVM),
     *_scalar(_KMCNT),
     Queue("barrier", "s_barrier_signal_isfirst", _KMCNT, False, _LLVM, drained_by="s_barrier_wait"),
-    # LLVM 22 takes WMMA, transcendental and other results to overtake each other. Triton 3.9's
-    # later LLVM counts them in one order.
-    Queue("VALU", "valu", _VA_VDST, True, _EXPERT, among=VGPRS, users="vmem|ds|exp|ldsdir",
-          only="expert"),
+    Queue("barrier", "s_barrier_leave", _KMCNT, False, _LLVM),
+    # The two classes overtake each other, but an XDL WMMA ends after all that came before it
+    # (llvm-project#218326). Sources are held too (#201619), and a scaled WMMA is two (#196353).
+    # LLVM 22 also lets a VALU overtake a WMMA; the output of Triton 3.9's later LLVM does not.
+    *(
+        Queue(name, selector, _VA_VDST, True, _EXPERT, holds, VGPRS, others, "vmem|ds|exp|ldsdir",
+              counts_twice=_SCALED, only="expert")
+        for name, selector, others in (
+            ("VALU", "valu !trans", ""),
+            ("transcendental", "trans|xdl", "xdl"),
+        )
+        for holds in ("writes", "reads")
+    ),
     *(
         Queue(name, selector, _VM_VSRC, True, _EXPERT, "reads", VGPRS, ends_first=True,
               only="expert")
@@ -183,13 +200,17 @@ _DRAINS_XCNT = (
     "s_sendmsghalt|s_sendmsg_rtn_b32|s_sendmsg_rtn_b64|s_barrier_wait|s_barrier_signal|"
     "s_barrier_signal_isfirst"
 )
+_ASYNC_STORES = "|".join(f"global_store_async_from_lds_b{bits}" for bits in (8, 32, 64, 128))
+_APART = "asynchronous loads and stores overtake each other (summaries of the CDNA5 guide, 10.8)"
 _REPLAY = "LLVM 22 waits for it; later LLVM does so only with XNACK on"
 GFX125 = CounterSet(
     (
         *_GFX12_QUEUES,
-        Queue("asynchronous", "async_cnt", _ASYNCCNT, True, _LLVM),
+        Queue("asynchronous", f"async_cnt !{_ASYNC_STORES}", _ASYNCCNT, True, _APART),
+        Queue("asynchronous store", _ASYNC_STORES, _ASYNCCNT, True, _APART),
         Queue("tensor", "tensor_cnt", _TENSORCNT, True, _LLVM),
-        Queue("vector memory", "vmem load|store", _XCNT, True, _REPLAY, "reads", users="!vmem",
+        Queue("vector memory", "vmem load|store !global_prefetch_b8|flat_prefetch_b8", _XCNT, True,
+              _REPLAY, "reads", users="!vmem", others_wait=True,
               drained_by=f"{_DRAINS_XCNT}|smem", ends_first=True, only="xnack",
               hold_nothing="async_cnt"),  # as in the output of Triton 3.9's later LLVM
         Queue("scalar memory", "smem", _XCNT, False, _REPLAY, "reads",

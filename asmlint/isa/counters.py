@@ -44,7 +44,9 @@ class Queue:
     holds: str = "writes"  # the registers that stay busy, as for `Op.registers`
     among: int = -1
     hold_nothing: str = ""  # selector of the operations that only count
-    users: str = ""  # selector of the instructions that need a wait; the others wait by themselves
+    users: str = ""  # selector of the instructions that need a wait
+    others_wait: bool = False  # any other instruction that overwrites a source stalls as for a wait
+    counts_twice: str = ""  # selector
     lands_in_order: bool = False  # so a load may overwrite the result of another of its sort
     drained_by: str = ""  # selector of the instructions that wait for all of it by themselves
     ends_first: bool = False  # an operation that has ended on another counter has left this queue

@@ -46,25 +46,31 @@ def _states(number: int) -> tuple[Limit]:
 
 # fmt: off
 _SCALAR_RESULT = Side("salu|smem", "results", SCALAR)
-_ENDS_READ = "valu|vm_vsrc_0|vmcnt_0|vscnt_0"
+_LOADS, _STORES = "vmem !store, vmem returns", "vmem store !returns"
 _SEGMENT = "vmem !flat"
 
 _GFX10 = (
     Chain("hardware-register", RDNA1 + RDNA2, (Side("vmem fp_atomic"), Side("s_denorm_mode")),
-          (Gap(_states(3), "valu|counter_wait"),), S_NOPS, WARNING, LLVM_ALONE),
+          (Gap(_states(3), "valu|counter_wait"),), S_NOPS, ERROR, BOTH),
     *(
         Chain("scalar-overwrite", RDNA1, (Side(first, "reads", SCALAR), _SCALAR_RESULT),
               (Gap(ended_by=ended_by),), _wait("vm_vsrc"), grade, evidence)
         for first, ended_by, grade, evidence in (
-            ("vmem",    _ENDS_READ,                   ERROR,    BOTH),
+            (_LOADS,    "valu|vm_vsrc_0|vmcnt_0",     ERROR,    BOTH),
+            (_STORES,   "valu|vm_vsrc_0|vscnt_0",     ERROR,    BOTH),
             ("ds",      "valu|vm_vsrc_0|lgkmcnt_0",   ERROR,    BOTH),
             ("vmem|ds", "valu|vm_vsrc_0|s_waitcnt_0", PEDANTIC, STRICTER),
         )
     ),
     Chain("scalar-overwrite", RDNA1, (Side("smem", "reads", SCALAR), Side("valu", "writes")),
           (Gap(ended_by="salu !control, lgkmcnt_0"),), Remedy("s_mov_b32 null, 0"), ERROR, BOTH),
-    Chain("scalar-overwrite", RDNA1, (Side("!valu", "reads", EXEC), Side("valu", "writes")),
-          (Gap(ended_by="valu writes_mask, sa_sdst_0"),), _wait("sa_sdst"), ERROR, BOTH),
+    *(
+        Chain("scalar-overwrite", RDNA1, (Side(first, "reads", EXEC), Side("valu", "writes")),
+              (Gap(ended_by="valu writes_mask, sa_sdst_0"),), _wait("sa_sdst"), grade, evidence)
+        for first, grade, evidence in (
+            (f"!valu|{MEMORY}", ERROR, BOTH), (MEMORY, WARNING, LLVM_ALONE),
+        )
+    ),
     *(
         Chain("lds-branch", RDNA1, (Side(first), Side("branch"), Side(last)),
               (Gap(ended_by=f"{last}, vscnt_0"), Gap(ended_by=f"ds, {_SEGMENT}, vscnt_0")),
@@ -215,15 +221,20 @@ _WMMA = (
 # gfx1250 runs VALU instructions beside a WMMA or a transcendental one, with no interlock.
 _TWO_TOOLS = "LLVM 22 and rocRoller agree"
 _HALF_RATE = "LLVM after 22 asks for it, since gfx1251 runs these at a lower rate"
-_SLOW = "takes_iu8|mixed_with_fp8"
+_GUIDE = "LLVM and summaries of the CDNA5 guide (5.7.2) agree"
+_STEPPING = "LLVM 22 and rocRoller ask it for stepping A0; B0 needs less (ROCm/llvm-project#2915)"
+_KEEPS_C = "v_wmma_bf16f32_16x16x32_bf16"  # its C is wider than its result, so never the same
+_QUICKER_ON_B0 = "takes_fp8|mixed|wide_fp4"
 _SLOWER = "takes_iu8|mixed_with_fp8|mixed_with_fp6|wide_fp8|wide_fp4"
 _BESIDE = f"valu !{MATRIX}"
 
 
 def _beside_wmma() -> Iterator[Chain]:
     for targets, first, number, grade, evidence in (
-        (GFX125,  f"xdl wmma !{_SLOW}",    4,  ERROR,   _TWO_TOOLS),
-        (GFX125,  f"xdl wmma {_SLOW}",     8,  ERROR,   _TWO_TOOLS),
+        (GFX125,  f"xdl wmma !takes_iu8|{_QUICKER_ON_B0}", 4, ERROR, _TWO_TOOLS),
+        (GFX125,  f"xdl wmma {_QUICKER_ON_B0} !mixed_with_fp8", 4, WARNING, _STEPPING),
+        (GFX125,  "xdl wmma mixed_with_fp8", 8, WARNING, _STEPPING),
+        (GFX125,  "xdl wmma takes_iu8",    8,  ERROR,   _TWO_TOOLS),
         (GFX125,  "xdl swmmac !takes_iu8", 2,  ERROR,   _TWO_TOOLS),
         (GFX125,  "xdl swmmac takes_iu8",  4,  ERROR,   _TWO_TOOLS),
         (GFX1251, "xdl",                   8,  WARNING, _HALF_RATE),
@@ -244,7 +255,7 @@ def _beside_wmma() -> Iterator[Chain]:
             yield Chain("wmma-result", targets,
                         (result, factors._replace(selector=f"xdl {factors.selector}")),
                         (Gap(_valus(number + 1)),), V_NOPS, grade, evidence)
-        if grade is ERROR:
+        if targets is GFX125:
             yield Chain("source-overwrite", targets,
                         (Side(f"{first} wmma", "src2", VGPRS), Side(_BESIDE, "results")), (gap,),
                         V_NOPS, PEDANTIC, ROCROLLER_ALONE)
@@ -256,12 +267,14 @@ _TWO_NOPS = (Gap((Limit(2, "v_nop", "v_nop"),)),)
 
 _GFX125 = (
     *_beside_wmma(),
+    Chain("source-overwrite", GFX125, (Side(_KEEPS_C, "src2", VGPRS), Side(_BESIDE, "results")),
+          (Gap(_valus(4)),), V_NOPS, ERROR, "wrong results are reported in llvm-project#222932"),
     Chain("trans-result", GFX125, (Side("trans", "results"), Side("valu !trans", "sources")),
-          _NEXT_VALU, V_NOPS, WARNING, LLVM_ALONE),
+          _NEXT_VALU, V_NOPS, ERROR, _GUIDE),
     Chain("trans-result", GFX125, (_TRANS_RESULT, Side(f"valu !trans {_KEEPS}", "results")),
           _NEXT_VALU, V_NOPS, PEDANTIC, _KEPT),
     Chain("source-overwrite", GFX125, (Side("trans", "sources"), Side("valu !trans|dual", "vdst")),
-          _NEXT_VALU, V_NOPS, WARNING, LLVM_ALONE),
+          _NEXT_VALU, V_NOPS, ERROR, _GUIDE),
     *(
         Chain("scratch-base", GFX125, (Side("", "writes", 1 << number), Side(f"reads_base_{half}")),
               (Gap((Limit(10, f"{_ALU} writes_scalar", "SGPR write"),), "sa_sdst_0 va_sdst_0"),),
@@ -271,8 +284,12 @@ _GFX125 = (
     Chain("hardware-register", GFX125, (Side(f"{WORK} !v_nop"), Side("sets_mode_bit_0")), _TWO_NOPS,
           V_NOPS, WARNING, "LLVM 22 pads hwreg(1, 0, 1), and no other field of MODE",
           from_start=True),
-    Chain("hardware-register", GFX125, (Side(WORK), Side("gets_status")), (Gap(ended_by="idle"),),
-          _wait(*DEPENDENCY_FIELDS), WARNING, LLVM_ALONE, from_start=True),
+    Chain("hardware-register", GFX125, (Side(WORK), Side("gets_status")),
+          (Gap(ended_by="idle|s_wait_idle"),), _wait(*DEPENDENCY_FIELDS), WARNING, LLVM_ALONE,
+          from_start=True),
+    Chain("hardware-register", GFX125,
+          (Side("s_setreg_imm32_b32 sets_mode"), Side("s_set_vgpr_msb")), (Gap(_states(1)),),
+          S_NOPS, ERROR, f"the window is dropped (llvm-project#184904); {_GUIDE}"),
     Chain("async-barrier", GFX125, (Side(WORK), _ARRIVE), (Gap(ended_by="vm_vsrc_0"),),
           _wait("vm_vsrc"), WARNING, LLVM_ALONE, from_start=True),
     Chain("async-barrier", GFX125, (_ARRIVE, Side(WORK)), (Gap(ended_by="vm_vsrc_0"),),

@@ -195,6 +195,7 @@ class Decoder(dict[Statement, Op]):
     ) -> Kind:
         every = self.processor.counters.queues
         joined = tuple(queue for queue in every if matches(queue.selector, found))
+        joined += tuple(q for q in joined if q.counts_twice and matches(q.counts_twice, found))
         drains = tuple(q for q in every if q.drained_by and matches(q.drained_by, found))
         usual = tuple(queue for queue in joined if queue.only != "expert")
         return Kind(gfx9_name(opcode), found, passes, writes, usual, joined, drains)

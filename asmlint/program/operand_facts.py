@@ -8,12 +8,12 @@ control                   a scalar instruction that computes nothing: a wait, no
 reads_sgpr, reads_vcc, writes_exec, writes_scalar
 writes_mask               has a carry-out or the result of a compare
 reads_base_lo, _hi        reads that half of the scratch base
-gets_status, sets_mode_bit_0, deallocates, permlane
+gets_status, sets_mode, sets_mode_bit_0, deallocates, permlane
 long_encoding             an image instruction of 16 bytes or more: over five scattered addresses
 offset_2_or_4             has one of these bits in its offset
 takes_f16, _fp8, _iu8     a WMMA with such factors
 wide_fp8, wide_fp4        a WMMA of 128 such elements a row
-mixed_with_fp8, _fp6      an f8f6f4 WMMA with such a factor
+mixed, mixed_with_fp8, _fp6   an f8f6f4 WMMA; one with such a factor
 """
 
 from __future__ import annotations
@@ -34,6 +34,7 @@ _FACTOR_TYPES = {
     "takes_f16": r"_b?f16$",
     "takes_fp8": r"_[bf][fp]8$",
     "takes_iu8": r"_iu8$",
+    "mixed": r"_f8f6f4$",
     "wide_fp8": r"x128_[bf][fp]8_",
     "wide_fp4": r"x128_f4$",
 }
@@ -86,7 +87,9 @@ def _special_tags(op: Op) -> Iterator[str]:
         register = hardware_field(items[1].value, 1).register
         yield "gets_status" if register in _STATUS else _BASES.get(register, opcode)
     elif opcode.startswith("s_setreg"):
-        if hardware_field(items[0].value, 0) == HardwareField(HWREG_IDS["MODE"], 0, 1):
+        field = hardware_field(items[0].value, 0)
+        yield from ["sets_mode"] * (field.register == HWREG_IDS["MODE"])
+        if field == HardwareField(HWREG_IDS["MODE"], 0, 1):
             yield "sets_mode_bit_0"
     elif "salu" in tags and (op.operands.keys() <= {"simm16"} or opcode.startswith("s_wait")):
         yield "control"

@@ -6,6 +6,7 @@ cache_invalidate  changes the cache and counts on no counter
 sampler, bvh      image instructions whose results come by a way of their own
 vector_compare    `v_cmp_*` and `v_cmpx_*`
 gds               a DS instruction with the `gds` modifier
+to_pos, to_param  an export of a position or a parameter
 wide_store        a store or atomic with more than 64 bits of data
 sgpr_offset       a buffer instruction whose soffset is a register
 partial_write     writes a part of a VGPR other than the lowest
@@ -70,6 +71,8 @@ def operand_tags(
             yield "keeps_half"
         if "mai" not in traits:
             yield from _result_tags(form, modifiers)
+    elif isinstance(place := operands.get("tgt"), Name):
+        yield from (f"to_{kind}" for kind in ("pos", "param") if place.text.startswith(kind))
     elif "gds" in modifiers:
         yield "gds"
     elif ("store" in traits or "atomic" in traits) and "mimg" not in traits:

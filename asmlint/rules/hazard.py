@@ -11,7 +11,6 @@ from asmlint.isa.registers import spell
 from asmlint.program.places import Place
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related, Severity
-from asmlint.rules.hazard_docs import RULES as RULES
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.reports import Need, Report
 from asmlint.rules.rule import counted

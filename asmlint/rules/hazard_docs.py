@@ -2,7 +2,7 @@
 
 from asmlint.rules.rule import Rule
 
-RULES = (
+RULES: tuple[Rule, ...] = (
     Rule(
         "hazard/mfma-result-read",
         "An MFMA's result is read before it is ready",
@@ -235,7 +235,7 @@ RULES = (
         "On gfx9, a write of any of its bits takes two wait states to settle. On gfx10, "
         "s_denorm_mode must keep three from a floating-point atomic. On gfx1250, LLVM puts two "
         "v_nop before a write of MODE's lowest bit, and drains the ALUs before a read of STATUS, "
-        "STATE_PRIV or the exception flags.",
+        "STATE_PRIV or the exception flags. An s_set_vgpr_msb just after a write of MODE is lost.",
         """
           s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 0
         + s_nop 1

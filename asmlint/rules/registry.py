@@ -8,6 +8,7 @@ from asmlint.rules import (
     coverage,
     coverage_docs,
     hazard,
+    hazard_docs,
     kernel,
     kernel_docs,
     lds,
@@ -22,7 +23,7 @@ from asmlint.rules.findings import SEVERITIES, Severity
 from asmlint.syntax.vocabulary import did_you_mean
 
 CHECKS = (
-    (hazard.RULES, hazard.check),
+    (hazard_docs.RULES, hazard.check),
     (waitcnt_docs.OF_REGISTERS, waitcnt.check_registers),
     (waitcnt_docs.OF_LDS, waitcnt.check_lds),
     (barrier_docs.RULES, barrier.check),

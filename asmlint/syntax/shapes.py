@@ -12,9 +12,9 @@ import os
 import re
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from asmlint import grammar
 from asmlint.syntax.values import ParseError
 
 if TYPE_CHECKING:
@@ -69,7 +69,8 @@ def name_hole(token: str) -> int | None:
 
 
 def _read(name: str) -> str:
-    with open(os.path.join(os.path.dirname(grammar.__file__), name), encoding="utf-8") as stream:
+    (folder,) = import_module("asmlint.grammar").__path__
+    with open(os.path.join(folder, name), encoding="utf-8") as stream:
         return stream.read()
 
 
