@@ -68,6 +68,7 @@ def conflict(access: Access, op: Op, processor: Processor) -> Conflict | None:
 
 @lru_cache(maxsize=256)
 def bank_rows(processor: Processor, shape: lds.Shape) -> list[Phases]:
+    """Return the rows of the phase table that apply to an access."""
     return [
         row
         for row in PHASES

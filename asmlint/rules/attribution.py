@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from asmlint.program.kernels import Program
 from asmlint.rules.findings import SEVERITIES, Finding, Related
 from asmlint.rules.locations import line_span
-from asmlint.rules.placement import Placer
 from asmlint.rules.reports import Report
 from asmlint.syntax.source import Expansion, Origin, Source
+
+if TYPE_CHECKING:
+    from asmlint.rules.placement import Placer
 
 
 def attribute(program: Program, reports: Iterable[Report]) -> Iterator[Finding]:
@@ -20,6 +23,10 @@ def attribute(program: Program, reports: Iterable[Report]) -> Iterator[Finding]:
     unique: dict[tuple[int, str, object], Report] = {}
     for report in reports:  # code that several kernels share is reported once
         unique.setdefault((report.index, report.finding.code, report.finding.label), report)
+    if not unique:
+        return
+    from asmlint.rules.placement import Placer
+
     placer = Placer(program, unique.values())
     by_line: dict[object, list[Report]] = defaultdict(list)
     for report in unique.values():

@@ -17,8 +17,6 @@ from asmlint.rules.locations import instruction_span
 from asmlint.rules.perf_docs import BARRIER, NOP, WAIT
 from asmlint.rules.reports import Report
 from asmlint.rules.rule import Rule, counted
-from asmlint.rules.tightening import adjustable, with_counts
-from asmlint.rules.trimming import trim
 
 if TYPE_CHECKING:
     from asmlint.analysis.spare_states import SpareStates
@@ -88,6 +86,8 @@ def _report(
     caution: str = "",
     fixable: bool = True,
 ) -> Report:
+    from asmlint.rules.trimming import trim
+
     if caution:
         message += f". Check the order of global memory first: {caution}"
     finding = Finding(
@@ -120,6 +120,8 @@ def _nop(context: Context, index: int, spare: SpareStates) -> Report:
 
 
 def _wait(context: Context, index: int, wait: WeakerWait, pads: bool) -> Report:
+    from asmlint.rules.tightening import adjustable, with_counts
+
     op, counters = context.code.ops[index], context.code.processor.counters
     # s_wait_idle waits for more than the counters, so nothing is sure to do in its place.
     fixable = bool(adjustable(op, counters))
