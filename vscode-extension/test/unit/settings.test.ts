@@ -11,6 +11,7 @@ test("sends what the user set for the server, and null for the rest", () => {
   assert.deepEqual(sent, {
     target: "gfx942",
     workgroupSize: null,
+    waveSize: null,
     select: null,
     ignore: null,
     includePaths: null,
