@@ -62,17 +62,24 @@ def unwritten_reads(kernel: Kernel) -> dict[int, int]:
     """Return the first reads of whole operands that no path has written, with their registers."""
     ops = kernel.code.ops
     found: dict[Block, dict[int, int]] = {}
+    writes = {
+        op: -1 if op.form is None or op.kind.opcode.startswith(_WRITES_ANYWHERE) else op.writes
+        for op in kernel.distinct_ops
+    }
 
     def transfer(block: Block, written: int) -> int:
         found[block] = {}
         for index in range(block.start, block.stop):
             op = ops[index]
             # A function saves its caller's registers whether or not they hold anything.
-            if op.reads & ~written and not block.calls and (missing := _unwritten(op, written)):
+            if (
+                op.reads & written != op.reads
+                and not block.calls
+                and (missing := _unwritten(op, written))
+            ):
                 found[block][index] = missing
                 written |= missing
-            anywhere = op.form is None or op.kind.opcode.startswith(_WRITES_ANYWHERE)
-            written |= -1 if anywhere else op.writes
+            written |= writes[op]
         return -1 if block.leaves else written
 
     excused = _set_at_launch(kernel) | _idle(kernel)

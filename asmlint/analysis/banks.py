@@ -13,6 +13,8 @@ from asmlint.isa.lds import BANK_BYTES, PHASES, Phases
 from asmlint.isa.targets import Processor
 from asmlint.program.ops import Op
 
+_WIDEST = 16  # bytes of one lane's access
+
 
 class Conflict(NamedTuple):
     """The cost of an access, with its worst phase's busiest bank."""
@@ -30,6 +32,14 @@ class Misalignment(NamedTuple):
     lane: int
     address: int
     alignment: int
+
+
+def unlike(accesses: Iterable[Access]) -> list[Access]:
+    """Keep the first of those accesses of one instruction that cost and are aligned the same."""
+    first: dict[object, Access] = {}
+    for access in accesses:
+        first.setdefault((access.pattern, access.window, access.starts[0] % _WIDEST), access)
+    return list(first.values())
 
 
 def misalignment(access: Access) -> Misalignment | None:

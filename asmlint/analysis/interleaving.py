@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from asmlint.analysis.lanes.accesses import Access
 from asmlint.analysis.lanes.epochs import Epoch, Route
+from asmlint.analysis.liveness import Run
 from asmlint.program.graph import Block
 from asmlint.program.places import Place, Site, Step
 
@@ -114,14 +115,13 @@ class Interleaving:
             path.append((first.block, first.start - 1))
         return path[::-1]
 
-    def path_after(self, moment: Moment) -> Iterator[Step]:
-        """Yield a wave's instructions from an access, or if it is left over from the start."""
+    def path_after(self, moment: Moment) -> list[Run]:
+        """Return a wave's instructions after an access, or if it is left over from the start."""
         legs = self.legs[moment.wave]
         first = legs[moment.leg]
-        start = moment.access.index if moment.stamp else first.start - 1
-        yield first.block, start
-        for leg in (first._replace(start=start + 1), *legs[moment.leg + 1 :]):
-            yield from ((leg.block, index) for index in range(leg.start, leg.stop))
+        start = moment.access.index + 1 if moment.stamp else first.start
+        later = [(leg.block, leg.start, leg.stop) for leg in legs[moment.leg + 1 :]]
+        return [(first.block, start, first.stop), *later]
 
     def site_of(self, moment: Moment) -> Site:
         """Return the place just above an access."""

@@ -59,7 +59,8 @@ def check(context: Context) -> Iterator[Report]:
 
     processor = context.code.processor
     for kernel in context.program.kernels:
-        for index, accesses in context.lds(kernel).accesses.items():
+        for index, seen in context.lds(kernel).accesses.items():
+            accesses = banks.unlike(seen)
             placed = (
                 a
                 for a in accesses
