@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from asmlint.rules.editing import merge_edits
 from asmlint.rules.findings import Edit, Finding, Fix, Span
 from asmlint.syntax.source import BOM, NEWLINE
 
@@ -29,6 +28,8 @@ class FixResult:
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Return a text with edits made. They must not overlap."""
+    from asmlint.rules.editing import merge_edits
+
     starts = [int(text.startswith(BOM)), *(found.end() for found in NEWLINE.finditer(text))]
     pieces: list[str] = []
     done = 0
