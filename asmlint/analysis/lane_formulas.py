@@ -6,7 +6,18 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
 
+from asmlint.analysis.lanes.accesses import Access
+
 _LISTED = 8
+
+
+def address_formulas(access: Access) -> list[str]:
+    """Write each set of an access's addresses, from its base if that is unknown."""
+    lanes = access.pattern.addresses
+    return [
+        lane_formula([None if at is None else at + start - access.window for at in lanes])
+        for start in dict.fromkeys(access.starts)
+    ]
 
 
 def lane_formula(values: Sequence[int | None]) -> str:

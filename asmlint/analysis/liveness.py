@@ -52,8 +52,7 @@ class Liveness:
                 registers, last = left, (block, stop - 1)
         if registers & self._after(*last):
             return False
-        holders = (block for block in self._kernel.blocks if block.start <= index < block.stop)
-        return any(registers & self._after(block, index) for block in holders)
+        return any(registers & self._after(block, index) for block in self._kernel.blocks_at(index))
 
     def _survivors(self, start: int, stop: int, registers: int) -> int | None:
         """Return the registers that some instructions leave as they were; None if one is read."""

@@ -12,7 +12,7 @@ def last_writers(kernel: Kernel, index: int, registers: int) -> tuple[dict[int, 
     writers: dict[int, int] = {}
     searched: dict[Block, int] = {}
     unwritten = 0
-    work = [(b, index, registers) for b in kernel.blocks if b.start <= index < b.stop]
+    work = [(b, index, registers) for b in kernel.blocks_at(index)]
     while work:
         block, stop, wanted = work.pop()
         for at in range(stop - 1, block.start - 1, -1):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from asmlint.analysis.banks import Conflict, bank_load, misalignment, worst_conflict
 from asmlint.analysis.buffers import Buffer, buffers
 from asmlint.analysis.cures import Cure, cures
-from asmlint.analysis.lane_formulas import lane_formula, lane_ranges
+from asmlint.analysis.lane_formulas import address_formulas, lane_ranges
 from asmlint.analysis.lanes.accesses import Access
 from asmlint.assist.view import View
 from asmlint.isa.lds import BANK_BYTES
@@ -84,10 +84,7 @@ def _advice(view: View, access: Access) -> Iterator[str]:
 def _addresses(access: Access, count: int) -> Iterator[str]:
     lanes = access.pattern.addresses
     verb = f"{access.shape.use.value}s {counted(access.shape.width, 'byte')}"
-    formulas = [
-        lane_formula([None if at is None else at + start - access.window for at in lanes])
-        for start in dict.fromkeys(access.starts)
-    ]
+    formulas = address_formulas(access)
     text = f"Each lane {verb} at " + " and at ".join(f"`{one}`" for one in formulas)
     if access.shape.tile:
         first, size = access.starts[0] - access.window, access.pattern.bytes.bit_count()

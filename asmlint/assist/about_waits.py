@@ -78,9 +78,9 @@ def about_wait(view: View, index: int) -> Iterator[str]:
 
 def _trip(view: View, earlier: int, index: int) -> str:
     assert view.context
-    blocks = [block for kernel in view.context.program.kernels for block in kernel.blocks]
+    kernels = view.context.program.kernels
     loops = [
-        {h for b in blocks if b.start <= i < b.stop for h in b.loops} for i in (earlier, index)
+        {h for k in kernels for b in k.blocks_at(i) for h in b.loops} for i in (earlier, index)
     ]
     return "on the trip before" if earlier > index and loops[0] & loops[1] else ""
 

@@ -51,6 +51,11 @@ class Processor:
     wave_id_bit: int | None = None  # where in ttmp8 a wave finds its number in the workgroup
     longest_nop: int = 16  # s_nop reads only the low four bits of its operand
 
+    def nops(self, states: int) -> list[str]:
+        """Write the fewest nops that are worth so many wait states."""
+        longest = self.longest_nop
+        return [f"s_nop {min(left, longest) - 1}" for left in range(states, 0, -longest)]
+
     @cache  # noqa: B019 (processors last as long as the program)
     def in_waves_of(self, size: int | None) -> Processor:
         """Return this processor as it runs waves of one of its sizes."""

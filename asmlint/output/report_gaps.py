@@ -67,9 +67,9 @@ def kernel_gaps(kernel: Kernel, lds: LdsBehaviour, timing: Timing | None) -> Ite
         if reason:
             causes[f"bank conflicts where {reason}"].append(index)
     causes["the LDS time of flat accesses"] = lds.flat
-    causes["machine code that was not decoded"] = [
-        index for index in kernel.indices if "opaque" in ops[index].kind.tags and ops[index].size
-    ]
+    causes["machine code that was not decoded"] = kernel.indices_of(
+        op for op in kernel.ops_where("opaque") if op.size
+    )
     causes["the code behind a jump or call whose target is not known"] = [
         block.stop - 1 for block in kernel.blocks if block.leaves and not kernel.returns_from(block)
     ]

@@ -8,7 +8,7 @@ from asmlint.analysis.bank_maps import BankMap, bank_map, load_by_bank, overload
 from asmlint.analysis.banks import worst_conflict
 from asmlint.analysis.buffers import buffers
 from asmlint.analysis.cures import cures
-from asmlint.analysis.lane_formulas import lane_formula
+from asmlint.analysis.lane_formulas import address_formulas
 from asmlint.analysis.lanes.accesses import Access
 from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.lds_costs import why_unpriced
@@ -46,15 +46,12 @@ def access_reports(
 
 
 def _formulas(access: Access) -> list[str]:
-    lanes = access.pattern.addresses
     if access.shape.tile:
         first, last = access.starts[0] - access.window, access.end - access.window - 1
         return ["base + " * bool(access.window) + f"{first} to {last}"]
     return [
-        "base + " * bool(access.window)
-        + lane_formula([None if at is None else at + start - access.window for at in lanes])
-        + " + data" * access.pattern.ranged
-        for start in dict.fromkeys(access.starts)
+        "base + " * bool(access.window) + formula + " + data" * access.pattern.ranged
+        for formula in address_formulas(access)
     ]
 
 

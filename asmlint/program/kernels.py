@@ -51,6 +51,10 @@ class Kernel:
         groups = (ops for kind, ops in self._by_kind.items() if matches(selector, kind.tags))
         return list(chain.from_iterable(groups))
 
+    def blocks_at(self, index: int) -> list[Block]:
+        """Return the blocks that hold an instruction: in a subroutine, one for each call."""
+        return [block for block in self.blocks if block.start <= index < block.stop]
+
     def indices_of(self, ops: Iterable[Op]) -> list[int]:
         """Return where some of its instructions are."""
         wanted, every = set(ops), self.code.ops
@@ -99,7 +103,7 @@ class Program:
 
     def kernels_at(self, index: int) -> list[Kernel]:
         """Return the kernels that run an instruction."""
-        return [k for k in self.kernels if any(b.start <= index < b.stop for b in k.blocks)]
+        return [kernel for kernel in self.kernels if kernel.blocks_at(index)]
 
 
 def build_program(unit: Unit, processor: Processor) -> Program:

@@ -105,10 +105,9 @@ def _other_barriers(context: Context, kernel: Kernel) -> Iterator[Report]:
         )
         message = f"barriers were not checked, because {why}"
         yield _about(context, OTHER_BARRIER, unfollowed, message)
-    if spanning := set(filter(_spans_cluster, kernel.distinct_ops)):
+    if spanning := kernel.indices_of(filter(_spans_cluster, kernel.distinct_ops)):
         message = "the order of LDS accesses between the workgroups of a cluster was not checked"
-        indices = [index for index in kernel.indices if ops[index] in spanning]
-        yield _about(context, OTHER_BARRIER, indices, message)
+        yield _about(context, OTHER_BARRIER, spanning, message)
 
 
 def _is_unpriced(op: Op, shape: lds.Shape) -> bool:

@@ -92,7 +92,7 @@ class Editor:
             if self._obstacles.is_captured(self._code.origins[wait], text):
                 return None
             changes.append(self._rewrite(wait, text, "tighten"))
-        nops = [f"s_nop {min(left, longest) - 1}" for left in range(states, 0, -longest)]
+        nops = self._code.processor.nops(states)
         new = [*nops, *waits, *need.instructions, *self._code.processor.barrier * need.barrier]
         if new:
             if (regrouped := self._regroup(spot, new)) is None:

@@ -129,8 +129,7 @@ class Fences:
         ops, ways = self._code.ops, self._around.ways
         found: set[int] = set()
         for kernel in self._around.program.kernels:
-            obscure = set(filter(is_obscure, kernel.distinct_ops))
-            near = [i for i in kernel.indices if ops[i] in obscure] if obscure else []
+            near = kernel.indices_of(filter(is_obscure, kernel.distinct_ops))
             near += [block.start for block in open_entries(kernel)]
             for block in kernel.blocks:
                 last = block.stop - 1

@@ -31,8 +31,7 @@ class Gaps:
 
     def nops(self, states: int) -> list[Op]:
         """Return the fewest nops that are worth so many wait states."""
-        longest = self._program.code.processor.longest_nop
-        return [self.decode(f"s_nop {min(n, longest) - 1}") for n in range(states, 0, -longest)]
+        return list(map(self.decode, self._program.code.processor.nops(states)))
 
     def before(self, ways: Iterable[list[Op]], ops: Sequence[Op]) -> int:
         """Return the wait states to put above some instructions, after the worst of some paths."""

@@ -18,6 +18,8 @@ from typing import IO, Any
 
 from asmlint.syntax.unit import named_target
 
+from .runs import assemble
+
 _HAZARD = ["v_readfirstlane_b32 s90, v0", "v_readlane_b32 s91, v0, s90"]
 
 
@@ -37,13 +39,6 @@ def _receive(stream: IO[bytes]) -> dict[str, Any]:
 
 def _megabytes(pid: int) -> int:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") >> 20
-
-
-def _assembler_seconds(path: Path, target: str) -> float:
-    command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", "-filetype=obj"]
-    began = time.perf_counter()
-    subprocess.run([*command, str(path), "-o", os.devnull], check=True)
-    return time.perf_counter() - began
 
 
 def main() -> None:
@@ -82,7 +77,7 @@ def main() -> None:
                 whole.append(time.perf_counter() - began)
             memory.append(_megabytes(server.pid))
         server.stdin.close()
-    base = statistics.median(_assembler_seconds(arguments.kernel, target.name) for _ in range(5))
+    base = statistics.median(assemble([arguments.kernel]).elapsed for _ in range(5))
     print(f"{len(lines)} lines; llvm-mc takes {base * 1000:.0f} ms")
     for name, delays in (("first diagnostics", first), ("all diagnostics", whole)):
         if delays:

@@ -103,7 +103,7 @@ def search(kernel: Kernel, probe: Probe) -> bool:
 
 def run_with(kernel: Kernel, index: int, after: bool, extra: Assignment) -> None:
     """Follow a kernel's paths for a short while, with one more step before or after an op."""
-    holders = {block for block in kernel.blocks if block.start <= index < block.stop}
+    holders = set(kernel.blocks_at(index))
     behaviour = LdsBehaviour([], writes=False, flat=[])
     explorer = _Explorer(kernel, behaviour, holders, extra={index if after else ~index: extra})
     explorer.budget //= 8
