@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from asmlint import Finding, FixResult, Linter
 from asmlint.cli import files
-from asmlint.output import baseline, statistics, text
+from asmlint.output import baseline, diff, statistics
 from asmlint.output.baseline import Entry
 from asmlint.output.formats import FORMATS, Checked
 from asmlint.rules.findings import SEVERITIES
@@ -91,7 +91,7 @@ def _check(job: Job, source: str) -> Outcome:
         )
     fixed = _outcome(job, result.text, result.findings, counts + Counter(fixed=result.applied))
     if mode.diff:
-        fixed.contents = text.difference(job.name, source, result.text)
+        fixed.contents = diff.difference(job.name, source, result.text)
     elif job.path == files.STDIN:
         fixed.contents = result.text
     elif result.applied:

@@ -7,7 +7,7 @@ from asmlint import ScheduleError, host
 from asmlint.cli import files
 from asmlint.cli.options import Options
 from asmlint.cli.terminal import TROUBLE, complain
-from asmlint.output.text import difference
+from asmlint.output.diff import difference
 
 
 def run(arguments: argparse.Namespace) -> int:

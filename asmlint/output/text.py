@@ -1,4 +1,4 @@
-"""Findings, rules and differences as text for a terminal."""
+"""Findings and rules as text for a terminal."""
 
 from __future__ import annotations
 
@@ -118,14 +118,3 @@ def rule_page(rule: Rule) -> str:
 
 def _paragraph(words: str) -> str:
     return textwrap.fill(words, 88, break_on_hyphens=False) + "\n"
-
-
-def difference(path: str, before: str, after: str) -> str:
-    """Return a unified diff that `patch` can apply."""
-    import difflib
-
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
-    lines = difflib.unified_diff(old, new, path, path)
-    return "".join(
-        line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines
-    )
