@@ -1,8 +1,16 @@
 """What the hardware sets up for a kernel, by descriptor field. From LLVM's AMDGPU usage guide."""
 
 from asmlint.isa.registers import TTMP0
+from asmlint.isa.targets import FROM_CDNA2
 
 WAVE_ID, WAVE_ID_BITS = TTMP0 + 8, 5  # see `Processor.wave_id_bit`
+
+# Firmware that preloads kernel arguments into SGPRs skips the first bytes of the kernel, which
+# load them for older firmware. gfx1250 always preloads, and skips nothing (LLVM's
+# `needsKernArgPreloadProlog`).
+PRELOAD_LENGTH = "user_sgpr_kernarg_preload_length"
+PRELOAD_PROLOG_BYTES = 256
+SKIPS_PRELOAD_PROLOG = FROM_CDNA2
 
 # The SGPRs that each setting fills, from s0 on.
 USER_SGPRS = {
@@ -13,7 +21,7 @@ USER_SGPRS = {
     "user_sgpr_dispatch_id": 2,
     "user_sgpr_flat_scratch_init": 2,
     "user_sgpr_private_segment_size": 1,
-    "user_sgpr_kernarg_preload_length": 1,
+    PRELOAD_LENGTH: 1,
 }
 # One more for each of these.
 SYSTEM_SGPRS = (

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import accumulate
 
+from asmlint.isa import launch
 from asmlint.isa.targets import Processor
 from asmlint.program.decode import decoder_for
 from asmlint.program.ops import Op
@@ -127,6 +128,27 @@ class Code:
     def index_at(self, address: int) -> int | None:
         """Return the instruction that runs first after a jump to an address."""
         return self._indices.get(address)
+
+    @cached_property
+    def preload_entries(self) -> dict[int, int]:
+        """For each kernel that preloads arguments: its first instruction, and its second entry.
+
+        Firmware that preloads the arguments starts the kernel 256 bytes after its label.
+        """
+        found = {}
+        for name, fields in self.unit.descriptors.items():
+            preloads = fields.get(launch.PRELOAD_LENGTH) and name in self.labels
+            if preloads and self.processor.name in launch.SKIPS_PRELOAD_PROLOG:
+                entry = self._reached_from(self._layout[1][name] + launch.PRELOAD_PROLOG_BYTES)
+                if entry is not None:
+                    found[self.labels[name]] = entry
+        return found
+
+    def _reached_from(self, address: int) -> int | None:
+        """Return the instruction that starts at an address, or after the padding that it is in."""
+        index = bisect_left(self.addresses, address)
+        inside = index > 0 and self.addresses[index - 1] + self.ops[index - 1].size > address
+        return index if index in self.section_at(address) and not inside else None
 
     def address_of(self, label: str) -> int | None:
         """Return the address of a label, if the file defines it."""
