@@ -11,6 +11,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 import jsonschema
 import pytest
+from commands import save
 
 import asmlint
 from asmlint.output.formats import FORMATS, Checked, Failure
@@ -70,6 +71,9 @@ def uri(result):
 PRINTS = {
     "sarif": lambda *files: [
         r["partialFingerprints"]["asmlint/v1"] for r in sarif(*files)["results"]
+    ],
+    "code scanning": lambda *files: [
+        r["partialFingerprints"]["primaryLocationLineHash"] for r in sarif(*files)["results"]
     ],
     "gitlab": lambda *files: [entry["fingerprint"] for entry in gitlab(*files)],
 }
@@ -224,6 +228,36 @@ def test_neither_a_name_nor_a_message_starts_a_workflow_command():
     named, worded = github(checked(path=ODD_NAME), saying("%0A\r\n::stop-commands::x"))
     assert named[1]["file"] == ODD_NAME.replace("\udcff", "\ufffd")
     assert "%0A\ufffd\ufffd::stop-commands::x\n" in worded[2]
+
+
+def annotated(run, *names):
+    """Return the commands and the plain lines of a run."""
+    lines = run(*names, "--target=gfx942", "--output-format=github", "--jobs=1").out.splitlines()
+    commands = [unquote(line) for line in lines if line.lstrip().startswith("::")]
+    return commands, [line for line in lines if not line.lstrip().startswith("::")]
+
+
+@pytest.mark.parametrize("count", [9, 10])
+def test_ten_findings_are_ten_annotations(run, count):
+    commands, plain = annotated(run, save("k.s", HAZARD * count))
+    assert (["file=k.s" in one for one in commands], plain) == ([True] * count, [])
+
+
+def test_the_tenth_annotation_of_a_level_counts_the_rest(run):
+    names = [save(f"{number}.s", HAZARD * 4) for number in range(3)]
+    commands, plain = annotated(run, *names, save("empty.s", ""), "gone.s")
+    assert [one.split()[0] for one in commands] == ["::error"] * 9 + ["::warning", "::error"]
+    first, *counts = commands[-1].split("\n")
+    assert "4 more errors in this step's log" in first
+    assert counts == ["3 hazard/trans-result", "1 could not be done"]
+    logged = [line.split()[1] for line in plain if line.startswith("error: ")]
+    assert logged == ["2.s:4:15:", "2.s:6:15:", "2.s:8:15:", "cannot"]
+
+
+def test_a_finding_in_the_log_starts_no_workflow_command(run):
+    commands, plain = annotated(run, save("::error::##[error]%0A.s", HAZARD * 12))
+    assert (len(commands), len(plain)) == (10, 9)
+    assert not any("##[" in line for line in plain)
 
 
 def test_a_gitlab_entry():

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 from asmlint.output import json_format, text
 from asmlint.rules.findings import Finding
@@ -35,11 +36,13 @@ class Format(NamedTuple):
     # Given the failures, and whether there was any part.
     closing: Callable[[Sequence[Failure], bool], str] = lambda failures, started: ""
     for_people: bool = False  # a summary goes to standard error
+    # Wraps the stream that all of a run is written to, for what needs to see every file's part.
+    outlet: Callable[[TextIO], AbstractContextManager[TextIO]] = nullcontext
 
 
-def _late(module: str, function: str) -> Callable[..., str]:
+def _late(module: str, function: str) -> Callable[..., Any]:
     """Stand for a function whose module is imported only if its format is used."""
-    return lambda *given: str(getattr(import_module(f"{__package__}.{module}"), function)(*given))
+    return lambda *given: getattr(import_module(f"{__package__}.{module}"), function)(*given)
 
 
 FORMATS = {
@@ -54,6 +57,11 @@ FORMATS = {
     "sarif": Format(
         _late("sarif", "part"), _late("sarif", "opening"), ",", _late("sarif", "closing")
     ),
-    "github": Format(_late("github", "part"), closing=_late("github", "closing"), for_people=True),
+    "github": Format(
+        _late("github", "part"),
+        closing=_late("github", "closing"),
+        for_people=True,
+        outlet=_late("github_limit", "within_limit"),
+    ),
     "gitlab": Format(_late("gitlab", "part"), lambda: "[", ",", _late("gitlab", "closing")),
 }

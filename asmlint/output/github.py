@@ -28,7 +28,7 @@ def part(checked: Checked) -> str:
 def closing(failures: Sequence[Failure], started: bool) -> str:
     """Return an error for each thing that could not be done."""
     return "".join(
-        _command("error", [message], title="asmlint", **({"file": _name(path)} if path else {}))
+        command("error", [message], title="asmlint", **({"file": _name(path)} if path else {}))
         for message, path in failures
     )
 
@@ -48,10 +48,10 @@ def _annotation(finding: Finding, name: Callable[[str], str]) -> str:
     if span.line == span.end_line:  # GitHub takes columns only within one line
         place |= {"col": span.column, "endColumn": span.end_column}
     title = f"asmlint ({finding.code})"
-    return _command(_LEVELS[finding.severity], lines, title=title, file=path, **place)
+    return command(_LEVELS[finding.severity], lines, title=title, file=path, **place)
 
 
-def _command(level: str, lines: Sequence[str], **properties: object) -> str:
+def command(level: str, lines: Sequence[str], **properties: object) -> str:
     """Return one line, so that nothing in a name or a message can start a command of its own."""
     listed = ",".join(
         f"{key}={str(value).translate(_PROPERTY)}" for key, value in properties.items()

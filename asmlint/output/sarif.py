@@ -116,7 +116,11 @@ def _result(finding: Finding, fingerprint: str, uri: _Uri) -> _Object:
         "level": _LEVELS[finding.severity],
         "message": _message(finding.message),
         "locations": [_location(finding.span, uri)],
-        "partialFingerprints": {"asmlint/v1": fingerprint},
+        # GitHub code scanning reads only the second, which has the form HASH:OCCURRENCE.
+        "partialFingerprints": {
+            "asmlint/v1": fingerprint,
+            "primaryLocationLineHash": f"{fingerprint[:16]}:1",
+        },
     }
     if finding.related:
         result["relatedLocations"] = [
