@@ -110,7 +110,12 @@ def test_an_accepted_file_that_went_unchecked_does_not_look_clean(run):
         (VERSION_1.replace('"error"', '"grave"'), "damaged"),
         (VERSION_1.replace('"text"', '"txt"'), "each entry"),
         ('{"name": "package"}', "not an asmlint baseline"),
+        ("[" * 200_000, "nested too deeply"),
+        (VERSION_1.replace('"error"', "[" * 500 + "]" * 500), "damaged"),
+        (VERSION_1.replace(": 1,", ": " + "[" * 500 + "]" * 500 + ","), "upgrade asmlint"),
+        ("\0\1", "not valid JSON"),
     ],
+    ids=lambda value: value[:24].replace("\0", ""),
 )
 @pytest.mark.parametrize("flag", ["--baseline", "--write-baseline"])
 def test_a_file_that_cannot_be_used_is_named_and_left_alone(run, text, cause, flag):
@@ -118,7 +123,9 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(run, text, cause, fl
     save(NAME, text)
     result = run("k.s", flag, NAME)
     assert (result.status, Path(NAME).read_text()) == (2, text)
-    assert cause in result.err
+    [line] = result.err.splitlines()
+    assert cause in line
+    assert len(line) < 300
 
 
 def test_a_missing_baseline_is_an_error(run):

@@ -1,6 +1,7 @@
 """Configuration files, for the command line and the server."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -143,8 +144,70 @@ async def test_the_server_follows_the_configuration_over_its_own_settings(editor
         ('target = ["gfx90a", "gfx942"]', ["hazard/trans-result"]),
         ("traget = 1", ["bad-configuration"]),
         ("", []),
+        ("select = []", ["bad-configuration"]),
     ):
         editor.forget()
         (tmp_path / "new").write_text(text)
         (tmp_path / "new").replace(tmp_path / "asmlint.toml")
         assert await editor.codes(uri) == codes
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('extend = "\\u0000"', "NUL"),
+        ('baseline = "a\\u0000"', "NUL"),
+        ('include-paths = ["a", "\\u0000"]', "NUL"),
+        ('extend = "."', "cannot read"),
+        ('exclude = ["[z-a]"]', "invalid pattern"),
+        ("select = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
+        ("select = " + "[" * 100 + "]" * 100, "nested too deeply"),
+        ("defines = " + "{a = " * 5000 + "1" + "}" * 5000, "nested too deeply"),
+        ("[severity" + ".lds" * 1500 + "]", "deeply|more than"),
+        ('defines = {A = "' + "(" * 5000 + "1" + ")" * 4999 + '"}', "invalid definition"),
+        ("workgroup-size = 0x" + "f" * 9000, "workgroup-size"),
+        ("pedantic = [" + "1," * 9000 + "]", r"1, ?\.\.\.$|1\.\.\.$"),
+        ('"a\\nb" = 1', "no such setting"),
+        ("#" * (17 << 20), "larger than 16 MiB"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_damaged_configuration_is_one_line(run, text, cause):
+    save("asmlint.toml", text)
+    result = run(save("k.s", TRANS))
+    [line] = result.err.splitlines()
+    assert (result.status, result.out) == (2, "")
+    assert re.search(cause, line)
+
+
+def test_a_long_chain_of_files_is_refused(run):
+    for number in range(600):
+        save(f"{number}.toml", f'extend = "{number + 1}.toml"')
+    result = run(save("k.s", TRANS), "--config=0.toml")
+    assert result.status == 2
+    assert "0.toml extends a chain of 32 files or more" in result.err
+
+
+@pytest.mark.parametrize(
+    "text", ["select = []", 'select = ""', '[[overrides]]\npaths = ["z.s"]\nselect = [""]']
+)
+def test_an_empty_selection_stops_the_run(run, text):
+    save("asmlint.toml", f'target = "gfx942"\n{text}')
+    result = run(save("a.s", TRANS), save("z.s", TRANS), "--fix")
+    assert (result.status, Path("a.s").read_text()) == (2, TRANS)
+    assert re.fullmatch(r".*asmlint.toml: for [az].s, `select` is empty.*\n", result.err)
+
+
+def test_an_empty_selection_may_be_extended(run):
+    save("asmlint.toml", 'target = "gfx942"\nselect = []')
+    save("k.s", TRANS + CONFLICT)
+    assert run("k.s", JSON, "--extend-select=hazard").codes == ["hazard/trans-result"]
+    assert run("k.s", "--isolated", "--select=").status == 2
+    with pytest.raises(ValueError, match="`select` is empty"):
+        asmlint.check(TRANS, select=[])
+
+
+@pytest.mark.parametrize("flags", [["--ignore=all"], ["--select=lds", "--ignore=lds"]])
+def test_a_run_that_ignores_every_rule_says_so(run, flags):
+    result = run(save("k.s", TRANS), "--target=gfx942", *flags)
+    assert "leave no rule to check k.s with" in result.err

@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
             report = stack.enter_context(
                 open(path, "w", encoding="utf-8", errors="backslashreplace")
             )
-        work.check(report)
+        work.check(stack.enter_context(FORMATS[arguments.output_format].outlet(report)))
     if work.failures:
         return TROUBLE
     failing = work.totals["failing"] or (arguments.diff and work.totals["fixed"])
@@ -59,6 +59,7 @@ class _Run:
         self._baselines: dict[str, Baseline] = {}
         self._baseline_of = {path: self._baseline(path) for path in self.paths}
         self._recorded: list[str] = []
+        self._options.validate(self.paths)
 
     def _baseline(self, path: str) -> Baseline | None:
         name = self._arguments.write_baseline or self._options.of(path).get("baseline")

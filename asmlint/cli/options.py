@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from asmlint import Linter
 from asmlint.cli import files
+from asmlint.cli.terminal import warn
 from asmlint.config.files import Config, Configs
 from asmlint.config.layers import RUN_KEYS, stacked
+from asmlint.rules.registry import ALWAYS_SELECTED
+from asmlint.rules.rule import counted
 
 
 class Options:
@@ -46,5 +50,11 @@ class Options:
             keywords["include_dirs"] = (
                 d.removeprefix(here) for d in keywords.get("include_dirs", ())
             )
-            self._linters[key] = Linter(**keywords)
+            self._linters[key] = self._config(path).linter(self.name(path), keywords)
         return self._linters[key]
+
+    def validate(self, paths: Iterable[str]) -> None:
+        """Raise ConfigError if a file has no valid options. Warn if they leave it no rule."""
+        if idle := [path for path in paths if self.linter(path).codes <= ALWAYS_SELECTED]:
+            others = f" and {counted(len(idle) - 1, 'other file')}" * (len(idle) > 1)
+            warn(f"`select` and `ignore` leave no rule to check {self.name(idle[0])}{others} with")

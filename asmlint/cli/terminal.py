@@ -18,6 +18,11 @@ def complain(message: str) -> None:
     print(f"asmlint: error: {printable(message)}", file=sys.stderr)
 
 
+def warn(message: str) -> None:
+    """Print a warning that is not a finding."""
+    print(f"asmlint: warning: {printable(message)}", file=sys.stderr)
+
+
 def _is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 

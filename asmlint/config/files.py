@@ -6,9 +6,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+from asmlint import Linter
 from asmlint.config.keys import KEYS, Key, typed, unknown, validated
 from asmlint.config.layers import Layer, stacked
 from asmlint.config.patterns import Patterns
@@ -17,6 +17,8 @@ NAMES = (".asmlint.toml", "asmlint.toml", "pyproject.toml")
 _PATTERNS = Key("", (), str, 'a list of patterns such as ["gfx942/", "*_old.s"]')
 _TABLES = Key("", (), dict, "a list of tables, each under `[[overrides]]`")
 _PATH = KEYS["baseline"]
+_MOST_BYTES = 16 << 20
+_LONGEST_CHAIN = 32  # of files that extend one another
 
 
 class ConfigError(Exception):
@@ -29,10 +31,18 @@ class Config:
 
     layers: tuple[tuple[Patterns | None, Layer], ...] = ()  # each with the files that it is for
     excluded: tuple[Patterns, ...] = ()
+    path: str = ""
 
     def options_for(self, path: str) -> dict[str, Any]:
         """Return the options of one file."""
         return stacked(*(layer for only, layer in self.layers if not only or only.match(path)))
+
+    def linter(self, path: str, keywords: Mapping[str, Any]) -> Linter:
+        """Return the linter for a file's options, or raise ConfigError if they do not add up."""
+        try:
+            return Linter(**keywords)
+        except ValueError as error:
+            raise ConfigError(f"{self.path}: for {path}, {error}") from None
 
     def excludes(self, path: str) -> bool:
         """Say whether a file is left out."""
@@ -40,7 +50,8 @@ class Config:
 
 
 def _read_bytes(path: str) -> bytes:
-    return Path(path).read_bytes()
+    with open(path, "rb") as stream:
+        return stream.read(_MOST_BYTES + 1)
 
 
 class Configs:
@@ -55,10 +66,15 @@ class Configs:
         return self._in(os.path.dirname(os.path.abspath(path)))
 
     def _in(self, folder: str) -> Config:
-        if folder not in self._by_folder:
-            found = next(self._candidates(folder), None)
-            parent = os.path.dirname(folder)
-            self._by_folder[folder] = found or (self._in(parent) if parent != folder else Config())
+        passed = []
+        while folder not in self._by_folder:
+            found, parent = next(self._candidates(folder), None), os.path.dirname(folder)
+            if found or parent == folder:
+                self._by_folder[folder] = found or Config()
+            else:
+                passed.append(folder)
+                folder = parent
+        self._by_folder |= dict.fromkeys(passed, self._by_folder[folder])
         return self._by_folder[folder]
 
     def _candidates(self, folder: str) -> Iterator[Config]:
@@ -76,6 +92,8 @@ class Configs:
         """Return the configuration in a named file, or raise ConfigError."""
         if (path := os.path.abspath(path)) in within:
             raise ConfigError(f"{path} extends itself")
+        if len(within) >= _LONGEST_CHAIN:
+            raise ConfigError(f"{within[0]} extends a chain of {_LONGEST_CHAIN} files or more")
         try:
             table = self._table(path)
         except OSError as error:
@@ -88,6 +106,8 @@ class Configs:
         data, shared = self._read(path), os.path.basename(path) == "pyproject.toml"
         if shared and b"asmlint" not in data:
             return None
+        if len(data) > _MOST_BYTES:
+            raise ConfigError(f"{path} is larger than {_MOST_BYTES >> 20} MiB")
         if sys.version_info >= (3, 11):
             import tomllib
         else:
@@ -96,6 +116,8 @@ class Configs:
             table: Any = tomllib.loads(data.decode("utf-8-sig"))
         except ValueError as error:
             raise ConfigError(f"{path} is not valid TOML in UTF-8: {error}") from None
+        except RecursionError:
+            raise ConfigError(f"{path} is nested too deeply") from None
         if shared or table.keys() == {"tool"}:
             table = table["tool"].get("asmlint") if isinstance(table.get("tool"), dict) else None
             if table is None and shared:
@@ -117,7 +139,7 @@ class Configs:
                 raise ConfigError(f"{path}: override {number} needs `paths`")
             layers.append((patterns, layer))
         excluded = filter(None, (*base.excluded, section.patterns("exclude")))
-        return Config((*base.layers, *layers), tuple(excluded))
+        return Config((*base.layers, *layers), tuple(excluded), path)
 
 
 @dataclass(frozen=True)

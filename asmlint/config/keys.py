@@ -21,6 +21,8 @@ class Key(NamedTuple):
     expected: str
 
 
+_DEEPEST = 8  # levels of lists and tables; no setting needs more than four
+_LONGEST_QUOTE = 80
 _CODES = (str,), str, "a list of codes or families"
 KEYS = {
     "target": Key("default_target", (str,), str, 'a string such as "gfx942", or a list of them'),
@@ -50,13 +52,33 @@ def unknown(name: str, known: Iterable[str]) -> ValueError:
 
 def typed(key: Key, value: object) -> Any:
     """Return a value if it has the right type, or else raise ValueError."""
+    if _is_deeper(value, _DEEPEST):
+        raise ValueError(f"it is nested too deeply; it must be {key.expected}")
     if isinstance(value, list):
         fits = key.item_type is not None and all(type(item) is key.item_type for item in value)
     else:
         fits = type(value) in key.types
     if not fits or (key.keyword == "fail_on" and value not in SEVERITIES):
-        raise ValueError(f"it must be {key.expected}, not {json.dumps(value, default=str)}")
+        raise ValueError(f"it must be {key.expected}, not {_quoted(value)}")
+    if any(
+        "\0" in text
+        for text in (value if isinstance(value, list) else [value])
+        if isinstance(text, str)
+    ):
+        raise ValueError(f"{_quoted(value)} has a NUL character in it")
     return value
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(one, levels - 1) for one in inner)
+
+
+def _quoted(value: object) -> str:
+    text = json.dumps(value, default=str)
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
 
 
 def validated(key: Key, given: object) -> dict[str, Any]:
@@ -66,5 +88,6 @@ def validated(key: Key, given: object) -> dict[str, Any]:
         value = value.split(",")
     layer = {key.keyword: value}
     if key.keyword not in RUN_KEYS:
-        Linter(**layer)
+        # An empty `select` is judged once the layers that may extend it are known.
+        Linter(**{"extend_select": "all", **layer})
     return layer

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 
 
@@ -13,7 +14,10 @@ class Patterns:
         from pathspec import GitIgnoreSpec
 
         self._prefix = os.path.join(os.path.abspath(folder), "")
-        self._spec = GitIgnoreSpec.from_lines(line.removeprefix("./") for line in lines)
+        try:
+            self._spec = GitIgnoreSpec.from_lines(line.removeprefix("./") for line in lines)
+        except re.error as error:  # such as the range `[z-a]`
+            raise ValueError(f"invalid pattern: {error.msg}") from None
 
     def match(self, path: str, is_folder: bool = False) -> bool | None:
         """Return True for a match, False for one that `!` takes back, and None for neither."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -74,11 +75,13 @@ def parse(text: str) -> dict[str, list[Entry]]:
     except ValueError as error:
         merging = "; it has merge conflicts" * ("\n<<<<<<<" in text)
         raise ValueError(f"it is not valid JSON ({error}){merging}") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise ValueError("it is not an asmlint baseline")
-    if data.get("version") != VERSION:
+    if (version := data.get("version")) != VERSION:
         raise ValueError(
-            f"its format has version {data.get('version')!r}, and this asmlint reads version "
+            f"its format has version {reprlib.repr(version)}, and this asmlint reads version "
             f"{VERSION}; upgrade asmlint"
         )
     try:
@@ -87,7 +90,7 @@ def parse(text: str) -> dict[str, list[Entry]]:
         raise ValueError(f"each entry under `files` needs {', '.join(Entry._fields)}") from None
     for path, entry in ((path, entry) for path, found in files.items() for entry in found):
         if entry.severity not in SEVERITIES or set(map(type, entry)) != {str}:
-            raise ValueError(f"an entry of {path} is damaged: {json.dumps(entry._asdict())}")
+            raise ValueError(f"an entry of {path} is damaged: {reprlib.repr(entry._asdict())}")
     return files
 
 

@@ -69,8 +69,12 @@ def enabled_codes(
     select: Iterable[str] | None, more: Iterable[str], ignore: Iterable[str]
 ) -> frozenset[str]:
     """Return the codes to report. Code that cannot be read is reported unless ignored."""
-    selected = _BY_DEFAULT if select is None else expand(select) | ALWAYS_SELECTED
-    return (selected | expand(more)) - expand(ignore)
+    selected = (_BY_DEFAULT if select is None else expand(select)) | expand(more)
+    if not selected:
+        raise ValueError(
+            "`select` is empty, so nothing would be checked; name some rules, or leave it out"
+        )
+    return (selected | ALWAYS_SELECTED) - expand(ignore)
 
 
 def severities_by_code(given: Mapping[str, str]) -> dict[str, Severity]:

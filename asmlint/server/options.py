@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from asmlint import Linter
-from asmlint.config.files import ConfigError, Configs
+from asmlint.config.files import Config, ConfigError, Configs
 from asmlint.config.keys import KEYS, unknown, validated
 from asmlint.config.layers import RUN_KEYS, stacked
 from asmlint.host import encode, read_include
@@ -54,25 +54,23 @@ class Options:
     def include_dirs(self, path: str) -> list[str]:
         """Return where a file's includes are looked for."""
         with suppress(ConfigError):
-            return list(self._options(path, read_include)["include_dirs"])
+            return list(self._options(path, _config_of(path, read_include))["include_dirs"])
         return []
 
     def linter_for(self, path: str, read: Callable[[str], str]) -> Linter:
         """Return a file's linter, or raise ConfigError. `read` reads its configuration too."""
-        return Linter(**self._options(path, read), read_file=read)
+        config = _config_of(path, read)
+        return config.linter(path, {**self._options(path, config), "read_file": read})
 
-    def _options(self, path: str, read: Callable[[str], str]) -> dict[str, Any]:
+    def _options(self, path: str, config: Config) -> dict[str, Any]:
         """Lay the project's configuration over the editor's settings."""
         holders = (folder for folder in self.folders if path.startswith(os.path.join(folder, "")))
         base = max(holders, key=len, default=self.folders[0] if self.folders else None)
         named = map(os.path.expanduser, self._keywords.get("include_dirs", ()))
         own = {"include_dirs": [os.path.join(base or os.path.dirname(path), one) for one in named]}
-        project = {}
-        if os.path.isabs(path):
-            project = Configs(lambda name: encode(read(name))).above(path).options_for(path)
         # The workspace folder stands for the folder that the command line would be run in.
         first = {"include_dirs": [base] if base else []}
-        options = stacked(self._keywords | own, project, first)
+        options = stacked(self._keywords | own, config.options_for(path), first)
         return {key: value for key, value in options.items() if key not in RUN_KEYS}
 
     def _as_settings(self, given: object) -> dict[str, object]:
@@ -99,6 +97,10 @@ class Options:
             if complaint not in self._complaints:
                 self._complain(complaint)
         self._keywords, self.hints, self._complaints = keywords, hints, complaints
+
+
+def _config_of(path: str, read: Callable[[str], str]) -> Config:
+    return Configs(lambda name: encode(read(name))).above(path) if os.path.isabs(path) else Config()
 
 
 def _is_unset(value: object) -> bool:
