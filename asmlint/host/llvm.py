@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from asmlint.host import programs
 from asmlint.syntax.host import Decoded, ToolError
+from asmlint.syntax.source import without_comments
 
 _SECONDS = 120
 _INSTRUCTION = re.compile(r"^\t([^.\n].*?)\s*// ([0-9A-F]+):((?: [0-9A-F]{8})+)", re.MULTILINE)
@@ -63,7 +64,7 @@ def disassemble(processor: str, wave_size: int, code: bytes) -> list[Decoded]:
     flags = ["-d", "-z", f"--mcpu={processor}", f"--mattr=+wavefrontsize{wave_size}"]
     listing = _run("llvm-objdump", flags, _elf_around(code), processor)
     return [
-        Decoded(int(address, 16), 4 * len(words.split()), text)
+        Decoded(int(address, 16), 4 * len(words.split()), without_comments(text))
         for text, address, words in _INSTRUCTION.findall(listing)
     ]
 
@@ -100,4 +101,4 @@ def _code(listing: str, kernels: set[str]) -> Iterator[str]:
                 yield from (f"\t.globl {name}", "\t.p2align 8", f"\t.type {name},@function")
             yield f"{name}:" if re.fullmatch(r"[\w.$]+", name) else f'"{name}":'
         elif line.startswith("\t"):
-            yield line.partition("//")[0].rstrip()
+            yield without_comments(line)

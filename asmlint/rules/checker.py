@@ -20,6 +20,8 @@ from asmlint.syntax.reader import read
 from asmlint.syntax.source import Origin, Problem, Source
 from asmlint.syntax.unit import Assumptions, Unit
 
+_STILL_EXPANDS = (coverage_docs.METADATA.code, coverage_docs.COMMENT_OVERRUN.code)
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -182,6 +184,6 @@ def expand_text(text: str, path: str, assumptions: Assumptions) -> Expanded:
     if text.startswith(ELF):
         return Expanded(source.text, [])
     unit = read(source, assumptions, encoded_size, transcribe=True)
-    problems = (problem for problem in unit.problems if problem.code != coverage_docs.METADATA.code)
+    problems = (problem for problem in unit.problems if problem.code not in _STILL_EXPANDS)
     plain = "" if unit.halted else transcript.join(unit.transcript or [])
     return Expanded(plain, list(problem_findings(unit, problems)))

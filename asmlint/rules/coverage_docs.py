@@ -96,6 +96,19 @@ MACHINE_CODE = Rule(
     when_to_ignore="If the words are data that never runs, or an instruction that LLVM lacks and "
     "whose hazards you have checked yourself.",
 )
+COMMENT_OVERRUN = Rule(
+    "coverage/comment-overrun",
+    "A block comment seems to lack its end, and hides instructions",
+    "Block comments do not nest, so one whose `*/` is missing or mistyped runs on to the end of "
+    "the next. The assembler accepts that and drops the code between them, and so does asmlint. "
+    "A comment whose `/*` stands alone on its line is taken to be meant.",
+    """
+    - v_mov_b32 v1, 0 /* first *
+    + v_mov_b32 v1, 0 /* first */
+      v_mov_b32 v2, 0 /* second */
+    """,
+    when_to_ignore="If the code is commented out on purpose. `.if 0` says so more clearly.",
+)
 UNKNOWN_JUMP = Rule(
     "coverage/unknown-jump",
     "A jump or call leads somewhere that is not known",
@@ -231,6 +244,7 @@ WHOLE_FILE = (NO_TARGET, UNSUPPORTED_TARGET, NO_CODE, OTHER_LANGUAGE, LIMIT, MIS
 RULES = (
     *WHOLE_FILE,
     MACHINE_CODE,
+    COMMENT_OVERRUN,
     UNKNOWN_JUMP,
     INDEXED,
     METADATA,

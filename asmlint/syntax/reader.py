@@ -35,6 +35,9 @@ Lines = Iterator[tuple[Source, int, str]]
 class _EndOfFileError(Exception):
     """`.end` was read."""
 
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
+
 
 class _ExitError(Exception):
     """`.exitm` was read."""
@@ -98,13 +101,26 @@ class _Reader(Builder):
             raise HaltError(
                 error.code, str(error), Origin(source, min(error.line, len(source.code)))
             ) from None
-        except _EndOfFileError:
+        except _EndOfFileError as end:
+            self._check_comments(source, None, end.origin.chain()[-1].line)
             return
-        if source.unclosed_comment:
-            origin = Origin(source, source.unclosed_comment)
-            self.complain("syntax/invalid-line", "this comment has no closing `*/`", origin)
+        self._check_comments(source, None, len(source.code))
         for unclosed in self.conditions.open[:1]:
             self.complain("syntax/invalid-directive", "this has no `.endif`", unclosed.origin)
+
+    def _check_comments(self, source: Source, parent: Expansion | None, last_read: int) -> None:
+        for line in source.unclosed_comments:
+            if line <= last_read:
+                message = "this comment has no closing `*/`"
+                self.complain("syntax/invalid-line", message, Origin(source, line, parent))
+        for line, last, instructions in source.overruns:
+            if line <= last_read:
+                message = (
+                    f"this comment seems to lack its `*/`: it runs on to that of another comment "
+                    f"on line {last}, and hides {instructions} instruction"
+                    f"{'s' * (instructions > 1)} from the assembler and from these checks"
+                )
+                self.complain("coverage/comment-overrun", message, Origin(source, line, parent))
 
     def run(self, lines: Lines, parent: Expansion | None) -> None:
         known, new = self.known_lines, tuple.__new__
@@ -181,7 +197,7 @@ class _Reader(Builder):
                 raise _ExitError
             raise ParseError(f"this `{directive}` is not in a macro or a repetition")
         elif directive == ".end":
-            raise _EndOfFileError
+            raise _EndOfFileError(origin)
         elif directive in blocks.ENDS:
             blocks.read_block(self, directive, text, origin, rest)
         else:
@@ -272,6 +288,7 @@ class _Reader(Builder):
             self._spend(len(source.code), origin)
         else:
             self.work += limits.WORK_PER_SOURCE_LINE * len(source.code)
+            self._check_comments(source, expansion, len(source.code))
         self.included[source.path] = source
         self.run(_lines_of(source), self._checked(expansion))
 

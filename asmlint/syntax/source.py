@@ -13,8 +13,16 @@ BOM = "\ufeff"
 NEWLINE = re.compile(r"\r\n|\r|\n")
 LABEL = re.compile(r'\s*([\w.$@?]+|"[^"]+")\s*:(?!:)')
 _QUOTED = r""""(?:\\.|[^\\"\r\n])*"|'(?:\\.|[^\\'\r\n])'"""
-_BLOCK_COMMENT = re.compile(
-    rf"{_QUOTED}|(?:;|//|^[ \t]*#)[^\r\n]*|(/\*(?s:.*?)(?:\*/|\Z))", re.MULTILINE
+# Group 1 opens a block comment. The rest is text in which `/*` opens none.
+_OPENING = re.compile(rf"{_QUOTED}|(?:;|//|(?<![^\r\n])[ \t]*#)[^\r\n]*|(/\*)")
+_LABELS = r"(?:[\w.$]+:[ \t]*)"
+_BEFORE_INSTRUCTION = re.compile(
+    rf"[\r\n][ \t]*{_LABELS}*(?:[sv]|ds|flat|global|scratch|t?buffer|image|tensor)_\w", re.I
+)
+_BEFORE_STATEMENT = re.compile(
+    rf"(?:\r\n|\r|\n)[ \t]*(?:{_LABELS}*(?:\.[a-z]|[a-z]+_\w|[\w.$]+[ \t]*=)"
+    rf"|{_LABELS}+(?:[;\r\n]|//))|\Z",
+    re.IGNORECASE,
 )
 _BEFORE_COMMENT = re.compile(rf"(?![ \t]*#)(?:[^;/\"']+|{_QUOTED}|/(?!/)|[\"'])*|")
 _REMARK = re.compile(
@@ -30,11 +38,24 @@ class Remark(NamedTuple):
     words: list[str]
 
 
+class Overrun(NamedTuple):
+    """A block comment that seems to lack its `*/`, and is closed by that of a later comment."""
+
+    line: int
+    last_line: int
+    instructions: int  # that it hides
+
+
 def strip_comment(line: str) -> str:
     """Cut a `;`, `//` or leading `#` comment off a line."""
     found = _BEFORE_COMMENT.match(line)
     assert found
     return found[0]
+
+
+def without_comments(line: str) -> str:
+    """Return what a single line says, with its block comments blanked and any other cut off."""
+    return strip_comment(Source(line, "").code[0] if "/*" in line else line).rstrip()
 
 
 def _squeezed(settings: str) -> str:
@@ -48,7 +69,8 @@ class Source:
         self.path = path
         self.text = text.removeprefix(BOM)
         self.continued: set[int] = set()  # the lines that begin inside a block comment
-        self.unclosed_comment: int | None = None
+        self.unclosed_comments: list[int] = []  # the lines on which they open
+        self.overruns: list[Overrun] = []
         self.via: Expansion | None = None  # the `#include` that brought in a header
         self.code = self._blank_block_comments() if "/*" in self.text else self.lines
 
@@ -71,6 +93,7 @@ class Source:
             for number, line in enumerate(self.lines if "asmlint:" in self.text.lower() else (), 1)
             if ":" in line and "asmlint:" in line.lower()
             for found in _REMARK.finditer(line)
+            if not strip_comment(self.code[number - 1])[found.start() : found.start() + 1].strip()
         ]
 
     @cached_property
@@ -88,20 +111,43 @@ class Source:
         return lines
 
     def _blank_block_comments(self) -> list[str]:
+        """Return the lines with blanks for block comments, and note what is odd about those.
+
+        One that is never closed is taken to end before the next line that looks like a statement,
+        so that its prose causes no more findings and the code after it is still read.
+        """
+        text, last_closing = self.text, self.text.rfind("*/")
         pieces: list[str] = []
-        done, line = 0, 1
-        for found in _BLOCK_COMMENT.finditer(self.text):
-            if comment := found[1]:
-                before = self.text[done : found.start()]
-                line += len(NEWLINE.findall(before))
-                if not comment[2:].endswith("*/"):
-                    self.unclosed_comment = line
-                spanned = len(NEWLINE.findall(comment))
-                self.continued.update(range(line + 1, line + spanned + 1))
-                line += spanned
-                pieces += before, re.sub(r"[^\r\n]", " ", comment)
-                done = found.end()
-        return NEWLINE.split("".join(pieces) + self.text[done:])
+        at, done, line = 0, 0, 1
+        while found := _OPENING.search(text, at):
+            start, at = found.span()
+            if not found[1]:
+                continue
+            line += len(NEWLINE.findall(text, done, start))
+            if closed := at <= last_closing:
+                at = text.index("*/", at) + 2
+            else:
+                self.unclosed_comments.append(line)
+                at = next(_BEFORE_STATEMENT.finditer(text, at)).start()
+            comment = text[start:at]
+            last = line + len(NEWLINE.findall(comment))
+            if closed and (hidden := _hidden_by_overrun(comment)):
+                self.overruns.append(Overrun(line, last, hidden))
+            self.continued.update(range(line + 1, last + 1))
+            pieces += text[done:start], re.sub(r"[^\r\n]", " ", comment)
+            done, line = at, last
+        return NEWLINE.split("".join(pieces) + text[done:])
+
+
+def _hidden_by_overrun(comment: str) -> int:
+    """Count the instructions in a comment whose `*/` seems to be that of another comment.
+
+    A `/*` alone on its line is how code is commented out on purpose.
+    """
+    inner = comment.rfind("/*", 2, -2)
+    if inner < 0 or not NEWLINE.split(comment, 1)[0].strip("/* \t"):
+        return 0
+    return len(_BEFORE_INSTRUCTION.findall(comment, 0, inner))
 
 
 class Line(NamedTuple):

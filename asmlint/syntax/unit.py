@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from asmlint.isa.targets import Processor, Target, parse_target
@@ -114,7 +115,11 @@ class Unit:
 
     def expected_target(self) -> Target | None:
         """Return the target, even if the directive that names it has not been read yet."""
-        return self.target or named_target(self.source.text) or self.assumptions.default_target
+        return self.target or self._named_target or self.assumptions.default_target
+
+    @cached_property
+    def _named_target(self) -> Target | None:
+        return named_target("\n".join(self.source.code))
 
 
 def named_target(text: str) -> Target | None:
