@@ -212,6 +212,20 @@ def test_a_function_that_others_can_call_takes_every_sgpr_to_have_been_read():
     assert "leads to code that may read s5" in found[1].message
 
 
+REWRITE = "s_mov_b32 s4, 0", "v_mov_b32 v0, s4"
+
+
+def test_an_undecodable_word_is_neither_a_call_nor_a_return():
+    text = "\n".join(("s_mov_b32 s6, 0", "v_mov_b32 v0, s8", "s_mov_b32 s8, 0", ".long 0xffffffff"))
+    found = findings("\n".join((text, *REWRITE)), "gfx1201", select="hazard")
+    assert [one.code for one in found] == ["coverage/machine-code"]
+
+
+def test_padding_that_runs_into_a_kernel_is_no_function():
+    kernel = "\n".join(("next:", *REWRITE, "s_endpgm", ".amdhsa_kernel next\n.end_amdhsa_kernel"))
+    assert hazards("gfx1201", "s_endpgm", "v_illegal", kernel) == []
+
+
 def test_a_bad_line_may_be_the_remedy():
     text = "v_rcp_f32 v1, v0\ns_waitcnt_depctr depctr_va_vdts(0)\nv_mov_b32 v2, v1"
     assert [one.family for one in findings(text, "gfx1100")] == ["syntax"]

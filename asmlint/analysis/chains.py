@@ -103,7 +103,10 @@ def cure_for(op: Op, found: list[Completion]) -> Cure:
 def completions(
     kernel: Kernel, chains: tuple[Chain, ...], as_written: bool = False
 ) -> dict[int, list[Completion]]:
-    """Return the chains that each instruction completes. With `as_written`, none is cured."""
+    """Return the chains that each instruction completes.
+
+    With `as_written`, none is cured, and all code that cannot be seen is taken for the worst.
+    """
     return _Search(kernel, chains, as_written).run()
 
 
@@ -131,6 +134,20 @@ class _Search:
         self.crossing = [stage for stage in self.rules.stages if stage.chain.crosses_calls]
         self.entries = open_entries(kernel) if self.crossing else set()
         self.exits = open_exits(kernel) if self.crossing else set()
+        if self.crossing and not as_written:
+            self._keep_function_boundaries()
+
+    def _keep_function_boundaries(self) -> None:
+        """Assume unseen links only where a caller or callee can supply them.
+
+        An undecodable word is no call, and nameless code that never returns is no function.
+        """
+        blocks = self.kernel.blocks
+        undecoded = {block for block in blocks if "opaque" in self.ops[block.stop - 1].kind.tags}
+        self.exits -= undecoded
+        self.entries -= {block.fallthrough for block in undecoded}
+        if not (self.kernel.name or any(map(self.kernel.returns_from, set(blocks) - undecoded))):
+            self.entries.discard(blocks[0])
 
     def run(self) -> dict[int, list[Completion]]:
         if not self.rules.stages:
