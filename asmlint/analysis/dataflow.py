@@ -26,7 +26,7 @@ def solve(
 ) -> dict[Block, State]:
     """Return the state at the start of each block, or going backward at its end.
 
-    `boundary` holds at the entry; going backward, it is joined in at every block. `transfer`
+    `boundary` holds at each entry; going backward, it is joined in at every block. `transfer`
     and `join` must not change their arguments. The last call of `transfer` for a block is made
     with the state that is returned for it.
     """
@@ -42,7 +42,7 @@ def solve(
         block = blocks[sign * key]
         sources = block.successors if backward else block.predecessors
         states = [outputs[source] for source in sources if source in outputs]
-        if backward or block.order == 0:
+        if backward or block.is_entry:
             states.append(boundary)
         if visits[block.order] >= _FRESH_VISITS:
             states.append(inputs[block])

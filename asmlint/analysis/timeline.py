@@ -189,12 +189,12 @@ class Wave:
         return trips[-1]
 
     def sweep(self, blocks: Sequence[Block], start: WaveState) -> dict[Block, _Run]:
-        """Run each block once, along forward edges from the first."""
+        """Run each block once, along forward edges from the first, or from each entry."""
         runs: dict[Block, _Run] = {}
         for block in blocks:
             checkpoint()
             before = _slowest(block.predecessors, runs)
-            if before or not runs:
+            if before or not runs or (block.is_entry and blocks[0].is_entry):
                 entry = runs[before].exit if before else start
                 state, indices = entry.copy(), range(block.start, block.stop)
                 steps = [self.step(index, state) for index in indices]

@@ -20,7 +20,7 @@ def last_writers(kernel: Kernel, index: int, registers: int) -> tuple[dict[int, 
                 writers[at] = writers.get(at, 0) | written
                 if not (wanted := wanted & ~written):
                     break
-        unwritten |= wanted * (block.order == 0)
+        unwritten |= wanted * block.is_entry
         for before in block.predecessors:
             if new := wanted & ~searched.get(before, 0):
                 searched[before] = searched.get(before, 0) | new

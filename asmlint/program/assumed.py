@@ -2,21 +2,31 @@
 
 from collections.abc import Iterator
 
+from asmlint.program.code import Code
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
+
+
+def _lines(code: Code) -> list[int]:
+    return [origin.chain()[-1].line for origin in code.origins] if code.unit.assumed else []
+
+
+def assumed_at_launch(code: Code) -> dict[int, int]:
+    """Return the values, by register, that the comments above all code give."""
+    first = min(_lines(code), default=0)
+    return {register: value for line, register, value in code.unit.assumed if line < first}
 
 
 def assumed_values(kernel: Kernel) -> Iterator[tuple[Place, int, int]]:
     """Yield each place with the register that is given a value there.
 
     A comment applies after the instruction on its line, or else before the next. Above all code,
-    it applies at every kernel's start and after every scalar load of the register.
+    it applies after every scalar load of the register, and at launch (`assumed_at_launch`).
     """
     code = kernel.code
-    lines = [origin.chain()[-1].line for origin in code.origins] if code.unit.assumed else []
+    lines = _lines(code)
     for line, register, value in code.unit.assumed:
         if line < min(lines):
-            yield Place(kernel.blocks[0].start), register, value
             for index, op in enumerate(code.ops):
                 if "smem" in op.kind.tags and op.writes >> register & 1:
                     yield Place(index, below=True), register, value

@@ -7,6 +7,7 @@ at the right place. An instruction can therefore be in several blocks.
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from asmlint.program.code import Code
@@ -27,6 +28,7 @@ class Block:
     fallthrough: Block | None = None
     predecessors: list[Block] = field(default_factory=list)
     leaves: bool = False  # it ends in a call or jump to unknown code
+    is_entry: bool = False  # the kernel can start here
     order: int = -1  # its place in reverse postorder
     loops: tuple[Block, ...] = ()  # the heads of the loops around it, outermost first
 
@@ -39,19 +41,18 @@ class Block:
 
 
 class GraphBuilder:
-    """Builds the graph that is reachable from an entry."""
+    """Builds the graph that is reachable from a kernel's entries."""
 
     def __init__(self, code: Code, jumps: Jumps) -> None:
         self._code = code
         self._targets = jumps.targets
         self._ends = {indices.stop for indices in code.sections}
         after = (index + 1 for index in jumps.transfers)
-        self._leaders = sorted(
-            {*code.labels.values(), *after, *self._ends}.union(*jumps.targets.values())
-        )
+        starts = {*code.labels.values(), *code.preload_entries.values(), *after, *self._ends}
+        self._leaders = sorted(starts.union(*jumps.targets.values()))
 
-    def build(self, entry: int) -> list[Block]:
-        """Return the blocks in reverse postorder, the entry first."""
+    def build(self, entries: Sequence[int]) -> list[Block]:
+        """Return the blocks in reverse postorder. The first is an entry."""
         blocks: dict[tuple[int, tuple[int, ...]], Block] = {}
         work: list[Block] = []
 
@@ -62,7 +63,9 @@ class GraphBuilder:
                 work.append(blocks[start, calls])
             return blocks[start, calls]
 
-        first = block_at(entry, ())
+        roots = [block_at(entry, ()) for entry in entries]
+        for root in roots:
+            root.is_entry = True
         while work:
             block = work.pop()
             last, calls = block.stop - 1, block.calls
@@ -86,26 +89,30 @@ class GraphBuilder:
                 block.fallthrough = block_at(block.stop, calls)
             for successor in block.successors:
                 successor.predecessors.append(block)
-        ordered = _reverse_postorder(first)
+        ordered = _reverse_postorder(roots)
         _mark_loops(ordered)
         return ordered
 
 
-def _reverse_postorder(entry: Block) -> list[Block]:
+def _reverse_postorder(entries: list[Block]) -> list[Block]:
     """Order blocks so that only a loop's back edge goes backwards, near the text's own order."""
 
     def later_first(block: Block) -> list[Block]:
         return sorted(block.successors, key=lambda successor: successor.start)
 
-    finished, seen, stack = [], {entry}, [(entry, later_first(entry))]
-    while stack:
-        block, waiting = stack[-1]
-        if not waiting:
-            finished.append(block)
-            stack.pop()
-        elif (successor := waiting.pop()) not in seen:
-            seen.add(successor)
-            stack.append((successor, later_first(successor)))
+    finished: list[Block] = []
+    seen: set[Block] = set()
+    for entry in reversed(entries):
+        stack = [] if entry in seen else [(entry, later_first(entry))]
+        seen.add(entry)
+        while stack:
+            block, waiting = stack[-1]
+            if not waiting:
+                finished.append(block)
+                stack.pop()
+            elif (successor := waiting.pop()) not in seen:
+                seen.add(successor)
+                stack.append((successor, later_first(successor)))
     finished.reverse()
     for order, block in enumerate(finished):
         block.order = order

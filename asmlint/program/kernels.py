@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import chain
-from operator import or_
+from operator import attrgetter, or_
 
 from asmlint.isa.selectors import matches
 from asmlint.isa.targets import MAX_WORKGROUP_SIZE, Processor
@@ -25,7 +25,7 @@ _PADDING = frozenset(("opaque", "s_nop", "s_code_end", "end"))
 
 @dataclass(eq=False)
 class Kernel:
-    """Code with one entry."""
+    """The code that runs from one label, or from the label and its preload entry."""
 
     name: str
     code: Code
@@ -33,6 +33,11 @@ class Kernel:
     launched: bool = False  # the hardware starts it, so its first registers are known
     descriptor: dict[str, int] = field(default_factory=dict)
     workgroup_size: WorkgroupSize | None = None
+
+    @cached_property
+    def entries(self) -> list[Block]:
+        """The blocks at which it can start: that of its label, then any preload entry."""
+        return sorted((block for block in self.blocks if block.is_entry), key=attrgetter("start"))
 
     @cached_property
     def distinct_ops(self) -> set[Op]:
@@ -119,7 +124,7 @@ def build_program(unit: Unit, processor: Processor) -> Program:
     kernels: list[Kernel] = []
 
     def add(entry: int) -> None:
-        blocks = builder.build(entry)
+        blocks = builder.build([entry, *_preload_entry(code, entry, declared)])
         windows.follow(blocks[0])
         for block in blocks:
             covered[block.start : block.stop] = b"\1" * (block.stop - block.start)
@@ -151,6 +156,16 @@ def build_program(unit: Unit, processor: Processor) -> Program:
     return Program(
         code, jumps, kernels, [*_line_problems(code), *jumps.problems, *windows.problems()]
     )
+
+
+def _preload_entry(code: Code, first: int, declared: Iterable[int]) -> list[int]:
+    """Return a kernel's second entry, if it has one that is sure to be in its own code."""
+    entry = code.preload_entries.get(first)
+    if entry is None or any(first < other <= entry for other in declared):
+        return []
+    # The size of a line that could not be read is a guess.
+    measured = all(op.form or op.statement.size for op in code.ops[first:entry])
+    return [entry] if measured or entry in code.labels.values() else []
 
 
 def _is_padding(op: Op) -> bool:

@@ -18,7 +18,7 @@ from asmlint.analysis.lanes.behaviour import LdsBehaviour, Lopsided, Unpaired
 from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
 from asmlint.analysis.lanes.formulas import Inputs
 from asmlint.analysis.lanes.goals import Goals, distances
-from asmlint.analysis.lanes.launching import first_registers
+from asmlint.analysis.lanes.launching import distinct_entries, first_registers
 from asmlint.analysis.lanes.lowering import CONDITION, Assignment
 from asmlint.analysis.lanes.meetings import Precedence, Tally, UnmatchedError
 from asmlint.analysis.lanes.slicing import take_slice
@@ -147,7 +147,7 @@ class _Explorer:
         self.budget = max(LEAST_STEPS, STEPS_PER_INSTRUCTION * size) // (4 if probe else 1)
 
     def run(self) -> None:
-        self.waiting.append(self._first_path())
+        self.waiting += map(self._first_path, distinct_entries(self.kernel))
         while self.waiting and self.budget > 0:
             self._follow(self.waiting.pop())
         self.behaviour.accesses = self.accesses.resolved
@@ -155,10 +155,10 @@ class _Explorer:
         self.behaviour.unfollowed |= self.steps.unfollowed
         self.behaviour.cut_short = self.budget <= 0
 
-    def _first_path(self) -> _Path:
+    def _first_path(self, entry: Block) -> _Path:
         values, kernel, witness = self.values, self.kernel, Witness()
         ids_known = bool(kernel.workgroup_size or (kernel.one_dimensional and not self.probe))
-        entry, waves = kernel.blocks[0], []
+        waves = []
         for n, cells in enumerate(first_registers(kernel, values, self.slice.constants, ids_known)):
             wave = Wave(values, witness.decided, cells, entry, n, resumed_at=entry.start)
             self._enter(wave, entry, entry)

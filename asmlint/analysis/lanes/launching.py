@@ -1,4 +1,4 @@
-"""The registers with which each wave of a workgroup starts."""
+"""Where each wave of a workgroup starts, and with which registers."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +8,27 @@ from asmlint.analysis.lanes.values import Value, Values
 from asmlint.isa import alu
 from asmlint.isa.launch import WAVE_ID, WAVE_ID_BITS
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, VGPR0
+from asmlint.program.assumed import assumed_at_launch
+from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
+
+_IN_PLAIN_PROLOG = ("s_load_", "s_waitcnt", "s_nop", "s_branch")
+
+
+def distinct_entries(kernel: Kernel) -> list[Block]:
+    """Return the entries from which a kernel can behave differently.
+
+    A compiler's prolog only loads the arguments that would have been preloaded, and then goes to
+    the preload entry. Starting there shows nothing new.
+    """
+    block: Block = kernel.entries[0]
+    while block is not kernel.entries[-1]:
+        ops, after = kernel.code.ops[block.start : block.stop], block.successors
+        plain = all(op.kind.opcode.startswith(_IN_PLAIN_PROLOG) for op in ops)
+        if not (plain and len(after) == 1 and after[0].order > block.order):
+            return kernel.entries
+        block = after[0]
+    return kernel.entries[:1]
 
 
 def first_registers(
@@ -22,6 +42,7 @@ def first_registers(
     common += constants
     common[ANY_BYTE] = Loose(0, 0, 255, 1)
     common[LANE] = values.lanes(range(size))
+    assumed = assumed_at_launch(kernel.code)
     for number, first in enumerate(range(0, x * y * z, size)):
         registers = common.copy()
         ids = [(item % x, item // x % y, item // (x * y)) for item in range(first, first + size)]
@@ -35,4 +56,6 @@ def first_registers(
             registers[WAVE_ID] = values.apply(place, number, common[WAVE_ID])
         lanes = (1 << min(size, x * y * z - first)) - 1
         registers[EXEC_LO : EXEC_LO + 2] = lanes & alu.ONES, lanes >> 32
+        for register, value in assumed.items():
+            registers[register] = value & alu.ONES
         yield registers
