@@ -1,10 +1,16 @@
 """Fixes change only what they must, however the file was saved."""
 
+from collections import Counter
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import asmlint
+from asmlint.cli.jobs import Mode
+from asmlint.cli.summary import summary
+from asmlint.rules.fixing import fix_text
 
 FIRST, SECOND = "v_rcp_f32 v1, v0", "v_mov_b32 v2, v1"
 
@@ -72,3 +78,68 @@ def test_fixing_settles_and_touches_nothing_else(lines, pedantic):
         return [line for line in lines if not line.startswith(("s_nop", "s_waitcnt", "s_barrier"))]
 
     assert others(result.text.split("\n")) == others(lines)
+
+
+@pytest.mark.parametrize("copies", [16, 40])
+def test_races_that_uncover_each_other_are_all_fixed(copies):
+    wait = "s_waitcnt lgkmcnt(0)\n"
+    exchange = f"ds_write_b32 v1, v0\n{wait}ds_read_b32 v4, v2\n{wait}"
+    text = f"v_lshlrev_b32 v1, 2, v0\nv_xor_b32 v2, 256, v1\n{exchange * copies}s_endpgm\n"
+    result = asmlint.fix(text, target="gfx942", workgroup_size=128)
+    assert (result.findings, result.text.count("s_barrier")) == ([], result.applied)
+    assert result.text.replace("s_barrier\n", "") == text
+
+
+@pytest.mark.parametrize("spoilt", ["; no cure\n", "s_nop 0\nno_such_instruction\n"])
+@pytest.mark.parametrize("which", range(3))
+def test_a_fix_that_does_not_work_is_undone_alone(spoilt, which):
+    def check(text):
+        for finding in asmlint.check(text, target="gfx942"):
+            if finding.span.line_text.endswith(f"; {which}"):
+                edits = (replace(finding.fix.edits[0], text=spoilt),)
+                finding = replace(finding, fix=replace(finding.fix, edits=edits))
+            yield finding
+
+    pairs = [f"{FIRST}\n{SECOND} ; {n}\n" for n in range(3)]
+    result = fix_text("".join(pairs), lambda text: list(check(text)), unsafe=False)
+    fixed = [p if n == which else p.replace("\n", "\ns_nop 0\n", 1) for n, p in enumerate(pairs)]
+    assert (result.text, result.applied, len(result.findings)) == ("".join(fixed), 2, 1)
+
+
+def test_the_summary_counts_the_fixes_that_were_undone():
+    totals = Counter(files=1, error=1, safe=1, fixed=2)
+    assert summary(totals, Mode(None, fix=True)) == (
+        "1 file: 1 error left; 2 fixed; 1 not fixed, because the edit did not pass a second check."
+    )
+
+
+# The flag may steer the waves, so the path that goes round the wait is not shown to run.
+ONLY_A_HINT = """\
+global_load_dword v1, v0, s[0:1]
+poll:
+ds_read_b32 v3, v2
+s_waitcnt lgkmcnt(0)
+v_cmp_eq_u32 vcc, 0, v3
+s_cbranch_vccnz poll
+s_cmp_eq_u32 s4, 0
+s_cbranch_scc1 use
+s_waitcnt vmcnt(0)
+use:
+v_add_u32 v4, v1, v1
+s_endpgm
+"""
+
+
+def test_a_hint_is_fixed_only_on_request():
+    options = {"target": "gfx942", "select": "waitcnt"}
+    [hint] = asmlint.check(ONLY_A_HINT, **options)
+    assert (hint.severity, hint.fix.safe) == ("hint", False)
+    assert asmlint.fix(ONLY_A_HINT, **options).text == ONLY_A_HINT
+    assert asmlint.reschedule(ONLY_A_HINT, **options) == ONLY_A_HINT
+    assert asmlint.fix(ONLY_A_HINT, unsafe=True, **options).applied == 1
+    assert asmlint.fix(ONLY_A_HINT, severities={"waitcnt": "error"}, **options).applied == 1
+
+
+def test_a_rule_that_is_made_a_hint_is_not_fixed():
+    text = f"{FIRST}\n{SECOND}\n"
+    assert asmlint.fix(text, target="gfx942", severities={"hazard": "hint"}).text == text

@@ -18,7 +18,10 @@ def summary(totals: Counter[str], mode: Mode) -> str:
         parts.append(f"{totals['fixed']} {'would be fixed' if mode.diff else 'fixed'}")
     if totals["safe"] and not (mode.fix or mode.diff):
         parts.append(f"{totals['safe']} can be fixed with --fix")
-    if totals["unsafe"] and not (mode.fix and mode.unsafe):
+    tried = totals["safe"] + totals["unsafe"] * mode.unsafe if mode.fix or mode.diff else 0
+    if tried:
+        parts.append(f"{tried} not fixed, because the edit did not pass a second check")
+    if totals["unsafe"] and not ((mode.fix or mode.diff) and mode.unsafe):
         parts.append(f"{totals['unsafe']} with --fix --unsafe-fixes")
     if totals["known"]:
         parts.append(f"{totals['known']} in the baseline")

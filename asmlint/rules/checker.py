@@ -11,6 +11,7 @@ from asmlint.rules import coverage_docs, inline_asm, registry
 from asmlint.rules.attribution import attribute
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Severity
+from asmlint.rules.fixing import graded
 from asmlint.rules.reading import ELF, obstacle_to, problem_findings, source_of, whole_file
 from asmlint.rules.reports import Report
 from asmlint.rules.suppression import Suppressions
@@ -57,6 +58,8 @@ class Study:
     With `is_focus`, only the findings in the included file that it picks are kept, and they and
     their fixes are placed in that file.
     """
+
+    fixes_hints = False  # whether the fix of a hint can be safe
 
     def __init__(
         self,
@@ -157,8 +160,10 @@ class Study:
         if self.unit:
             found = inline_asm.annotate(self.unit.source, found)
         found = (finding for finding in found if finding.code in self._enabled)
-        if graded := self._settings.severities:
-            found = (replace(f, severity=graded.get(f.code, f.severity)) for f in found)
+        if severities := self._settings.severities:
+            found = (replace(f, severity=severities.get(f.code, f.severity)) for f in found)
+        if not self.fixes_hints:
+            found = map(graded, found)
         if not self._editable:
             found = (replace(finding, fix=None) for finding in found)
         return sorted(found, key=lambda finding: (finding.span, finding.code))

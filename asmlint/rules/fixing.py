@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from asmlint.rules.findings import Edit, Finding, Fix, Span
 from asmlint.syntax.source import BOM, NEWLINE
@@ -11,10 +13,11 @@ from asmlint.syntax.source import BOM, NEWLINE
 # A wait or barrier is itself a wait state, so nops go in last and only where still needed.
 # What is spare can be told only once nothing is missing.
 _ORDER = ("waitcnt", "barrier", "hazard", "perf", "suppression")
-_ROUNDS = 12
+_TRIES = 12  # for one code on one line; a macro call can need several
 
 Check = Callable[[str], list[Finding]]
 Choice = Callable[[str, list[Finding]], list[Finding]]
+_Key = tuple[str, int]  # a finding's code, and its line in the text that was given
 
 
 @dataclass(frozen=True)
@@ -40,53 +43,101 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     return "".join(pieces) + text[done:]
 
 
+def graded(finding: Finding) -> Finding:
+    """Make a hint's fix unsafe. Nothing was shown to be wrong there, so it is made on request."""
+    if finding.severity == "hint" and finding.fix and finding.fix.safe:
+        return replace(finding, fix=replace(finding.fix, safe=False))
+    return finding
+
+
 def fix_text(text: str, check: Check, unsafe: bool, choose: Choice | None = None) -> FixResult:
-    """Fix one family after another, until none has more to gain."""
+    """Fix one family after another. A finding that is left keeps its fix if that did not work."""
     if choose:
         result = fix_text(text, lambda new: choose(new, check(new)), unsafe)
         return FixResult(result.text, result.applied, check(result.text))
-    result = FixResult(text, 0, check(text))
-    for _ in range(_ROUNDS):
-        before = result
+    fixer, lines = _Fixer(check, unsafe), range(1, len(NEWLINE.findall(text)) + 2)
+    version, before = _Version(FixResult(text, 0, check(text)), lines, Counter()), None
+    while version is not before:
+        before = version
         for family in _ORDER:
-            result = _fix_family(result, family, check, unsafe)
-        if result is before:
-            break
-    return result
+            version = fixer.settle(version, family)
+    return version.result
 
 
-def _fix_family(best: FixResult, family: str, check: Check, unsafe: bool) -> FixResult:
-    """Return the round that leaves fewest faults, so that fixes which do not help are undone."""
-    result = best
-    for _ in range(_ROUNDS):
-        if not (fixes := _compatible(_fixes(result, family, unsafe))):
-            break
-        text = apply_edits(result.text, (edit for fix in fixes for edit in fix.edits))
-        result = FixResult(text, result.applied + len(fixes), check(text))
-        if _faults(result, family) < _faults(best, family):
-            best = result
-    return best
+class _Version(NamedTuple):
+    """The text after some rounds of fixes."""
+
+    result: FixResult
+    lines: Sequence[int]  # for each line, the given one that it is or was inserted at
+    tries: Counter[_Key]
+
+    def key(self, finding: Finding) -> _Key:
+        """Return what identifies a finding in every version."""
+        return finding.code, self.lines[min(finding.line, len(self.lines)) - 1]
 
 
-def _faults(result: FixResult, family: str) -> tuple[int, int]:
-    families = [finding.family for finding in result.findings]
-    return families.count("syntax"), families.count(family)
+class _Fixer:
+    """Applies fixes in rounds, and drops those that do harm or do not cure their finding.
+
+    One fix can uncover the next finding, so the number of findings need not fall with each round
+    and the rounds are not limited. They end because each given line has a limited number of tries.
+    """
+
+    def __init__(self, check: Check, unsafe: bool) -> None:
+        self._check, self._unsafe = check, unsafe
+        self._dropped: set[_Key] = set()
+
+    def settle(self, start: _Version, family: str) -> _Version:
+        """Return a version in which a family has no fix left to try."""
+        version, most = start, None
+        while fixes := self._fixes(version, family):
+            if futile := {key for key, _ in fixes if version.tries[key] >= _TRIES}:
+                self._dropped |= futile
+                version = start  # which undoes their edits
+                continue
+            fixes = _compatible(fixes)[:most]
+            after = self._applied(version, fixes)
+            if _harm(after, family) <= _harm(version, family):
+                version, most = after, most and 2 * most
+            elif len(fixes) > 1:  # bisect, to find the fix that is to blame
+                most = len(fixes) // 2
+            else:
+                self._dropped.add(fixes[0][0])
+        return version
+
+    def _fixes(self, version: _Version, family: str) -> list[tuple[_Key, Fix]]:
+        return [
+            (key, finding.fix)
+            for finding in version.result.findings
+            if finding.family == family and finding.fix and (finding.fix.safe or self._unsafe)
+            if (key := version.key(finding)) not in self._dropped
+        ]
+
+    def _applied(self, version: _Version, fixes: list[tuple[_Key, Fix]]) -> _Version:
+        edits = [edit for _, fix in fixes for edit in fix.edits]
+        text, lines = apply_edits(version.result.text, edits), list(version.lines)
+        for edit in sorted(edits, key=lambda edit: edit.span, reverse=True):
+            first, last = edit.span.line - 1, edit.span.end_line - 1
+            lines[first:last] = [lines[last]] * len(NEWLINE.findall(edit.text))
+        result = FixResult(text, version.result.applied + len(fixes), self._check(text))
+        return _Version(result, lines, version.tries + Counter({key for key, _ in fixes}))
 
 
-def _fixes(result: FixResult, family: str, unsafe: bool) -> list[Fix]:
-    fixes = (finding.fix for finding in result.findings if finding.family == family)
-    return [fix for fix in fixes if fix and (fix.safe or unsafe)]
+def _harm(version: _Version, family: str) -> int:
+    """Count the findings that a family's fixes must not add to."""
+    guarded = ("syntax", "hazard", "waitcnt", "barrier") if family == "perf" else ("syntax",)
+    return sum(finding.family in guarded for finding in version.result.findings)
 
 
-def _compatible(fixes: list[Fix]) -> list[Fix]:
+def _compatible(fixes: list[tuple[_Key, Fix]]) -> list[tuple[_Key, Fix]]:
     """Leave for the next round each fix that edits the same place as an earlier one."""
     taken: set[Span | int] = set()
     chosen = []
-    for fix in fixes:
+    for key, fix in fixes:
         places = {_place(edit.span) for edit in fix.edits if not edit.shift}
         if taken.isdisjoint(places):
             taken |= places
-            chosen.append(fix)
+            chosen.append((key, fix))
     return chosen
 
 

@@ -29,6 +29,8 @@ _FARTHEST_PAIR = 64  # lines
 class _Unsuppressed(Study):
     """A study that no comment silences, so that none hides a fault that moving has caused."""
 
+    fixes_hints = True  # those of the original are excused, so any other is the scheduler's doing
+
     def shows(self, code: str, origin: Origin) -> bool:
         return code in self._enabled
 
@@ -36,7 +38,8 @@ class _Unsuppressed(Study):
 def _key(finding: Finding) -> tuple[object, ...]:
     """Return what stays the same of a finding when its line moves."""
     if finding.code in _REPAIRED:
-        return finding.code, finding.span.line_text.strip(), finding.data.get("missing")
+        text, is_hint = finding.span.line_text.strip(), finding.severity == "hint"
+        return finding.code, text, finding.data.get("missing"), is_hint
     return finding.code, finding.severity  # which line gets it depends on their order
 
 
