@@ -88,10 +88,20 @@ def test_only_one_wave_is_the_first_to_signal():
     check(*first, WRITE, "ds_store_b32 v2, v0", "done: s_endpgm")
 
 
-def test_a_full_counter_ends_nothing():
-    others = ".rept 70|ds_load_b32 v4, v1 offset:512|.endr"
-    [found] = check(WRITE, others, SIGNAL, WAIT, marked(READ, "barrier/missing-wait"))
+@pytest.mark.parametrize("target", ["gfx1201", "gfx1250"])
+def test_a_full_counter_ends_the_oldest(target):
+    others = ".rept {}|ds_load_b32 v4, v1 offset:512|.endr"
+    check(WRITE, others.format(63), SIGNAL, WAIT, READ, target=target)
+    unordered = marked(READ, "barrier/missing-wait")
+    [found] = check(WRITE, others.format(62), SIGNAL, WAIT, unordered, target=target)
     assert "s_wait_dscnt 62" in found.message
+
+
+def test_a_full_counter_ends_nothing_where_no_source_says_so():
+    others = ".rept 70|ds_load_b32 v4, v1 offset:512|.endr"
+    unordered = marked(READ, "barrier/missing-wait")
+    [found] = check(WRITE, others, "s_barrier", unordered, target="gfx1100")
+    assert "lgkmcnt(62)" in found.message
 
 
 def test_needless_barriers():
@@ -111,6 +121,13 @@ def test_asynchronous_loads():
     check_fix(ASYNC, f"{ASYNC} offset:256", "+s_wait_asynccnt 1", SIGNAL, WAIT, READ)
     check_fix(ASYNC, "+s_wait_asynccnt 0", f"+{SIGNAL}", f"+{WAIT}", READ)
     check(f"{ASYNC} offset:256", OWN_READ)
+
+
+def test_asynchronous_loads_may_write_in_either_order():
+    check(ASYNC, marked(ASYNC, "waitcnt/lds-dma"))
+    check_fix(ASYNC, f"{ASYNC} offset:256", "+s_wait_asynccnt 1", ASYNC)
+    check(ASYNC_STORE, ASYNC_STORE)
+    check(tensor(), tensor(), size=32)
 
 
 def test_lanes_with_an_address_out_of_range_load_nothing():

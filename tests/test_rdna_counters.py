@@ -85,8 +85,11 @@ def test_a_full_counter_gets_no_credit_and_a_warning():
         ("v_mov_b16 v2.l, v1.h", False, False),
         ("v_mov_b16 v2.l, v1.l", True, True),
         ("v_mov_b32 v2, v1", True, True),
-        ("v_mov_b16 v1.h, 0", True, False),
-        ("global_load_d16_hi_b16 v1, v0, s[0:1]", False, True),
+        ("v_mov_b16 v1.h, 0", True, True),
+        ("global_load_d16_hi_b16 v1, v0, s[0:1]", False, False),
+        ("global_load_d16_b16 v1, v0, s[0:1] offset:2", False, True),
+        ("ds_load_u16_d16_hi v1, v0", True, True),
+        ("flat_load_d16_hi_b16 v1, v[2:3]", True, True),
     ],
 )
 def test_a_half_register_load(use, on_gfx11, on_gfx12):
@@ -206,3 +209,10 @@ def test_what_counts_as_younger_on_va_vdst(lines, count):
 )  # fmt: skip
 def test_the_rarer_queues(target, lines, counts):
     assert waits("\n".join(lines), target, workgroup_size=32) == counts
+
+
+@pytest.mark.parametrize("target", ["gfx1201", "gfx1250"])
+@pytest.mark.parametrize(("stores", "counts"), [(62, [{"dscnt": 62}]), (63, [])])
+def test_a_full_counter_stalls(target, stores, counts):
+    text = f"ds_load_b32 v1, v0\n.rept {stores}\nds_store_b32 v0, v2\n.endr\nv_mov_b32 v3, v1"
+    assert waits(text, target) == counts

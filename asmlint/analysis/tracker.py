@@ -171,15 +171,18 @@ class Tracker:
         if queue.holds_sources:
             return op.writes
         apart = earlier.low_half & op.high_half | earlier.high_half & op.low_half
-        reads, writes = op.reads & ~apart, op.writes
-        whole = self.processor is None or self.processor.counters.whole_register_loads
-        if not (whole or op.kind.queues):
-            writes &= ~apart
-        return reads if self._lands_after(queue, earlier, op) else reads | writes
+        return op.reads & ~apart | op.writes & ~self._may_overwrite(queue, earlier, op, apart)
 
-    def _lands_after(self, queue: Queue, earlier: Op, op: Op) -> bool:
-        in_order = queue.lands_in_order and queue in op.kind.queues and "flat" not in op.kind.tags
-        return in_order and earlier.kind.tags & _SORTS == op.kind.tags & _SORTS
+    def _may_overwrite(self, queue: Queue, earlier: Op, op: Op, apart: int) -> int:
+        """Return the registers that an instruction may write while a load into them is in flight.
+
+        A 16-bit load can undo a write of the other half, unless a load of its own sort makes it
+        (llvm-project#157795, #165587 and #194477).
+        """
+        alike = earlier.kind.tags & _SORTS == op.kind.tags & _SORTS
+        if not alike or queue not in op.kind.queues or "flat" in op.kind.tags:
+            return 0
+        return op.writes if queue.lands_in_order else apart
 
     def state(self, branches: bool) -> InFlight:
         """Return the state at the end of the block."""
@@ -226,8 +229,8 @@ class PedanticTracker(Tracker):
     def must_check(self, op: Op) -> bool:
         return op.kind.opcode == "s_barrier" or "ds" in op.kind.tags or _returns(op)
 
-    def _lands_after(self, queue: Queue, earlier: Op, op: Op) -> bool:
-        return "ds" not in op.kind.tags and super()._lands_after(queue, earlier, op)
+    def _may_overwrite(self, queue: Queue, earlier: Op, op: Op, apart: int) -> int:
+        return 0 if "ds" in op.kind.tags else super()._may_overwrite(queue, earlier, op, 0)
 
     def awaited_by(self, op: Op) -> list[Awaited]:
         assert self.processor

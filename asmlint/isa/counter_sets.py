@@ -17,8 +17,8 @@ def _field(name: str, maximum: int, stalls: bool = False) -> Counter:
     return Counter(name, maximum, "s_waitcnt", name + "({})", stalls)
 
 
-def _own(name: str, maximum: int) -> Counter:
-    return Counter(name, maximum, f"s_wait_{name}", "{}")
+def _own(name: str, maximum: int, stalls: bool = True) -> Counter:
+    return Counter(name, maximum, f"s_wait_{name}", "{}", stalls)
 
 
 def _exports(expcnt: Counter) -> tuple[Queue, ...]:
@@ -102,7 +102,8 @@ def _with_vscnt(vm: Fields, exp: Fields, lgkm: Fields) -> CounterSet:
 GFX10 = _with_vscnt(((0, 4), (14, 2)), ((4, 3),), ((8, 6),))
 GFX11 = _with_vscnt(((10, 6),), ((0, 3),), ((4, 6),))
 
-# gfx12: one counter, and one instruction, for each class.
+# gfx12: one counter, and one instruction, for each class. The RDNA4 and CDNA5 guides (5.7.1)
+# promise that a full one stalls, and list all but xcnt.
 
 # The fields of s_waitcnt_depctr, which is s_wait_alu from gfx12 on.
 DEPENDENCY_FIELDS: dict[str, Fields] = {
@@ -116,7 +117,7 @@ DEPENDENCY_FIELDS: dict[str, Fields] = {
 }
 _LOADCNT, _STORECNT, _DSCNT = _own("loadcnt", 63), _own("storecnt", 63), _own("dscnt", 63)
 _SAMPLECNT, _BVHCNT, _KMCNT = _own("samplecnt", 63), _own("bvhcnt", 7), _own("kmcnt", 31)
-_EXPCNT, _XCNT = _own("expcnt", 7), _own("xcnt", 63)
+_EXPCNT, _XCNT = _own("expcnt", 7), _own("xcnt", 63, stalls=False)
 _ASYNCCNT, _TENSORCNT = _own("asynccnt", 63), _own("tensorcnt", 63)
 _VA_VDST = Counter("va_vdst", 15, "s_wait_alu", "depctr_va_vdst({})")
 _VM_VSRC = Counter("vm_vsrc", 7, "s_wait_alu", "depctr_vm_vsrc({})")
@@ -190,7 +191,6 @@ GFX12 = CounterSet(
     _split(*_COMMON, _SAMPLECNT, _BVHCNT, _EXPCNT),
     _DS,
     _LOAD,
-    whole_register_loads=False,
 )
 
 # An instruction is replayed after a page fault, so its operands must last until its address has
@@ -201,14 +201,15 @@ _DRAINS_XCNT = (
     "s_barrier_signal_isfirst"
 )
 _ASYNC_STORES = "|".join(f"global_store_async_from_lds_b{bits}" for bits in (8, 32, 64, 128))
-_APART = "asynchronous loads and stores overtake each other (summaries of the CDNA5 guide, 10.8)"
+_APART = "loads end in order, and so do stores, but all reach LDS in any order (CDNA5 guide, 10.8)"
+_TENSORS = "one wave's tensor loads and stores stay in order (CDNA5 guide, 10.11.1)"
 _REPLAY = "LLVM 22 waits for it; later LLVM does so only with XNACK on"
 GFX125 = CounterSet(
     (
         *_GFX12_QUEUES,
         Queue("asynchronous", f"async_cnt !{_ASYNC_STORES}", _ASYNCCNT, True, _APART),
         Queue("asynchronous store", _ASYNC_STORES, _ASYNCCNT, True, _APART),
-        Queue("tensor", "tensor_cnt", _TENSORCNT, True, _LLVM),
+        Queue("tensor", "tensor_cnt", _TENSORCNT, True, _TENSORS, lands_in_order=True),
         Queue("vector memory", "vmem load|store !global_prefetch_b8|flat_prefetch_b8", _XCNT, True,
               _REPLAY, "reads", users="!vmem", others_wait=True,
               drained_by=f"{_DRAINS_XCNT}|smem", ends_first=True, only="xnack",
@@ -219,7 +220,6 @@ GFX125 = CounterSet(
     _split(*_COMMON, _XCNT, _ASYNCCNT, _TENSORCNT),
     _DS,
     _LOAD,
-    whole_register_loads=False,
 )  # fmt: skip
 
 # s_setreg of this register turns expert scheduling on with this value in its low two bits.

@@ -47,7 +47,7 @@ class Queue:
     users: str = ""  # selector of the instructions that need a wait
     others_wait: bool = False  # any other instruction that overwrites a source stalls as for a wait
     counts_twice: str = ""  # selector
-    lands_in_order: bool = False  # so a load may overwrite the result of another of its sort
+    lands_in_order: bool = False  # so a load may overwrite what another of its sort brings
     drained_by: str = ""  # selector of the instructions that wait for all of it by themselves
     ends_first: bool = False  # an operation that has ended on another counter has left this queue
     only: str = ""  # "expert" if it needs that scheduling mode, "xnack" if XNACK may be on
@@ -67,7 +67,6 @@ class CounterSet:
     waits: Mapping[str, Mapping[Counter, Fields]]
     lds: Queue  # of DS instructions
     memory: Queue  # of vector loads
-    whole_register_loads: bool = True  # a 16-bit load writes the other half back too
 
     @cached_property
     def counters(self) -> dict[str, Counter]:

@@ -49,7 +49,7 @@ class Processor:
     keeps_halves: bool = False  # every 16-bit result leaves the rest of its register as it was
     permute_reach: int = 64  # ds_bpermute_b32 stays within groups of so many lanes
     wave_id_bit: int | None = None  # where in ttmp8 a wave finds its number in the workgroup
-    longest_nop: int = 16  # s_nop reads only the low four bits of its operand
+    longest_nop: int = 16  # s_nop ignores the higher bits of its operand
 
     def nops(self, states: int) -> list[str]:
         """Write the fewest nops that are worth so many wait states."""
@@ -88,6 +88,7 @@ _GFX12 = replace(
     generation=12,
     permute_reach=64,
     wave_id_bit=25,
+    longest_nop=128,
     vgpr_granule=24,
     counters=counter_sets.GFX12,
     barrier=("s_barrier_signal -1", "s_barrier_wait -1"),

@@ -25,7 +25,9 @@ OVERWRITE = Rule(
     "waitcnt/overwrite-before-wait",
     "A register is overwritten while a load into it is in flight",
     "The load lands later and replaces the newer value. A second load of the same ordered kind "
-    "needs no wait, because it lands after the first.",
+    "needs no wait, because it lands after the first; from gfx12 on, vector loads land in any "
+    "order. Two 16-bit loads of one kind may fill a register's halves, but any other write of the "
+    "other half needs the wait.",
     """
       global_load_dword v1, v0, s[0:1]
     + s_waitcnt vmcnt(0)
@@ -38,7 +40,8 @@ DMA = Rule(
     "waitcnt/lds-dma",
     "A wave accesses LDS bytes that its own DMA has yet to write, or to read",
     "A load straight into LDS counts on vmcnt alone, and gfx1250's transfers to and from LDS on "
-    "asynccnt or tensorcnt. None is ordered with the wave's DS instructions. "
+    "asynccnt or tensorcnt. None is ordered with the wave's DS instructions, and two asynchronous "
+    "loads may write LDS in either order. "
     "It is reported only where the addresses are shown to meet. If the DMA meets "
     "other waves' accesses too, a wait alone is no cure, and a barrier/ rule reports it instead.",
     """

@@ -114,7 +114,7 @@ class Activity:
             if type(event) is Access:
                 if dma := event.shape.dma:
                     transfers.add((event.queue, event.shape.use))
-                if len(transfers) > dma:
+                if len(transfers) > (dma and event.queue.lands_in_order):
                     if moving is None:
                         moving = _union(access for _, access in self._dma_in_flight())
                     if moving >> event.low & event.dwords:
@@ -183,7 +183,8 @@ class Activity:
 def _can_pass(access: Access, dma: Access) -> bool:
     """Say whether it matters, and can happen, that an access overtakes its own wave's DMA."""
     same_use = access.shape.use is dma.shape.use
-    in_order = access.queue is dma.queue and (same_use or dma.shape.tile)
+    in_order = access.queue is dma.queue and dma.queue.lands_in_order
+    in_order &= same_use or bool(dma.shape.tile)
     # Where data turns lanes of an asynchronous load off, a write fills in just those.
     by_lane = not (dma.shape.lane_stride or dma.shape.tile or dma.certain or access.certain)
     return not in_order and not (same_use and (by_lane or dma.shape.use is Use.READ))
