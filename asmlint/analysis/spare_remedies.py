@@ -23,7 +23,6 @@ class SpareRemedies:
 
     def __init__(self, program: Program) -> None:
         self._program, self._code = program, program.code
-        self._chains = chains_for(self._code.processor, True, CODES)
         self._before: dict[Kernel, dict[int, list[Completion]]] = {}
 
     def exposed(self, changes: Changes) -> list[tuple[int, Completion]]:
@@ -33,9 +32,10 @@ class SpareRemedies:
         for kernel in self._program.kernels:
             if changes.keys().isdisjoint(kernel.indices):
                 continue
+            chains = chains_for(kernel.code.processor, True, CODES)
             if kernel not in self._before:
-                self._before[kernel] = completions(kernel, self._chains, as_written=True)
-            after = completions(replace(kernel, code=code), self._chains, as_written=True)
+                self._before[kernel] = completions(kernel, chains, as_written=True)
+            after = completions(replace(kernel, code=code), chains, as_written=True)
             for index, found in after.items():
                 old = self._before[kernel].get(index, ())
                 exposed += [
@@ -61,6 +61,6 @@ class SpareRemedies:
 
     def _op(self, index: int, text: str) -> Op:
         if text:
-            return decoder_for(self._code.processor)[parse_instruction(text, {})]
+            return decoder_for(self._code.processor_at(index))[parse_instruction(text, {})]
         op = self._code.ops[index]
         return Op(op.statement, _NOTHING, 0, op.form, states=0)

@@ -10,7 +10,6 @@ from asmlint.isa.hazards import Grade, Side
 from asmlint.isa.registers import spell
 from asmlint.isa.selectors import CLASSES, matches
 from asmlint.program.operand_facts import all_tags
-from asmlint.program.ops import Op
 from asmlint.rules.rule import counted
 
 _WORDS = CLASSES | {
@@ -26,10 +25,11 @@ _VERBS = {"reads": "reads", "sources": "reads", "sources results": "uses"}
 _VERBS |= dict.fromkeys(("writes", "results", "vdst"), "overwrites")
 
 
-def chain_table(view: View, op: Op) -> str:
+def chain_table(view: View, index: int) -> str:
     """Return a table of what must come between an instruction and later ones."""
     assert view.context
-    processor, tags = view.context.code.processor, all_tags(op)
+    op, processor = view.context.code.ops[index], view.context.code.processor_at(index)
+    tags = all_tags(op)
     rows: dict[str, str] = {}
     chains = chains_for(processor, view.context.pedantic, CODES)
     for chain in sorted(chains, key=lambda one: (-one.grade, -_number(one))):

@@ -47,7 +47,7 @@ def about_instruction(view: View, index: int) -> Iterator[str]:
     yield f"**{names}**: {', '.join(filter(None, facts))}"
     operands = map(_operands, op.pair or (op,))
     yield from filter(
-        None, (*operands, _counters(view, index), _hazards(view, op), chain_table(view, op))
+        None, (*operands, _counters(view, index), _hazards(view, op), chain_table(view, index))
     )
 
 

@@ -27,13 +27,13 @@ def about_lds(view: View, indices: list[int]) -> Iterator[str]:
     if not accesses:
         yield "No address was recovered, so this access is not checked."
         return
-    op = code.ops[indices[0]]
-    access, cost = worst_conflict(accesses, op, code.processor) or (accesses[0], None)
+    op, processor = code.ops[indices[0]], code.processor_at(indices[0])
+    access, cost = worst_conflict(accesses, op, processor) or (accesses[0], None)
     yield from _addresses(access, len(accesses))
     if any(index in found.unresolved for found, index in seen):
         yield "On some path its addresses were not recovered."
     if cost:
-        yield _verdict(cost, cost.phases.basis_for(code.processor, op.kind.opcode))
+        yield _verdict(cost, cost.phases.basis_for(processor, op.kind.opcode))
         yield _picture(access, cost)
         if cost.ways > 1:
             yield from _advice(view, access)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property, partial
 from itertools import accumulate
 
@@ -15,7 +16,7 @@ from asmlint.program.ops import Op
 from asmlint.syntax import values
 from asmlint.syntax.source import Expansion, Origin
 from asmlint.syntax.statements import SKIPPED, Statement
-from asmlint.syntax.unit import Label, Padding, Unit
+from asmlint.syntax.unit import Label, Padding, Stretch, Unit
 from asmlint.syntax.values import Name, ParseError, Value
 
 _SECTION_SPACING = 1 << 28  # sections are laid far apart, as their distance is not known
@@ -26,6 +27,17 @@ def _unless_unknown(decode: Callable[[Statement], Op], statement: Statement) -> 
     op = decode(statement)
     unknown = op.problem and op.problem.code == "syntax/unknown-instruction"
     return decode(SKIPPED) if unknown else op
+
+
+def _fitting(stretch: Stretch, statements: list[Statement]) -> Processor:
+    """Return the processor for a stretch. A function's lane masks show its wave size."""
+    given = stretch.processor
+    if not stretch.is_function:
+        return given
+    return min(
+        (given, *map(given.in_waves_of, given.wave_sizes)),
+        key=lambda one: sum(bool(decoder_for(one)[each].problem) for each in set(statements)),
+    )
 
 
 class Code:
@@ -41,12 +53,13 @@ class Code:
         self._instances: dict[object, list[int]] = {}
         self._aligned: list[int] = []
         self._boundaries: list[int] = []  # of each of those
-        decode: Callable[[Statement], Op] = decoder_for(processor).__getitem__
-        if unit.incomplete:
-            decode = partial(_unless_unknown, decode)
+        self._stretch_starts: list[int] = []
+        self._processors: list[Processor] = []  # of each of those
         for section in unit.sections.values():
             start = len(self.ops)
-            self.ops += map(decode, section.statements)
+            for stretch in unit.stretches(section, processor):
+                statements = section.statements[stretch.start : stretch.stop]
+                self._decode(statements, _fitting(stretch, statements))
             self.origins += section.origins
             self.sections.append(range(start, len(self.ops)))
             for position, mark in section.marks:
@@ -55,6 +68,27 @@ class Code:
                 elif isinstance(mark, Padding) and mark.boundary > 4:
                     self._aligned.append(start + position)
                     self._boundaries.append(mark.boundary)
+
+    def _decode(self, statements: list[Statement], processor: Processor) -> None:
+        decode: Callable[[Statement], Op] = decoder_for(processor).__getitem__
+        if self.unit.incomplete:
+            decode = partial(_unless_unknown, decode)
+        self._stretch_starts.append(len(self.ops))
+        self._processors.append(processor)
+        self.ops += map(decode, statements)
+
+    def processor_at(self, index: int) -> Processor:
+        """Return the processor in the wave size of the kernel that an instruction is in."""
+        return self._processors[bisect_right(self._stretch_starts, index) - 1]
+
+    def for_kernel_at(self, index: int) -> Code:
+        """Return the same instructions, with `processor` in one kernel's wave size."""
+        processor = self.processor_at(index)
+        if processor.wave_size == self.processor.wave_size:
+            return self
+        view = copy(self)
+        view.processor = processor
+        return view
 
     def instances(self, index: int, level: int = 0) -> list[int]:
         """Return the instructions that come from the same line, through the same `level` calls."""

@@ -28,11 +28,14 @@ class Kernel:
     """The code that runs from one label, or from the label and its preload entry."""
 
     name: str
-    code: Code
+    code: Code  # its `processor` has this kernel's wave size
     blocks: list[Block]
     launched: bool = False  # the hardware starts it, so its first registers are known
     descriptor: dict[str, int] = field(default_factory=dict)
     workgroup_size: WorkgroupSize | None = None
+
+    def __post_init__(self) -> None:
+        self.code = self.code.for_kernel_at(self.blocks[0].start)
 
     @cached_property
     def entries(self) -> list[Block]:
@@ -136,7 +139,9 @@ def build_program(unit: Unit, processor: Processor) -> Program:
         fields = unit.descriptors.get(name, {}).items()
         kernel.descriptor = {key: value for key, value in fields if isinstance(value, int)}
         kernel.workgroup_size = (
-            unit.workgroup_size
+            unit.assumptions.workgroup_size
+            or unit.own_workgroup_sizes.get(name)
+            or unit.workgroup_size
             or _declared_size(kernel, unit.metadata.get(name))
             or unit.assumptions.default_workgroup_size
         )

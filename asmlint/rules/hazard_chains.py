@@ -21,9 +21,9 @@ from asmlint.rules.rule import counted
 
 def check_chains(context: Context, codes: frozenset[str]) -> Iterator[Report]:
     """Report each instruction that completes a chain, once however many it completes."""
-    chains = chains_for(context.code.processor, context.pedantic, codes)
     by_index: dict[int, list[Completion]] = {}
     for kernel in context.program.kernels:
+        chains = chains_for(kernel.code.processor, context.pedantic, codes)
         for index, found in completions(kernel, chains).items():
             by_index.setdefault(index, []).extend(found)
     for index, found in by_index.items():

@@ -57,8 +57,8 @@ def check(context: Context) -> Iterator[Report]:
     """Report the worst that any wave was seen to do at each access."""
     from asmlint.analysis import banks
 
-    processor = context.code.processor
     for kernel in context.program.kernels:
+        processor = kernel.code.processor
         for index, seen in context.lds(kernel).accesses.items():
             accesses = banks.unlike(seen)
             placed = (
@@ -92,7 +92,7 @@ def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
     lanes = ", ".join(map(str, cost.lanes[:_LANES_SHOWN]))
     if more := len(cost.lanes[_LANES_SHOWN:]):
         lanes += f" and {more} more"
-    processor = context.code.processor
+    processor = context.code.processor_at(index)
     basis = cost.phases.basis_for(processor, context.code.ops[index].kind.opcode)
     trusted = basis != "assumed" or processor.name in lds.ASSUMPTIONS_HOLD_ON
     article = "an" if cost.ways in (8, 11, 18) else "a"

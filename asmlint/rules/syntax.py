@@ -162,7 +162,8 @@ RULES = (
         "An `; asmlint:` comment cannot be understood",
         "It takes `target=NAME`, `workgroup-size=X[,Y,Z]` and `wave-size=N`; `ignore=`, "
         "`ignore-file=`, `disable=` or `enable=` with codes; `assume` and register=value pairs; or "
-        "the scheduler's marks. Words of your own go after ` -- `.",
+        "the scheduler's marks. Words of your own go after ` -- `. A second size is for the kernel "
+        "just below it, and a file has one target.",
         """
         - ; asmlint: workgroup=256
         + ; asmlint: workgroup-size=256

@@ -82,7 +82,7 @@ def _old_descriptor(builder: Builder, body: list[Line]) -> None:
     for line in body:
         field, _, value = map(str.strip, line.text.partition("="))
         if field == "wavefront_size":  # as a power of two
-            builder.unit.declared_wave_size = 32 if builder.integer(value) == 5 else 64
+            builder.unit.declared_wave_sizes[name] = 32 if builder.integer(value) == 5 else 64
         elif field in _OLD_FIELDS:
             fields[_OLD_FIELDS[field]] = builder.evaluate(value)
     builder.mark(Padding(size=_OLD_HEADER_BYTES))

@@ -36,12 +36,16 @@ def _decode(unit: Unit, section: Section, processor: Processor) -> None:
     groups = groupby(range(len(statements)), lambda at: (bool(statements[at].data), breaks[at]))
     runs = [(has_data, list(positions)) for (has_data, _), positions in groups]
     blobs = (b"".join(statements[at].data for at in run) for has_data, run in runs if has_data)
-    decoded = unit.assumptions.host.disassemble(processor, _SEPARATOR.join(blobs) + _SEPARATOR)
-    by_offset = {one.offset: one for one in decoded}
+    code, stretches = _SEPARATOR.join(blobs) + _SEPARATOR, unit.stretches(section, processor)
+    decoded = {  # lane masks are spelt by the wave size
+        each: {one.offset: one for one in unit.assumptions.host.disassemble(each, code)}
+        for each in {stretch.processor for stretch in stretches}
+    }
     rebuilt: list[tuple[int, Statement]] = []
     start = 0
     for has_data, run in runs:
         if has_data:
+            by_offset = decoded[next(one for one in stretches if run[0] < one.stop).processor]
             ends = list(accumulate((len(statements[at].data) for at in run), initial=start))
             for offset, size, text in _instructions(by_offset, start, ends[-1]):
                 line = bisect_right(ends, offset) - 1

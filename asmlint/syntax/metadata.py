@@ -41,14 +41,15 @@ def _record(unit: Unit, document: Any) -> None:
     if unit.target is None and "amdhsa.target" in document:
         unit.target = parse_target(document["amdhsa.target"])
     for entry in document.get("amdhsa.kernels") or map(_modern, document.get("Kernels") or ()):
+        name = entry.get(".symbol", entry.get(".name", "")).removesuffix(".kd")
         kernel = KernelMetadata()
         required = [int(size, 0) for size in entry.get(".reqd_workgroup_size", ())]
         if any(required):
             kernel.required_size = parse_workgroup_size(",".join(map(str, required)))
         if ".wavefront_size" in entry:
-            unit.declared_wave_size = int(entry[".wavefront_size"], 0)
+            unit.declared_wave_sizes[name] = int(entry[".wavefront_size"], 0)
         kinds = (argument.get(".value_kind", "") for argument in entry.get(".args") or ())
         kernel.dynamic_lds = any("dynamic" in kind for kind in kinds)
         if ".max_flat_workgroup_size" in entry:
             kernel.largest_size = int(entry[".max_flat_workgroup_size"], 0)
-        unit.metadata[entry.get(".symbol", entry.get(".name", "")).removesuffix(".kd")] = kernel
+        unit.metadata[name] = kernel

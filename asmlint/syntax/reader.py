@@ -14,8 +14,9 @@ from asmlint.syntax.host import ToolError
 from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.machine_code import decode_words
 from asmlint.syntax.macros import Macro, Parameter
+from asmlint.syntax.placed_settings import place_settings, read_assumed
 from asmlint.syntax.preprocessing import preprocessed_lines
-from asmlint.syntax.settings import read_assumed, read_settings
+from asmlint.syntax.settings import read_settings
 from asmlint.syntax.source import LABEL, Expansion, Line, Origin, Source, strip_comment
 from asmlint.syntax.unit import Assumptions, Unit
 from asmlint.syntax.values import ParseError
@@ -49,7 +50,7 @@ def read(
     """Read a file. With `transcribe`, also write down the plain assembly that it amounts to."""
     unit = Unit(source, assumptions, assumptions.target, assumptions.workgroup_size)
     unit.transcript = [] if transcribe else None
-    read_settings(unit)
+    given = read_settings(unit)
     reader = _Reader(unit, measure)
     try:
         reader.read_file()
@@ -60,6 +61,7 @@ def read(
     else:
         unit.target = unit.target or assumptions.default_target
         reader.finish()
+        place_settings(unit, given)
         read_assumed(unit)
         if not transcribe:
             decode_words(unit)
@@ -129,6 +131,8 @@ class _Reader(Builder):
             if self.skipping:
                 word = _FIRST_WORD.match(line)
                 if not (word and word[1].lower() in conditions.DIRECTIVES):
+                    if parent is None and source is self.unit.source:
+                        self.unit.skipped_lines.add(number)
                     continue
             origin = new(Origin, (source, number, parent or source.via))
             if statement := known.get(line):

@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import dropwhile, takewhile
+from dataclasses import dataclass, field
+from itertools import takewhile
 
-from asmlint.isa.targets import MAX_WORKGROUP_SIZE, parse_target
-from asmlint.syntax.operands import parse_expression, parse_piece
+from asmlint.isa.targets import MAX_WORKGROUP_SIZE, Target, parse_target
+from asmlint.syntax.operands import parse_expression
 from asmlint.syntax.source import Origin, Problem
 from asmlint.syntax.unit import Unit, WorkgroupSize
-from asmlint.syntax.values import Name, ParseError, Register, Symbols
+from asmlint.syntax.values import Name, ParseError
 
 SUPPRESSING = ("ignore", "ignore-file", "disable", "enable")
 MARKS = ("stream", "after", "no-alias", "end-streams", "lock", "unlock")  # for the scheduler
@@ -50,51 +51,41 @@ def parse_defines(defines: Mapping[str, int | str]) -> dict[str, int]:
     return values
 
 
-def _complain(unit: Unit, line: int, error: Exception) -> None:
-    unit.problems.append(Problem("syntax/invalid-setting", str(error), Origin(unit.source, line)))
+@dataclass
+class Given:
+    """The values that a file's comments give, each with its line."""
+
+    targets: list[tuple[int, Target]] = field(default_factory=list)
+    workgroup_sizes: list[tuple[int, WorkgroupSize]] = field(default_factory=list)
+    wave_sizes: list[tuple[int, int]] = field(default_factory=list)
 
 
-def read_settings(unit: Unit) -> None:
-    """Fill in from a file's comments the settings that the caller did not give."""
+def complain(unit: Unit, line: int, message: str) -> None:
+    """Record a faulty `; asmlint:` comment."""
+    unit.problems.append(Problem("syntax/invalid-setting", message, Origin(unit.source, line)))
+
+
+def read_settings(unit: Unit) -> Given:
+    """Read a file's comments, and take the target from them unless the caller gave one."""
+    given = Given()
     for line, _, words in unit.source.remarks:
         for setting in takewhile(lambda word: word != "assume", map(str.lower, words)):
             try:
-                _apply(unit, *setting.partition("=")[::2])
+                _note(given, line, *setting.partition("=")[::2])
             except ValueError as error:
-                _complain(unit, line, error)
+                complain(unit, line, str(error))
+    if given.targets:
+        unit.target = unit.target or given.targets[0][1]
+    return given
 
 
-def read_assumed(unit: Unit) -> None:
-    """Record the `assume s4=128` comments. They may use the symbols of the whole file."""
-    for line, _, words in unit.source.remarks:
-        given = list(dropwhile(lambda word: word.lower() != "assume", words))
-        for pair in ",".join(given[1:]).split(",") if given else ():
-            try:
-                name, _, number = pair.partition("=")
-                items = parse_piece(name, Symbols(unit.symbols)) if name and number else []
-                register = items[0].value if items else None
-                value = parse_expression(number, Symbols(unit.symbols)) if items else None
-                if not (
-                    isinstance(register, Register)
-                    and register.count == 1
-                    and isinstance(value, int)
-                ):
-                    raise ParseError("expected one register and a number, as in `assume s4=128`")
-                unit.assumed.append((line, register.first, value))
-            except ParseError as error:
-                _complain(unit, line, error)
-
-
-def _apply(unit: Unit, key: str, value: str) -> None:
+def _note(given: Given, line: int, key: str, value: str) -> None:
     if key == "target":
-        target = parse_target(value)
-        unit.target = unit.target or target
+        given.targets.append((line, parse_target(value)))
     elif key == "workgroup-size":
-        size = parse_workgroup_size(value)
-        unit.workgroup_size = unit.workgroup_size or size
+        given.workgroup_sizes.append((line, parse_workgroup_size(value)))
     elif key == "wave-size":
-        lanes = parse_wave_size(value)
-        unit.wave_size = unit.wave_size or lanes
+        given.wave_sizes.append((line, parse_wave_size(value)))
     elif key in MARKS:
         _check_mark(key, value)
     elif key not in SUPPRESSING:

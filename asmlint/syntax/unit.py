@@ -64,6 +64,15 @@ class Section:
     subsection: int = 0  # others than 0 exist only while the file is read
 
 
+class Stretch(NamedTuple):
+    """Some statements of a section, and the processor in the wave size that they are for."""
+
+    start: int
+    stop: int
+    processor: Processor
+    is_function: bool  # nothing declares its wave size
+
+
 @dataclass
 class KernelMetadata:
     """What the YAML metadata says of one kernel."""
@@ -82,7 +91,11 @@ class Unit:
     target: Target | None = None
     workgroup_size: WorkgroupSize | None = None  # from the caller or a comment
     wave_size: int | None = None  # from a comment
-    declared_wave_size: int | None = None  # by the metadata or an old descriptor
+    # By kernel: from a later comment, and from the metadata or an old descriptor.
+    own_workgroup_sizes: dict[str, WorkgroupSize] = field(default_factory=dict)
+    own_wave_sizes: dict[str, int] = field(default_factory=dict)
+    declared_wave_sizes: dict[str, int] = field(default_factory=dict)
+    skipped_lines: set[int] = field(default_factory=set)  # of `source`, in arms not taken
     sections: dict[str, Section] = field(default_factory=dict)
     labels: dict[str, Label] = field(default_factory=dict)
     symbols: dict[str, Value] = field(default_factory=dict)
@@ -104,14 +117,51 @@ class Unit:
         self.focus = self.source
 
     @property
+    def kernel_names(self) -> set[str]:
+        """The names that have a descriptor or metadata."""
+        return {*self.descriptors, *self.metadata}
+
+    @property
     def processor(self) -> Processor | None:
-        """The target's facts, in the wave size that is given, or else the assembler's default."""
-        declared = (fields.get("wavefront_size32") for fields in self.descriptors.values())
-        size = next((32 if one else 64 for one in declared if isinstance(one, int)), None)
-        size = self.assumptions.wave_size or self.wave_size or size or self.declared_wave_size
+        """The target's facts, in the wave size of code that has none of its own."""
+        declared = map(self._declared_wave_size, (*self.descriptors, *self.declared_wave_sizes))
+        size = self.assumptions.wave_size or self.wave_size or next(filter(None, declared), None)
         size = size or self.assumptions.default_wave_size
         processor = self.target.processor if self.target else None
         return processor.in_waves_of(size) if processor else None
+
+    def _declared_wave_size(self, kernel: str) -> int | None:
+        is_32 = self.descriptors.get(kernel, {}).get("wavefront_size32")
+        if isinstance(is_32, int):
+            return 32 if is_32 else 64
+        return self.declared_wave_sizes.get(kernel)
+
+    def stretches(self, section: Section, processor: Processor) -> list[Stretch]:
+        """Split a section at each kernel and function, unless one wave size holds for all of it.
+
+        `processor` has the file's wave size. A function is given that of the code above it.
+        """
+        whole = Stretch(0, len(section.statements), processor, is_function=False)
+        if self.assumptions.wave_size or len(processor.wave_sizes) == 1:
+            return [whole]
+        sizes = {
+            name: self.own_wave_sizes.get(name) or self.wave_size or self._declared_wave_size(name)
+            for name in (*self.kernel_names, *self.own_wave_sizes)
+        }
+        if set(sizes.values()) <= {None, processor.wave_size}:
+            return [whole]
+        found = [whole]
+        for position, mark in section.marks:
+            if isinstance(mark, Label) and (mark.name in sizes or mark.name in self.functions):
+                above = found.pop()
+                if mark.name in sizes:
+                    own = processor.in_waves_of(sizes[mark.name])
+                    new = Stretch(position, whole.stop, own, is_function=False)
+                else:  # it may be another name for the kernel
+                    is_function = above.is_function or above.start < position or above is whole
+                    new = Stretch(position, whole.stop, above.processor, is_function)
+                found += above._replace(stop=position), new
+        return [stretch for stretch in found if stretch.start < stretch.stop]
 
     def expected_target(self) -> Target | None:
         """Return the target, even if the directive that names it has not been read yet."""
