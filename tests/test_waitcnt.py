@@ -232,3 +232,48 @@ def test_a_path_that_the_search_left_open_is_only_a_hint(monkeypatch):
 def test_a_wait_that_the_path_goes_round_is_not_blamed():
     (found,) = findings(f"{LOAD(1)}\ns_cbranch_scc0 x\ns_waitcnt vmcnt(0)\nx: {USE}")
     assert [related.message for related in found.related] == ["issued here"]
+
+
+READS = [f"ds_read_b32 v{n}, v0" for n in (1, 2, 3)]
+USE_FIRST = "v_mov_b32 v9, v1"
+
+
+@pytest.mark.parametrize(
+    ("lines", "advice", "label"),
+    [
+        (
+            [READS[0], "s_waitcnt lgkmcnt(1)", READS[1], USE_FIRST],
+            "lgkmcnt(0) in place of the earlier lgkmcnt(1), or a new lgkmcnt(1) here",
+            "lgkmcnt(1) does not cover it; lgkmcnt(0) would",
+        ),
+        (
+            [*READS, "s_waitcnt lgkmcnt(3)", USE_FIRST],
+            "lgkmcnt(2) in place of the earlier lgkmcnt(3)",
+            "lgkmcnt(3) does not cover it; lgkmcnt(2) would",
+        ),
+        (  # the load is from the previous trip
+            ["top:", "s_waitcnt lgkmcnt(2)", READS[2], USE_FIRST, *READS[:2], "s_cbranch_scc0 top"],
+            "lgkmcnt(1) in place of the earlier lgkmcnt(2), or a new lgkmcnt(2) here",
+            "lgkmcnt(2) does not cover it; lgkmcnt(1) would",
+        ),
+        (
+            [READS[0], "s_waitcnt lgkmcnt(1)", READS[1], "s_cbranch_scc0 on", "on:", USE_FIRST],
+            "lgkmcnt(0) in place of the earlier lgkmcnt(1), or a new lgkmcnt(1) here",
+            "lgkmcnt(1) does not cover it; lgkmcnt(0) would",
+        ),
+        (  # no count in that wait covers the later load
+            [READS[0], "s_waitcnt lgkmcnt(1)", READS[1], "v_add_u32 v9, v1, v2"],
+            "lgkmcnt(0)",
+            None,
+        ),
+        (  # the path can avoid that wait
+            [READS[0], "s_cbranch_scc0 on", "s_waitcnt lgkmcnt(1)", "on:", USE_FIRST],
+            "lgkmcnt(0)",
+            None,
+        ),
+    ],
+)
+def test_the_advice_is_for_the_wait_that_is_there(lines, advice, label):
+    [found] = findings("\n".join(lines), select="waitcnt/read-before-wait")
+    assert found.message.partition("this needs ")[2] == advice
+    assert [one.message for one in found.related[1:]] == [label] * bool(label)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from asmlint.analysis.counters import Counters, EarlyUse
 from asmlint.analysis.tracker import Awaited
+from asmlint.analysis.weak_waits import Pending, WeakWait, weak_wait
 from asmlint.isa.counters import Counter, wait_instructions
 from asmlint.isa.lds import Use
 from asmlint.isa.registers import spell
@@ -85,12 +86,15 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
     overflows = not counter.stalls and lead.weakest == counter.maximum - 1
     doubtful = pedantic or only_if_lds or overflows or lead.queue.only == "xnack"
     severity: Severity = "error" if lead.fresh and not doubtful else "warning"
+    pending = [Pending(one.at, one.queue, one.weakest) for one in (lead, *use.awaited)]
+    weak = weak_wait(code.ops, use.block, use.index, pending)
     if pedantic:
         message = f"{what} while LLVM takes {load} to be in flight; it waits for {_fields(counts)}"
     else:
         done = "read" if lead.queue.holds_sources else "written"
         path = "" if lead.fresh else "on a path over a branch, "
-        message = f"{path}{what} before {load} is sure to have {done} it; {_reason(lead, counts)}"
+        message = f"{path}{what} before {load} is sure to have {done} it; "
+        message += _reason(lead, counts, weak)
         message += " unless the address is global" * only_if_lds + _CONDITIONS[lead.queue.only]
     related = [
         Related(
@@ -102,33 +106,37 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
         (PEDANTIC if pedantic else OVERWRITE if overwrites else READ).code,
         severity,
         message,
-        (*related, *_weak_wait(context, lead.at, use.index, lead.queue.counter)),
+        (*related, *_pointer(context, weak)),
         {"counts": {counter.name: count for counter, count in counts.items()}},
         label=("overwritten here" if overwrites else "read here") if registers else "",
     )
 
 
-def _reason(lead: Awaited, counts: dict[Counter, int]) -> str:
+def _reason(lead: Awaited, counts: dict[Counter, int], weak: WeakWait | None) -> str:
+    advice = _advice(counts, weak)
     if not lead.queue.ordered:
-        why = f"{lead.queue.name} operations finish in any order"
-    elif lead.weakest:
+        return f"{lead.queue.name} operations finish in any order, so {advice}"
+    if lead.weakest and not (weak and weak.needed < lead.weakest):
         verb = "follows" if lead.weakest == 1 else "follow"
-        why = f"{counted(lead.weakest, f'younger {lead.queue.name} operation')} {verb} it"
-    else:
+        younger = counted(lead.weakest, f"younger {lead.queue.name} operation")
+        return f"{younger} {verb} it, so {advice}"
+    return advice
+
+
+def _advice(counts: dict[Counter, int], weak: WeakWait | None) -> str:
+    """Say what the wait that is there should become, or else which to add."""
+    if not (weak and weak.cures and counts.keys() == {weak.counter}):
         return f"this needs {_fields(counts)}"
-    return f"{why}, so this needs {_fields(counts)}"
+    needed, written = ({weak.counter: count} for count in (weak.needed, weak.written))
+    advice = f"this needs {_fields(needed)} in place of the earlier {_fields(written)}"
+    return advice if needed == counts else f"{advice}, or a new {_fields(counts)} here"
 
 
-def _weak_wait(context: Context, load: int, use: int, counter: Counter) -> Iterator[Related]:
-    """Point at the wait that was probably meant to cover a load."""
-    ops = context.code.ops
-    # The faulty path may go round a wait that comes after a branch.
-    last = next((at for at in range(load, use) if "branch" in ops[at].kind.tags), use - 1)
-    for index in range(last, load, -1):
-        if counter in (waits := ops[index].waits or {}):
-            message = f"{counter.name}({waits[counter]}) does not cover it"
-            yield Related(instruction_span(context.code, index), message)
-            return
+def _pointer(context: Context, weak: WeakWait | None) -> Iterator[Related]:
+    if weak:
+        name = weak.counter.name
+        message = f"{name}({weak.written}) does not cover it; {name}({weak.needed}) would"
+        yield Related(instruction_span(context.code, weak.at), message)
 
 
 def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
@@ -143,6 +151,8 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
         done = "read" if dma.shape.use is Use.READ else "written"
         index, shared, counter = access.index, access.bytes & dma.bytes, dma.queue.counter
         byte = (shared & -shared).bit_length() - 1
+        pending = [Pending(dma.index, dma.queue, younger)]
+        weak = weak_wait(code.ops, kernel.blocks_at(index)[0], index, pending)
         finding = Finding(
             instruction_span(code, index),
             DMA.code,
@@ -150,10 +160,10 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
             f"{context.mnemonic(index)} {access.shape.use.value}s "
             f"{lds_byte(byte, access.window)} before the same "
             f"wave's {context.mnemonic(dma.index)} is sure to have {done} it; "
-            f"this needs {_fields({counter: younger})}",
+            + _advice({counter: younger}, weak),
             (
                 Related(instruction_span(code, dma.index), "issued here"),
-                *_weak_wait(context, dma.index, index, counter),
+                *_pointer(context, weak),
             ),
             {"counts": {counter.name: younger}, "byte": byte - access.window},
         )
