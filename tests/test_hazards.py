@@ -267,3 +267,13 @@ def test_a_row_that_llvm_lacks_is_credited_to_the_guide():
 def test_only_a_compare_into_exec_delays_a_swap(first, missing):
     found = findings(f"{first}\nv_permlane16_swap_b32 v2, v3", "gfx950")
     assert [finding.data["missing"] for finding in found] == missing
+
+
+@pytest.mark.parametrize(
+    ("part", "grade"),
+    [("WORD_0", "pedantic"), ("BYTE_0", "pedantic"), ("WORD_1", "error"), ("BYTE_1", "error")],
+)
+def test_only_a_result_that_sdwa_moves_is_late(part, grade):
+    text = f"v_mov_b32_sdwa v2, v0 dst_sel:{part}\nv_mov_b32_sdwa v2, v1 dst_sel:BYTE_3"
+    assert [one.data["grade"] for one in findings(text, pedantic=True)] == [grade]
+    assert len(findings(text)) == (grade == "error")

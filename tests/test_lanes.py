@@ -178,3 +178,28 @@ def test_workgroup_size_from_the_metadata(fields, code, expected):
         .end_amdgpu_metadata
     """, ignore="coverage/lds-address")  # fmt: skip
     assert [finding.code for finding in found] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("opcode", "inputs", "expected"),
+    [
+        ("v_add_min_i32", (0x7FFFFFFF, 1, 9), 9),
+        ("v_add_max_i32", (0x80000000, -1, 9), 9),
+        ("v_add_min_u32", (-1, 2, 9), 9),
+        ("v_add_max_u32", (-1, 2, 9), 255),
+        ("v_add_max_i32", (-3, 20, 9), 17),
+    ],
+)
+def test_the_sum_saturates_before_a_minimum_or_maximum(opcode, inputs, expected):
+    code = "v_mov_b32 v2, {}\n{} v1, v2, {}, {}".format(inputs[0], opcode, *inputs[1:])
+    found = addresses(f"{code}\nv_and_b32 v1, 255, v1", "gfx1250", (32, 1, 1))
+    assert found == [[expected] * 32]
+
+
+@pytest.mark.parametrize("kind", ["u32", "i32"])
+@pytest.mark.parametrize(
+    ("target", "scc"), [("gfx90a", 0), ("gfx942", 1), ("gfx1030", 0), ("gfx1201", 1)]
+)
+def test_the_maximum_of_equal_scalars_sets_scc_as_each_guide_says(target, scc, kind):
+    code = f"s_max_{kind} s0, 7, 7\ns_cselect_b32 s0, 1, 0\nv_mov_b32 v1, s0"
+    assert addresses(code, target, (32, 1, 1))[0][0] == scc

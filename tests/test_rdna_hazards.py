@@ -10,6 +10,8 @@ from asmlint.isa.rdna_hazards import CHAINS
 WAVE64 = ".amdhsa_kernel k\n.amdhsa_wavefront_size32 0\n.end_amdhsa_kernel"
 DENSE = "v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], v[24:31]"
 MASK = "v_cndmask_b32 v0, v1, v2, s[0:1]"
+BUFFER = "buffer_load_dword v1, v0, s[0:3], 0 offen"
+DMA = "buffer_load_dword v0, s[0:3], 0 offen lds"
 VALU = "v_mov_b32 v40, 0"
 
 
@@ -62,7 +64,21 @@ PAIRS = [
     ("gfx1250", "wmma-result", 1, [DENSE, VALU, VALU, VALU, "v_mov_b32 v32, v23"], VALU),
     ("gfx1250", "source-overwrite", 1, [DENSE, VALU, VALU, VALU, "v_mov_b32 v8, 0"], "v_nop"),
     ("gfx1250", "scratch-base", 10,
-     ["s_mov_b32 s103, 0", "s_getreg_b32 s0, hwreg(HW_REG_WAVE_SCRATCH_BASE_HI)"], "s_wait_alu 0"),
+     ["s_mov_b32 s103, 0", "s_mov_b32 s0, src_flat_scratch_base_hi"], "s_wait_alu 0"),
+    ("gfx1250", "hardware-register", 1,
+     [VALU, "s_getreg_b32 s0, hwreg(HW_REG_WAVE_SCRATCH_BASE_LO)"], "s_wait_idle"),
+    ("gfx1250", "hardware-register", 1,
+     ["s_wait_alu 0", "s_getreg_b32 s0, hwreg(HW_REG_XNACK_STATE_PRIV)"], "s_wait_idle"),
+    ("gfx1250", "hardware-register", 1, [VALU, "s_setreg_b32 hwreg(34), s0"], "s_wait_idle"),
+    ("gfx1250", "hardware-register", 1,
+     ["s_setreg_b32 hwreg(HW_REG_WAVE_MODE, 0, 4), s0", "s_set_vgpr_msb 64"], "s_nop 0"),
+    ("gfx1250", "exec-write", 1,
+     ["v_cmpx_eq_u32 v0, v1", "v_permlane16_b32 v2, v3, 0, 0"], "v_nop"),
+    *(
+        ("gfx1010", "lds-branch", 1, [first, "s_cbranch_scc0 0", last], "s_waitcnt_vscnt null, 0")
+        for pair in ((DMA, BUFFER), ("ds_write_b32 v0, v1", "flat_store_dword v[2:3], v1"))
+        for first, last in (pair, pair[::-1])
+    ),
     ("gfx1250", "hardware-register", 1, ["v_nop", "s_setreg_b32 hwreg(1, 0, 1), s0"], "v_nop"),
     ("gfx1250", "hardware-register", 1, ["s_getreg_b32 s0, hwreg(HW_REG_WAVE_STATUS)"],
      "s_wait_alu 0"),
@@ -97,6 +113,7 @@ def test_its_fix_assembles_and_leaves_nothing(target, lines, llvm):
 @pytest.mark.parametrize(
     ("target", "lines"),
     [
+        ("gfx1010", [DMA, "s_cbranch_scc0 0", "ds_write_b32 v0, v1"]),
         ("gfx1150", ["v_rcp_f32 v1, v0", "v_mov_b32 v2, v1"]),
         ("gfx1100", ["v_rcp_f16 v1.l, v0.l", "v_mov_b16 v2.l, v1.h"]),
         ("gfx1100", ["v_mov_b32 v0, 0", "v_mov_b32_dpp v1, v0 row_shr:1"]),
@@ -117,13 +134,26 @@ def test_near_misses(target, lines):
     ("target", "first", "needed"),
     [
         ("gfx1250", "v_wmma_i32_16x16x64_iu8 v[16:23], v[0:7], v[8:15], 0", 8),
-        ("gfx1250", "v_wmma_f32_16x16x128_f8f6f4 v[16:23], v[0:15], v[32:47], 0", 8),
+        ("gfx1250", "v_wmma_f32_16x16x128_f8f6f4 v[16:23], v[0:15], v[32:47], 0", 3),
         (
             "gfx1250",
             "v_wmma_f32_16x16x128_f8f6f4 v[16:23], v[0:7], v[32:43], 0 "
             "matrix_a_fmt:MATRIX_FMT_FP4 matrix_b_fmt:MATRIX_FMT_FP6",
-            4,
+            3,
         ),
+        (
+            "gfx1250",
+            "v_wmma_f32_16x16x128_f8f6f4 v[16:23], v[0:7], v[32:39], 0 "
+            "matrix_a_fmt:MATRIX_FMT_FP4 matrix_b_fmt:MATRIX_FMT_FP4",
+            1,
+        ),
+        ("gfx1250", "v_wmma_f32_16x16x64_bf8_fp8 v[16:23], v[0:7], v[8:15], 0", 1),
+        ("gfx1250", "v_wmma_f32_16x16x128_fp8_bf8 v[16:23], v[0:15], v[32:47], 0", 3),
+        ("gfx1250", "v_wmma_f32_32x16x128_f4 v[16:31], v[0:15], v[32:39], 0", 3),
+        ("gfx1250", "v_swmmac_f32_16x16x128_fp8_fp8 v[16:23], v[0:7], v[32:47], v[8:9]", 2),
+        ("gfx1250", "v_swmmac_i32_16x16x128_iu8 v[16:23], v[0:7], v[32:47], v[8:9]", 4),
+        ("gfx1251", "v_swmmac_f32_16x16x128_fp8_fp8 v[16:23], v[0:7], v[32:47], v[8:9]", 8),
+        ("gfx1251", "v_swmmac_i32_16x16x128_iu8 v[16:23], v[0:7], v[32:47], v[8:9]", 16),
         ("gfx1250", "v_swmmac_f32_16x16x64_f16 v[16:23], v[0:7], v[32:47], v8", 2),
         ("gfx1251", DENSE, 8),
     ],
@@ -272,12 +302,13 @@ def test_an_eight_byte_remedy_moves_a_numeric_branch_by_two(llvm):
     assert assembles("\n".join(line[2:] for line in text_of(snippet).split("\n")), "gfx1250")
 
 
-def test_a_distance_that_depends_on_the_stepping_is_a_warning():
-    fp8 = "v_wmma_f32_16x16x64_fp8_fp8 v[16:23], v[0:7], v[8:15], 0"
-    found = [
-        findings(f"{first}\nv_nop\nv_mov_b32 v40, v16", "gfx1250")[0] for first in (DENSE, fp8)
-    ]
-    assert [(one.severity, "A0" in one.data["evidence"]) for one in found] == [
-        ("error", False),
-        ("warning", True),
-    ]
+def test_the_longer_distance_of_the_first_stepping_is_pedantic():
+    text = "v_wmma_f32_16x16x64_fp8_fp8 v[16:23], v[0:7], v[8:15], 0\nv_nop\nv_mov_b32 v40, v16"
+    assert findings(text, "gfx1250") == []
+    [found] = findings(text, "gfx1250", pedantic=True)
+    assert (found.data["needed"], found.data["grade"]) == (4, "pedantic")
+
+
+def test_a_long_nop_counts_in_full_from_gfx12_on():
+    lines = "v_wmma_f32_16x16x16_f16 v[8:15], v[0:3], v[4:7], 0", "s_nop 16", "v_mov_b32 v0, v8"
+    assert hazards("gfx1201", *lines, pedantic=True) == []

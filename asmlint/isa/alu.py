@@ -23,6 +23,11 @@ def add(a: int, b: int) -> int:
     return a + b & ONES
 
 
+def add_saturating(a: int, b: int) -> int:
+    """Add signed numbers, stopping at the least and the greatest."""
+    return max(-(1 << 31), min(signed(a) + signed(b), (1 << 31) - 1)) & ONES
+
+
 def subtract(a: int, b: int) -> int:
     """Subtract, wrapping round."""
     return a - b & ONES

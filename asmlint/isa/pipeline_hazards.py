@@ -26,7 +26,8 @@ WRITES_M0 = Side("salu", "writes", M0)
 DOT = Side("dot", "writes", VECTOR)
 TRANS = Side("trans", "writes", VECTOR)
 PARTIAL = Side("partial_write", "writes", VECTOR)
-PACKED = Side("packed_result", "writes", VECTOR)
+# The guides ask for a wait state only where the result's bits are moved. LLVM pads these too.
+UNMOVED = Side("packed_result|lowest_part", "writes", VECTOR)
 WIDE_STORE = Side("wide_store !sgpr_offset", "vdata")
 WIDE_STORE_WITH_OFFSET = Side("wide_store sgpr_offset", "vdata")
 SETREG = Side("salu", "writes", HWREGS)
@@ -109,9 +110,9 @@ ROWS = (
            LLVM_ONLY),
     Hazard("partial-write", FROM_CDNA3, PARTIAL, Side("lds_dma", "reads"), 1, PEDANTIC,
            _DMA_AS_VALU),
-    Hazard("partial-write", FROM_CDNA3, PACKED, Side("valu|lds_dma", "reads"), 1, PEDANTIC,
+    Hazard("partial-write", FROM_CDNA3, UNMOVED, Side("valu|lds_dma", "reads"), 1, PEDANTIC,
            LLVM_ONLY),
-    Hazard("partial-write", FROM_CDNA3, PACKED, Side("valu", "writes"), 1, PEDANTIC, LLVM_ONLY),
+    Hazard("partial-write", FROM_CDNA3, UNMOVED, Side("valu", "writes"), 1, PEDANTIC, LLVM_ONLY),
 
     Hazard("store-data", BEFORE_CDNA3, WIDE_STORE, Side("valu", "writes"), 1, ERROR, AGREED),
     Hazard("store-data", FROM_CDNA3, WIDE_STORE, Side("valu", "writes"), 2, ERROR, AGREED),

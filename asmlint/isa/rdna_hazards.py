@@ -14,12 +14,14 @@ from asmlint.isa.targets import GFX125, RDNA1, RDNA2, RDNA3, RDNA4, RDNA35
 
 ERROR, WARNING, PEDANTIC = Grade.ERROR, Grade.WARNING, Grade.PEDANTIC
 GFX11 = RDNA3 + RDNA35
-GFX1251 = ("gfx1251",)
+GFX1251 = tuple(name for name in GFX125 if name != "gfx1250")  # with the generic target
 
 BOTH = "LLVM 22 and Mesa agree"
 IGNORED = "LLVM 22 and Mesa agree, but MIOpen's hand-written Winograd kernels ignore it"
 LLVM_ALONE = "LLVM 22 asks for it; no second source was found"
 STRICTER = "LLVM 22 asks for it; Mesa takes the hazard to have ended"
+_GUIDE = "LLVM and the CDNA5 guide ({}) agree"
+_GUIDE_ALONE = "the CDNA5 guide (5.7.2) asks for it; LLVM 23 does not"
 ROCROLLER_ALONE = "rocRoller asks for it; LLVM 22 and Mesa do not"
 
 V_NOPS, S_NOPS = Remedy("v_nop", fills=True), Remedy("s_nop", fills=True)
@@ -47,7 +49,8 @@ def _states(number: int) -> tuple[Limit]:
 # fmt: off
 _SCALAR_RESULT = Side("salu|smem", "results", SCALAR)
 _LOADS, _STORES = "vmem !store, vmem returns", "vmem store !returns"
-_SEGMENT = "vmem !flat"
+_SEGMENT, _TO_REGISTERS = "vmem !flat|lds_dma", "vmem !lds_dma"
+_VMEM_OR_LDS_ALONE = "LLVM 22 counts LDS DMA as LDS, and flat as vector memory; Mesa does neither"
 
 _GFX10 = (
     Chain("hardware-register", RDNA1 + RDNA2, (Side("vmem fp_atomic"), Side("s_denorm_mode")),
@@ -73,9 +76,13 @@ _GFX10 = (
     ),
     *(
         Chain("lds-branch", RDNA1, (Side(first), Side("branch"), Side(last)),
-              (Gap(ended_by=f"{last}, vscnt_0"), Gap(ended_by=f"ds, {_SEGMENT}, vscnt_0")),
-              Remedy("s_waitcnt_vscnt null, 0"), ERROR, BOTH)
-        for first, last in (("ds", _SEGMENT), (_SEGMENT, "ds"))
+              (Gap(ended_by=f"{other}, vscnt_0"), Gap(ended_by="ds|vmem|vscnt_0")),
+              Remedy("s_waitcnt_vscnt null, 0"), grade, evidence)
+        for lds, memory, grade, evidence in (
+            ("ds",         _SEGMENT,      ERROR,   BOTH),
+            ("ds|lds_dma", _TO_REGISTERS, WARNING, _VMEM_OR_LDS_ALONE),
+        )
+        for first, last, other in ((lds, memory, _TO_REGISTERS), (memory, lds, "ds|lds_dma"))
     ),
     Chain("image-address", RDNA1, (Side("mimg long_encoding"), Side("mubuf|mtbuf offset_2_or_4")),
           (Gap(_states(1)),), S_NOPS, ERROR, BOTH),
@@ -85,13 +92,15 @@ _CMPX_PERMLANE = Side("vector_compare", "writes", EXEC), Side("permlane")
 _COPY = Remedy("v_mov_b32 {0}, {0}")
 # Under a VGPR window, a register's copy to itself may name two registers.
 _IDLE_COMPARE = Remedy("v_cmp_eq_u32_e64 null, 0, 0")
+_NOT_V_NOP = "LLVM 22 asks for it; the CDNA5 guide (7.2.7) is content with a v_nop"
 _PERMLANE = tuple(
     Chain("exec-write", targets, _CMPX_PERMLANE, (Gap(ended_by=ended_by),), remedy, grade, evidence)
     for targets, ended_by, remedy, grade, evidence in (
         (RDNA1,         "valu !v_nop", _COPY,         ERROR,    BOTH),
         (GFX11 + RDNA4, "valu",        _COPY,         ERROR,    BOTH),
         (GFX11 + RDNA4, "valu !v_nop", _COPY,         PEDANTIC, STRICTER),
-        (GFX125,        "valu !v_nop", _IDLE_COMPARE, WARNING,  LLVM_ALONE),
+        (GFX125,        "valu",        _IDLE_COMPARE, ERROR,    _GUIDE.format("7.2.7")),
+        (GFX125,        "valu !v_nop", _IDLE_COMPARE, PEDANTIC, _NOT_V_NOP),
     )
 )
 
@@ -219,26 +228,28 @@ _WMMA = (
 )
 
 # gfx1250 runs VALU instructions beside a WMMA or a transcendental one, with no interlock.
-_TWO_TOOLS = "LLVM 22 and rocRoller agree"
-_HALF_RATE = "LLVM after 22 asks for it, since gfx1251 runs these at a lower rate"
-_GUIDE = "LLVM and summaries of the CDNA5 guide (5.7.2) agree"
-_STEPPING = "LLVM 22 and rocRoller ask it for stepping A0; B0 needs less (ROCm/llvm-project#2915)"
+_TABLE = _GUIDE.format("7.12.1")
+_HALF_RATE = "LLVM 23 asks for it, since gfx1251 runs these at a lower rate"
+_STEPPING = "LLVM 23 asks it for stepping A0 (ROCm/llvm-project#2915); the CDNA5 guide asks less"
 _KEEPS_C = "v_wmma_bf16f32_16x16x32_bf16"  # its C is wider than its result, so never the same
-_QUICKER_ON_B0 = "takes_fp8|mixed|wide_fp4"
-_SLOWER = "takes_iu8|mixed_with_fp8|mixed_with_fp6|wide_fp8|wide_fp4"
+_SMALL_FLOATS = "takes_fp8|mixed|wide_fp4"
+_EIGHT_CYCLES = "mixed_with_fp8|mixed_with_fp6|wide_fp8|wide_fp4"  # the other small floats take 4
 _BESIDE = f"valu !{MATRIX}"
 
 
 def _beside_wmma() -> Iterator[Chain]:
     for targets, first, number, grade, evidence in (
-        (GFX125,  f"xdl wmma !takes_iu8|{_QUICKER_ON_B0}", 4, ERROR, _TWO_TOOLS),
-        (GFX125,  f"xdl wmma {_QUICKER_ON_B0} !mixed_with_fp8", 4, WARNING, _STEPPING),
-        (GFX125,  "xdl wmma mixed_with_fp8", 8, WARNING, _STEPPING),
-        (GFX125,  "xdl wmma takes_iu8",    8,  ERROR,   _TWO_TOOLS),
-        (GFX125,  "xdl swmmac !takes_iu8", 2,  ERROR,   _TWO_TOOLS),
-        (GFX125,  "xdl swmmac takes_iu8",  4,  ERROR,   _TWO_TOOLS),
-        (GFX1251, "xdl",                   8,  WARNING, _HALF_RATE),
-        (GFX1251, f"xdl wmma {_SLOWER}",   16, WARNING, _HALF_RATE),
+        (GFX125,  f"xdl wmma !takes_iu8|{_SMALL_FLOATS}",       4,  ERROR,    _TABLE),
+        (GFX125,  f"xdl wmma {_SMALL_FLOATS} !{_EIGHT_CYCLES}", 1,  ERROR,    _TABLE),
+        (GFX125,  f"xdl wmma {_EIGHT_CYCLES}",                  3,  ERROR,    _TABLE),
+        (GFX125,  "xdl wmma takes_iu8",                         8,  ERROR,    _TABLE),
+        (GFX125,  "xdl swmmac !takes_iu8",                      2,  ERROR,    _TABLE),
+        (GFX125,  "xdl swmmac takes_iu8",                       4,  ERROR,    _TABLE),
+        (GFX125,  f"xdl wmma {_SMALL_FLOATS} !mixed_with_fp8",  4,  PEDANTIC, _STEPPING),
+        (GFX125,  "xdl wmma mixed_with_fp8",                    8,  PEDANTIC, _STEPPING),
+        (GFX1251, "xdl",                                        8,  WARNING,  _HALF_RATE),
+        (GFX1251, "xdl takes_iu8",                              16, WARNING,  _HALF_RATE),
+        (GFX1251, f"xdl wmma {_EIGHT_CYCLES}",                  16, WARNING,  _HALF_RATE),
     ):
         result, gap = Side(first, "results"), Gap(_valus(number))
         for code, links in (
@@ -263,6 +274,8 @@ def _beside_wmma() -> Iterator[Chain]:
 
 _NEXT_VALU = (Gap(_valus(1)),)
 _ARRIVE = Side("ds_atomic_async_barrier_arrive_b64")
+_TRANS = f"{_GUIDE.format('5.7.2')}, but AITER's kernels ignore it, as does AMD's stinkytofu"
+_IDLE = (Gap(ended_by="idle|s_wait_idle"),)
 _TWO_NOPS = (Gap((Limit(2, "v_nop", "v_nop"),)),)
 
 _GFX125 = (
@@ -270,11 +283,11 @@ _GFX125 = (
     Chain("source-overwrite", GFX125, (Side(_KEEPS_C, "src2", VGPRS), Side(_BESIDE, "results")),
           (Gap(_valus(4)),), V_NOPS, ERROR, "wrong results are reported in llvm-project#222932"),
     Chain("trans-result", GFX125, (Side("trans", "results"), Side("valu !trans", "sources")),
-          _NEXT_VALU, V_NOPS, ERROR, _GUIDE),
+          _NEXT_VALU, V_NOPS, WARNING, _TRANS),
     Chain("trans-result", GFX125, (_TRANS_RESULT, Side(f"valu !trans {_KEEPS}", "results")),
           _NEXT_VALU, V_NOPS, PEDANTIC, _KEPT),
     Chain("source-overwrite", GFX125, (Side("trans", "sources"), Side("valu !trans|dual", "vdst")),
-          _NEXT_VALU, V_NOPS, ERROR, _GUIDE),
+          _NEXT_VALU, V_NOPS, WARNING, _TRANS),
     *(
         Chain("scratch-base", GFX125, (Side("", "writes", 1 << number), Side(f"reads_base_{half}")),
               (Gap((Limit(10, f"{_ALU} writes_scalar", "SGPR write"),), "sa_sdst_0 va_sdst_0"),),
@@ -284,12 +297,26 @@ _GFX125 = (
     Chain("hardware-register", GFX125, (Side(f"{WORK} !v_nop"), Side("sets_mode_bit_0")), _TWO_NOPS,
           V_NOPS, WARNING, "LLVM 22 pads hwreg(1, 0, 1), and no other field of MODE",
           from_start=True),
-    Chain("hardware-register", GFX125, (Side(WORK), Side("gets_status")),
-          (Gap(ended_by="idle|s_wait_idle"),), _wait(*DEPENDENCY_FIELDS), WARNING, LLVM_ALONE,
+    *(
+        Chain("hardware-register", GFX125, (Side(WORK), Side(last)), _IDLE,
+              _wait(*DEPENDENCY_FIELDS), grade, evidence, from_start=True)
+        for last, grade, evidence in (
+            ("gets_status", ERROR, _GUIDE.format("5.7.2")),
+            ("s_getreg_b32 reads_base_lo|reads_base_hi", WARNING, _GUIDE_ALONE),
+        )
+    ),
+    Chain("hardware-register", GFX125, (Side(f"{WORK} !xnack_state"), Side("xnack_state")),
+          (Gap(ended_by="s_wait_idle|s_waitcnt"),), Remedy("s_wait_idle"), WARNING, _GUIDE_ALONE,
           from_start=True),
-    Chain("hardware-register", GFX125,
-          (Side("s_setreg_imm32_b32 sets_mode"), Side("s_set_vgpr_msb")), (Gap(_states(1)),),
-          S_NOPS, ERROR, f"the window is dropped (llvm-project#184904); {_GUIDE}"),
+    *(
+        Chain("hardware-register", GFX125, (Side(f"{first} sets_mode"), Side("s_set_vgpr_msb")),
+              (Gap(_states(1)),), S_NOPS, grade, evidence)
+        for first, grade, evidence in (
+            ("s_setreg_imm32_b32", ERROR,
+             f"the window is dropped (llvm-project#184904); {_GUIDE.format('5.7.2')}"),
+            ("s_setreg_b32", WARNING, _GUIDE_ALONE),
+        )
+    ),
     Chain("async-barrier", GFX125, (Side(WORK), _ARRIVE), (Gap(ended_by="vm_vsrc_0"),),
           _wait("vm_vsrc"), WARNING, LLVM_ALONE, from_start=True),
     Chain("async-barrier", GFX125, (_ARRIVE, Side(WORK)), (Gap(ended_by="vm_vsrc_0"),),

@@ -22,6 +22,7 @@ from asmlint.isa.alu import (
     signed,
     subtract,
 )
+from asmlint.isa.targets import CDNA1, CDNA2, RDNA1, RDNA2, VEGA
 
 
 class Result(NamedTuple):
@@ -81,9 +82,9 @@ _SCALAR: list[tuple[str, Function, str, Result | None]] = [
     ("s_mul_hi_u32", multiply_high, _TWO, None),
     ("s_mul_hi_i32", lambda a, b: signed(a) * signed(b) >> 32 & ONES, _TWO, None),
     ("s_min_u32", min, _TWO, Result("scc", alu.comparison("lt", "u32"), _TWO)),
-    ("s_max_u32", max, _TWO, Result("scc", alu.comparison("gt", "u32"), _TWO)),
+    ("s_max_u32", max, _TWO, Result("scc", alu.comparison("ge", "u32"), _TWO)),
     ("s_min_i32", alu.least_signed, _TWO, Result("scc", alu.comparison("lt", "i32"), _TWO)),
-    ("s_max_i32", alu.greatest_signed, _TWO, Result("scc", alu.comparison("gt", "i32"), _TWO)),
+    ("s_max_i32", alu.greatest_signed, _TWO, Result("scc", alu.comparison("ge", "i32"), _TWO)),
     ("s_lshl_b32", alu.shift_left, _TWO, _SCC),
     ("s_lshr_b32", alu.shift_right, _TWO, _SCC),
     ("s_ashr_i32", alu.shift_signed, _TWO, _SCC),
@@ -176,10 +177,10 @@ _VECTOR: list[tuple[str, Function, str]] = [
     ("v_maxmin_u32", lambda a, b, c: min(max(a, b), c), _THREE),
     ("v_minmax_i32", lambda a, b, c: alu.greatest_signed(alu.least_signed(a, b), c), _THREE),
     ("v_maxmin_i32", lambda a, b, c: alu.least_signed(alu.greatest_signed(a, b), c), _THREE),
-    ("v_add_min_u32", lambda a, b, c: min(a + b & ONES, c), _THREE),
-    ("v_add_max_u32", lambda a, b, c: max(a + b & ONES, c), _THREE),
-    ("v_add_min_i32", lambda a, b, c: alu.least_signed(a + b & ONES, c), _THREE),
-    ("v_add_max_i32", lambda a, b, c: alu.greatest_signed(a + b & ONES, c), _THREE),
+    ("v_add_min_u32", lambda a, b, c: min(a + b, c), _THREE),
+    ("v_add_max_u32", lambda a, b, c: max(min(a + b, ONES), c), _THREE),
+    ("v_add_min_i32", lambda a, b, c: alu.least_signed(alu.add_saturating(a, b), c), _THREE),
+    ("v_add_max_i32", lambda a, b, c: alu.greatest_signed(alu.add_saturating(a, b), c), _THREE),
     ("v_bitop2_b32", lambda a, b, table: alu.truth_table(a, b, 0, table), "src0 src1 bitop3"),
     ("v_cvt_u32_u16", alu.extract(0, 16), _ONE),
     ("v_cvt_i32_i16", lambda a: signed(a, 16) & ONES, _ONE),
@@ -301,6 +302,19 @@ for _name in alu.RELATIONS:
 RESULTS["v_mad_nc_u64_u32"] = RESULTS["v_mad_u64_u32"]
 RESULTS["v_mad_nc_i64_i32"] = RESULTS["v_mad_i64_i32"]
 RESULTS["s_set_gpr_idx_on"] = RESULTS["s_set_gpr_idx_idx"] = [Result("m0", lambda a: a & 255, _ONE)]
+
+# With equal inputs, `s_max` sets SCC by the guides from CDNA3 and RDNA3.5 on, and clears it by the
+# earlier ones. RDNA3 is taken to be like RDNA3.5.
+_EARLY_TARGETS = frozenset(VEGA + CDNA1 + CDNA2 + RDNA1 + RDNA2)
+_EARLY_RESULTS = {
+    f"s_max_{kind}": [RESULTS[f"s_max_{kind}"][0], Result("scc", alu.comparison("gt", kind), _TWO)]
+    for kind in ("u32", "i32")
+}
+
+
+def results_on(target: str, opcode: str) -> list[Result]:
+    """Return what an opcode of `RESULTS` computes on a target."""
+    return (_EARLY_RESULTS.get(opcode) if target in _EARLY_TARGETS else None) or RESULTS[opcode]
 
 
 def _function_of(opcode: str) -> Function:

@@ -9,6 +9,7 @@ reads_sgpr, reads_vcc, writes_exec, writes_scalar
 writes_mask               has a carry-out or the result of a compare
 reads_base_lo, _hi        reads that half of the scratch base
 gets_status, sets_mode, sets_mode_bit_0, deallocates, permlane
+xnack_state               reads or writes gfx1250's XNACK_STATE_PRIV or XNACK_MASK
 long_encoding             an image instruction of 16 bytes or more: over five scattered addresses
 offset_2_or_4             has one of these bits in its offset
 takes_f16, _fp8, _iu8     a WMMA with such factors
@@ -29,6 +30,7 @@ from asmlint.syntax.values import Call, Name, Register
 
 _STATUS = {HWREG_IDS[name] for name in ("STATUS", "STATE_PRIV", "EXCP_FLAG_PRIV", "EXCP_FLAG_USER")}
 _BASES = {HWREG_IDS["FLAT_SCR_LO"]: "reads_base_lo", HWREG_IDS["FLAT_SCR_HI"]: "reads_base_hi"}
+_XNACK = {HWREG_IDS["XNACK_STATE_PRIV"], HWREG_IDS["XNACK_MASK"], 34}  # the mask is 34 on gfx1250
 _DEALLOCATE = 3, Call("sendmsg", (Name("MSG_DEALLOC_VGPRS"),)), Call("sendmsg", (3,))
 _FACTOR_TYPES = {
     "takes_f16": r"_b?f16$",
@@ -86,9 +88,11 @@ def _special_tags(op: Op) -> Iterator[str]:
     if opcode == "s_getreg_b32":
         register = hardware_field(items[1].value, 1).register
         yield "gets_status" if register in _STATUS else _BASES.get(register, opcode)
+        yield from ["xnack_state"] * (register in _XNACK)
     elif opcode.startswith("s_setreg"):
         field = hardware_field(items[0].value, 0)
         yield from ["sets_mode"] * (field.register == HWREG_IDS["MODE"])
+        yield from ["xnack_state"] * (field.register in _XNACK)
         if field == HardwareField(HWREG_IDS["MODE"], 0, 1):
             yield "sets_mode_bit_0"
     elif "salu" in tags and (op.operands.keys() <= {"simm16"} or opcode.startswith("s_wait")):

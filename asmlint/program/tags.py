@@ -10,6 +10,7 @@ to_pos, to_param  an export of a position or a parameter
 wide_store        a store or atomic with more than 64 bits of data
 sgpr_offset       a buffer instruction whose soffset is a register
 partial_write     writes a part of a VGPR other than the lowest
+lowest_part       SDWA that writes only the lowest byte or word, which LLVM takes for one too
 packed_result     a VOP3P instruction with `op_sel_hi[0]` set, which LLVM takes for a partial write
 keeps_dst         reads its destination, to leave the rest of it as it was
 keeps_half        leaves the rest as it was too, but without counting as a read in LLVM
@@ -30,6 +31,7 @@ from asmlint.syntax.values import Name, Register, Value
 _VMEM = frozenset(("mubuf", "mtbuf", "mimg", "flat", "global", "scratch"))
 _INVALIDATES = ("buffer_inv", "buffer_wbinvl1", "buffer_gl0_inv", "buffer_gl1_inv")
 _READ_ONLY = frozenset(("vccz", "execz", "lds_direct"))
+_LOWEST_PARTS = Name("BYTE_0"), Name("WORD_0")
 
 # Conversions that choose a byte with op_sel[2] as well as op_sel[3], and those that always
 # write a part. Measured with LLVM 22.
@@ -85,8 +87,8 @@ def operand_tags(
 
 def _result_tags(form: Form, modifiers: Mapping[str, Value]) -> Iterator[str]:
     if "sdwa" in form.traits:
-        if modifiers.get("dst_sel", Name("DWORD")) != Name("DWORD"):
-            yield "partial_write"
+        if (part := modifiers.get("dst_sel", Name("DWORD"))) != Name("DWORD"):
+            yield "lowest_part" if part in _LOWEST_PARTS else "partial_write"
             if modifiers.get("dst_unused", Name("UNUSED_PRESERVE")) == Name("UNUSED_PRESERVE"):
                 yield "keeps_dst"
     elif "vop3p" in form.traits:

@@ -120,20 +120,21 @@ RULES: tuple[Rule, ...] = (
           v_mul_f32 v2, v1, v0
         """,
         when_to_ignore="Only if the two instructions never run one after the other, as across a "
-        "branch that is never taken. This has given wrong results on gfx950. The warning on gfx11, "
-        "once tested on hardware: some tuned kernels leave that wait out.",
+        "branch that is never taken. This has given wrong results on gfx950. The warning on gfx11 "
+        "and gfx1250, once tested on hardware: some tuned kernels leave that wait out.",
     ),
     Rule(
         "hazard/partial-write",
         "A register is used right after a write to a part of it",
         "From gfx942 on, a result that SDWA, op_sel or a conversion moves into an upper part of "
-        "its register is not forwarded. With --pedantic, packed math counts too, as in LLVM.",
+        "its register is not forwarded. With --pedantic, packed math and SDWA into BYTE_0 or "
+        "WORD_0 count too, as in LLVM.",
         """
           v_add_f16_sdwa v2, v0, v1 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE
         + s_nop 0
           v_mov_b32 v3, v2
         """,
-        when_to_ignore="A warning about overwriting the whole register, or about packed math, "
+        when_to_ignore="A warning about overwriting the whole register, or a pedantic one, "
         "since only LLVM pads those. An error only if the path cannot run.",
     ),
     Rule(
@@ -234,8 +235,9 @@ RULES: tuple[Rule, ...] = (
         "A hardware register is read or written too soon",
         "On gfx9, a write of any of its bits takes two wait states to settle. On gfx10, "
         "s_denorm_mode must keep three from a floating-point atomic. On gfx1250, LLVM puts two "
-        "v_nop before a write of MODE's lowest bit, and drains the ALUs before a read of STATUS, "
-        "STATE_PRIV or the exception flags. An s_set_vgpr_msb just after a write of MODE is lost.",
+        "v_nop before a write of MODE's lowest bit. The ALUs must be idle before a read of STATUS, "
+        "STATE_PRIV, the scratch base or the exception flags, and the whole wave before any use of "
+        "the XNACK registers. An s_set_vgpr_msb just after a write of MODE is lost.",
         """
           s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 0
         + s_nop 1
@@ -263,8 +265,9 @@ RULES: tuple[Rule, ...] = (
         "hazard/wmma-result",
         "A WMMA's result is used before it is ready",
         "A WMMA does not stall for the one before it when that one's result is its A, B or index. "
-        "On gfx1250 other VALU instructions do not stall for it either, so 2 to 9 unrelated ones "
-        "or v_nop must lie between. s_nop does not count. Accumulating on a result needs nothing.",
+        "On gfx1250 other VALU instructions do not stall for it either, so 1 to 9 unrelated ones "
+        "or v_nop must lie between. s_nop does not count. Accumulating on a result needs nothing. "
+        "gfx1251 needs 8 to 17.",
         """
           v_wmma_f16_16x16x16_f16 v[16:23], v[0:7], v[8:15], 0
         + v_nop
@@ -272,7 +275,8 @@ RULES: tuple[Rule, ...] = (
         """,
         "target=gfx1100",
         when_to_ignore="The pedantic finding for a VALU instruction on gfx120x, which only "
-        "rocRoller pads. An error only if the path cannot run.",
+        "rocRoller pads, and the longer distances of gfx1250's stepping A0 if you have a later "
+        "one. An error only if the path cannot run.",
     ),
     Rule(
         "hazard/source-overwrite",
@@ -286,7 +290,8 @@ RULES: tuple[Rule, ...] = (
         """,
         "target=gfx1250",
         when_to_ignore="If the write leaves the source as it was. The pedantic finding for a "
-        "WMMA's C rests on rocRoller alone.",
+        "WMMA's C rests on rocRoller alone, and tuned kernels ignore the warning for a "
+        "transcendental instruction.",
     ),
     Rule(
         "hazard/sgpr-rewrite",
@@ -361,7 +366,8 @@ RULES: tuple[Rule, ...] = (
         "hazard/lds-branch",
         "Only a branch parts an LDS access from a vector memory access",
         "On gfx101x the two, in either order, need `s_waitcnt_vscnt null, 0` between them. It is "
-        "needed after a load too, and whatever their registers.",
+        "needed after a load too, and whatever their registers. LLVM counts a load into LDS as "
+        "LDS, and a flat access as vector memory; those are warnings.",
         """
           global_store_dword v0, v1, s[0:1]
           s_cbranch_scc1 done

@@ -14,7 +14,15 @@ from asmlint.isa.alu import ONES
 from asmlint.isa.constants import float_bits, is_inline
 from asmlint.isa.lane_moves import BY_ADDRESS, PERMUTES
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, SCRATCH_INDEX, VCC_LO, members
-from asmlint.isa.results import BYTE_LOADS, KEEPS_HALF, PLAIN_TABLES, RESULTS, WRITES_HALF, Result
+from asmlint.isa.results import (
+    BYTE_LOADS,
+    KEEPS_HALF,
+    PLAIN_TABLES,
+    RESULTS,
+    WRITES_HALF,
+    Result,
+    results_on,
+)
 from asmlint.program.code import Code
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Deferred, Name, Register
@@ -157,7 +165,7 @@ class Lowerer:
         if opcode == "v_bitop2_b32":
             opcode = PLAIN_TABLES.get(op.number("bitop3") or 0, opcode)
         if opcode in RESULTS and _UNMODELLED_MODIFIERS.isdisjoint(op.modifiers):
-            self._arithmetic(op, RESULTS[opcode])
+            self._arithmetic(op, results_on(self._processor.name, opcode))
         elif opcode in PERMUTES:
             function, names = PERMUTES[opcode]
             self._permute(op, "src0", self._emit(None, function, (LANE, *map(cell, names.split()))))
