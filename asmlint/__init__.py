@@ -9,6 +9,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -16,17 +17,19 @@ from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from asmlint.host import SystemHost, read_include
+from asmlint import binaries
+from asmlint.host import SystemHost, encode, read_include
 from asmlint.isa.targets import Target, parse_target
 from asmlint.rules import registry
 from asmlint.rules.checker import Examined, Expanded, Settings, examine_text, expand_text
-from asmlint.rules.findings import Edit, Finding, Fix, Related, Severity, Span
+from asmlint.rules.findings import BinaryPlace, Edit, Finding, Fix, Related, Severity, Span
 from asmlint.rules.fixing import Choice, FixResult, apply_edits, fix_text
 from asmlint.rules.rule import Rule
 from asmlint.syntax.settings import parse_defines, parse_wave_size, parse_workgroup_size
 from asmlint.syntax.unit import Assumptions, WorkgroupSize
 
 if TYPE_CHECKING:
+    from asmlint.output.report_data import Report
     from asmlint.schedule.errors import ScheduleError
 else:
 
@@ -42,6 +45,7 @@ else:
 __version__ = "0.1.0"
 __all__ = [
     "RULES",
+    "BinaryPlace",
     "Edit",
     "Examined",
     "Expanded",
@@ -84,6 +88,12 @@ def _size(size: int | str | Sequence[int] | None) -> WorkgroupSize | None:
     )
 
 
+def _built(text: str) -> io.BytesIO | None:
+    """Return the bytes of a built file that was read as text."""
+    head = text[: binaries.HEAD_BYTES].encode("utf-8", "replace")
+    return io.BytesIO(encode(text)) if binaries.is_built(head) else None
+
+
 class Linter:
     """Options, validated once, for any number of texts.
 
@@ -93,6 +103,10 @@ class Linter:
     list of targets or of `defines`, each text is checked for every combination. `read_file` gives
     the text of an included file or raises OSError. A value that is not valid raises ValueError, and
     no text ever does.
+
+    A text may be a built file's bytes, decoded as UTF-8 with `surrogateescape`. There `target`
+    picks among the targets inside, and `max_unpacked` is the most bytes that it may unpack to.
+    `kernels` are the names of the only kernels to check, in which `*` stands for any characters.
 
     `settings` is for the front ends in this package, and its contents are not public.
     """
@@ -114,6 +128,8 @@ class Linter:
         default_wave_size: int | None = None,
         defines: _Defines | Sequence[_Defines] = MappingProxyType({}),
         read_file: Callable[[str], str] = read_include,
+        kernels: str | Iterable[str] = (),
+        max_unpacked: int | None = None,
     ) -> None:
         common = Assumptions(
             SystemHost(read_file),
@@ -139,6 +155,8 @@ class Linter:
             pedantic,
             registry.severities_by_code(severities),
             tuple(others),
+            (kernels,) if isinstance(kernels, str) else tuple(kernels),
+            max_unpacked,
         )
 
     @property
@@ -152,6 +170,10 @@ class Linter:
 
     def examine(self, text: str, path: str = "<input>") -> Examined:
         """Return a text's findings, and the share of its LDS accesses that was checked."""
+        if stream := _built(text):
+            from asmlint.binaries.checking import examine_built
+
+            return examine_built(stream, path, self.settings)
         return examine_text(text, path, self.settings)
 
     def fix(
@@ -170,16 +192,28 @@ class Linter:
 
     def expand(self, text: str, path: str = "<input>") -> Expanded:
         """Return a text with no macros, conditionals, includes or symbolic registers."""
+        if stream := _built(text):
+            from asmlint.binaries.whole import expand_built
+
+            return expand_built(stream, path, self.settings)
         return expand_text(text, path, self.settings.assumptions)
 
     def report(self, text: str, path: str = "<input>") -> dict[str, Any]:
         """Return a text's estimated cycles and LDS costs, as in `asmlint report`'s JSON."""
         import json
 
+        report: dict[str, Any] = json.loads(self.estimate(text, path).as_json())
+        return report
+
+    def estimate(self, text: str, path: str) -> Report:
+        """Return the report for the front ends in this package. Its contents are not public."""
+        if stream := _built(text):
+            from asmlint.binaries.whole import report_built
+
+            return report_built(stream, path, self.settings)
         from asmlint.output.report import report_of
 
-        report: dict[str, Any] = json.loads(report_of(text, path, self.settings).as_json())
-        return report
+        return report_of(text, path, self.settings)
 
     def reschedule(
         self,

@@ -9,7 +9,7 @@ from snippets import expect, expect_fix, findings, llvm_mc
 
 import asmlint
 from asmlint import host
-from asmlint.host.llvm import disassemble
+from asmlint.host.disassembler import disassemble
 
 GEMM = (Path(__file__).parents[1] / "examples" / "gemm.s").read_text()
 
@@ -104,8 +104,8 @@ def test_a_table_after_the_end_is_not_taken_for_code(llvm):
     expect(f"s_endpgm\ntable: .long {RCP}, {MOV}, 0xffffffff")
 
 
-def test_without_llvm_machine_code_is_a_warning_that_says_what_to_install(no_programs):
-    elf = "\x7fELF" + "\0" * 14 + host.decode(b"\xe0") + "\0" * 64
+def test_without_llvm_machine_code_is_a_warning_that_says_what_to_install(llvm, no_programs):
+    elf = host.decode(llvm_mc("s_endpgm", "gfx942", "-filetype=obj", "-o", "-").stdout)
     for text in (f"s_nop 0\ns_nop 0\n.long {RCP}\ns_endpgm", elf):
         (found,) = findings(text, select="hazard")
         assert (found.family, found.severity) == ("coverage", "warning")

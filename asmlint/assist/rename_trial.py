@@ -53,8 +53,8 @@ class _EditedHost:
     def disassemble(self, processor: Processor, code: bytes) -> list[Decoded]:
         return []
 
-    def list_object(self, contents: str) -> str:
-        return self._host.list_object(contents)
+    def demangle(self, symbols: Sequence[str]) -> dict[str, str]:
+        return self._host.demangle(symbols)
 
 
 def first_change(

@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import asmlint
-from asmlint.cli.files import STDIN
+from asmlint.cli.files import STDIN, is_kernel_file
 from asmlint.config.layers import RUN_KEYS, Layer
 from asmlint.output.formats import FORMATS
 from asmlint.rules.findings import SEVERITIES
-from asmlint.syntax.languages import SUFFIXES
 
 _EXIT_STATUS = (
     "Exit status: 0 if nothing above a hint is left, 1 for errors or warnings, "
@@ -34,6 +33,12 @@ def _shard(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def _size(text: str) -> int:
+    if not (found := re.fullmatch(r"(?i)([1-9][0-9]{0,17})(?:([KMGT])(?:i?B)?)?", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 500M or 8G")
+    return int(found[1]) << 10 * " KMGT".index((found[2] or " ").upper())
+
+
 def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
@@ -45,14 +50,21 @@ def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--wave-size", metavar="32|64", help="from gfx10 on; 32 unless the file says otherwise")
     add("-I", dest="include_dirs", action="append", metavar="DIR", help="look here for includes")
     add("-D", dest="defines", action="append", metavar="NAME=VALUE", help="define a symbol")
+    add("--max-unpacked", type=_size, metavar="SIZE", help="of one built file, such as 8G")
     add("--config", metavar="FILE", help="use this configuration in place of the nearest")
     add("--isolated", action="store_true", help="use no configuration file")
     add("--stdin-filename", default="<stdin>", metavar="NAME", help="the name of standard input")
 
 
+def _add_kernel_flag(parser: argparse.ArgumentParser) -> None:
+    meaning = "only kernels of this name, in which * stands for any characters"
+    parser.add_argument("--kernel", dest="kernels", action="append", metavar="NAME", help=meaning)
+
+
 def _add_check_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="a file, a folder, or - for stdin")
     _add_reading_flags(parser)
+    _add_kernel_flag(parser)
     add = parser.add_argument_group("what to report").add_argument
     for flag, meaning in (("select", "only"), ("extend-select", "also"), ("ignore", "not")):
         text = f"{meaning} these codes or families"
@@ -69,7 +81,7 @@ def _add_check_flags(parser: argparse.ArgumentParser) -> None:
     add("--force-exclude", action="store_true", help="apply `exclude` to named files too")
     add("--no-gitignore", dest="gitignore", action="store_false", help="also what git ignores")
     add("--shard", type=_shard, default=(1, 1), metavar="K/N", help="the K-th of every N files")
-    add("--jobs", "-j", type=_jobs, metavar="N", help="files at once (default: one for each core)")
+    add("--jobs", "-j", type=_jobs, metavar="N", help="processes (default: one for each core)")
     add = parser.add_argument_group("output").add_argument
     add("--output-format", choices=FORMATS, default="full")
     add("--output-file", "-o", metavar="FILE", help="write the findings here")
@@ -80,6 +92,7 @@ def _add_check_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_report_flags(parser: argparse.ArgumentParser) -> None:
+    _add_kernel_flag(parser)
     parser.add_argument("--output-format", choices=("text", "json", "html"), default="text")
     parser.add_argument("--output-file", "-o", metavar="FILE", help="write the report here")
 
@@ -100,7 +113,8 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="asmlint",
         description="Find and repair hazards, missing waits, missing barriers and bank conflicts "
-        "in AMDGPU assembly. `asmlint PATH...` is short for `asmlint check PATH...`.",
+        "in AMDGPU assembly, code objects, libraries and wheels. `asmlint PATH...` "
+        "is short for `asmlint check PATH...`.",
         epilog=_EXIT_STATUS,
     )
     parser.add_argument("--version", action="version", version=f"asmlint {asmlint.__version__}")
@@ -110,15 +124,14 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     )
     _add_check_flags(check)
     for name, purpose, add_flags in (
-        ("expand", "print a file as plain assembly", None),
+        ("expand", "print a file as plain assembly", _add_kernel_flag),
         ("report", "estimate cycles and LDS costs", _add_report_flags),
         ("schedule", "merge or reorder instructions", _add_schedule_flags),
     ):
         single = commands.add_parser(name, help=purpose, allow_abbrev=False)
         single.add_argument("path", metavar="FILE", help="a file, or - for standard input")
         _add_reading_flags(single)
-        if add_flags:
-            add_flags(single)
+        add_flags(single)
     rule = commands.add_parser("rule", help="explain a rule, or list them")
     rule.add_argument("code", nargs="?", metavar="CODE")
     server = commands.add_parser("server", help="run the language server")
@@ -136,12 +149,14 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 
 def _settle_check_flags(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
     given = arguments.write_baseline
-    if given and (given == STDIN or os.path.isdir(given) or given.lower().endswith(SUFFIXES)):
+    if given and (given == STDIN or os.path.isdir(given) or is_kernel_file(given)):
         arguments.paths, arguments.write_baseline = [given, *arguments.paths], ""
     if not arguments.paths:
         parser.error("give a file, a folder, or - for standard input")
     if given is not None and arguments.diff:
         parser.error("--diff writes nothing, so it cannot go with --write-baseline")
+    if given is not None and arguments.kernels:
+        parser.error("--write-baseline records whole files, so it cannot go with --kernel")
     if arguments.statistics and arguments.output_format not in ("full", "concise", "json"):
         parser.error(f"--statistics has no {arguments.output_format} format")
 
@@ -149,6 +164,7 @@ def _settle_check_flags(parser: argparse.ArgumentParser, arguments: argparse.Nam
 def _layer(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> Layer:
     """Return the options that the flags set."""
     names = "target workgroup_size wave_size include_dirs select extend_select ignore pedantic"
+    names += " kernels max_unpacked"
     layer: dict[str, Any]
     layer = {name: getattr(arguments, name, None) for name in (*names.split(), *RUN_KEYS)}
     pairs = (define.partition("=") for define in arguments.defines or ())

@@ -5,24 +5,27 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from asmlint import host
+from asmlint import binaries, host
 from asmlint.cli import files
 from asmlint.cli.baselines import DEFAULT_NAME, Baseline
 from asmlint.cli.discovery import discover
 from asmlint.cli.jobs import Job, Mode, Outcome
 from asmlint.cli.options import Options
-from asmlint.cli.summary import summary
+from asmlint.cli.summary import passed_over, summary
 from asmlint.cli.terminal import TROUBLE, Progress, complain, wants_colour
 from asmlint.cli.workers import outcomes, usable_cores
 from asmlint.config.files import ConfigError
 from asmlint.output import statistics
 from asmlint.output.formats import FORMATS, Failure
 from asmlint.rules.rule import counted
-from asmlint.syntax.languages import SUFFIXES
+
+if TYPE_CHECKING:
+    from asmlint.cli.built import BuiltRun, PartJob
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -55,7 +58,9 @@ class _Run:
         )
         shard, shards = arguments.shard
         self.paths, self.failures = found.paths[shard - 1 :: shards], found.failures
-        self.totals = Counter(excluded=found.excluded)
+        self._found, self.totals = found, Counter(excluded=found.excluded, twins=found.twins)
+        self._built = {path for path in self.paths if binaries.is_built(files.head(path))}
+        self._open: deque[BuiltRun] = deque()  # built files whose last part is still to come
         self._baselines: dict[str, Baseline] = {}
         self._baseline_of = {path: self._baseline(path) for path in self.paths}
         self._recorded: list[str] = []
@@ -72,14 +77,53 @@ class _Run:
     def guard(self, output: str) -> None:
         """Refuse to write the report over a kernel or a baseline."""
         inputs = map(os.path.realpath, (*self.paths, *self._baselines))
-        if os.path.realpath(output) in inputs or output.lower().endswith(SUFFIXES):
+        if os.path.realpath(output) in inputs or files.is_kernel_file(output):
             raise ConfigError(f"--output-file {output} would overwrite a kernel or a baseline")
 
     def _job(self, path: str, mode: Mode) -> Job:
         options, baseline = self._options, self._baseline_of[path]
         name, fail_on = options.name(path), options.of(path).get("fail_on", "warning")
         accepted = baseline.entries(name) if baseline and not self.recording else ()
-        return Job(path, name, options.linter(path), fail_on, accepted, mode)
+        if path in self._found.linked:
+            self.totals["linked"] += mode.fix or mode.diff
+            mode = mode._replace(fix=False, diff=False)
+        named = path in self._found.named
+        return Job(path, name, options.linter(path), fail_on, accepted, mode, named)
+
+    def _jobs(self, mode: Mode) -> Iterator[Job | PartJob]:
+        for path in self.paths:
+            if path in self._built:
+                from asmlint.cli.built import BuiltRun
+
+                self._open.append(built := BuiltRun(self._job(path, mode)))
+                yield from built.jobs()
+            else:
+                yield self._job(path, mode)
+
+    def _outcomes(self, mode: Mode, progress: Progress) -> Generator[tuple[Job, Outcome]]:
+        """Yield what each file gives. A built file gives something for each of its bundles."""
+        processes = self._arguments.jobs or usable_cores()
+        if files.STDIN in self.paths:
+            processes = 1
+        elif not self._built:
+            processes = min(processes, len(self.paths))
+        kernels = 0
+        try:
+            with closing(outcomes(self._jobs(mode), processes)) as results:
+                for job, result in results:
+                    if isinstance(job, Job):
+                        yield job, _repaired(job, result)
+                        continue
+                    built = self._open[0]
+                    yield from ((built.job, one) for one in built.take(job, result))
+                    if job.part:
+                        kernels += result.part.counts["kernels"] if result.part else 0
+                        progress.show(job.done, kernels)
+                    else:
+                        self._open.popleft()
+        finally:
+            for built in self._open:
+                built.close()
 
     def check(self, report: TextIO) -> None:
         """Run the jobs, and write the report and the summary."""
@@ -94,6 +138,8 @@ class _Run:
             complain(failure.message)
         report.write(self._format.opening() if listing else "")
         tally, started = self._print_each(report, mode)
+        if not self.totals["files"] and (reasons := passed_over(self.totals)):
+            self._fail(f"nothing was checked: there are only {' and '.join(reasons)}", "")
         saved = self._save_baselines()
         if arguments.statistics:
             report.write(tally.as_text() if self._format.for_people else tally.as_json())
@@ -102,17 +148,15 @@ class _Run:
         report.flush()
         wanted = self._format.for_people or arguments.output_file or self.recording
         if wanted and (self.totals["files"] or not self.failures):
-            print(summary(self.totals, mode), *saved, sep="\n", file=sys.stderr)
+            print(
+                summary(self.totals, mode, self._found.left_out), *saved, sep="\n", file=sys.stderr
+            )
 
     def _print_each(self, report: TextIO, mode: Mode) -> tuple[statistics.Tally, bool]:
-        processes = min(self._arguments.jobs or usable_cores(), len(self.paths))
-        jobs = (self._job(path, mode) for path in self.paths)
         tally, started, progress = statistics.Tally(), False, Progress(len(self.paths))
         with ExitStack() as stack:
             stack.callback(progress.clear)
-            results = outcomes(jobs, 1 if files.STDIN in self.paths else processes)
-            for job, result in stack.enter_context(closing(results)):
-                outcome = _repaired(job, result)
+            for job, outcome in stack.enter_context(closing(self._outcomes(mode, progress))):
                 self.totals += outcome.counts
                 tally.add(outcome.tally)
                 if outcome.contents or outcome.report or outcome.error:
@@ -124,8 +168,9 @@ class _Run:
                     report.write(self._format.separator * started + outcome.report)
                     report.flush()
                     started = True
-                self._note(job, outcome)
-                progress.advance()
+                if not outcome.partial:
+                    self._note(job, outcome)
+                    progress.advance()
         return tally, started
 
     def _note(self, job: Job, outcome: Outcome) -> None:

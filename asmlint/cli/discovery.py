@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from asmlint import binaries
+from asmlint.cli import files, gitignore
 from asmlint.cli.files import STDIN
-from asmlint.config.patterns import Patterns
 from asmlint.output.formats import Failure
 from asmlint.syntax.languages import SUFFIXES
+
+_OF_VERSION_CONTROL = (".git", ".hg", ".svn")
+_KERNEL_SUFFIXES = (*SUFFIXES, *binaries.CODE_OBJECT_SUFFIXES)
 
 
 @dataclass
@@ -19,76 +22,111 @@ class Found:
     """The files to check, each once and in order, and what went wrong in finding them."""
 
     paths: list[str] = field(default_factory=list)
+    named: set[str] = field(default_factory=set)  # those that were not found in a folder
+    linked: set[str] = field(default_factory=set)  # reached by a link that leaves the folder
     failures: list[Failure] = field(default_factory=list)
     excluded: int = 0
+    twins: int = 0  # code objects that Triton's cache also has as assembly
+    left_out: list[str] = field(default_factory=list)  # hidden or ignored, and with built files
 
 
 def discover(
-    names: Iterable[str], excludes: Callable[[str], bool], force_exclude: bool, gitignore: bool
+    names: Iterable[str], excludes: Callable[[str], bool], force_exclude: bool, use_gitignore: bool
 ) -> Found:
     """Search the folders. A file that is named is checked whatever is excluded, unless forced."""
     found, paths = Found(), dict[str, str]()
     for name in names:
         is_folder = name != STDIN and os.path.isdir(name)
-        errors: list[OSError] = []
-        inside = list(_files_in(name, gitignore, errors)) if is_folder else [name]
-        found.failures += (
-            Failure(f"cannot read {error.filename}: {error.strerror}", error.filename)
-            for error in errors
+        failures = len(found.failures)
+        inside = (
+            list(_Search(name, use_gitignore, excludes, found).files()) if is_folder else [name]
         )
-        if not (inside or errors):
-            unless = ", unless .gitignore hides it" * gitignore
-            message = f"there is no {', '.join(SUFFIXES)} file in {name}{unless}"
+        if not inside and len(found.failures) == failures:
+            unless = ", unless .gitignore hides it" * use_gitignore
+            message = (
+                f"there is no {', '.join(SUFFIXES)} file in {name}{unless}, and no built file; "
+                "HIP and Triton are checked once they are compiled"
+            )
             found.failures.append(Failure(message, name))
         for path in inside:
             if (is_folder or force_exclude) and excludes(path):
                 found.excluded += 1
             else:
-                paths.setdefault(os.path.realpath(path), path)
+                first = paths.setdefault(os.path.realpath(path), path)
+                found.named.update(() if is_folder else (first,))
     found.paths = list(paths.values())
+    found.linked -= found.named
     return found
 
 
-def _files_in(top: str, gitignore: bool, errors: list[OSError]) -> Iterator[str]:
-    """Yield the assembly files below a folder, in order, leaving out hidden folders."""
-    inherited = {top: _rules_above(top) if gitignore else []}
-    for parent, folders, names in os.walk(top, onerror=errors.append):
-        rules = inherited.pop(parent)
-        if gitignore and ".gitignore" in names:
-            rules = [*_rules_in(parent), *rules]
-        inner = {name: os.path.join(parent, name) for name in sorted(folders) if name[0] != "."}
-        folders[:] = (name for name, path in inner.items() if not _is_ignored(rules, path, True))
-        inherited |= {inner[name]: rules for name in folders}
-        for name in sorted(names):
-            path = os.path.normpath(os.path.join(parent, name))
-            if name.lower().endswith(SUFFIXES) and os.path.isfile(path):
-                yield from () if _is_ignored(rules, path) else (path,)
+class _Search:
+    """The search of one folder. It follows symbolic links, and enters each folder once."""
+
+    def __init__(
+        self, top: str, use_gitignore: bool, excludes: Callable[[str], bool], found: Found
+    ) -> None:
+        self._top, self._use_gitignore, self._excludes = top, use_gitignore, excludes
+        self._found, self._real_top = found, os.path.realpath(top)
+
+    def files(self) -> Iterator[str]:
+        """Yield the assembly and the built files, in order, leaving out hidden folders."""
+        inherited = {self._top: gitignore.rules_above(self._top) if self._use_gitignore else []}
+        entered = {self._real_top}
+        for parent, folders, names in os.walk(self._top, onerror=self._fail, followlinks=True):
+            rules = inherited.pop(parent)
+            if self._use_gitignore and ".gitignore" in names:
+                rules = [*gitignore.rules_in(parent), *rules]
+            inner = {name: os.path.join(parent, name) for name in sorted(folders)}
+            folders.clear()
+            for name, path in inner.items():
+                if name[0] == "." or gitignore.is_ignored(rules, path, True):
+                    self._leave_out(path, name not in _OF_VERSION_CONTROL and _has_built(path))
+                elif (real := os.path.realpath(path)) not in entered and self._may_enter(
+                    path, real
+                ):
+                    entered.add(real)
+                    folders.append(name)
+                    inherited[path] = rules
+            outside = not Path(os.path.realpath(parent)).is_relative_to(self._real_top)
+            for name in sorted(names):
+                path = os.path.normpath(os.path.join(parent, name))
+                if gitignore.is_ignored(rules, path):
+                    self._leave_out(path, _is_built(path))
+                elif self._is_wanted(path):
+                    self._found.linked.update((path,) * outside)
+                    yield path
+
+    def _may_enter(self, path: str, real: str) -> bool:
+        """A link to a folder above would bring in all its neighbours."""
+        return not (os.path.islink(path) and Path(self._real_top).is_relative_to(real))
+
+    def _is_wanted(self, path: str) -> bool:
+        stem, suffix = os.path.splitext(path)
+        if suffix == ".hsaco" and os.path.isfile(f"{stem}.amdgcn"):
+            self._found.twins += 1
+            return False
+        if path.lower().endswith(_KERNEL_SUFFIXES):
+            return os.path.isfile(path) or not os.path.exists(path)  # a dangling link is reported
+        if not os.access(path, os.R_OK):
+            return binaries.has_built_suffix(path)
+        return _is_built(path)
+
+    def _leave_out(self, path: str, has_built: bool) -> None:
+        if has_built and not self._excludes(path):
+            self._found.left_out.append(os.path.normpath(path))
+
+    def _fail(self, error: OSError) -> None:
+        message = f"cannot read {error.filename}: {error.strerror}"
+        self._found.failures.append(Failure(message, error.filename))
 
 
-def _rules_above(folder: str) -> list[Patterns]:
-    """Return those up to the top of the repository, unless they ignore this very folder."""
-    rules: list[Patterns] = []
-    start = Path(os.path.abspath(folder))
-    for parent in (start, *start.parents):
-        rules += _rules_in(str(parent)) if parent != start else ()
-        if os.path.exists(parent / ".git"):
-            return [] if _is_ignored(rules, folder, True) else rules
-    return []
+def _is_built(path: str) -> bool:
+    """Documents and Java archives are zip files too, so of those only a wheel counts."""
+    head = files.head(path)
+    return binaries.is_built(head) and (path.lower().endswith(".whl") or head[:4] != binaries.ZIP)
 
 
-def _rules_in(folder: str) -> list[Patterns]:
-    valid = []
-    with suppress(OSError):
-        for line in (
-            Path(folder, ".gitignore").read_text("utf-8-sig", "surrogateescape").split("\n")
-        ):
-            with suppress(ValueError):  # git skips such a line too
-                Patterns(folder, [line])
-                valid.append(line)
-    return [Patterns(folder, valid)] if valid else []
-
-
-def _is_ignored(rules: list[Patterns], path: str, is_folder: bool = False) -> bool:
-    """The nearest `.gitignore` that has a word on a path decides."""
-    verdicts = (patterns.match(path, is_folder) for patterns in rules)
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+def _has_built(folder: str) -> bool:
+    """Only names are looked at first, because such a folder may be huge."""
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return any(binaries.has_built_suffix(path) and _is_built(path) for path in paths)

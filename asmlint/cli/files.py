@@ -8,7 +8,9 @@ import stat
 import sys
 from pathlib import Path
 
+from asmlint.binaries import HEAD_BYTES, is_built
 from asmlint.host import decode, encode
+from asmlint.syntax.languages import SUFFIXES
 
 STDIN = "-"
 
@@ -16,6 +18,22 @@ STDIN = "-"
 def read(path: str) -> str:
     """Return the contents of a file that the user has named, or of standard input."""
     return decode(sys.stdin.buffer.read() if path == STDIN else Path(path).read_bytes())
+
+
+def head(path: str) -> bytes:
+    """Return the first bytes of a regular file. A pipe would lose them, so it has none."""
+    try:
+        if path == STDIN or not os.path.isfile(path):
+            return b""
+        with open(path, "rb") as stream:
+            return stream.read(HEAD_BYTES)
+    except OSError:
+        return b""
+
+
+def is_kernel_file(path: str) -> bool:
+    """Say whether a path is that of assembly or of a built file, which no output may replace."""
+    return path.lower().endswith(SUFFIXES) or is_built(head(path))
 
 
 def replace(path: str, text: str, expected: str | None = None, create: bool = False) -> None:

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from asmlint import Finding, FixResult, Linter
+from asmlint import Examined, Finding, FixResult, Linter
 from asmlint.cli import files
 from asmlint.output import baseline, diff, statistics
 from asmlint.output.baseline import Entry
 from asmlint.output.formats import FORMATS, Checked
+from asmlint.rules.coverage_docs import OTHER_LANGUAGE
 from asmlint.rules.findings import SEVERITIES
+from asmlint.rules.reading import whole_file
 from asmlint.rules.registry import ALWAYS_SELECTED
+from asmlint.syntax.languages import SP3, needs_compiling
+
+if TYPE_CHECKING:
+    from asmlint.binaries import checking
 
 
 class Mode(NamedTuple):
@@ -37,6 +43,18 @@ class Job(NamedTuple):
     fail_on: str
     accepted: Sequence[Entry]
     mode: Mode
+    named: bool = True  # it was not found in a folder
+
+    def run(self) -> Outcome:
+        """Check the file. Whatever goes wrong is in the outcome."""
+        try:
+            source = files.read(self.path)
+        except OSError as error:
+            return Outcome(error=f"cannot read {self.name}: {error.strerror}")
+        try:
+            return _check(self, source)
+        except Exception as error:
+            return internal_fault(self.name, error)
 
 
 @dataclass
@@ -50,6 +68,8 @@ class Outcome:
     tally: statistics.Tally = field(default_factory=statistics.Tally)
     entries: list[Entry] = field(default_factory=list)
     repair: Repair | None = None
+    part: checking.Checked | None = None  # of a built file, as it comes from another process
+    partial: bool = False  # more of the same file follows
 
 
 class Repair(NamedTuple):
@@ -60,24 +80,33 @@ class Repair(NamedTuple):
     outcome: Outcome
 
 
-def run_job(job: Job) -> Outcome:
-    """Check a file. Whatever goes wrong is in the outcome."""
-    try:
-        source = files.read(job.path)
-    except OSError as error:
-        return Outcome(error=f"cannot read {job.name}: {error.strerror}")
-    try:
-        return _check(job, source)
-    except Exception as error:
-        return Outcome(
-            error=f"{job.name} was not checked, because of a fault in asmlint itself ({error!r}); "
-            "please report it with the file"
-        )
+def internal_fault(name: str, error: Exception) -> Outcome:
+    """Return the outcome for something that asmlint itself failed on."""
+    return Outcome(
+        error=f"{name} was not checked, because of a fault in asmlint itself ({error!r}); "
+        "please report it with the file"
+    )
+
+
+def _examine(job: Job, source: str) -> Examined:
+    """A file that is named and then skipped must not pass, unless it is for another processor."""
+    code, settings = OTHER_LANGUAGE.code, job.linter.settings
+    severity = settings.severities.get(code, "warning")
+    if reason := needs_compiling(job.path):
+        skipped = whole_file(job.name, code, f"this was not checked: {reason}")
+        return Examined([replace(skipped, severity=severity)] * (code in settings.enabled))
+    examined = job.linter.examine(source, job.name)
+    findings = [
+        replace(one, severity=severity) if job.named and one.message.endswith(SP3) else one
+        for one in examined.findings
+    ]
+    return replace(examined, findings=findings)
 
 
 def _check(job: Job, source: str) -> Outcome:
-    examined, mode = job.linter.examine(source, job.name), job.mode
+    examined, mode = _examine(job, source), job.mode
     counts = Counter(files=1, accesses=examined.lds_accesses, checked=examined.lds_checked)
+    counts.update(kernels=examined.kernels, built=bool(examined.kernels))
     outcome = _outcome(job, source, examined.findings, counts)
     if not (mode.fix or mode.diff):
         return outcome
@@ -106,20 +135,33 @@ def _new_findings(accepted: Sequence[Entry], source: str, found: list[Finding]) 
 
 def _outcome(job: Job, source: str, findings: list[Finding], counts: Counter[str]) -> Outcome:
     new, known, gone = baseline.sort_out(source, findings, job.accepted)
-    outcome = Outcome(counts=counts.copy(), tally=statistics.tally(new))
+    outcome = outcome_of(job, source, new, known)
+    outcome.counts.update(counts, gone=sum(entry.code in job.linter.codes for entry in gone))
+    if job.mode.recording:
+        outcome.entries = baseline.entries_for(source, findings)
+    return outcome
+
+
+def outcome_of(
+    job: Job,
+    source: str,
+    new: list[Finding],
+    known: list[Finding],
+    seen: Counter[object] | None = None,
+) -> Outcome:
+    """Count and format some findings. The `known` ones are those that the baseline accepts."""
+    outcome = Outcome(tally=statistics.tally(new))
     outcome.counts.update(finding.severity for finding in new)
     outcome.counts.update("safe" if f.fix.safe else "unsafe" for f in new if f.fix)
     outcome.counts.update(
         failing=any(f.severity in SEVERITIES[SEVERITIES.index(job.fail_on) :] for f in new),
         known=len(known),
-        gone=sum(entry.code in job.linter.codes for entry in gone),
         unread=any(
             finding.code in ALWAYS_SELECTED and finding.severity != "hint"
-            for finding in (findings if job.mode.recording else known)
+            for finding in (new if job.mode.recording else known)
         ),
     )
-    if job.mode.recording:
-        outcome.entries = baseline.entries_for(source, findings)
     if job.mode.format:
-        outcome.report = FORMATS[job.mode.format].part(Checked(source, new, known, job.mode.colour))
+        checked = Checked(source, new, known, job.mode.colour, seen)
+        outcome.report = FORMATS[job.mode.format].part(checked)
     return outcome

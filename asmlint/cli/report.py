@@ -12,9 +12,8 @@ from asmlint.cli import files
 from asmlint.cli.options import Options
 from asmlint.cli.terminal import TROUBLE, complain
 from asmlint.output import report_html, report_text
-from asmlint.output.report import report_of
 from asmlint.output.report_data import Report
-from asmlint.syntax.languages import SUFFIXES
+from asmlint.syntax.languages import needs_compiling
 
 _FORMATS: dict[str, Callable[[Report], str]] = {
     "text": report_text.render,
@@ -27,12 +26,15 @@ def run(arguments: argparse.Namespace) -> int:
     """Write the report. The status is 1 if lines went unread or no cycles could be estimated."""
     options = Options(arguments)
     name, output = options.name(arguments.path), arguments.output_file
+    if reason := needs_compiling(arguments.path):
+        complain(f"{name} was not estimated: {reason}")
+        return 1
     try:
         text = files.read(arguments.path)
     except OSError as error:
         complain(f"cannot read {name}: {error.strerror}")
         return TROUBLE
-    report = report_of(text, name, options.linter(arguments.path).settings)
+    report = options.linter(arguments.path).estimate(text, name)
     rendered = _FORMATS[arguments.output_format](report).encode("utf-8", "backslashreplace")
     if not output or output == files.STDIN:
         sys.stdout.buffer.write(rendered)
@@ -58,4 +60,4 @@ def _is_source(output: str, inputs: list[str], piped: bool) -> bool:
     if piped:
         with suppress(OSError, ValueError):
             read.append(os.fstat(sys.stdin.fileno()))
-    return output.lower().endswith(SUFFIXES) or any(os.path.samestat(target, s) for s in read)
+    return files.is_kernel_file(output) or any(os.path.samestat(target, s) for s in read)

@@ -3,16 +3,35 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 
 from asmlint.cli.jobs import Mode
+from asmlint.output.text import printable
 from asmlint.rules.rule import counted
 
+PASSED_OVER = "passed over: "  # starts a key of the totals, and the reason follows
+_MOST_NAMES = 3
 
-def summary(totals: Counter[str], mode: Mode) -> str:
+
+def passed_over(totals: Counter[str]) -> list[str]:
+    """Count the built files in folders that had nothing to check, by the reason."""
+    return [
+        f"{counted(count, 'built file')} {key.removeprefix(PASSED_OVER)}"
+        for key, count in totals.items()
+        if key.startswith(PASSED_OVER)
+    ]
+
+
+def summary(totals: Counter[str], mode: Mode, left_out: Sequence[str] = ()) -> str:
     """Say what was found, what can be fixed, and how much was checked."""
     found = [counted(totals[kind], kind) for kind in ("error", "warning", "hint") if totals[kind]]
     nothing = "no new findings" if totals["known"] else "no findings"
-    parts = [f"{counted(totals['files'], 'file')}: {', '.join(found) or nothing}"]
+    checked = [counted(totals["files"], "file")]
+    if totals["built"]:
+        checked.append(counted(totals["kernels"], "kernel"))
+    if totals["functions"]:
+        checked.append(counted(totals["functions"], "function"))
+    parts = [f"{', '.join(checked)}: {', '.join(found) or nothing}"]
     if totals["fixed"]:
         parts[0] += " would be left" if mode.diff else " left"
         parts.append(f"{totals['fixed']} {'would be fixed' if mode.diff else 'fixed'}")
@@ -31,6 +50,17 @@ def summary(totals: Counter[str], mode: Mode) -> str:
         parts.append(f"the baseline accepts {counted(totals['unread'], 'file')} not wholly checked")
     if totals["excluded"]:
         parts.append(f"{totals['excluded']} excluded")
+    parts += passed_over(totals)
+    if totals["twins"]:
+        parts.append(f"{totals['twins']} .hsaco checked as the .amdgcn beside it")
+    if left_out:
+        more = f" and {len(left_out) - _MOST_NAMES} more" * (len(left_out) > _MOST_NAMES)
+        names = printable(", ".join(left_out[:_MOST_NAMES]))
+        parts.append(f"built files left out as hidden or ignored by git: {names}{more}")
+    if totals["linked"]:
+        parts.append(
+            f"{counted(totals['linked'], 'file')} behind a link out of the folder not fixed"
+        )
     if accesses := totals["accesses"]:
         share = 1000 * totals["checked"] // accesses / 10  # rounded down, so 100% means all
         parts.append(

@@ -40,17 +40,22 @@ class Progress:
 
     def __init__(self, total: int) -> None:
         self._total, self._done, self._shown = total, 0, ""
-        self._wanted, self._began = total > 1 and _is_terminal(sys.stderr), time.monotonic()
+        self._wanted, self._began = _is_terminal(sys.stderr), time.monotonic()
 
     def advance(self) -> None:
         """Count one more file."""
         self._done += 1
-        if self._wanted and (spent := time.monotonic() - self._began) >= _QUIET_SECONDS:
-            minutes, seconds = divmod(round(spent / self._done * (self._total - self._done)), 60)
-            bar = "#" * (_WIDTH * self._done // self._total)
-            line = (
-                f"[{bar:<{_WIDTH}}] {self._done}/{self._total} files, {minutes}:{seconds:02} left"
-            )
+        if self._total > 1:
+            self.show()
+
+    def show(self, share: float = 0.0, kernels: int = 0) -> None:
+        """Draw the bar, with so much of the next file done."""
+        spent, done = time.monotonic() - self._began, self._done + share
+        if self._wanted and done and spent >= _QUIET_SECONDS:
+            minutes, seconds = divmod(round(spent / done * (self._total - done)), 60)
+            bar = "#" * int(_WIDTH * done / self._total)
+            counts = f"{self._done}/{self._total} files" + f", {kernels} kernels" * bool(kernels)
+            line = f"[{bar:<{_WIDTH}}] {counts}, {minutes}:{seconds:02} left"
             self._shown = line.ljust(len(self._shown))
             print(f"\r{self._shown}", end="", file=sys.stderr, flush=True)
 

@@ -9,14 +9,26 @@ import signal
 from collections import deque
 from collections.abc import Generator, Iterable
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from asmlint.cli.jobs import Job, Outcome, run_job
+from asmlint.cli.jobs import Outcome
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
 
-_AHEAD = 16  # files for each process that may be under way or waiting for their turn to print
+_AHEAD = 16  # jobs for each process that may be under way or waiting for their turn to print
+
+
+class _Job(Protocol):
+    """A file, or a part of a built file."""
+
+    @property
+    def name(self) -> str: ...
+
+    def run(self) -> Outcome: ...
+
+
+Job = TypeVar("Job", bound=_Job)
 
 
 def usable_cores() -> int:
@@ -65,9 +77,9 @@ def tune_collector() -> None:
     atexit.register(gc.freeze)  # what is left at the end goes with the process
 
 
-def _tidy_and_run(job: Job) -> Outcome:
+def _tidy_and_run(job: _Job) -> Outcome:
     gc.collect(0)
-    return run_job(job)
+    return job.run()
 
 
 def _prepare_worker() -> None:
@@ -83,7 +95,7 @@ class _Pool:
         self._processes = processes
         self._executor: ProcessPoolExecutor | None = None
 
-    def submit(self, job: Job) -> Future[Outcome]:
+    def submit(self, job: _Job) -> Future[Outcome]:
         from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
         if self._executor is None:

@@ -53,11 +53,11 @@ class SystemHost:
         return preprocess(text, folders, defines)
 
     def disassemble(self, processor: Processor, code: bytes) -> list[Decoded]:
-        from asmlint.host.llvm import disassemble
+        from asmlint.host.disassembler import disassemble
 
-        return disassemble(processor.name, processor.wave_size, code)
+        return disassemble(processor, code)
 
-    def list_object(self, contents: str) -> str:
-        from asmlint.host.llvm import list_object
+    def demangle(self, symbols: Sequence[str]) -> dict[str, str]:
+        from asmlint.host.symbols import demangle
 
-        return list_object(encode(contents))
+        return demangle(symbols)

@@ -181,3 +181,19 @@ def parse_target(text: str) -> Target:
 def _exists(name: str) -> bool:
     before_the_table = re.fullmatch(r"gfx[678]\d\d", name)
     return bool(before_the_table) or name in ALIASES or name in instructions.processors()
+
+
+# The generic target whose code each processor can run. From LLVM's AMDGPU usage guide.
+_GENERICS = {
+    name: family[-1]
+    for family in (VEGA, CDNA3, CDNA4, RDNA1, RDNA2, RDNA3, RDNA35, RDNA4, GFX125)
+    for name in family
+    if family[-1].endswith("generic")
+}
+
+
+def runs_code_for(machine: Target, built_for: Target) -> bool:
+    """Say whether code that was built for a target is meant for another."""
+    name = ALIASES.get(machine.name, machine.name)
+    names_agree = built_for.name in (machine.name, name, _GENERICS.get(name))
+    return names_agree and {machine.xnack, built_for.xnack} != {True, False}

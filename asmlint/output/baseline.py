@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import json
+import re
 import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from asmlint.output.identity import identities
+from asmlint.rules.coverage_docs import OTHER_LANGUAGE
 from asmlint.rules.findings import SEVERITIES, Finding
 
 FORMAT, VERSION = "asmlint-baseline", 1
+_NAMES_A_PLACE = re.compile(r"s_(?:c?branch|call|addc?_(?:co_|ci_|nc_)*u(?:32|64))")
 
 
 class Entry(NamedTuple):
@@ -50,6 +53,8 @@ def sort_out(text: str, findings: Sequence[Finding], accepted: Sequence[Entry]) 
         lambda entry: (entry.code, entry.text, entry.other),
         lambda entry: (entry.code, entry.text, entry.context),
     )
+    if any(finding.binary for finding in findings):
+        keys += (lambda entry: (entry.code, *map(_without_addresses, (entry.text, entry.other))),)
     for key in keys:
         offers: dict[object, list[Entry]] = defaultdict(list)
         for entry in sorted(left, key=_gravity):
@@ -64,8 +69,14 @@ def sort_out(text: str, findings: Sequence[Finding], accepted: Sequence[Entry]) 
     return Sorted([findings[number] for number in new], known, left)
 
 
+def _without_addresses(statement: str) -> str:
+    """Leave out what changes in a disassembly when code moves: labels, and distances to them."""
+    return statement.rpartition(" ")[0] if _NAMES_A_PLACE.match(statement) else statement
+
+
 def _gravity(entry: Entry) -> int:
-    return SEVERITIES.index(entry.severity)
+    # Whether a skipped file is a hint or a warning depends only on how it was named.
+    return 0 if entry.code == OTHER_LANGUAGE.code else SEVERITIES.index(entry.severity)
 
 
 def parse(text: str) -> dict[str, list[Entry]]:

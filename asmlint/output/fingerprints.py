@@ -5,10 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from asmlint.output.identity import identities
-from asmlint.rules.findings import Finding
+
+if TYPE_CHECKING:
+    from asmlint.output.formats import Checked
 
 
 def digest(*parts: object) -> str:
@@ -16,23 +19,22 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def fingerprints(
-    text: str, findings: Sequence[Finding], known: Sequence[Finding], name: Callable[[str], str]
-) -> list[str]:
+def fingerprints(checked: Checked, name: Callable[[str], str]) -> list[str]:
     """Return a distinct fingerprint for each finding. `name` gives a path as it is reported.
 
     Equal findings are numbered from the top. The `known` ones count, so that a baseline changes
     no fingerprint. An identity's context is left out, so that an edit nearby changes none either.
     """
-    if not findings:
+    if not (findings := checked.findings):
         return []
-    every = [*findings, *known]
-    identity = identities(text, every)
-    seen: Counter[tuple[str, ...]] = Counter()
+    every = [*findings, *checked.known]
+    identity = identities(checked.text, every)
+    seen = Counter[object]() if checked.seen is None else checked.seen
     found = {}
     for index in sorted(range(len(every)), key=lambda i: (every[i].span, every[i].message)):
         one = identity[index]
-        key = name(every[index].path), one.code, one.text, one.other
-        found[index] = digest(*key, seen[key])
-        seen[key] += 1
+        key = [name(every[index].path), one.code, one.text, one.other]
+        key += (place.member, place.symbol) if (place := every[index].binary) else ()
+        found[index] = digest(*key, seen[tuple(key)])
+        seen[tuple(key)] += 1
     return [found[index] for index in range(len(findings))]

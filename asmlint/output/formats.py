@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
@@ -18,6 +19,8 @@ class Checked(NamedTuple):
     findings: Sequence[Finding]  # those to report
     known: Sequence[Finding] = ()  # those that a baseline hides
     colour: bool = False
+    # Of a file that comes in several results: how often each finding has been fingerprinted.
+    seen: Counter[object] | None = None
 
 
 class Failure(NamedTuple):

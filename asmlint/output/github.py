@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from asmlint.output.paths import from_root
+from asmlint.output.places import presented
 from asmlint.output.text import printable
 from asmlint.rules.findings import Finding
 
@@ -22,7 +23,7 @@ _PROPERTY = str.maketrans({**_IN_TEXT, ":": "%3A", ",": "%2C"})
 def part(checked: Checked) -> str:
     """Return a line for each finding."""
     name = cache(_name)
-    return "".join(_annotation(finding, name) for finding in checked.findings)
+    return "".join(_annotation(presented(finding), name) for finding in checked.findings)
 
 
 def closing(failures: Sequence[Failure], started: bool) -> str:

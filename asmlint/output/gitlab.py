@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from asmlint.output.fingerprints import digest, fingerprints
 from asmlint.output.paths import from_root
+from asmlint.output.places import presented
 from asmlint.output.text import printable
 from asmlint.rules.findings import Span
 
@@ -23,10 +24,10 @@ _FAILURE = "asmlint/failure"
 def part(checked: Checked) -> str:
     """Return elements of the array, one to a line."""
     name = cache(_name)
-    prints = fingerprints(checked.text, checked.findings, checked.known, name)
+    prints = fingerprints(checked, name)
     return ",".join(
         _entry(f.code, f.message, _SEVERITIES[f.severity], fingerprint, name(f.path), f.span)
-        for f, fingerprint in zip(checked.findings, prints, strict=True)
+        for f, fingerprint in zip(map(presented, checked.findings), prints, strict=True)
     )
 
 

@@ -43,5 +43,8 @@ def identities(text: str, findings: Sequence[Finding]) -> list[Identity]:
         near = (*around(range(at - 1, -1, -1)), "", *around(range(at + 1, len(lines))))
         context = zlib.crc32("\n".join(near).encode(errors="replace"))
         other = said(finding.related[0].span) if finding.related else ""
-        found.append(Identity(finding.code, said(finding.span), other, f"{context:08x}"))
+        around_it = finding.binary.context if finding.binary else ""
+        found.append(
+            Identity(finding.code, said(finding.span), other, around_it or f"{context:08x}")
+        )
     return found

@@ -14,7 +14,11 @@ def _place(span: Span) -> dict[str, object]:
 
 def as_object(finding: Finding) -> dict[str, object]:
     """Return the JSON object of one finding."""
-    fix = finding.fix
+    fix, where = finding.fix, dict[str, object]()
+    if source := finding.source:
+        where["source"] = {"path": source.path, "line": source.line, "column": source.column}
+    if place := finding.binary:
+        where["binary"] = {name: value for name, value in vars(place).items() if name != "context"}
     return {
         **_place(finding.span),
         "code": finding.code,
@@ -28,6 +32,7 @@ def as_object(finding: Finding) -> dict[str, object]:
             "safe": fix.safe,
             "edits": [{**_place(edit.span), "text": edit.text} for edit in fix.edits],
         },
+        **where,
     }
 
 

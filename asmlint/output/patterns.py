@@ -32,4 +32,8 @@ def _pattern(finding: Finding) -> Hashable:
     wording = finding.message if finding.family == "syntax" else _NUMBER.sub(r"\1", finding.message)
     measures = tuple(finding.data.get(name) for name in _MEASURES)
     fix = finding.fix and finding.fix.safe
-    return finding.path, finding.code, finding.severity, wording, measures, fix
+    # One source line is one cause, in however many kernels. Without it, kernels are kept apart.
+    source, place = finding.source, finding.binary
+    cause = (source.path, source.line) if source else place and place.symbol
+    built = place and (place.member, place.targets)
+    return finding.path, finding.code, finding.severity, wording, measures, fix, cause, built

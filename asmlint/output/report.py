@@ -14,14 +14,30 @@ from asmlint.program.kernels import Kernel
 from asmlint.rules import coverage_docs
 from asmlint.rules.checker import Settings, Study
 from asmlint.rules.findings import Finding
-from asmlint.rules.reading import obstacle_to, source_of
+from asmlint.rules.reading import entries_of, obstacle_to, source_of
+from asmlint.syntax.unit import named_target
 
 
 def report_of(text: str, path: str, settings: Settings) -> Report:
     """Estimate a text's cycles and LDS costs, for the first of its targets and symbols."""
+    entries = entries_of(text, path, [settings.assumptions])
+    if isinstance(entries, Finding):
+        return Report(path, None, False, [Gap(entries.message)])
+    report = _report(max(entries, key=_has_timing), path, settings)
+    if len(entries) > 1:
+        report.not_estimated.append(Gap("the bundle's other targets; pick one with --target"))
+    return report
+
+
+def _has_timing(text: str) -> bool:
+    target = named_target(text)
+    return bool(target and target.processor and target.processor.name in TIMINGS)
+
+
+def _report(text: str, path: str, settings: Settings) -> Report:
     study = Study(text, path, replace(settings, others=()))
     if (unit := study.unit) is None:
-        refusal = source_of(text, path, settings.assumptions)
+        refusal = source_of(text, path)
         assert isinstance(refusal, Finding)
         return Report(path, None, False, [Gap(refusal.message)])
     context, target = study.context, str(unit.target) if unit.target else None

@@ -128,6 +128,7 @@ class KernelReport:
     accesses: list[AccessReport]
     maps: list[BankMap]
     buffers: list[BufferReport]
+    demangled: str = ""  # its name in C++, in a built file
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from urllib.parse import quote
 from asmlint.output import markdown, text
 from asmlint.output.fingerprints import fingerprints
 from asmlint.output.paths import from_root
+from asmlint.output.places import presented
 from asmlint.rules.editing import merge_edits
 from asmlint.rules.findings import Finding, Fix, Span
 from asmlint.rules.registry import RULES
@@ -46,10 +47,10 @@ def opening() -> str:
 def part(checked: Checked) -> str:
     """Return results, one to a line."""
     uri = cache(_uri)
-    prints = fingerprints(checked.text, checked.findings, checked.known, uri)
+    prints = fingerprints(checked, uri)
     return ",".join(
         "\n" + json.dumps(_result(finding, fingerprint, uri))
-        for finding, fingerprint in zip(checked.findings, prints, strict=True)
+        for finding, fingerprint in zip(map(presented, checked.findings), prints, strict=True)
     )
 
 

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 
 from asmlint.output.patterns import patterns
+from asmlint.output.places import kernel_name, presented
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.rule import Rule
 
@@ -15,6 +16,7 @@ _UNPRINTABLE = re.compile(
 )
 _WIDEST_LINE = 200
 _TAB = 4
+_MOST_NAMES = 5  # of the kernels that repeat a finding
 _STYLES = {
     "error": "1;31",
     "warning": "1;33",
@@ -42,6 +44,7 @@ def _coloured(style: str, text: str) -> str:
 
 
 def _heading(finding: Finding, paint: _Paint) -> str:
+    finding = presented(finding)
     place = paint("place", printable(f"{finding.path}:{finding.line}:{finding.span.column}:"))
     kind = paint(finding.severity, f"{finding.severity}[{finding.code}]")
     return f"{place} {kind} {printable(finding.message)}"
@@ -67,16 +70,21 @@ def _full(paint: _Paint, finding: Finding, *repeats: Finding) -> Iterator[str]:
     ]
     marks.sort(key=lambda mark: (mark[0].path != finding.path, mark[0]))
     path, shown = finding.path, 0
+    if finding.binary and finding.source:
+        marks.insert(0, (finding.source, "^", ""))
+        path = finding.source.path
     for span, stroke, label in marks:
         if not span.line_text:
             continue  # it concerns a whole file, or one that was not read
         if span.path != path:
             path, shown = span.path, 0
-            yield printable(f"   in {path}:")
+            built = finding.binary and path == finding.path and finding.binary.targets
+            yield printable(f"   in {path}{f', as built for {built[0]}' if built else ''}:")
         text, underline = _excerpt(span.line_text, span, stroke)
         margin = f"{span.line:>5} |"
         if span.line != shown:
-            yield f"{paint('margin', margin)} {text}"
+            decoded = f"  ; {printable(span.decoded)}" * bool(span.decoded)
+            yield f"{paint('margin', margin)} {text}{decoded}"
         style = finding.severity if stroke == "^" else "related"
         remark = paint(style, f"{underline} {printable(label)}".rstrip())
         yield f"{paint('margin', '|'.rjust(len(margin)))} {remark}"
@@ -84,11 +92,21 @@ def _full(paint: _Paint, finding: Finding, *repeats: Finding) -> Iterator[str]:
     if finding.fix:
         kind = paint("fix", "fix:") if finding.fix.safe else paint("warning", "unsafe fix:")
         yield f"   {kind} {printable(finding.fix.title)}"
+    if finding.binary and finding.source:
+        sources = (one for one in finding.related if one.span.path != finding.path)
+        yield from (printable(f"   {r.span.path}:{r.span.line}: {r.message}") for r in sources)
     if repeats:
-        lines = ", ".join(str(repeat.line) for repeat in repeats)
-        remark = f"{1 + len(repeats)} times in all; also on lines {lines}"
+        remark = printable(f"{1 + len(repeats)} times in all; also {_repeats(finding, repeats)}")
         yield from textwrap.wrap(remark, 100, initial_indent="   ", subsequent_indent="     ")
     yield ""
+
+
+def _repeats(finding: Finding, repeats: Iterable[Finding]) -> str:
+    names = dict.fromkeys(kernel_name(one.binary) for one in (finding, *repeats) if one.binary)
+    if others := list(names)[1:]:
+        more = f" and {len(others) - _MOST_NAMES} more" * (len(others) > _MOST_NAMES)
+        return "in " + ", ".join(f"`{name}`" for name in others[:_MOST_NAMES]) + more
+    return "on lines " + ", ".join(str(repeat.line) for repeat in repeats)
 
 
 def _excerpt(line: str, span: Span, stroke: str) -> tuple[str, str]:

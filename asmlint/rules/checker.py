@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from asmlint.program.decode import encoded_size
-from asmlint.program.kernels import build_program
-from asmlint.rules import coverage_docs, inline_asm, registry
+from asmlint.program.kernels import Program, build_program
+from asmlint.rules import coverage_docs, inline_asm, kernel_names, registry
 from asmlint.rules.attribution import attribute
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Severity
 from asmlint.rules.fixing import graded
-from asmlint.rules.reading import ELF, obstacle_to, problem_findings, source_of, whole_file
+from asmlint.rules.reading import entries_of, obstacle_to, problem_findings, source_of, whole_file
 from asmlint.rules.reports import Report
+from asmlint.rules.source_lines import LineTable, naming_source, with_source
 from asmlint.rules.suppression import Suppressions
 from asmlint.rules.variants import Variant, joined
 from asmlint.syntax import transcript
@@ -33,6 +34,8 @@ class Settings:
     pedantic: bool = False
     severities: Mapping[str, Severity] = field(default_factory=dict)
     others: tuple[Assumptions, ...] = ()  # further targets and symbols to check each text with
+    kernels: tuple[str, ...] = ()  # patterns for the names of the only kernels to check
+    most_unpacked: int | None = None  # bytes, for one built file
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Examined:
     findings: list[Finding]
     lds_checked: int = 0
     lds_accesses: int = 0
+    kernels: int = 0  # of a built file
 
 
 class Study:
@@ -71,12 +75,12 @@ class Study:
         self.unit: Unit | None = None
         self.context: Context | None = None  # None if there is no code that can be checked
         self._given, self._settings = (text, path, is_focus), settings
-        self._enabled, self._editable = settings.enabled, not text.startswith(ELF)
+        self._enabled = settings.enabled
         self._suppressions = Suppressions(registry.expand)
         self._stages = list(registry.STAGES)
         self._reports: list[Report] = []
         self._of_reading: list[Finding] = []
-        source = source_of(text, path, settings.assumptions)
+        source = source_of(text, path)
         if isinstance(source, Finding):
             self._of_reading.append(source)
             return
@@ -87,6 +91,8 @@ class Study:
         if not unit.halted and not (obstacle := obstacle_to(unit)):
             assert unit.target and unit.processor
             program = build_program(unit, unit.processor)
+            if settings.kernels:
+                self._pick_kernels(program)
             self.context = Context(program, unit.target, settings.enabled, settings.pedantic)
             problems = [*problems, *program.problems]
         elif not unit.halted and obstacle:
@@ -95,6 +101,14 @@ class Study:
                 self._of_reading.append(whole_file(unit.focus.path, *obstacle))
         self._of_reading += self._problem_findings(unit, problems)
         self._of_reading += self._suppressions.faults(unit.focus)
+
+    def _pick_kernels(self, program: Program) -> None:
+        patterns, names = self._settings.kernels, [kernel.name for kernel in program.kernels]
+        picked = kernel_names.picked(names, patterns, self._settings.assumptions.host)
+        program.kernels = [kernel for kernel in program.kernels if kernel.name in picked]
+        if not picked:
+            message = f"this was not checked: {kernel_names.none_picked(patterns)}"
+            self._of_reading.append(whole_file(self._given[1], coverage_docs.NO_CODE.code, message))
 
     def _problem_findings(self, unit: Unit, problems: Iterable[Problem]) -> Iterator[Finding]:
         for problem in problems if unit.halted and unit.focus is not unit.source else ():
@@ -155,17 +169,17 @@ class Study:
         found: Iterable[Finding] = self._of_reading
         if self.unit and self.context:
             found = [*found, *attribute(self.context.program, self._reports)]
-            if not (self.pending or self.unit.incomplete):
+            if not (self.pending or self.unit.incomplete or self._settings.kernels):
                 found += self._suppressions.unused(self.unit.focus, self._enabled, self._lines_run)
-        if self.unit:
-            found = inline_asm.annotate(self.unit.source, found)
+        if self.unit and found:
+            table = LineTable(self.unit.source)
+            found = inline_asm.annotate(self.unit.source, table, found)
+            found = (naming_source(with_source(one, table.source_of)) for one in found)
         found = (finding for finding in found if finding.code in self._enabled)
         if severities := self._settings.severities:
             found = (replace(f, severity=severities.get(f.code, f.severity)) for f in found)
         if not self.fixes_hints:
             found = map(graded, found)
-        if not self._editable:
-            found = (replace(finding, fix=None) for finding in found)
         return sorted(found, key=lambda finding: (finding.span, finding.code))
 
     def _lines_run(self) -> set[int]:
@@ -177,17 +191,38 @@ class Study:
 
 def examine_text(text: str, path: str, settings: Settings) -> Examined:
     """Return the findings in text order, with what they cover."""
-    study = Study(text, path, settings)
-    return Examined(study.finish(), *(study.context.lds_coverage() if study.context else ()))
+    entries = entries_of(text, path, (settings.assumptions, *settings.others))
+    if isinstance(entries, Finding):
+        return Examined([entries])
+    if entries != [text]:
+        settings = _for_own_targets(settings)
+    findings, checked, accesses = list[Finding](), 0, 0
+    for entry in entries:
+        study = Study(entry, path, settings)
+        findings += study.finish()
+        own, every = study.context.lds_coverage() if study.context else (0, 0)
+        checked, accesses = checked + own, accesses + every
+    return Examined(findings, checked, accesses)
+
+
+def _for_own_targets(settings: Settings) -> Settings:
+    """In a bundle, a target that is given picks entries, and overrides none."""
+    return replace(settings, assumptions=replace(settings.assumptions, target=None), others=())
 
 
 def expand_text(text: str, path: str, assumptions: Assumptions) -> Expanded:
     """Return a text with no macros, conditionals, includes or symbolic registers."""
-    source = source_of(text, path, assumptions)
+    entries = entries_of(text, path, [assumptions])
+    if isinstance(entries, Finding):
+        return Expanded("", [entries])
+    parts = [_expand(entry, path, assumptions) for entry in entries]
+    return Expanded("".join(one.text for one in parts), [f for one in parts for f in one.findings])
+
+
+def _expand(text: str, path: str, assumptions: Assumptions) -> Expanded:
+    source = source_of(text, path)
     if isinstance(source, Finding):
         return Expanded("", [source])
-    if text.startswith(ELF):
-        return Expanded(source.text, [])
     unit = read(source, assumptions, encoded_size, transcribe=True)
     problems = (problem for problem in unit.problems if problem.code not in _STILL_EXPANDS)
     plain = "" if unit.halted else transcript.join(unit.transcript or [])

@@ -72,7 +72,7 @@ LIMIT = Rule(
 MISSING_TOOL = Rule(
     "coverage/missing-tool",
     "A program that the file needs is missing or failed, so nothing was checked",
-    "A code object needs llvm-objdump and llvm-readelf, from PATH or ROCm. A .S file with "
+    "A built file needs llvm-objdump, from PATH or ROCm. A .S file with "
     "preprocessor directives needs cpp, clang or gcc.",
     """
       #define PITCH 132

@@ -20,6 +20,7 @@ class Span:
     end_line: int
     end_column: int
     line_text: str = field(default="", compare=False, repr=False)  # all of the first line
+    decoded: str = field(default="", compare=False, repr=False)  # what its `.long` encodes
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,18 @@ class Fix:
 
 
 @dataclass(frozen=True)
+class BinaryPlace:
+    """Where a finding is in a built file. Its lines are those of `asmlint expand`."""
+
+    member: str  # the path within a wheel or an archive, or nothing
+    targets: tuple[str, ...]  # all that have it; lines and `address` are those of the first
+    kernel: str = ""  # the kernel or device function, demangled
+    symbol: str = ""
+    address: int | None = None
+    context: str = field(default="", repr=False)  # by which a baseline knows it
+
+
+@dataclass(frozen=True)
 class Finding:
     """One fault, or one thing that could not be checked."""
 
@@ -61,6 +74,8 @@ class Finding:
     data: Mapping[str, object] = field(default_factory=dict, hash=False)
     fix: Fix | None = None
     label: str = ""  # a few words to show under the range
+    source: Span | None = None  # the line of HIP or Triton, if the compiler recorded it
+    binary: BinaryPlace | None = None
 
     @property
     def path(self) -> str:

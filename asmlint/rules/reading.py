@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
+from asmlint.isa.targets import parse_target, runs_code_for
 from asmlint.rules import coverage_docs
 from asmlint.rules.attribution import relocated, repeated
 from asmlint.rules.findings import Finding, Related, Severity, Span
 from asmlint.rules.locations import line_span, statement_span
-from asmlint.syntax.host import ToolError
 from asmlint.syntax.languages import other_language
 from asmlint.syntax.source import Problem, Source
+from asmlint.syntax.text_bundles import TextEntry, device_entries
 from asmlint.syntax.unit import Assumptions, Unit
-
-ELF, _AMDGPU_MACHINE = "\x7fELF", slice(18, 20)
 
 
 def whole_file(path: str, code: str, message: str) -> Finding:
@@ -26,35 +27,49 @@ def _severity(code: str) -> Severity:
     if code.startswith("syntax/"):
         return "error"
     unchecked = any(code == rule.code for rule in coverage_docs.WHOLE_FILE)
-    return "warning" if unchecked and code != coverage_docs.OTHER_LANGUAGE.code else "hint"
+    return "warning" if unchecked else "hint"
 
 
-def source_of(text: str, path: str, assumptions: Assumptions) -> Source | Finding:
+def source_of(text: str, path: str) -> Source | Finding:
     """Return the assembly in a file, or the reason why there is none."""
-    if text.startswith(ELF) and len(text) > 64:
-        if text.encode("utf-8", "surrogateescape")[_AMDGPU_MACHINE] != b"\xe0\0":
-            message = "this was skipped, as an object file for another architecture"
-            return whole_file(path, coverage_docs.OTHER_LANGUAGE.code, message)
-        try:
-            return Source(assumptions.host.list_object(text), path)
-        except ToolError as error:
-            message = f"this code object was not checked: {error}"
-            return whole_file(path, error.code, message)
+    if device_entries(text):
+        message = "this is a bundle of assembly for several targets, which only `asmlint check`, "
+        message += "`expand` and `report` read; compile for one, with --cuda-device-only"
+        return whole_file(path, coverage_docs.OTHER_LANGUAGE.code, message)
     if "\0" in text:
         return whole_file(path, "syntax/not-text", _not_text(text))
     source = Source(text, path)
     if language := other_language(source):
         message = f"this was skipped, because it seems to be {language}"
-        return whole_file(path, coverage_docs.OTHER_LANGUAGE.code, message)
+        finding = whole_file(path, coverage_docs.OTHER_LANGUAGE.code, message)
+        return replace(finding, severity="hint")
     return source
 
 
+def entries_of(text: str, path: str, variants: Sequence[Assumptions]) -> list[str] | Finding:
+    """Return the texts of a bundle that `--target` picks. Any other text is its only entry."""
+    entries, wanted = device_entries(text), [one.target for one in variants if one.target]
+
+    def is_picked(entry: TextEntry) -> bool:
+        with suppress(ValueError):
+            return not wanted or any(runs_code_for(t, parse_target(entry.target)) for t in wanted)
+        return False
+
+    if picked := [entry.text for entry in entries if is_picked(entry)] if entries else [text]:
+        return picked
+    message = f"this was not checked: {none_for_target(entry.target for entry in entries)}"
+    return whole_file(path, coverage_docs.NO_CODE.code, message)
+
+
+def none_for_target(present: Iterable[str]) -> str:
+    """Say that a file has code only for targets that were not asked for."""
+    return f"--target picks none of its targets, which are {', '.join(present)}"
+
+
 def _not_text(text: str) -> str:
-    if text.startswith(("__CLANG_OFFLOAD_BUNDLE__", "CCOB")):
-        return "this is an offload bundle; take its code object out with clang-offload-bundler"
     if 3 * text.count("\0") > len(text) and text[2:40].replace("\0", "").split()[:1]:
         return "this file is binary or UTF-16, so nothing was checked; save it as UTF-8 text"
-    return "this is a binary file, so nothing was checked; give assembly text or a code object"
+    return "this is a binary file, so nothing was checked; give assembly text or a built file"
 
 
 def obstacle_to(unit: Unit) -> tuple[str, str] | None:

@@ -20,11 +20,19 @@ class ToolError(Exception):
 
 
 class Decoded(NamedTuple):
-    """One instruction of some machine code."""
+    """One instruction of some machine code. It has no text if it could not be decoded."""
 
     offset: int
     size: int
     text: str
+
+
+class SourceLine(NamedTuple):
+    """A place in what a compiler was given. Line 0 stands for code of the compiler's own."""
+
+    path: str
+    line: int
+    column: int
 
 
 class Host(Protocol):
@@ -39,7 +47,7 @@ class Host(Protocol):
         """Run the C preprocessor. Return each line with its file (None: `text`) and number."""
 
     def disassemble(self, processor: Processor, code: bytes) -> list[Decoded]:
-        """Decode machine code. What is not an instruction is left out."""
+        """Cover some machine code with instructions."""
 
-    def list_object(self, contents: str) -> str:
-        """Turn a code object, given as undecodable text, into assembly."""
+    def demangle(self, symbols: Sequence[str]) -> dict[str, str]:
+        """Return what each symbol is called in C++."""

@@ -6,6 +6,19 @@ from asmlint.isa import instructions
 from asmlint.syntax.source import Source, strip_comment
 
 SUFFIXES = (".s", ".asm", ".amdgcn")  # of the files that are taken for kernels
+# Of what has to be compiled first, with how to get something that can be checked.
+_BUILD = "build it, with -gline-tables-only for its lines, and check the library or object"
+_SOURCE_LANGUAGES = {
+    (".hip", ".cu", ".cuh", ".cpp", ".cc", ".cxx", ".hpp", ".c", ".cl"): ("source code", _BUILD),
+    (".py",): (
+        "Python",
+        "run it, and check the assembly that it writes, or for Triton the folder ~/.triton/cache",
+    ),
+    (".ll", ".llir", ".bc"): ("LLVM IR", "compile it with llc, and check the assembly"),
+    (".mlir", ".ttir", ".ttgir"): ("MLIR", "compile it, and check the assembly or code object"),
+}
+SOURCE_SUFFIXES = tuple(suffix for suffixes in _SOURCE_LANGUAGES for suffix in suffixes)
+SP3 = "SP3, AMD's other shader language"
 
 _OURS = re.compile(
     r"\.amd(?:gcn|hsa|gpu)|asmlint:|\b(?:[sv]|ds|buffer|global|flat|scratch)_\w+[ \t]+[-|\\\[]*"
@@ -23,6 +36,14 @@ _THEIR_DIRECTIVE = r"(?m)^[ \t]*\.(?:intel_syntax|target[ \t]+sm_\d)"
 _SIGNS = r"(?i)%[re][a-d]x|%[re][sb]p|\b[re][a-d]x\b|^\s*(?:ret[ql]?|blr|bx\s+lr)\b"
 
 
+def needs_compiling(path: str) -> str | None:
+    """If a file's name says that it is a compiler's input, say so, and what to check instead."""
+    for suffixes, (language, way) in _SOURCE_LANGUAGES.items():
+        if path.lower().endswith(suffixes):
+            return f"it is {language}, not assembly; {way}"
+    return None
+
+
 def other_language(source: Source) -> str | None:
     """Return what a file seems to be written in, unless that is AMDGPU assembly."""
     ours = _OURS.search(source.text)
@@ -30,7 +51,7 @@ def other_language(source: Source) -> str | None:
         return None
     code = "\n".join(source.code)
     if len(re.findall(_SP3, code)) > 1 or re.search(r"(?m)^[ \t]*shader[ \t]+\w+[ \t]*\r?$", code):
-        return "SP3, AMD's other shader language"
+        return SP3
     return None if ours or not _is_foreign(source) else "assembly for another architecture"
 
 
