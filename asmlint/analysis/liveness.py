@@ -5,6 +5,8 @@ from functools import cached_property
 from operator import or_
 
 from asmlint.analysis.dataflow import solve
+from asmlint.analysis.walls import walls_of
+from asmlint.isa.effects import Hidden
 from asmlint.isa.registers import VECTOR
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
@@ -27,11 +29,18 @@ class Liveness:
 
         return solve(self._kernel.blocks, 0, transfer, or_, backward=True)
 
+    @cached_property
+    def _blind(self) -> set[int]:
+        """The instructions that may read any register, or fail to write the ones they name."""
+        walls = walls_of(self._kernel).items()
+        return {index for index, hidden in walls if hidden is not Hidden.LDS}
+
     def _before(self, block: Block, start: int, live: int) -> int:
         if (effect := self._effects.get((start, block.stop))) is None:
             read = replaced = 0
             for op in reversed(self._ops[start : block.stop]):
                 read, replaced = read & ~(gone := op.replaces) | op.reads, replaced | gone
+            read |= VECTOR * any(start <= index < block.stop for index in self._blind)
             effect = self._effects[start, block.stop] = read, replaced
         return (VECTOR if block.leaves else live) & ~effect[1] | effect[0]
 
@@ -58,8 +67,8 @@ class Liveness:
         """Return the registers that some instructions leave as they were; None if one is read."""
         if (key := (start, stop, registers)) not in self._left:
             left: int | None = registers
-            for op in self._ops[start:stop]:
-                if left and op.reads & left:
+            for index, op in enumerate(self._ops[start:stop], start):
+                if left and (op.reads & left or index in self._blind):
                     left = None
                 elif left and op.writes & left:
                     left &= ~op.replaces

@@ -18,6 +18,7 @@ from asmlint.analysis.surplus import (
     whole_lines,
 )
 from asmlint.analysis.uniformity import divergent_blocks
+from asmlint.analysis.walls import walls_of
 from asmlint.isa.lds import Use
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel, Program
@@ -97,7 +98,7 @@ class Ordering:
             return False
         if seen.flat or seen.unresolved or seen.cut_short or seen.unfollowed:
             return False
-        if any(op.form is None for op in kernel.distinct_ops):
+        if walls_of(kernel):
             return False
         reached = all(index in seen.accesses for index in seen.instructions)
         return not seen.instructions or (reached and kernel.workgroup_size is not None)

@@ -13,8 +13,9 @@ from dataclasses import dataclass, replace
 
 from asmlint.analysis.clauses import unsafe_clauses
 from asmlint.analysis.hazard_rules import ROWS, HazardRules
-from asmlint.analysis.surplus import is_obscure, open_entries, open_exits, rewritten, with_code
+from asmlint.analysis.surplus import open_entries, open_exits, rewritten, with_code
 from asmlint.analysis.wait_states import Breach, all_breaches
+from asmlint.analysis.walls import walls_of
 from asmlint.isa.pipeline_hazards import CLAUSES
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Program
@@ -107,15 +108,14 @@ class SpareStates:
         return {run[one.at] for one in unsafe_clauses(replace(self._program, code=code), ())}
 
     def _near_unknown(self, crowded: set[Step]) -> set[int]:
-        code = self._program.code
         ahead, behind = [], list(crowded)
         for kernel in self._program.kernels:
-            obscure = set(filter(is_obscure, kernel.distinct_ops))
+            walls = walls_of(kernel)
             ahead += [(block, block.start) for block in open_entries(kernel)]
             behind += [(block, block.stop) for block in open_exits(kernel)]
-            for block in kernel.blocks if obscure else ():
+            for block in kernel.blocks if walls else ():
                 for index in range(block.start, block.stop):
-                    if code.ops[index] in obscure:
+                    if index in walls:
                         ahead.append((block, index + 1))
                         behind.append((block, index))
         return self._within_reach(ahead, True) | self._within_reach(behind, False)

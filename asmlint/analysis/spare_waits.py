@@ -17,7 +17,6 @@ from asmlint.analysis.lanes.accesses import shape_of
 from asmlint.analysis.spare_barriers import Ordering
 from asmlint.analysis.surplus import (
     changes_memory,
-    is_obscure,
     is_shared_memory_access,
     occurrences,
     open_entries,
@@ -26,6 +25,7 @@ from asmlint.analysis.surplus import (
     whole_lines,
 )
 from asmlint.analysis.tracker import InFlight, Tracker
+from asmlint.analysis.walls import walls_in
 from asmlint.isa.counters import Counter, Queue
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel, Program
@@ -109,10 +109,10 @@ class _Search:
         self.doubts: dict[Step, _Doubts] = {}
         self.exits = {block for kernel in program.kernels for block in open_exits(kernel)}
         used = set(self.ops)
-        self.obscure = set(filter(is_obscure, used))
+        self.walls = walls_in(program)
         self.lds = {op for op in used if shape_of(op)}
         self.stores = set(filter(changes_memory, used))
-        self.notable = self.obscure | self.lds
+        self.notable = self.lds | {self.ops[index] for index in self.walls}
         self.notable |= {op for op in used if op.waits or queues_of(op.kind) or _is_fence(op.kind)}
         for kernel in program.kernels:
             self._survey(kernel)
@@ -132,9 +132,9 @@ class _Search:
             if block in entries:
                 doubts |= anything
             for index in range(block.start, block.stop):
-                if (op := self.ops[index]) in self.obscure:
+                if index in self.walls:
                     doubts |= anything
-                elif op.waits:
+                elif (op := self.ops[index]).waits:
                     self.doubts[block, index] = doubts
                     doubts = frozenset(one for one in doubts if op.waits.get(one[0]) != 0)
                 elif "cache_invalidate" in op.kind.tags:
@@ -244,7 +244,7 @@ class _Search:
                     return _Fate(needed=True)
                 if op not in self.notable:
                     continue
-                if op in self.obscure or (in_lds and self._lds_needs(kernel, at, index)):
+                if index in self.walls or (in_lds and self._lds_needs(kernel, at, index)):
                     return _Fate(needed=True)
                 if ended and not fate.caution:
                     fate.caution = self._passing_caution(own, op)

@@ -11,14 +11,6 @@ from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel, Program
 from asmlint.program.ops import Op
 
-# These run other code, or choose registers at run time, or need padding that no table lists.
-_OBSCURE = ("s_trap", "s_rfe_", "s_icache_inv", "s_set_gpr_idx_", "s_movrel", "v_movrel")
-
-
-def is_obscure(op: Op) -> bool:
-    """Say whether what an instruction needs, or leaves behind, is unknown."""
-    return op.form is None or op.kind.opcode.startswith(_OBSCURE)
-
 
 def _called_functions(kernel: Kernel) -> set[Block]:
     """Return the entries of the declared functions that it calls. Other files may call them too."""

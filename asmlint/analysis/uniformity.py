@@ -3,38 +3,53 @@
 from operator import and_, or_
 
 from asmlint.analysis.dataflow import solve
+from asmlint.analysis.walls import walls_of
 from asmlint.isa import launch, registers
+from asmlint.isa.effects import Hidden
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
+from asmlint.syntax.values import Register
 
 # Results that can differ between waves even when the inputs do not.
 _VARYING = frozenset(("vmem", "ds", "atomic", "s_getreg_b32", "s_memtime", "s_memrealtime")) | {
     *("s_barrier_signal_isfirst", "s_barrier_leave", "s_get_barrier_state"),
     *("s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64", "s_get_shader_cycles_u64"),
+    *("s_get_waveid_in_workgroup", "s_scratch_load_dword"),
+    *("s_scratch_load_dwordx2", "s_scratch_load_dwordx4"),
 }
+_PER_WAVE = ("pops_exiting_wave_id", "flat_scratch_base_lo", "flat_scratch_base_hi")
+# A bit of no register: EXEC may be partial, so a vector write leaves some lanes as they were.
+_PARTIAL = 1 << registers.HWREG0 - 1
 
 
 def divergent_blocks(kernel: Kernel) -> set[Block]:
     """Return the blocks that depend on a branch which waves may take differently."""
-    ops, blocks = kernel.code.ops, kernel.blocks
+    ops, blocks, walls = kernel.code.ops, kernel.blocks, walls_of(kernel)
     always_after = _post_dominators(blocks)
     divergent: set[Block] = set()
     splitting: set[Block] = set()
 
     def transfer(block: Block, varying: int) -> int:
-        for op in ops[block.start : block.stop]:
-            if block in divergent or op.reads & varying or _varies(op):
+        for index, op in enumerate(ops[block.start : block.stop], block.start):
+            if index in walls:
+                varying |= op.writes if walls[index] is Hidden.LDS else -1
+            elif block in divergent or op.reads & varying or _varies(op):
                 varying |= op.writes
             else:
-                varying &= ~op.replaces
-        if len(block.successors) > 1 and ops[block.stop - 1].reads & varying:
+                varying &= ~(op.replaces & ~registers.VECTOR if varying & _PARTIAL else op.replaces)
+            if op.writes & registers.EXEC:
+                varying |= _PARTIAL
+        last = block.stop - 1
+        if len(block.successors) > 1 and (ops[last].reads & varying or last in walls):
             splitting.add(block)
         return -1 if block.leaves else varying
 
     info = kernel.descriptor.get("system_sgpr_workgroup_info")  # holds the wave's number
     at_entry = registers.VECTOR | (registers.SCALAR & ~registers.EXEC if info else 0)
-    at_entry |= (kernel.code.processor.wave_id_bit is not None) << launch.WAVE_ID
+    # Only where the wave's number is known to be in one trap register do the others agree.
+    has_wave_id = kernel.code.processor.wave_id_bit is not None
+    at_entry |= 1 << launch.WAVE_ID if has_wave_id else registers.span(registers.TTMP0, 16)
     while True:
         solve(blocks, at_entry, transfer, or_)
         found = {b for split in splitting for b in _controlled_by(split, always_after[split])}
@@ -44,7 +59,8 @@ def divergent_blocks(kernel: Kernel) -> set[Block]:
 
 
 def _varies(op: Op) -> bool:
-    return op.form is None or not _VARYING.isdisjoint(op.kind.tags)
+    named = (one.name for one in op.operands.values() if isinstance(one, Register))
+    return not _VARYING.isdisjoint(op.kind.tags) or any(name in _PER_WAVE for name in named)
 
 
 def _post_dominators(blocks: list[Block]) -> dict[Block, int]:

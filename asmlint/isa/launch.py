@@ -5,6 +5,8 @@ from asmlint.isa.targets import FROM_CDNA2
 
 WAVE_ID, WAVE_ID_BITS = TTMP0 + 8, 5  # see `Processor.wave_id_bit`
 
+KERNEL_ALIGNMENT = 256  # bytes, of the first instruction
+
 # Firmware that preloads kernel arguments into SGPRs skips the first bytes of the kernel, which
 # load them for older firmware. gfx1250 always preloads, and skips nothing (LLVM's
 # `needsKernArgPreloadProlog`).

@@ -164,19 +164,23 @@ class Code:
         return self._indices.get(address)
 
     @cached_property
-    def preload_entries(self) -> dict[int, int]:
+    def preload_addresses(self) -> dict[int, int]:
         """For each kernel that preloads arguments: its first instruction, and its second entry.
 
         Firmware that preloads the arguments starts the kernel 256 bytes after its label.
         """
-        found = {}
-        for name, fields in self.unit.descriptors.items():
-            preloads = fields.get(launch.PRELOAD_LENGTH) and name in self.labels
-            if preloads and self.processor.name in launch.SKIPS_PRELOAD_PROLOG:
-                entry = self._reached_from(self._layout[1][name] + launch.PRELOAD_PROLOG_BYTES)
-                if entry is not None:
-                    found[self.labels[name]] = entry
-        return found
+        skips = self.processor.name in launch.SKIPS_PRELOAD_PROLOG
+        return {
+            self.labels[name]: self._layout[1][name] + launch.PRELOAD_PROLOG_BYTES
+            for name, fields in self.unit.descriptors.items()
+            if skips and fields.get(launch.PRELOAD_LENGTH) and name in self.labels
+        }
+
+    @cached_property
+    def preload_entries(self) -> dict[int, int]:
+        """The same with the instruction in place of the address, where one starts there."""
+        found = {start: self._reached_from(at) for start, at in self.preload_addresses.items()}
+        return {start: entry for start, entry in found.items() if entry is not None}
 
     def _reached_from(self, address: int) -> int | None:
         """Return the instruction that starts at an address, or after the padding that it is in."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from asmlint.analysis.counters import Counters
@@ -11,6 +12,7 @@ from asmlint.program.kernels import Kernel, Program
 
 if TYPE_CHECKING:
     from asmlint.analysis.lanes.behaviour import LdsBehaviour
+    from asmlint.rules.obstacles import Obstacles
 
 
 class Context:
@@ -41,6 +43,13 @@ class Context:
         if kernel not in self._lds:
             self._lds[kernel] = explore(kernel)
         return self._lds[kernel]
+
+    @cached_property
+    def obstacles(self) -> Obstacles:
+        """What may not move or be split."""
+        from asmlint.rules.obstacles import Obstacles
+
+        return Obstacles(self.program)
 
     def lds_coverage(self) -> tuple[int, int]:
         """Count the LDS accesses that were checked, and all that a rule asked about."""

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import count, groupby
 from typing import NamedTuple
 
@@ -14,16 +12,14 @@ from asmlint.isa.counters import dependency_wait, wait_instructions
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place
 from asmlint.rules.findings import Edit, Span
-from asmlint.rules.locations import statement_bounds, statement_span, statement_start
-from asmlint.rules.obstacles import Obstacles
+from asmlint.rules.locations import statement_bounds, statement_start
+from asmlint.rules.obstacles import Obstacles, shifted_offset
 from asmlint.rules.regrouping import Groups
 from asmlint.rules.reports import Need, strongest
 from asmlint.rules.tightening import adjustable, with_counts, with_dependencies
 from asmlint.rules.trimming import trim
 from asmlint.syntax.source import Origin
 from asmlint.syntax.statements import operand_offset
-
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*|0x[0-9a-f]+)")
 
 
 class Spot(NamedTuple):
@@ -46,31 +42,21 @@ def merge_edits(edits: Sequence[Edit]) -> list[Edit]:
     for edit in sorted(edits, key=lambda edit: edit.span):
         if edit.shift and merged and merged[-1].span == edit.span:
             last = merged.pop()
-            edit = Edit(edit.span, _moved(last.text, edit.shift), last.shift + edit.shift)
+            edit = Edit(edit.span, shifted_offset(last.text, edit.shift), last.shift + edit.shift)
         merged.append(edit)
     return merged
-
-
-def _moved(offset: str, by: int) -> str:
-    number = int(offset, 0) + by
-    return hex(number) if "x" in offset else str(number)
 
 
 class Editor:
     """Makes the changes that fixes consist of. A method gives None if it cannot be done."""
 
     def __init__(self, program: Program) -> None:
-        self._program, self._code = program, program.code
-        self._obstacles = Obstacles(program)
+        self._code = program.code
+        self.obstacles = Obstacles(program)
         self._groups = Groups(program)
 
-    @cached_property
-    def entries(self) -> set[int]:
-        """The instructions that can be reached other than from the one above."""
-        return set(self._code.labels.values()).union(*self._program.jumps.targets.values())
-
     def meet(self, need: Need, spot: Spot) -> list[Change] | None:
-        """Meet a need at a spot, or above the clause or delay that it would get in the way of."""
+        """Meet a need at a spot, or above the prefix, clause or delay that it would cut into."""
         for whole_clause in (True, False) if self._groups.exist else ():
             needs = [self._groups.lifted(replace(need, place=p), whole_clause) for p in spot.places]
             places = [one.place for one in needs]
@@ -89,7 +75,7 @@ class Editor:
             states -= grown
         tightened, waits = self._waits(need, spot)
         for wait, text in tightened.items():
-            if self._obstacles.is_captured(self._code.origins[wait], text):
+            if self.obstacles.is_captured(self._code.origins[wait], text):
                 return None
             changes.append(self._rewrite(wait, text, "tighten"))
         nops = self._code.processor.nops(states)
@@ -132,7 +118,7 @@ class Editor:
         gaps = [place.at + place.below for place in spot.places]
         for gap, place in zip(gaps, spot.places, strict=True):
             passed = range(gap - distance + 1, place.at + 1)
-            if gap < distance or not self.entries.isdisjoint(passed):
+            if gap < distance or not self.obstacles.entries.isdisjoint(passed):
                 return None
         indices = [gap - distance for gap in gaps]
         return indices[0] if self._is_rewritable(indices) else None
@@ -167,7 +153,7 @@ class Editor:
             if not self._is_rewritable(indices):
                 return None
             index, text = indices[0], plans[0].rewrites[indices[0]]
-            if removal := not text and trim(self._program, index, "", safe=True):
+            if removal := not text and trim(self.obstacles, self._code, index, "", safe=True):
                 changes.append(Change(removal.title, list(removal.edits)))
             else:
                 changes.append(self._rewrite(index, text or "s_nop 0", "change"))
@@ -188,13 +174,12 @@ class Editor:
         """Insert instructions, and correct the numeric branch offsets that this would break."""
         source, number, below = spot.origin.source, spot.origin.line, spot.places[0].below
         dwords = sum(2 if "_e64" in text else 1 for text in instructions)
-        corrections = self._corrections(spot.places, dwords)
         shadowed = any(text.split()[0] in self._code.unit.macros for text in instructions)
-        if corrections is None or shadowed or not all(map(self._between_lines, spot.places)):
+        if shadowed or not self.obstacles.may_insert(spot.places):
             return None
-        if self._obstacles.is_captured(spot.origin, " ".join(instructions)):
+        if self.obstacles.is_captured(spot.origin, " ".join(instructions)):
             return None
-        if not self._obstacles.claim_room(spot.places, dwords):
+        if not self.obstacles.claim_room(spot.places, dwords):
             return None
         start, end = statement_bounds(spot.origin)
         indent, newline = _indent(spot.origin), source.newline
@@ -211,35 +196,8 @@ class Editor:
         runs = ((instruction, len(list(run))) for instruction, run in groupby(instructions))
         quoted = " and ".join(f"`{one}`" + f" {times} times" * (times > 1) for one, times in runs)
         title = f"insert {quoted} {'after' if below else 'before'} line {number}"
+        corrections = self.obstacles.corrections(dict.fromkeys(spot.places, dwords))
         return Change(title, [Edit(Span(source.path, *at, *at), text), *corrections])
-
-    def _between_lines(self, place: Place) -> bool:
-        """Say whether a place is not inside a line of data that holds several instructions."""
-        following = self._code.ops[place.at + place.below : place.at + place.below + 1]
-        return all(op.statement.starts_line for op in following)
-
-    def _corrections(self, places: Sequence[Place], dwords: int) -> list[Edit] | None:
-        """Return new operands for the numeric branches across places that gain dwords."""
-        code, jumps = self._code, self._program.jumps
-        gaps = [place.at + place.below for place in places]  # what the new ones come before
-        if self._obstacles.is_fixed(places):
-            return None
-        edits = []
-        for branch, target in jumps.numeric.items():
-            low, high = sorted((branch, target))
-            if min(gaps) <= high and code.is_padded_between(low, high):
-                return None
-            # A branch to the instruction below must reach the new ones, unless they are an edge's.
-            moved = sum((target + places[0].below > gap) - (branch >= gap) for gap in gaps)
-            if moved:
-                origin, statement = code.origins[branch], code.ops[branch].statement
-                span = statement_span(origin, statement, len(statement.items) - 1)
-                offset = span.line_text[span.column - 1 : span.end_column - 1].lower()
-                editable = origin.source is code.unit.focus and len(code.instances(branch)) == 1
-                if not (editable and _PLAIN_NUMBER.fullmatch(offset)):
-                    return None
-                edits.append(Edit(span, _moved(offset, moved * dwords), moved * dwords))
-        return edits
 
 
 def _indent(origin: Origin) -> str:

@@ -1,21 +1,51 @@
-"""What forbids an edit: lengths that the code relies on, and names that a macro would replace."""
+"""The one place that says what may not move or be split.
+
+Every fix, code action and schedule asks here before it inserts, removes or moves an instruction.
+
+pins      lengths that something relies on (`program/pins.py`), numeric branches and `.org`
+pairs     a scale prefix and its matrix instruction (`isa/effects.py`), and raw words
+groups    `s_clause` and `s_delay_alu`, which count instructions (`program/groups.py`)
+walls     instructions whose effects are not fully known (`analysis/walls.py`)
+capture   names that a macro would replace in a new line
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from asmlint.program.distances import built_in_stretches
+from asmlint.analysis.counters import queues_of
+from asmlint.analysis.walls import walls_in
+from asmlint.isa import registers
+from asmlint.isa.effects import PAIRS, Hidden
+from asmlint.isa.selectors import matches
+from asmlint.program.groups import is_counted
+from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Program
+from asmlint.program.ops import Op
+from asmlint.program.pins import Pin, Pins, across_branch
 from asmlint.program.places import Place
+from asmlint.rules.findings import Edit, Span
+from asmlint.rules.locations import statement_span, statement_start
+from asmlint.syntax import values
 from asmlint.syntax.source import LABEL, Origin, Source, strip_comment
+from asmlint.syntax.values import Name, Register
 
 _DIRECTIVE = re.compile(rf"(?:{LABEL.pattern})*\s*(?P<name>\.\w+)(?P<rest>.*)")
 _OPENERS = (".macro", ".rept", ".rep", ".irp", ".irpc")
 _CLOSERS = (".endm", ".endmacro", ".endr")
 _WORD = re.compile(r"[\w.$]+")
-_FAR = 0x7000  # dwords of room, above which a branch is too short for fixes to use them up
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*|0x[0-9a-f]+)")
+# Instructions read these without naming them.
+_UNNAMED = registers.HWREGS | registers.span(registers.FLAT_SCRATCH_LO, 4)
+_SHORT_LIVED = registers.SCC | registers.VCC | registers.M0
+
+
+def shifted_offset(offset: str, by: int) -> str:
+    """Return a numeric branch's operand with some dwords added, in the base that it has."""
+    number = int(offset, 0) + by
+    return hex(number) if "x" in offset else str(number)
 
 
 def _directives(source: Source) -> Iterable[tuple[int, str, list[str]]]:
@@ -31,21 +61,172 @@ def _directives(source: Source) -> Iterable[tuple[int, str, list[str]]]:
             yield number, name, headers
 
 
+def _position(place: Place) -> int:
+    return 2 * place.at + place.below
+
+
+def _has_other_effects(op: Op) -> bool:
+    """Say whether an instruction does more than its registers and memory accesses tell."""
+    tags, form = op.kind.tags, op.form
+    if form is None or tags & TRANSFERS or op.statement.size:
+        return True
+    if op.kind.opcode == "s_nop" or op.waits is not None:
+        return False
+    if op.writes & _UNNAMED or op.reads & registers.HWREGS or "mode" in form.implicit_writes:
+        return True
+    if any(isinstance(one, Register) and not one.mask for one in op.operands.values()):
+        return True
+    if tags.isdisjoint(("ds", "vmem", "smem")):
+        return not op.writes or op.kind.opcode == "s_getpc_b64"
+    plain = not tags.isdisjoint(("load", "store")) or ("ds" in tags and bool(op.writes))
+    return "mimg" in tags or bool(op.writes & _SHORT_LIVED) or not (plain and queues_of(op.kind))
+
+
+def _names_a_place(op: Op) -> bool:
+    """Say whether an operand is an address, which is encoded relative to the instruction."""
+    if not (op.statement.uses and op.form):
+        return False
+    numbers = (op.operands.get(s.name, 0) for s in op.form.slots if "literal" in s.accepts)
+    return any(isinstance(part, Name) for number in numbers for part in values.parts(number))
+
+
 class Obstacles:
     """Says which edits would break a program."""
 
     def __init__(self, program: Program) -> None:
-        self._code, self._jumps = program.code, program.jumps
-        self._granted: dict[int, int] = {}  # dwords, by the instruction that they go before
+        self._program, self._code, self._jumps = program, program.code, program.jumps
+        self._pins = Pins(program)
+        self._granted: dict[Place, int] = {}  # dwords
+        self._stays: dict[Op, bool] = {}
+
+    def may_insert(self, places: Sequence[Place]) -> bool:
+        """Say whether code can go at some places, given room and corrected branch offsets."""
+        gaps = (place.at + place.below for place in places)
+        return not (any(map(self._is_pinned, places)) or any(map(self.is_joined, gaps)))
+
+    def may_remove(self, index: int) -> bool:
+        """Say whether the layout allows an instruction to be taken away."""
+        around = Place(index), Place(index, below=True)
+        passed = (across_branch(*branch) for branch in self._jumps.numeric.items())
+        return not (
+            self._holds_its_place(index)
+            or any(pin.first <= place <= pin.last for pin in passed for place in around)
+        )
+
+    def against_moving(self, index: int) -> str:
+        """Return why an instruction cannot move, as the end of a sentence; or nothing if it can."""
+        if hidden := self.walls.get(index):
+            return hidden.value
+        if (op := self._code.ops[index]) not in self._stays:
+            self._stays[op] = _has_other_effects(op) or _names_a_place(op)
+        if self._stays[op] or self.is_joined(index):
+            return "has an effect beyond its registers and memory"
+        return "is inside a distance that the code relies on" * self._holds_its_place(index)
+
+    def is_joined(self, index: int) -> bool:
+        """Say whether nothing may come between an instruction and the one above it."""
+        ops = self._code.ops
+        if not 0 < index < len(ops):
+            return False
+        above, op = ops[index - 1], ops[index]
+        # A word that was not decoded may be the start of an instruction that goes on below it.
+        is_raw = above.form is None and above.statement.size and index not in self.entries
+        return bool(is_raw or not op.statement.starts_line) or any(
+            matches(pair.first, above.kind.tags) and matches(pair.second, op.kind.tags)
+            for pair in PAIRS
+        )
+
+    def is_in_prologue(self, index: int) -> bool:
+        """Say whether an instruction is skipped when its kernel's arguments are preloaded."""
+        return any(index in prologue for prologue in self._pins.prologues)
 
     @cached_property
-    def _rigid(self) -> list[tuple[int, int]]:
-        """The stretches of a fixed length. What comes before one changes the padding in it."""
+    def entries(self) -> set[int]:
+        """The instructions that can be reached other than from the one above."""
+        found = {*self._code.labels.values(), *self._code.preload_entries.values()}
+        return found.union(*self._jumps.targets.values())
+
+    @cached_property
+    def walls(self) -> Mapping[int, Hidden]:
+        """The instructions whose effects are not fully known."""
+        return walls_in(self._program)
+
+    def _holds_its_place(self, index: int) -> bool:
+        return (
+            not self.may_insert([Place(index), Place(index, below=True)])
+            or self.is_in_prologue(index)
+            or (self._has_groups and is_counted(self._code, index))
+        )
+
+    @cached_property
+    def _has_groups(self) -> bool:
+        return any(op.kind.opcode in ("s_clause", "s_delay_alu") for op in set(self._code.ops))
+
+    def _is_pinned(self, place: Place) -> bool:
+        if self._last_org and self._code.origins[place.at].chain()[-1].line < self._last_org:
+            return True
+        return bool(self._exact[_position(place)])
+
+    @cached_property
+    def _all_pins(self) -> list[Pin]:
+        return [*self._pins, *self._uncorrectable()]
+
+    @cached_property
+    def _exact(self) -> bytearray:
+        """For each place, whether it is in a stretch that must keep its length."""
+        found = bytearray(2 * len(self._code.ops))
+        for pin in self._all_pins:
+            start, stop = max(_position(pin.first), 0), min(_position(pin.last) + 1, len(found))
+            if pin.room is None and start < stop:
+                found[start:stop] = b"\1" * (stop - start)
+        return found
+
+    def _uncorrectable(self) -> Iterator[Pin]:
+        """Yield the numeric branches that cross an alignment, or whose offset cannot be edited."""
+        for branch, target in self._jumps.numeric.items():
+            is_padded = self._code.is_padded_between(min(branch, target), max(branch, target))
+            if is_padded or self._offset_of(branch) is None:
+                yield self._pins.anchored(across_branch(branch, target))
+
+    def _offset_of(self, branch: int) -> tuple[Span, str] | None:
+        """Return a branch's operand, if it is a plain number that serves this branch alone."""
         code = self._code
-        return [
-            (-1 if code.is_padded_between(first, last) else first, last)
-            for first, last in self._jumps.rigid | built_in_stretches(code, self._jumps)
-        ]
+        origin, statement = code.origins[branch], code.ops[branch].statement
+        if origin.source is not code.unit.focus or len(code.instances(branch)) > 1:
+            return None
+        if statement_start(origin, statement) is None:
+            return None
+        span = statement_span(origin, statement, len(statement.items) - 1)
+        offset = span.line_text[span.column - 1 : span.end_column - 1].lower()
+        return (span, offset) if _PLAIN_NUMBER.fullmatch(offset) else None
+
+    def corrections(self, growth: Mapping[Place, int]) -> list[Edit]:
+        """Return new operands for the numeric branches across places that gain or lose dwords."""
+        edits = []
+        for branch, target in self._jumps.numeric.items():
+            pin = across_branch(branch, target)
+            added = sum(n for place, n in growth.items() if pin.first <= place <= pin.last)
+            if added and (operand := self._offset_of(branch)):
+                shift = added if target > branch else -added
+                edits.append(Edit(operand[0], shifted_offset(operand[1], shift), shift))
+        return edits
+
+    @cached_property
+    def _room(self) -> dict[Pin, int]:
+        return {pin: pin.room for pin in self._all_pins if pin.room is not None}
+
+    def claim_room(self, places: Sequence[Place], count: int) -> bool:
+        """Set dwords aside at some places, if they fit together with all earlier claims."""
+        more = {place: max(count - self._granted.get(place, 0), 0) for place in places}
+        left = {
+            pin: room - sum(added for at, added in more.items() if pin.first <= at <= pin.last)
+            for pin, room in self._room.items()
+        }
+        if min(left.values(), default=0) < 0:
+            return False
+        self._room.update(left)
+        self._granted |= {place: count for place, added in more.items() if added}
+        return True
 
     @cached_property
     def _sources(self) -> set[Source]:
@@ -71,41 +252,6 @@ class Obstacles:
             for source, number, headers in self._uses(".org")
         )
         return max(lines, default=0)
-
-    def is_fixed(self, places: Sequence[Place]) -> bool:
-        """Say whether the code relies on nothing being inserted at one of some places."""
-        gaps = [place.at + place.below for place in places]
-        lines = (self._code.origins[place.at].chain()[-1].line for place in places)
-        return any(first < gap <= last for first, last in self._rigid for gap in gaps) or (
-            self._last_org > 0 and min(lines) < self._last_org
-        )
-
-    @cached_property
-    def _room(self) -> dict[tuple[int, int], int]:
-        """The dwords by which each long branch can still grow, whatever its padding becomes."""
-        room: dict[tuple[int, int], int] = {}
-        for branch, (target, offset) in self._jumps.offsets.items():
-            low, high = min(branch, target), max(branch, target)
-            left = 0x7FFF - max(offset, ~offset) - self._code.most_padding(low, high) // 4
-            if left < _FAR:
-                # Only a backward branch passes over what goes before its target.
-                room[low - (target <= branch), high] = left
-        return room
-
-    def claim_room(self, places: Sequence[Place], count: int) -> bool:
-        """Set dwords aside at some places, if every branch still reaches with all such claims."""
-        gaps = {place.at + place.below for place in places}
-        more = {gap: max(count - self._granted.get(gap, 0), 0) for gap in gaps}
-        left = {
-            (low, high): room - sum(added for gap, added in more.items() if low < gap <= high)
-            for (low, high), room in self._room.items()
-            if min(gaps) <= high
-        }
-        if min(left.values(), default=0) < 0:
-            return False
-        self._room.update(left)
-        self._granted |= {gap: count for gap, added in more.items() if added}
-        return True
 
     @cached_property
     def _alternate(self) -> bool:

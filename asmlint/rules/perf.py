@@ -58,6 +58,7 @@ def _surplus(context: Context) -> Iterator[Report]:
     barriers = needless_barriers(program, ordering) if BARRIER.code in enabled else {}
     waits = weaker_waits(program, ordering, pedantic) if WAIT.code in enabled else {}
     nops = occurrences(program, "s_nop") if NOP.code in enabled else {}
+    nops = {i: at for i, at in nops.items() if not context.obstacles.is_in_prologue(i)}  # padding
     # A wait or barrier is a wait state too, so one that is needed as that becomes a nop.
     dropped = [*barriers, *(index for index, wait in waits.items() if not wait.counts)]
     rules = rules_for(context.code.processor, pedantic, frozenset(row.code for row in ROWS))
@@ -90,6 +91,7 @@ def _report(
 
     if caution:
         message += f". Check the order of global memory first: {caution}"
+    fix = trim(context.obstacles, context.code, index, replacement, safe=not caution)
     finding = Finding(
         instruction_span(context.code, index),
         rule.code,
@@ -97,7 +99,7 @@ def _report(
         message,
         related,
         {"replacement": replacement},
-        trim(context.program, index, replacement, safe=not caution) if fixable else None,
+        fix if fixable else None,
     )
     return Report(index, finding)
 

@@ -117,8 +117,10 @@ class Placer:
             return None
         if any(edge <= earlier < index for earlier in need.after):
             return None
+        obstacles = self._editor.obstacles
         for passed in range(edge, index):
-            if passed + 1 in self._editor.entries or code.ops[passed].kind.tags & TRANSFERS:
+            is_entered = passed + 1 in obstacles.entries
+            if is_entered or passed in obstacles.walls or code.ops[passed].kind.tags & TRANSFERS:
                 return None
         return need.moved_up(Place(edge, below), code.ops[edge:index])
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from asmlint.isa.effects import SCALE_PREFIXES
 from asmlint.program.groups import (
     FARTHEST_VALU,
     LONGEST_CLAUSE,
@@ -22,7 +23,8 @@ from asmlint.program.ops import Op
 from asmlint.program.places import Place
 from asmlint.rules.reports import Need
 
-_HEADS = ("s_clause", "s_delay_alu")
+# These apply to the next instruction, so what that one needs goes above them.
+_HEADS = ("s_clause", "s_delay_alu", *SCALE_PREFIXES.split("|"))
 
 
 class Regrouping(NamedTuple):
@@ -33,7 +35,7 @@ class Regrouping(NamedTuple):
 
 
 class Groups:
-    """Knows the clauses and delays of one program."""
+    """Knows the clauses, delays and scale prefixes of one program."""
 
     def __init__(self, program: Program) -> None:
         self._program, self._code, self._ops = program, program.code, program.code.ops
@@ -47,10 +49,12 @@ class Groups:
     def _entries(self) -> set[int]:
         """Compilers put labels for debug information anywhere, and nothing jumps to those."""
         labelled = {at for name, at in self._code.labels.items() if not name.startswith(".Ltmp")}
-        return labelled.union(*self._program.jumps.targets.values())
+        return labelled.union(
+            self._code.preload_entries.values(), *self._program.jumps.targets.values()
+        )
 
     def lifted(self, need: Need, whole_clause: bool) -> Need:
-        """Move a need above the delay or clause that starts there, or above all of its clause."""
+        """Move a need above the prefix, delay or clause before it, or above all of its clause."""
         at = start = need.place.at
         if need.place.below:
             return need
@@ -129,4 +133,4 @@ class Groups:
 
 def _counts_as_valu(op: Op) -> bool:
     """Transcendental instructions have a count of their own, which gfx1250's WMMA shares."""
-    return "valu" in op.kind.tags and op.kind.tags.isdisjoint(("trans", "xdl"))
+    return "valu" in op.kind.tags and op.kind.tags.isdisjoint(("trans", "xdl", *_HEADS))

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from asmlint.program.groups import is_counted
-from asmlint.program.kernels import Program
+from asmlint.program.code import Code
 from asmlint.rules.findings import Edit, Fix, Span
 from asmlint.rules.locations import statement_bounds, statement_start
+from asmlint.rules.obstacles import Obstacles
 from asmlint.syntax.source import Origin
 
 
-def trim(program: Program, index: int, text: str, safe: bool) -> Fix | None:
+def trim(obstacles: Obstacles, code: Code, index: int, text: str, safe: bool) -> Fix | None:
     """Return the fix that makes an instruction into `text`, which may be empty."""
-    code = program.code
     origin, statement = code.origins[index], code.ops[index].statement
     if (
         origin.source is not code.unit.source
@@ -26,8 +25,7 @@ def trim(program: Program, index: int, text: str, safe: bool) -> Fix | None:
         start, end = statement_bounds(origin)
         span = Span(origin.source.path, origin.line, start + 1, origin.line, end + 1)
         return Fix(f"change {what} to `{text}`", safe, (Edit(span, text),))
-    distances = (*program.jumps.numeric.items(), *program.jumps.rigid)
-    if any(min(ends) <= index <= max(ends) for ends in distances) or is_counted(code, index):
+    if not obstacles.may_remove(index):
         return None
     return Fix(f"remove {what}", safe, (Edit(_removal(origin), ""),))
 

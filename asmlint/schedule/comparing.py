@@ -25,9 +25,11 @@ def _meaning(op: Op) -> object:
     return op.kind.opcode, *(() if op.kind.tags & TRANSFERS else (op.operands, op.modifiers))
 
 
-def _landings(program: Program) -> dict[int, list[int]]:
+def _landings(program: Program) -> tuple[dict[int, list[int]], list[int]]:
+    """Return where the jumps lead, and where the kernels that preload arguments are entered."""
     rank = ranks(program)
-    return {rank[at]: [rank[to] for to in targets] for at, targets in program.jumps.targets.items()}
+    found = {rank[at]: [rank[to] for to in ends] for at, ends in program.jumps.targets.items()}
+    return found, [rank[entry] for entry in program.code.preload_entries.values()]
 
 
 def confirm_code(old: Program, rewrites: Sequence[Rewrite], new: Program) -> None:

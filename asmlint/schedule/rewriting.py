@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from asmlint.program.ops import Op
+from asmlint.program.places import Place
 from asmlint.rules.locations import statement_bounds
 from asmlint.schedule.marks import spent
 from asmlint.schedule.pieces import Layout, Piece
 from asmlint.syntax.source import NEWLINE, Origin
-from asmlint.syntax.statements import operand_offset
 
 _ONCE_ONLY = re.compile(r"\s+(?:prologue_end|epilogue_begin|basic_block)\b")
 
@@ -57,18 +57,10 @@ def rewritten_text(layout: Layout, rewrites: Sequence[Rewrite]) -> str:
 
 
 def _correct_offsets(layout: Layout, rewrites: Iterable[Rewrite], lines: list[str]) -> None:
-    code = layout.code
-    growth = [(one.indices.start, len(one.ops) - len(one.indices)) for one in rewrites]  # in dwords
-    for branch, target in layout.program.jumps.numeric.items():
-        if moved := sum(added * ((at < target) - (at < branch)) for at, added in growth):
-            statement, line = code.ops[branch].statement, code.origins[branch].line
-            head, operands = statement.text[: operand_offset(statement)], statement.text.split(",")
-            number = (layout.program.jumps.offsets[branch][1] + moved) % (1 << 16)
-            written = statement.items[-1].value
-            number -= (1 << 16) * (isinstance(written, int) and written < 0)
-            offset = hex(number) if "0x" in operands[-1].lower() else str(number)
-            text = f"{','.join(operands[:-1])}, {offset}" if operands[1:] else f"{head} {offset}"
-            lines[line - 1] = _with_statement(layout, line, lines[line - 1], text)
+    growth = {Place(one.indices.start): len(one.ops) - len(one.indices) for one in rewrites}
+    for edit in layout.around.obstacles.corrections(growth):
+        span, old = edit.span, lines[edit.span.line - 1]
+        lines[span.line - 1] = old[: span.column - 1] + edit.text + old[span.end_column - 1 :]
 
 
 def _with_statement(layout: Layout, line: int, old: str, statement: str) -> str:

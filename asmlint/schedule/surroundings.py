@@ -10,12 +10,14 @@ from itertools import islice
 
 from asmlint.analysis.counters import Counters, queues_of
 from asmlint.analysis.hazard_rules import ROWS
-from asmlint.analysis.surplus import is_obscure, open_entries
+from asmlint.analysis.surplus import open_entries
+from asmlint.analysis.walls import walls_of
 from asmlint.isa.counters import Queue
 from asmlint.program.graph import Block
 from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Kernel, Program
 from asmlint.program.ops import Op
+from asmlint.rules.obstacles import Obstacles
 
 # The wait states after which no instruction matters to a hazard.
 REACH = max(r.waits if isinstance(r.waits, int) else max(r.waits.values()) for r in ROWS)
@@ -30,6 +32,7 @@ class Surroundings:
 
     def __init__(self, program: Program) -> None:
         self.program, self.ops = program, program.code.ops
+        self.obstacles = Obstacles(program)
         self._by_stop: dict[int, list[tuple[Kernel, Block]]] = defaultdict(list)
         for kernel in program.kernels:
             for block in kernel.blocks:
@@ -83,7 +86,8 @@ class Surroundings:
         found: Incoming = defaultdict(dict)
         for kernel, block in self.holders(index):
             if kernel not in self._counters:
-                blind = open_entries(kernel) or any(map(_is_uncounted, kernel.distinct_ops))
+                uncounted = any(map(_is_uncounted, kernel.distinct_ops))
+                blind = uncounted or open_entries(kernel) or walls_of(kernel)
                 self._counters[kernel] = None if blind else Counters(kernel, as_written=True)
             if (counters := self._counters[kernel]) is None:
                 return None
@@ -102,10 +106,10 @@ class Surroundings:
     def may_be_read(self, registers: int, index: int) -> int:
         """Return those of some scalar registers that the code from an instruction on may read."""
         live = 0
-        for op in self.straight_on(index):
+        for at, op in enumerate(self.straight_on(index), index):
             if "end" in op.kind.tags or not registers:
                 return live
-            if is_obscure(op):
+            if at in self.obstacles.walls:
                 break
             live |= registers & op.reads
             registers &= ~(op.reads | op.writes)
@@ -115,5 +119,4 @@ class Surroundings:
 def _is_uncounted(op: Op) -> bool:
     """Say whether an instruction may deliver a result that the counters do not follow."""
     tags = op.kind.tags
-    unqueued = op.writes and not tags.isdisjoint(("vmem", "smem")) and not queues_of(op.kind)
-    return bool(unqueued) or is_obscure(op) or not op.modifiers.keys().isdisjoint(("tfe", "lwe"))
+    return bool(op.writes) and not (tags.isdisjoint(("vmem", "smem")) or queues_of(op.kind))

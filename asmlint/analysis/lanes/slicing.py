@@ -13,16 +13,15 @@ from asmlint.analysis.dataflow import solve
 from asmlint.analysis.lanes.accesses import shape_of, shapes_in
 from asmlint.analysis.lanes.lowering import CONDITION, UNKNOWN, Assignment, Lowerer
 from asmlint.analysis.lanes.tiles import descriptor_cells
+from asmlint.analysis.walls import under_indexing
 from asmlint.isa import alu, registers
 from asmlint.isa.registers import EXEC, EXEC_LO, M0, M0_INDEX, SCRATCH, VGPR0
 from asmlint.program.assumed import assumed_values
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
-from asmlint.syntax.values import Call, Name, Register
+from asmlint.syntax.values import Register
 
-_INDEXED = ("SRC0", "SRC1", "SRC2", "DST")
-_ANY_MODE = 15
 _REGISTERS = registers.span(0, registers.AGPR0 + 256)
 
 
@@ -68,7 +67,7 @@ def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
     )
     addresses = {op: _operands_needed(op) for op in (*shapes_in(kernel), *roles_in(kernel))}
     spills = set(filter(lowerer.is_spill, kernel.ops_where("store scratch|mubuf")))
-    partial, indexed = _under_partial_exec(kernel), _under_indexing(kernel)
+    partial, indexed = _under_partial_exec(kernel), under_indexing(kernel)
     kept: dict[Block, dict[int, list[Kept]]] = {}
     assumed: dict[int, list[Assignment]] = defaultdict(list)
     for place, cell, value in assumed_values(kernel):
@@ -117,31 +116,6 @@ def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
 
     solve(kernel.blocks, 0, transfer, or_, backward=True)
     return Slice(kept, list(lowerer.constants))
-
-
-def _under_indexing(kernel: Kernel) -> dict[int, int]:
-    """Return the instructions that `s_set_gpr_idx_on` applies to, with its mode."""
-    found: dict[int, int] = {}
-
-    def transfer(block: Block, mode: int) -> int:
-        for index in range(block.start, block.stop):
-            op = kernel.code.ops[index]
-            if op.kind.opcode.startswith("s_set_gpr_idx_") and op.kind.opcode[-4:] != "_idx":
-                mode = 0 if op.kind.opcode.endswith("off") else _index_mode(op)
-            if mode:
-                found[index] = mode
-        return mode
-
-    if kernel.ops_where("s_set_gpr_idx_on"):
-        solve(kernel.blocks, 0, transfer, lambda one, other: one if one == other else _ANY_MODE)
-    return found
-
-
-def _index_mode(op: Op) -> int:
-    mode = [*op.operands.values(), None][max(len(op.operands) - 1, 0)]
-    if isinstance(mode, Call):
-        return sum(1 << bit for bit, name in enumerate(_INDEXED) if Name(name) in mode.arguments)
-    return mode if isinstance(mode, int) else _ANY_MODE
 
 
 def _under_partial_exec(kernel: Kernel) -> set[int]:
