@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache
 
-from asmlint.isa import counter_sets, instructions
+from asmlint.isa import counter_sets
 from asmlint.isa.counters import CounterSet
 
 # Table rows name their targets by these. A generic target has the rows of all that it stands for.
@@ -131,7 +131,14 @@ USUAL = (
     "gfx1201",
     "gfx1250",
 )
-ALIASES = {"gfx940": "gfx942", "gfx941": "gfx942"}
+# Names that LLVM 22 lacks, and the processor that each is checked as. LLVM 23 gives gfx1154 the
+# features of gfx1153, and calls gfx12-5-generic functionally equivalent to gfx1250.
+ALIASES = {
+    "gfx940": "gfx942",
+    "gfx941": "gfx942",
+    "gfx1154": "gfx1153",
+    "gfx12-5-generic": "gfx1250",
+}
 MAX_WORKGROUP_SIZE = 1024
 
 
@@ -155,11 +162,14 @@ class Target:
 
     @property
     def processor(self) -> Processor | None:
-        """The processor's facts, or None for one that exists but is not checked."""
+        """The processor's facts, or None for one that is too old or too new to be checked."""
         return PROCESSORS.get(ALIASES.get(self.name, self.name))
 
 
 _TARGET_ID = re.compile(r"(?:.*-)?(gfx[0-9a-f-]+(?:generic)?)((?::\w+[+-]|\+[\w-]+)*)")
+
+# Processors from before gfx900, and any name in the families that still gain members.
+_UNCHECKED = re.compile(r"gfx(?:[678]\d\d|(?:9[5-9]|1[1-9]\d)[0-9a-f]|1[1-9](?:-\d)?-generic)")
 
 
 def parse_target(text: str) -> Target:
@@ -179,17 +189,16 @@ def parse_target(text: str) -> Target:
 
 
 def _exists(name: str) -> bool:
-    before_the_table = re.fullmatch(r"gfx[678]\d\d", name)
-    return bool(before_the_table) or name in ALIASES or name in instructions.processors()
+    return name in PROCESSORS or name in ALIASES or bool(_UNCHECKED.fullmatch(name))
 
 
 # The generic target whose code each processor can run. From LLVM's AMDGPU usage guide.
 _GENERICS = {
     name: family[-1]
-    for family in (VEGA, CDNA3, CDNA4, RDNA1, RDNA2, RDNA3, RDNA35, RDNA4, GFX125)
+    for family in (VEGA, CDNA3, CDNA4, RDNA1, RDNA2, RDNA3, RDNA35, RDNA4)
     for name in family
     if family[-1].endswith("generic")
-}
+} | dict.fromkeys(GFX125, "gfx12-5-generic")
 
 
 def runs_code_for(machine: Target, built_for: Target) -> bool:

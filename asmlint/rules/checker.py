@@ -96,6 +96,8 @@ class Study:
             self.context = Context(program, unit.target, settings.enabled, settings.pedantic)
             problems = [*problems, *program.problems]
         elif not unit.halted and obstacle:
+            if unit.target and not unit.processor:  # its assembler may know other directives
+                problems = []
             expected = unit.incomplete and obstacle[0] == coverage_docs.NO_CODE.code
             if not expected and self.shows(obstacle[0], Origin(unit.focus, 1)):
                 self._of_reading.append(whole_file(unit.focus.path, *obstacle))

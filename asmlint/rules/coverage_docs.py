@@ -18,7 +18,9 @@ NO_TARGET = Rule(
 UNSUPPORTED_TARGET = Rule(
     "coverage/unsupported-target",
     "There are no rules for the target, so nothing was checked",
-    "gfx900 and all later targets are checked.",
+    "The targets from gfx900 to gfx1154 and from gfx1200 to gfx1251 are checked. Older ones are "
+    "not, nor are gfx1170 to gfx1172, gfx1310 and any that come later. Such a file gets no "
+    "`syntax/` finding either, since its assembler may know other words.",
     """
     - .amdgcn_target "amdgcn-amd-amdhsa--gfx803"
     + .amdgcn_target "amdgcn-amd-amdhsa--gfx942"

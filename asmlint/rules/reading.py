@@ -86,7 +86,7 @@ def obstacle_to(unit: Unit) -> tuple[str, str] | None:
     if unit.target.processor is None:
         return coverage_docs.UNSUPPORTED_TARGET.code, (
             f"nothing was checked, because there are no rules for {unit.target.name}; "
-            "gfx900 and all later targets are checked"
+            "the targets from gfx900 to gfx1154 and from gfx1200 to gfx1251 are checked"
         )
     return None
 

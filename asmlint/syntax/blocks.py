@@ -18,6 +18,7 @@ ENDS = {
         ".amdhsa_kernel",
         ".amdgpu_metadata",
         ".amdgpu_pal_metadata",
+        ".amdgpu_info",
         ".amd_amdgpu_hsa_metadata",
         ".amd_kernel_code_t",
     )
@@ -56,7 +57,7 @@ def read_block(
         _descriptor(builder, text.strip('"'), body, origin)
     elif directive == ".amd_kernel_code_t":
         _old_descriptor(builder, body)
-    elif directive != ".amdgpu_pal_metadata":
+    elif directive not in (".amdgpu_pal_metadata", ".amdgpu_info"):
         read_metadata(builder.unit, [line.text for line in body], origin)
 
 

@@ -81,6 +81,13 @@ def _align(builder: Builder, directive: str, text: str, origin: Origin) -> None:
     builder.mark(Padding(boundary or 1, builder.integer(most) if most.strip() else None))
 
 
+def _preferred_alignment(builder: Builder, directive: str, text: str, origin: Origin) -> None:
+    """Align in full, although the assembler pads less before a very short function."""
+    if len(pieces := split_pieces(text)) != 3:
+        raise ParseError("expected `.prefalign power, end_label, fill`")
+    _align(builder, ".p2align", pieces[0], origin)
+
+
 def _data(builder: Builder, directive: str, text: str, origin: Origin) -> None:
     if not builder.section.executable:
         return
@@ -140,6 +147,7 @@ HANDLERS: dict[str, Handler] = {
         (_subsection, ".subsection"),
         (_section_before, ".popsection .previous"),
         (_align, ".p2align .p2alignl .p2alignw .balign .balignl .balignw .align .align32"),
+        (_preferred_alignment, ".prefalign"),
         (_data, " ".join((*vocabulary.DATA_WIDTHS, ".fill .zero .space .skip"))),
         (_target, ".amdgcn_target"),
         (_old_target, ".hsa_code_object_isa"),

@@ -151,8 +151,8 @@ def call(name: str, arguments: tuple[Value, ...]) -> Value:
     numbers = [argument for argument in arguments if isinstance(argument, int)]
     if name == "or" and numbers and len(numbers) == len(arguments):
         return reduce(operator.or_, numbers)
-    if name == "max" and numbers and len(numbers) == len(arguments):
-        return max(numbers)
+    if name in ("max", "min") and numbers and len(numbers) == len(arguments):
+        return max(numbers) if name == "max" else min(numbers)
     if name == "alignto" and len(numbers) == len(arguments) == 2 and numbers[1] > 0:
         return wrap(numbers[0] + -numbers[0] % numbers[1])
     return Call(name, arguments)

@@ -1,4 +1,4 @@
-"""The directives that llvm-mc 22 knows, and suggestions for misspelt words."""
+"""The directives that llvm-mc 22 and 23 know, and suggestions for misspelt words."""
 
 from collections.abc import Iterable
 
