@@ -198,3 +198,9 @@ def test_a_word_that_cannot_be_decoded_may_be_a_branch(word, is_fixed, monkeypat
 def test_a_numeric_branch_over_skipped_code_is_not_corrected():
     text = f's_cbranch_scc1 3\n.include "absent.s"\n{HAZARD}s_endpgm\ns_endpgm\n'
     assert fixed(text) == text
+
+
+def test_a_fix_must_suit_every_set_of_symbols():
+    text = f"k:\n{LOAD}{EARLY_USE}{nops(61)}s_endpgm\n{descriptor('k', 'PRELOADED')}"
+    assert WAIT in fixed(text, defines={"PRELOADED": 0})
+    assert fixed(text, defines=[{"PRELOADED": 0}, {"PRELOADED": 2}]) == text

@@ -146,3 +146,18 @@ def test_an_indexed_read_may_use_what_seems_to_be_overwritten_unread():
     text = f"{start}ds_read_b32 v4, v2\n{WAIT}{{}} v9, v3\nv_mov_b32 v4, 0\ns_endpgm\n"
     linter = asmlint.Linter(target="gfx1030", workgroup_size=128, select="barrier")
     assert [len(linter.check(text.format(m))) for m in ("v_mov_b32", "v_movrels_b32")] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "accesses"),
+    [
+        (INDEXING_ON, "coverage/indexed-registers", 1),
+        ("v_mov_b32 v4, lds_direct", "coverage/lds-address", 2),
+        ("v_interp_mov_f32 v4, p0, attr0.x", "coverage/lds-address", 2),
+    ],
+)
+def test_what_is_hidden_does_not_look_checked(line, code, accesses):
+    text = f"v_lshlrev_b32 v1, 2, v0\nds_write_b32 v1, v0\n{line}\ns_endpgm\n"
+    result = asmlint.Linter(target="gfx908", workgroup_size=128).examine(text)
+    assert [(one.line, one.code) for one in result.findings] == [(3, code)]
+    assert (result.lds_checked, result.lds_accesses) == (1, accesses)

@@ -51,6 +51,23 @@ def walls_in(program: Program) -> Mapping[int, Hidden]:
     return {i: hidden for kernel in program.kernels for i, hidden in walls_of(kernel).items()}
 
 
+def hidden_lds_accesses(kernel: Kernel) -> list[int]:
+    """Return the instructions that reach LDS at addresses which the lane analysis does not find."""
+    return sorted(index for index, hidden in walls_of(kernel).items() if hidden is Hidden.LDS)
+
+
+def indexing_places(kernel: Kernel) -> list[int]:
+    """Return the instructions that index a register, or are sure to turn indexing on."""
+
+    def indexes(op: Op) -> bool:
+        if op.kind.opcode == "s_setreg_imm32_b32":
+            return bool(_indexing_after(op, 0))
+        return op.kind.opcode.startswith(("s_set_gpr_idx_on", "s_movrel", "v_movrel", "v_swaprel"))
+
+    ops, walls = kernel.code.ops, walls_of(kernel).items()
+    return sorted(i for i, hidden in walls if hidden is Hidden.INDEXED and indexes(ops[i]))
+
+
 def _only_waits(op: Op) -> bool:
     return op.kind.opcode == "s_nop" or op.waits is not None
 

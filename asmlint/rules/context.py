@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from asmlint.analysis.counters import Counters
 from asmlint.analysis.feasibility import Feasible, feasible_counters
+from asmlint.analysis.walls import hidden_lds_accesses
 from asmlint.isa.targets import Target
 from asmlint.program.kernels import Kernel, Program
 
@@ -55,10 +56,11 @@ class Context:
         """Count the LDS accesses that were checked, and all that a rule asked about."""
         every: set[int] = set()
         missed: set[int] = set()
-        for behaviour in self._lds.values():
-            found = {*behaviour.instructions, *behaviour.flat}
+        for kernel, behaviour in self._lds.items():
+            hidden = set(hidden_lds_accesses(kernel))
+            found = {*behaviour.instructions, *behaviour.flat, *hidden}
             every |= found
-            missed |= found - behaviour.checked
+            missed |= found - behaviour.checked | hidden
         return len(every - missed), len(every)
 
     def mnemonic(self, index: int) -> str:

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from asmlint.analysis.barriers import CLUSTER, Role, barrier_id, role_of
 from asmlint.analysis.polling import polling_read
+from asmlint.analysis.walls import hidden_lds_accesses, indexing_places
 from asmlint.isa import lds
+from asmlint.isa.effects import Hidden
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
@@ -25,7 +27,6 @@ from asmlint.rules.locations import instruction_span
 from asmlint.rules.reports import Report
 from asmlint.rules.rule import Rule, counted
 
-_INDEXING = ("s_set_gpr_idx_on", "s_movrel", "v_movrel", "v_swaprel")
 _RELATED_SHOWN = 5
 
 
@@ -73,9 +74,7 @@ def _control_flow(context: Context, kernel: Kernel) -> Iterator[Report]:
             message,
             bool(reason) or 2 * len(words) > len(kernel.indices),
         )
-    if indexed := kernel.indices_of(
-        op for op in kernel.ops_where("salu|valu") if op.kind.opcode.startswith(_INDEXING)
-    ):
+    if indexed := indexing_places(kernel):
         message = (
             f"registers are chosen at run time in {counted(len(indexed), 'place')}; hazards and "
             "waits were checked only for the registers that are named there"
@@ -133,6 +132,12 @@ def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
     if behaviour.writes and not behaviour.unfollowed and (poll := polling_read(kernel)) is not None:
         message = "barriers were not checked, because the waves seem to wait on this flag instead"
         yield _about(context, LDS_FLAGS, [poll], message)
+    elif behaviour.writes and (hidden := hidden_lds_accesses(kernel)):
+        count = counted(len(hidden), "LDS access")
+        message = (
+            f"{count} went unchecked, because {context.mnemonic(hidden[0])} {Hidden.LDS.value}"
+        )
+        yield _about(context, LDS_ADDRESS, hidden, message)
     if behaviour.cut_short:
         message = "the search of this kernel's paths was cut short, so races may have been missed"
         yield _about(context, PATH_BUDGET, everything[:1], message)

@@ -126,8 +126,8 @@ UNKNOWN_JUMP = Rule(
 INDEXED = Rule(
     "coverage/indexed-registers",
     "An instruction's registers are chosen at run time",
-    "After s_set_gpr_idx_on, and in s_movrel, M0 is added to a register's number. Hazards and "
-    "waits are checked as if it were 0.",
+    "After s_set_gpr_idx_on or an s_setreg of MODE's bit 27, and in s_movrel, M0 is added to a "
+    "register's number. Hazards and waits are checked as if it were 0.",
     """
     - s_movrels_b32 s0, s4
     + s_mov_b32 s0, s4
@@ -170,7 +170,7 @@ LDS_ADDRESS = Rule(
     "Some LDS accesses were not checked for races and bank conflicts",
     "Addresses are recovered by running the code for each wave. An unknown base, or an index of "
     "known range, is allowed for. Anything else that the text does not give can be supplied with "
-    "`; asmlint: assume`. Flat accesses are not followed.",
+    "`; asmlint: assume`. Flat accesses, lds_direct and v_interp are not followed.",
     """
     + ; asmlint: assume s4=132
       v_mul_u32_u24 v1, s4, v0

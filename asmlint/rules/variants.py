@@ -29,7 +29,8 @@ def joined(results: Sequence[tuple[Variant, list[Finding]]]) -> list[Finding]:
     for variant, findings in results:
         for finding in findings:
             key = finding.span, finding.code, finding.severity, _gist(finding, variant)
-            owners.setdefault(key, (finding, []))[1].append(_label(variant, variants))
+            first, labels = owners.get(key, (finding, []))
+            owners[key] = _agreed(first, finding), [*labels, _label(variant, variants)]
     found = []
     for finding, labels in owners.values():
         if len(labels) >= len(results):
@@ -39,6 +40,13 @@ def joined(results: Sequence[tuple[Variant, list[Finding]]]) -> list[Finding]:
             data = {**finding.data, "variants": labels}
             found.append(replace(finding, message=message, data=data))
     return sorted(found, key=lambda finding: (finding.span, finding.code))
+
+
+def _agreed(first: Finding, other: Finding) -> Finding:
+    """Keep a fix only as far as another variant with the same finding allows one."""
+    if first.fix is None or other.fix is None:
+        return replace(first, fix=None)
+    return first if other.fix.safe else replace(first, fix=replace(first.fix, safe=False))
 
 
 def _gist(finding: Finding, variant: Variant) -> str:
