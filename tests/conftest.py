@@ -27,7 +27,8 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def llvm():
     """Skip a test that needs LLVM 22 where it is missing. In CI that is a failure."""
-    if missing := [tool for tool in ("llvm-mc-22", "llc-22", "clang-22") if not shutil.which(tool)]:
+    tools = "llvm-mc-22", "llc-22", "clang-22", "ld.lld-22"
+    if missing := [tool for tool in tools if not shutil.which(tool)]:
         _lacking(f"needs LLVM 22: {missing[0]} is not on PATH")
 
 

@@ -83,8 +83,10 @@ def _full(paint: _Paint, finding: Finding, *repeats: Finding) -> Iterator[str]:
         text, underline = _excerpt(span.line_text, span, stroke)
         margin = f"{span.line:>5} |"
         if span.line != shown:
-            decoded = f"  ; {printable(span.decoded)}" * bool(span.decoded)
-            yield f"{paint('margin', margin)} {text}{decoded}"
+            yield f"{paint('margin', margin)} {text}"
+        if span.decoded:
+            yield f"{paint('margin', '='.rjust(len(margin)))} {printable(span.decoded)}"
+            underline = stroke * len(span.decoded)
         style = finding.severity if stroke == "^" else "related"
         remark = paint(style, f"{underline} {printable(label)}".rstrip())
         yield f"{paint('margin', '|'.rjust(len(margin)))} {remark}"

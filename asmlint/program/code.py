@@ -21,6 +21,11 @@ from asmlint.syntax.values import Name, ParseError, Value
 
 _SECTION_SPACING = 1 << 28  # sections are laid far apart, as their distance is not known
 
+# The slot of the global offset table that holds a label's address has no place here. It stands
+# as that address plus this, where no instruction can start.
+GOT_SLOT = 1
+_RELOCATIONS = {"": 0, "rel32@lo": 0, "rel64": 0, "gotpcrel32@lo": GOT_SLOT, "gotpcrel": GOT_SLOT}
+
 
 def _unless_unknown(decode: Callable[[Statement], Op], statement: Statement) -> Op:
     """Take an unknown instruction for a macro that skipped code would have defined."""
@@ -217,8 +222,9 @@ class Code:
         def lookup(name: str) -> Value:
             label, _, relocation = name.partition("@")
             address = self.addresses[index] if name == "." else self._layout[1].get(label)
-            known = address is not None and relocation in ("", "rel32@lo", "rel64")
-            return (address or 0) + moved if known else Name(name)
+            if address is None or relocation not in _RELOCATIONS:
+                return Name(name)
+            return address + _RELOCATIONS[relocation] + moved
 
         try:
             number = values.resolve(value, lookup)

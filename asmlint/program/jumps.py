@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from asmlint.isa.alu import signed
 from asmlint.isa.registers import SCALAR, members
-from asmlint.program.code import Code
+from asmlint.program.code import GOT_SLOT, Code
 from asmlint.program.ops import Op
 from asmlint.syntax import values
 from asmlint.syntax.source import Problem
@@ -221,6 +221,14 @@ def _keep_apart(code: Code, jumps: Jumps, addresses: Iterable[int]) -> None:
     jumps.rigid.add((min(ends, default=0) - 1, max(ends, default=0)))
 
 
+def _has_no_offset(op: Op) -> bool:
+    offsets = (op.operands.get(name, 0) for name in ("offset", "soffset"))
+    return op.number("offset") == 0 and all(
+        offset == 0 or (isinstance(offset, Register) and offset.name == "null")
+        for offset in offsets
+    )
+
+
 def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
     op = code.ops[index]
 
@@ -245,6 +253,9 @@ def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
     elif opcode == "s_abs_i32" and (distances := source("src0")) is not None:
         # Tensile's long branch has an arm for each sign, and only one of them can run.
         result = frozenset(-distance for distance in distances if distance < 0)
+    elif opcode == "s_load_dwordx2" and _has_no_offset(op) and (slots := source("sbase")):
+        if all(slot % 4 == GOT_SLOT for slot in slots):
+            result = frozenset(slot - GOT_SLOT for slot in slots)
     elif opcode in _ARITHMETIC:
         names = ("sdst", "simm16") if opcode == "s_addk_i32" else ("src0", "src1")
         left, right = map(source, names)

@@ -10,6 +10,7 @@ from asmlint.program.kernels import Program, build_program
 from asmlint.rules import coverage_docs, inline_asm, kernel_names, registry
 from asmlint.rules.attribution import attribute
 from asmlint.rules.context import Context
+from asmlint.rules.decoded_words import with_instructions
 from asmlint.rules.findings import Finding, Severity
 from asmlint.rules.fixing import graded
 from asmlint.rules.reading import entries_of, obstacle_to, problem_findings, source_of, whole_file
@@ -228,4 +229,6 @@ def _expand(text: str, path: str, assumptions: Assumptions) -> Expanded:
     unit = read(source, assumptions, encoded_size, transcribe=True)
     problems = (problem for problem in unit.problems if problem.code not in _STILL_EXPANDS)
     plain = "" if unit.halted else transcript.join(unit.transcript or [])
+    if plain and any(section.has_words for section in unit.sections.values()):
+        plain = with_instructions(plain, replace(assumptions, target=unit.target, defines={}))
     return Expanded(plain, list(problem_findings(unit, problems)))

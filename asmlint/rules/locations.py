@@ -1,6 +1,7 @@
 """Work out the columns of an instruction or operand. This is done only for findings."""
 
 import re
+from dataclasses import replace
 
 from asmlint.program.code import Code
 from asmlint.rules.findings import Span
@@ -41,6 +42,8 @@ def statement_start(origin: Origin, statement: Statement) -> int | None:
 
 def statement_span(origin: Origin, statement: Statement, item: int | None = None) -> Span:
     """Return a whole statement, or one of its operands or modifiers."""
+    if statement.size and not statement.opaque:
+        return replace(line_span(origin), decoded=statement.text)
     start = statement_start(origin, statement)
     if start is None:
         return line_span(origin)
