@@ -224,7 +224,7 @@ class CodeObject:
             for name, first, last in (*own, ("", rest, limit)):
                 if not (sized := bool(name and head.size)):
                     first, last = self._unpadded(index, first, last, keep_start=bool(name))
-                if first < last or first in kernels:
+                if first < last or (name and first in kernels):
                     label = self._unique(name or f"code_{first:x}", first)
                     offset = self._offset(index, first)
                     function = Function(name, label, first, last - first, offset, sized)

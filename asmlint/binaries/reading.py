@@ -87,7 +87,7 @@ class Reader:
         self._targets[str(target)] += 1
         variants = {one.target: one for one in reversed((settings.assumptions, *settings.others))}
         chosen = [
-            replace(one, default_target=None, defines={})
+            replace(one, default_target=None, defines={}, disassembled=True)
             for wanted, one in reversed(variants.items())
             if wanted is None
             or runs_code_for(wanted, target)

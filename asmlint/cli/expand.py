@@ -8,12 +8,16 @@ from asmlint.cli import files
 from asmlint.cli.options import Options
 from asmlint.cli.terminal import TROUBLE, complain
 from asmlint.output import text
+from asmlint.syntax.languages import needs_compiling
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Print the expansion, or nothing but the reasons why it would be wrong."""
     options = Options(arguments)
     name = options.name(arguments.path)
+    if reason := needs_compiling(arguments.path):
+        complain(f"{name} was not expanded: {reason}")
+        return 1
     try:
         result = options.linter(arguments.path).expand(files.read(arguments.path), name)
     except OSError as error:

@@ -8,6 +8,7 @@ from asmlint.cli import files
 from asmlint.cli.options import Options
 from asmlint.cli.terminal import TROUBLE, complain
 from asmlint.output.diff import difference
+from asmlint.syntax.languages import needs_compiling
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -17,6 +18,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.in_place and path == files.STDIN:
         complain("--in-place needs a file, not standard input")
         return TROUBLE
+    if reason := needs_compiling(path):
+        complain(f"{name}: not rescheduled: {reason}")
+        return 1
     try:
         old = files.read(path)
     except OSError as error:

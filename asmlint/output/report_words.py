@@ -39,7 +39,7 @@ def some(names: Iterable[str], most: int) -> str:
 
 def kernel_title(kernel: KernelReport) -> str:
     """Name a kernel, with its waves."""
-    name = kernel.name or "(unnamed code)"
+    name = kernel.demangled or kernel.name or "(unnamed code)"
     return f"{name}, {counted(kernel.waves, 'wave')}" if kernel.waves else name
 
 

@@ -117,16 +117,16 @@ def _is_unpriced(op: Op, shape: lds.Shape) -> bool:
 def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
     ops, behaviour = context.code.ops, context.lds(kernel)
     everything = behaviour.instructions
+    takes_comments = not context.code.unit.assumptions.disassembled
     if flat := behaviour.flat:
         message = f"{counted(len(flat), 'flat access')} may reach LDS, and went unchecked"
         yield _about(context, LDS_ADDRESS, flat, message)
     if not everything:
         return
     if kernel.launched and kernel.workgroup_size is None and behaviour.writes:
-        message = (
-            "barriers were not checked, because the workgroup size is unknown; "
-            "pass --workgroup-size or add a comment such as `; asmlint: workgroup-size=256`"
-        )
+        message = "barriers were not checked, because the workgroup size is unknown; "
+        message += "pass --workgroup-size"
+        message += " or add a comment such as `; asmlint: workgroup-size=256`" * takes_comments
         yield _about(context, WORKGROUP_SIZE, everything[:1], message)
     yield from _other_barriers(context, kernel)
     if behaviour.writes and not behaviour.unfollowed and (poll := polling_read(kernel)) is not None:
@@ -154,8 +154,8 @@ def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
         (
             behaviour.unresolved,
             "",
-            "their addresses or lanes depend on values that the text does not give; "
-            "a comment such as `; asmlint: assume s4=128` can supply one",
+            "their addresses or lanes depend on values that the text does not give"
+            + "; a comment such as `; asmlint: assume s4=128` can supply one" * takes_comments,
         ),
         (set(everything) - seen, "", unreached),
         (behaviour.apart, " against the others", "they start from an unknown base"),

@@ -44,9 +44,10 @@ NO_CODE = Rule(
 OTHER_LANGUAGE = Rule(
     "coverage/other-language",
     "The file is not AMDGPU assembly, so it was skipped",
-    "It seems to be for another architecture, or in SP3. This is only a hint, so that a folder of "
-    "mixed files can pass. An `; asmlint: target=...` comment overrides the guess of another "
-    "architecture.",
+    "It is source code that has yet to be compiled, a built file with no machine code for an AMD "
+    "GPU, SP3, or assembly for another architecture. The last is only a hint, so that a folder of "
+    "mixed files can pass, and so is SP3 that was found in a folder. An `; asmlint: target=...` "
+    "comment overrides the guess of another architecture.",
     """
     - movq %rdi, %rax
     + s_endpgm

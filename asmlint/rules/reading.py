@@ -67,9 +67,12 @@ def none_for_target(present: Iterable[str]) -> str:
 
 
 def _not_text(text: str) -> str:
-    if 3 * text.count("\0") > len(text) and text[2:40].replace("\0", "").split()[:1]:
+    if 3 * text.count("\0") > len(text) and "\0" * 4 not in text:
         return "this file is binary or UTF-16, so nothing was checked; save it as UTF-8 text"
-    return "this is a binary file, so nothing was checked; give assembly text or a built file"
+    return (
+        "this is a binary file, so nothing was checked; "
+        "if it is a built file, give it to `asmlint check`, `expand` or `report`"
+    )
 
 
 def obstacle_to(unit: Unit) -> tuple[str, str] | None:

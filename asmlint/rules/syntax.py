@@ -174,8 +174,9 @@ RULES = (
     ),
     Rule(
         "syntax/not-text",
-        "The file is binary, or is not UTF-8",
-        "Nothing in it is checked. Save UTF-16 as UTF-8, and unpack an offload bundle.",
+        "The file is neither UTF-8 text nor a built file that can be read",
+        "Nothing in it is checked. Save UTF-16 as UTF-8, and build or copy a damaged binary again. "
+        "An archive that unpacks to more than `--max-unpacked` gets this too.",
         """
           v_mov_b32 v1, 0
           s_endpgm

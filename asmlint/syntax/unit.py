@@ -34,6 +34,7 @@ class Assumptions:
     defines: Mapping[str, int] = field(default_factory=dict)
     wave_size: int | None = None
     default_wave_size: int | None = None
+    disassembled: bool = False  # the text was made from a built file, so nobody can edit it
 
 
 class Label(NamedTuple):
