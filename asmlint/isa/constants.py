@@ -1,6 +1,7 @@
 """Inline constants, and the ranges of immediate fields. Measured with llvm-mc 22."""
 
 import struct
+from collections.abc import Sequence
 
 _FLOATS = (0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.15915494309189532)
 _FORMATS = {16: "<e", 32: "<f", 64: "<d"}
@@ -28,31 +29,26 @@ def is_inline(number: int | float, bits: int) -> bool:
     return pattern <= 64 or pattern >= (1 << bits) - 16 or pattern in _PATTERNS[bits]
 
 
-# Modifier -> (selector, lowest value, highest value); the first row that applies decides.
-# A selector can name the generation as well as traits.
+# Values that are the same for every instruction. The instruction table has the others.
 MODIFIER_RANGES = {
-    "offset": (
-        ("ds", 0, 0xFFFF),
-        ("gfx12 global|scratch|flat", -(1 << 23), (1 << 23) - 1),
-        ("gfx12 mubuf|mtbuf", 0, (1 << 23) - 1),
-        ("gfx10 global|scratch", -2048, 2047),
-        ("gfx10 flat", 0, 2047),
-        ("global|scratch", -4096, 4095),
-        ("flat|mubuf|mtbuf", 0, 4095),
-    ),
-    "offset0": (("ds", 0, 255),),
-    "offset1": (("ds", 0, 255),),
-    "row_shl": (("dpp", 1, 15),),
-    "row_shr": (("dpp", 1, 15),),
-    "row_ror": (("dpp", 1, 15),),
-    "row_newbcast": (("dpp", 0, 15),),
-    "row_share": (("dpp", 0, 15),),
-    "row_xmask": (("dpp", 0, 15),),
-    "row_mask": (("dpp", 0, 15),),
-    "bank_mask": (("dpp", 0, 15),),
-    "cbsz": (("mfma", 0, 7),),
-    "abid": (("mfma", 0, 15),),
-    "blgp": (("mfma", 0, 7),),
+    **dict.fromkeys(("row_shl", "row_shr", "row_ror"), range(1, 16)),
+    **dict.fromkeys(("row_newbcast", "row_share", "row_xmask"), range(16)),
+    **dict.fromkeys(("row_mask", "bank_mask"), range(16)),
+    **dict.fromkeys(("wave_shl", "wave_shr", "wave_rol", "wave_ror"), range(1, 2)),
+    **dict.fromkeys(("bound_ctrl", "fi"), range(2)),
+}
+LANE_LISTS = {"quad_perm": 4, "dpp8": 8}
+BIT_LISTS = ("op_sel", "op_sel_hi", "neg_lo", "neg_hi")
+ZERO_IF_ABSENT = ("cbsz", "blgp", "matrix_a_fmt", "matrix_b_fmt")  # they decide operands' widths
+# The arguments of each mode of `swizzle(...)`. BITMASK_PERM has a string instead.
+SWIZZLES: dict[str, tuple[Sequence[int], ...]] = {
+    "QUAD_PERM": (range(4),) * 4,
+    "BITMASK_PERM": (),
+    "BROADCAST": ((2, 4, 8, 16, 32), range(32)),
+    "SWAP": ((1, 2, 4, 8, 16),),
+    "REVERSE": ((2, 4, 8, 16, 32),),
+    "FFT": (range(32),),
+    "ROTATE": (range(2), range(32)),
 }
 
 _SELECTORS = ("BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD")
@@ -62,4 +58,8 @@ MODIFIER_CHOICES: dict[str, tuple[str | int, ...]] = {
     "src1_sel": _SELECTORS,
     "dst_unused": ("UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"),
     "row_bcast": (15, 31),
+    "mul": (1, 2, 4),
+    "div": (1, 2),
+    "scope": ("SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"),
 }
+NUMBERED_CHOICES = ("dst_sel", "src0_sel", "src1_sel", "dst_unused", "scope")  # or their places

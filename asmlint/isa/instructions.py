@@ -26,6 +26,7 @@ class Slot(NamedTuple):
     optional: bool
     source_modifiers: frozenset[str] = frozenset()  # of: neg abs sext
     vgpr_limit: int = 0  # if not 0, only VGPRs below this number fit the encoding
+    specials: frozenset[str] = frozenset()  # of: half null m0 exec vcc flag aperture lds_direct
 
 
 class Form(NamedTuple):
@@ -41,6 +42,7 @@ class Form(NamedTuple):
     passes: int
     modifiers: frozenset[str]
     requires: frozenset[str]  # unless empty, one of these modifiers must be written
+    values: frozenset[str] = frozenset()  # see `allowed`
 
 
 @cache
@@ -76,6 +78,29 @@ def mnemonics(processor: str) -> list[str]:
 def modifiers_of(mnemonic: str) -> frozenset[str]:
     """Return the modifiers that a mnemonic takes on any processor."""
     return frozenset().union(*(f.modifiers for name in _groups() for f in forms(name, mnemonic)))
+
+
+@cache
+def allowed(values: frozenset[str]) -> dict[str, range | frozenset[int | str]]:
+    """Return what a form's `values` say each modifier or immediate operand can be.
+
+    For a list of bits, such as `op_sel`, they are the places that can hold a 1.
+    """
+    found: dict[str, range | frozenset[int | str]] = {}
+    for name, _, value in (word.partition("=") for word in sorted(values)):
+        low, is_range, high = value.partition("..")
+        if is_range:
+            found[name] = range(int(low), int(high) + 1)
+        else:
+            found[name] = frozenset((*found.get(name, ()), int(low) if low.isdigit() else low))
+    return found
+
+
+@cache
+def names(processor: str, category: str) -> frozenset[str]:
+    """Return a processor's names of one sort: register, hwreg, message, format or export."""
+    rows = (row for row in _rows(f"%{category}") if _groups()[processor] in row[0])
+    return _words(next(rows)[1])
 
 
 def processors_with(mnemonic: str) -> list[str]:
@@ -125,7 +150,9 @@ def _words(reference: str) -> frozenset[str]:
 
 @cache
 def _slot(reference: str) -> Slot:
-    ((role, accepts, widths, bits, source_modifiers, vgpr_limit),) = _rows("$" + reference)
+    ((role, accepts, widths, bits, source_modifiers, vgpr_limit, specials),) = _rows(
+        "$" + reference
+    )
     return Slot(
         name=reference.partition(".")[0],
         reads="r" in role,
@@ -136,11 +163,13 @@ def _slot(reference: str) -> Slot:
         optional="?" in role,
         source_modifiers=frozenset(source_modifiers.split()),
         vgpr_limit=int(vgpr_limit),
+        specials=frozenset(specials.split()),
     )
 
 
 def _form(name: str, row: list[str]) -> Form:
-    _, _, opcode, encoding, traits, slots, reads, writes, modifiers, requires, passes, size = row
+    opcode, encoding, traits, slots, reads, writes = row[2:8]
+    modifiers, requires, values, passes, size = row[8:]
     return Form(
         opcode=opcode or name,
         encoding=encoding,
@@ -152,4 +181,5 @@ def _form(name: str, row: list[str]) -> Form:
         passes=int(passes or 0),
         modifiers=_words(modifiers),
         requires=_words(requires),
+        values=_words(values),
     )

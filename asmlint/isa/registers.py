@@ -48,6 +48,13 @@ NAMED = {
     "scc": (SCC_INDEX, 1),
 }
 
+# The instruction table says which of these sorts each operand can be.
+SPECIAL_SORTS = {
+    **{name: name for name in ("null", "m0", "exec", "vcc", "lds_direct")},
+    **dict.fromkeys(("scc", "vccz", "execz", "pops_exiting_wave_id"), "flag"),
+    **dict.fromkeys(("shared_base", "shared_limit", "private_base", "private_limit"), "aperture"),
+}
+
 HWREG_IDS = {
     "MODE": 1,
     "STATUS": 2,

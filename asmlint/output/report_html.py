@@ -42,7 +42,9 @@ def _body(report: Report) -> Iterator[str]:
     yield f"<p>Estimates for <b>{escaped(report.target or 'no target')}</b></p>"
     yield f'<p class="note">{escaped(" ".join(report.assumptions))}</p>'
     if report.kernels:
-        names = (escaped(kernel.demangled or kernel.name or "unnamed code") for kernel in report.kernels)
+        names = (
+            escaped(kernel.demangled or kernel.name or "unnamed code") for kernel in report.kernels
+        )
         links = "".join(f'<a href="#k{n}">{name}</a> ' for n, name in enumerate(names))
         yield f'<nav>{links}<a href="#listing">Listing</a></nav>'
     if report.not_estimated:

@@ -6,7 +6,8 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from copy import copy
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 
 from asmlint.isa import launch
@@ -32,6 +33,17 @@ def _unless_unknown(decode: Callable[[Statement], Op], statement: Statement) -> 
     op = decode(statement)
     unknown = op.problem and op.problem.code == "syntax/unknown-instruction"
     return decode(SKIPPED) if unknown else op
+
+
+def _as_machine_code(decode: Callable[[Statement], Op], statement: Statement) -> Op:
+    """AMD's own assembler makes code that LLVM's would refuse, and it runs as it is encoded."""
+    op = decode(statement)
+    return decode(_marked_disassembled(statement)) if op.problem else op
+
+
+@lru_cache(maxsize=4096)
+def _marked_disassembled(statement: Statement) -> Statement:
+    return replace(statement, disassembled=True)
 
 
 def _fitting(stretch: Stretch, statements: list[Statement]) -> Processor:
@@ -78,6 +90,8 @@ class Code:
         decode: Callable[[Statement], Op] = decoder_for(processor).__getitem__
         if self.unit.incomplete:
             decode = partial(_unless_unknown, decode)
+        elif self.unit.assumptions.disassembled:
+            decode = partial(_as_machine_code, decode)
         self._stretch_starts.append(len(self.ops))
         self._processors.append(processor)
         self.ops += map(decode, statements)

@@ -18,7 +18,7 @@ from asmlint.program.matching import Match, MismatchError, lane_mask, match, out
 from asmlint.program.ops import Kind, Op
 from asmlint.program.sizes import pair_size, single_size
 from asmlint.program.templates import Signatures, Template, is_typical
-from asmlint.program.validation import validate
+from asmlint.program.validation import validate, validate_pair
 from asmlint.program.waits import NAMED_FIELDS, dependency_counts, wait_counts
 from asmlint.syntax.operands import Item
 from asmlint.syntax.statements import MEMO_SIZE, Statement
@@ -74,7 +74,7 @@ class Decoder(dict[Statement, Op]):
         return op
 
     def _key(self, statement: Statement) -> tuple[Hashable, ...]:
-        if statement.error or statement.size or statement.partner:
+        if statement.error or statement.disassembled or statement.partner:
             return ()
         return statement.mnemonic, *map(self._signatures.__getitem__, statement.items)
 
@@ -91,19 +91,22 @@ class Decoder(dict[Statement, Op]):
             )
         if statement.partner or statement.mnemonic.startswith(_DUAL):
             return self._dual(statement, *statement.partner or ("", 0))
-        return self._single(statement)
+        return self._single(statement)[0]
 
     def _dual(self, statement: Statement, second: str, split: int) -> Op:
-        x = self._single(replace(statement, items=statement.items[: split or None], partner=None))
+        half = replace(statement, items=statement.items[: split or None], partner=None)
+        x, x_match = self._single(half)
         if not (statement.mnemonic.startswith(_DUAL) and second.startswith(_DUAL)):
             raise MismatchError("a dual instruction is two `v_dual_` halves, joined by `::`")
         try:
-            y = self._single(Statement(statement.text, second, statement.items[split:]))
+            y, y_match = self._single(replace(half, mnemonic=second, items=statement.items[split:]))
         except MismatchError as error:
             error.item = None if error.item is None else error.item + split
             raise
         if self.processor.wave_size != 32:
             raise MismatchError("dual instructions need waves of 32")
+        if not statement.disassembled:
+            validate_pair((x, y), (x_match, y_match), self.processor)
         assert x.form
         reads, writes = x.reads | y.reads, x.writes | y.writes
         kind = self._kind(x.form, (*sorted(y.kind.tags), "dual"), writes)
@@ -112,12 +115,13 @@ class Decoder(dict[Statement, Op]):
             statement, kind, size, x.form, x.operands, x.modifiers, reads, writes, pair=(x, y)
         )
 
-    def _single(self, statement: Statement) -> Op:
+    def _single(self, statement: Statement) -> tuple[Op, Match]:
         items = (Item(0),) if gfx9_name(statement.mnemonic) in NAMED_FIELDS else statement.items
         found = match(
             self.processor, statement.mnemonic, tuple([outline(i, self.processor) for i in items])
         )
-        validate(found, items, self.processor)
+        if not statement.disassembled:
+            validate(found, items, self.processor)
         op = self._describe(statement, found, items)
         op.waits = wait_counts(op.kind.opcode, statement.items, self.processor.counters)
         if op.kind.opcode == "s_waitcnt_depctr":
@@ -135,7 +139,7 @@ class Decoder(dict[Statement, Op]):
         is_half = statement.mnemonic.startswith(_DUAL)
         if not is_half and is_typical(op, found, key := self._key(statement)):
             self._templates[key] = Template(op, found, self._implicit[found.form])
-        return op
+        return op, found
 
     def _describe(self, statement: Statement, found: Match, items: tuple[Item, ...]) -> Op:
         form = found.form
@@ -202,9 +206,10 @@ class Decoder(dict[Statement, Op]):
 
     def _stand_in(self, statement: Statement, problem: MismatchError) -> Op:
         """Give a bad line the benefit of the doubt, so that it causes no second finding."""
-        if statement.size:  # decoded from data, so not the author's mistake
-            return Op(statement, _OPAQUE, statement.size)
         name = self.processor.name
+        if statement.disassembled:  # so not the author's mistake
+            sizes = (form.size for form in instructions.forms(name, statement.mnemonic))
+            return Op(statement, _OPAQUE, statement.size or next(sizes, 4))
         forms = instructions.forms(name, statement.mnemonic) or instructions.forms(
             name, closest(statement.mnemonic, instructions.mnemonics(name)) or ""
         )

@@ -1,11 +1,17 @@
-"""The operand `hwreg(...)`."""
+"""Operands that are written with names: `hwreg(...)`, `sendmsg(...)` and export targets."""
 
 from typing import NamedTuple
 
+from asmlint.isa import instructions
+from asmlint.isa.instructions import Slot
 from asmlint.isa.registers import HWREG_IDS
+from asmlint.isa.targets import Processor
 from asmlint.program.matching import MismatchError
 from asmlint.syntax.values import Call, Name, Value
 from asmlint.syntax.vocabulary import did_you_mean
+
+_NOUNS = {"hwreg": "hardware register", "format": "format", "export": "export target"}
+_MESSAGE_FIELDS = range(256), range(8), range(4)  # the id, the operation and the stream
 
 
 class HardwareField(NamedTuple):
@@ -33,3 +39,45 @@ def hardware_field(value: Value, item: int) -> HardwareField:
                 return HardwareField(register, offset, size)
             raise MismatchError("hwreg takes an id below 64, and bits within 0 to 31", item)
     raise MismatchError("expected hwreg(register) or hwreg(register, offset, size)", item)
+
+
+def check_name(value: Value, category: str, item: int, processor: Processor) -> None:
+    """Raise MismatchError for a name that a processor does not have."""
+    known = instructions.names(processor.name, category)
+    if isinstance(value, Name) and value.text not in known:
+        hint = did_you_mean(value.text, known)
+        raise MismatchError(
+            f"{processor.name} has no {_NOUNS[category]} `{value.text}`{hint}", item
+        )
+
+
+def check_symbolic(opcode: str, slot: Slot, value: Value, item: int, processor: Processor) -> None:
+    """Raise MismatchError if an immediate operand has a name that means nothing in it."""
+    if slot.name == "tgt":
+        check_name(value, "export", item, processor)
+    elif isinstance(value, Call) and value.name == "hwreg" and value.arguments:
+        check_name(value.arguments[0], "hwreg", item, processor)
+    elif isinstance(value, Call) and opcode.startswith("s_sendmsg"):
+        _check_message(value, item, processor)
+
+
+def _check_message(call: Call, item: int, processor: Processor) -> None:
+    arguments = call.arguments
+    if call.name != "sendmsg" or not 0 < len(arguments) <= len(_MESSAGE_FIELDS):
+        raise MismatchError(
+            "expected sendmsg(message), with an operation and a stream if any", item
+        )
+    for argument, field in zip(arguments, _MESSAGE_FIELDS, strict=False):
+        if isinstance(argument, int) and argument not in field:
+            raise MismatchError(f"{argument} does not fit in its field of the message", item)
+    if not isinstance(message := arguments[0], Name):
+        return
+    known = [name.partition(",") for name in instructions.names(processor.name, "message")]
+    operations = sorted(operation for name, _, operation in known if name == message.text)
+    if not operations:
+        hint = did_you_mean(message.text, (name for name, _, _ in known))
+        raise MismatchError(f"{processor.name} has no message `{message.text}`{hint}", item)
+    given = arguments[1] if arguments[1:] else Name("")
+    if given.text not in operations if isinstance(given, Name) else operations == [""]:
+        wanted = " or ".join(operations) or "no operation"
+        raise MismatchError(f"{message.text} takes {wanted}", item)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from asmlint.isa import instructions
 from asmlint.isa.constants import is_inline
 from asmlint.isa.instructions import Form, Slot
-from asmlint.isa.registers import NAMED, VGPR0, span
+from asmlint.isa.registers import NAMED, SPECIAL_SORTS, VGPR0, span
 from asmlint.isa.targets import Processor
 from asmlint.syntax.operands import Item
-from asmlint.syntax.values import Call, Name, Register
+from asmlint.syntax.values import Name, Register, unmodified
 from asmlint.syntax.vocabulary import did_you_mean
 
 
@@ -24,10 +24,25 @@ class MismatchError(Exception):
         self.code = f"syntax/{rule}"
 
 
-# All that matters of an item when choosing a form: (kind, width or inline sizes, name).
-Outline = tuple[str, int, str]
-_MODIFIED, _HIGH = "-", "^"  # in the name of a numbered register
+class Outline(NamedTuple):
+    """All that matters of an item when choosing a form."""
+
+    kind: str  # a register file, or: modifier constant symbol list
+    width: int  # of a constant, the sum of the sizes in which it is inline
+    name: str
+    marks: frozenset[str] = frozenset()  # those of `_MISFITS` that a slot must allow
+
+
 _HIGH_VGPRS = span(VGPR0 + 128, 128)
+_MISFITS = {
+    "neg": "cannot be negated",
+    "abs": "cannot have `abs`",
+    "sext": "cannot have `sext`",
+    "half": "cannot be half a register",
+    "high": "must be below v128 in this encoding",
+    **{name: f"cannot be {name}" for name in ("null", "m0", "exec", "vcc", "lds_direct")},
+    **dict.fromkeys(("flag", "aperture"), "cannot be this register"),
+}
 
 
 class Match(NamedTuple):
@@ -37,6 +52,7 @@ class Match(NamedTuple):
     operands: tuple[int, ...]
     modifiers: tuple[int, ...]
     literals: tuple[int, ...]
+    misfit: tuple[str, int] | None = None  # why the assembler refuses it after all, and the item
 
     @property
     def size(self) -> int:
@@ -71,47 +87,50 @@ def outline(item: Item, processor: Processor) -> Outline:
     """Reduce an item to what decides the form."""
     value = item.value
     if item.key:
-        return "modifier", int(isinstance(value, Name) and "RETURN" in value.text), item.key
+        return Outline("modifier", isinstance(value, Name) and "RETURN" in value.text, item.key)
     if type(value) is Register:
-        # From gfx11 on, the short encoding of a 16-bit operand reaches only the lower VGPRs.
-        is_high = processor.generation > 10 and value.mask & _HIGH_VGPRS
-        return (
-            value.file,
-            value.count,
-            value.name or _MODIFIED * value.modified + _HIGH * bool(is_high),
-        )
-    if isinstance(value, int | float):
+        return Outline(value.file, value.count, value.name, _marks(value, processor))
+    if isinstance(value := unmodified(value), int | float):
         kind = "symbol" if item.word == "off" else "constant"  # it can still be the keyword
-        return kind, 0 if item.late else _inline_sizes(value), item.word
+        return Outline(kind, 0 if item.late else _inline_sizes(value), item.word)
     if isinstance(value, tuple):
-        return "list", sum(one.count for one in value if isinstance(one, Register)), ""
-    if isinstance(value, Call) and value.name in ("abs", "neg", "sext"):
-        return (
-            outline(Item(value.arguments[0]), processor) if value.arguments else ("constant", 0, "")
-        )
-    return "constant", 0, item.word
+        return Outline("list", sum(one.count for one in value if isinstance(one, Register)), "")
+    return Outline("constant", 0, item.word)
+
+
+def _marks(register: Register, processor: Processor) -> frozenset[str]:
+    # From gfx11 on, the short encoding of a 16-bit operand reaches only the lower VGPRs.
+    is_high = processor.generation > 10 and register.mask & _HIGH_VGPRS
+    if not (register.name or register.half or is_high):
+        return register.modified
+    stem = register.name.removesuffix("_lo").removesuffix("_hi")
+    marks = SPECIAL_SORTS.get(stem), register.half and "half", is_high and "high"
+    return register.modified.union(mark for mark in marks if isinstance(mark, str) and mark)
 
 
 def _fits(slot: Slot, item: Outline, processor: Processor) -> bool:
-    kind, width, name = item
+    kind, width, name, marks = item
     if kind == "symbol":
-        return any(_fits(slot, ("constant", *one), processor) for one in ((0, name), (width, "")))
+        either = Outline("constant", 0, name), Outline("constant", width, "")
+        return any(_fits(slot, one, processor) for one in either)
     if kind == "constant":
         if name == "off":
             return "off" in slot.accepts or "word" in slot.accepts
-        if "inline" in slot.accepts and width & slot.bits:
+        # A pair of 16-bit values has the inline constants of 32 bits too.
+        if "inline" in slot.accepts and width & (slot.bits | 32 * (slot.bits == 16)):
             return True
         return not slot.accepts.isdisjoint(("literal", "imm", "label", "word"))
     mask = lane_mask(processor)
     if name == mask.name and "vcc" in slot.accepts:
         return True
+    is_listed = bool(name and marks & slot.specials)
     if name == "null":  # it reads as 0 and drops what is written, in any width
-        return processor.generation >= 10 and "s" in slot.accepts
+        return "word" in slot.accepts or (processor.generation >= 10 and "s" in slot.accepts)
     if width == 0 or name == "scc":  # a read-only source fits any width
-        return not slot.writes and not slot.accepts.isdisjoint(("s", "inline"))
+        return is_listed or not (slot.writes or slot.accepts.isdisjoint(("s", "inline")))
     if kind == "list":  # the addresses of an image instruction
         return processor.generation >= 10 and slot.name == "vaddr" and width > 1
-    return kind in slot.accepts and width in (slot.widths or (mask.count,))
+    return (is_listed or kind in slot.accepts) and width in (slot.widths or (mask.count,))
 
 
 def _describe(slot: Slot, mask: Register) -> str:
@@ -136,7 +155,7 @@ def _try(
     literals: list[int] = []
     mask = lane_mask(processor)
     for index, item in enumerate(items):
-        kind, width, name = item
+        kind, width, name, _ = item
         slot = form.slots[len(operands)] if len(operands) < len(form.slots) else None
         flag = kind in ("constant", "symbol") and name and (slot is None or slot.optional)
         if kind == "modifier" or (flag and (slot is None or name in form.modifiers)):
@@ -164,20 +183,24 @@ def _try(
     if missing := [slot for slot in form.slots[len(operands) :] if not slot.optional]:
         message = f"{mnemonic} lacks operand {len(operands) + 1}, {_describe(missing[0], mask)}"
         return len(items), MismatchError(message)
-    given = (items[index][2] for index in modifiers if items[index] != ("modifier", 0, "th"))
+    given = (items[at].name for at in modifiers if items[at] != Outline("modifier", 0, "th"))
     if form.requires and form.requires.isdisjoint(given):
         needed = " or ".join(sorted(form.requires, reverse=True)[:3])
         return len(items), MismatchError(f"with these operands {mnemonic} needs {needed}")
-    return Match(form, tuple(operands), tuple(modifiers), tuple(literals))
+    misfit = _misfit(form, mnemonic, operands, items)
+    return Match(form, tuple(operands), tuple(modifiers), tuple(literals), misfit)
 
 
-def _has_room(found: Match, items: tuple[Outline, ...]) -> bool:
-    """Say whether an encoding has the bits for each operand's modifiers and number."""
-    names = (items[index][2] for index in found.operands)
-    return not any(
-        (_MODIFIED in name and not slot.source_modifiers) or (_HIGH in name and slot.vgpr_limit)
-        for slot, name in zip(found.form.slots, names, strict=False)
-    )
+def _misfit(
+    form: Form, mnemonic: str, operands: list[int], items: tuple[Outline, ...]
+) -> tuple[str, int] | None:
+    """Say why an encoding has no room for an operand that is of the right kind."""
+    for number, (slot, index) in enumerate(zip(form.slots, operands, strict=False), 1):
+        if items[index].marks and not slot.accepts <= {"vcc", "word"}:
+            marks = items[index].marks - slot.source_modifiers - slot.specials
+            if marks := marks if slot.vgpr_limit else marks - {"high"}:
+                return f"operand {number} of {mnemonic} {_MISFITS[min(marks)]}", index
+    return None
 
 
 @lru_cache(maxsize=20_000)
@@ -189,7 +212,7 @@ def match(processor: Processor, mnemonic: str, items: tuple[Outline, ...]) -> Ma
         if not isinstance(result, Match):
             usual = not form.requires, "offen" in form.requires, len(form.slots)
             failures.append(((result[0], *usual), result[1]))
-        elif _has_room(result, items):
+        elif not result.misfit:
             return result
         else:
             cramped.append(result)

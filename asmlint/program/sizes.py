@@ -1,12 +1,14 @@
 """What makes an instruction longer than its form."""
 
+from collections.abc import Mapping
+
 from asmlint.isa import duals
 from asmlint.isa.constants import float_bits
+from asmlint.isa.registers import VGPRS, members
 from asmlint.isa.targets import Processor
 from asmlint.program.matching import Match
 from asmlint.program.ops import Op
 from asmlint.syntax.operands import Item
-from asmlint.syntax.values import Register
 
 
 def single_size(found: Match, items: tuple[Item, ...], processor: Processor) -> int:
@@ -16,7 +18,9 @@ def single_size(found: Match, items: tuple[Item, ...], processor: Processor) -> 
 
 def pair_size(x: Op, y: Op, processor: Processor) -> int:
     """Return the bytes of a dual instruction."""
-    is_wide = processor.wide_duals and (x.statement.mnemonic in duals.SECOND_ONLY or _clash(x, y))
+    is_wide = processor.wide_duals and (
+        x.statement.mnemonic in duals.SECOND_ONLY or bool(bank_clash(x, y, duals.BANKS, processor))
+    )
     return max(x.size, y.size, duals.WIDE_SIZE * is_wide)
 
 
@@ -34,16 +38,23 @@ def _has_wide_literal(found: Match, items: tuple[Item, ...]) -> bool:
     return False
 
 
-def _clash(x: Op, y: Op) -> bool:
-    """Say whether the halves want two registers of one bank for the same operand."""
-    for name, banks in duals.BANKS.items():
-        one, other = x.operands.get(name), y.operands.get(name)
-        if (
-            isinstance(one, Register)
-            and isinstance(other, Register)
-            and one.file == other.file == "v"
+def bank_clash(x: Op, y: Op, banks: Mapping[str, int], processor: Processor) -> str | None:
+    """Return an operand for which the halves want two VGPRs of one bank."""
+    are_moves = x.statement.mnemonic == y.statement.mnemonic == "v_dual_mov_b32"
+    for name, count in banks.items():
+        one, other = _banked(x, name), _banked(y, name)
+        if name != "vdst" and (
+            (are_moves and processor.generation >= duals.FREE_MOVES_FROM)
+            or (processor.wide_duals and one == other)
         ):
-            apart = one.first - other.first
-            if apart and apart % banks == 0:
-                return True
-    return False
+            continue
+        if {n % count for n in members(one)} & {n % count for n in members(other)}:
+            return name
+    return None
+
+
+def _banked(half: Op, name: str) -> int:
+    """Return the VGPRs that a half has in one field. `v_dual_fmamk_f32` adds its last source."""
+    if half.statement.mnemonic == "v_dual_fmamk_f32":
+        name = {"src1": "", "src2": "src1"}.get(name, name)
+    return half.registers(name) & VGPRS

@@ -6,23 +6,22 @@ all that matching, validation and tags can depend on, short of comparing it with
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Hashable
 
-from asmlint.isa.constants import MODIFIER_RANGES
 from asmlint.isa.targets import Processor
 from asmlint.program.matching import Match, MismatchError, outline
 from asmlint.program.ops import Op
-from asmlint.program.validation import NUMBER_LIMITS, check_register, clashes_with_result
+from asmlint.program.validation import check_register, clashes_with_result
 from asmlint.syntax.operands import Item
 from asmlint.syntax.statements import MEMO_SIZE, Statement
 from asmlint.syntax.values import Name, Register, Value
 
-_LIMITS = {
-    key: sorted({end for _, low, high in rows for end in (low, high + 1)})
-    for key, rows in MODIFIER_RANGES.items()
-}
 _NO_SIGNATURE = -1
+
+
+def _magnitude(number: int) -> tuple[bool, int]:
+    """Return all that decides whether a number fits a field."""
+    return number < 0, max(number, ~number).bit_length()
 
 
 class Signatures(dict[Item, int]):
@@ -41,12 +40,8 @@ class Signatures(dict[Item, int]):
     def _of(self, item: Item) -> Hashable:
         value = item.value
         if item.key:
-            if type(value) is int:
-                return (
-                    item.key,
-                    bisect_right(_LIMITS[item.key], value) if item.key in _LIMITS else 0,
-                    "",
-                )
+            if type(value) is int and item.key.startswith("offset"):
+                return item.key, *_magnitude(value)
             return item.key, value
         if type(value) is Register:
             try:
@@ -55,7 +50,7 @@ class Signatures(dict[Item, int]):
                 return None
             return None if value.half or not value.count else outline(item, self._processor)
         if type(value) is int:
-            return outline(item, self._processor), bisect_right(NUMBER_LIMITS, value)
+            return outline(item, self._processor), *_magnitude(value)
         return (
             (outline(item, self._processor), type(value) is float)
             if type(value) in (float, Name)
@@ -105,7 +100,7 @@ def is_typical(op: Op, found: Match, signatures: tuple[Hashable, ...]) -> bool:
     form, items = found.form, op.statement.items
     if _NO_SIGNATURE in signatures or op.waits is not None or op.dependencies is not None:
         return False
-    if op.low_half or op.high_half or op.statement.size or "gds" in op.modifiers:
+    if op.low_half or op.high_half or op.statement.disassembled or "gds" in op.modifiers:
         return False
     if form.opcode.startswith(("s_nop", "s_getreg", "s_setreg")) or "wait_exp" in form.modifiers:
         return False
@@ -115,4 +110,5 @@ def is_typical(op: Op, found: Match, signatures: tuple[Hashable, ...]) -> bool:
     # Equal scalars and literals count once, and a literal's value can decide its size.
     shared = (scalars + ("vcc" in form.implicit_reads)) * ("valu" in form.traits)
     wide = found.literals and any(slot.bits == 64 for slot in form.slots)
-    return shared + len(found.literals) < 2 and not wide
+    literals = len(found.literals) + any(slot.name == "imm" for slot in form.slots)
+    return shared + literals < 2 and not wide

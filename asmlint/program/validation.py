@@ -2,67 +2,116 @@
 
 from __future__ import annotations
 
-from asmlint.isa import registers
-from asmlint.isa.constants import MODIFIER_CHOICES, MODIFIER_RANGES
-from asmlint.isa.selectors import matches
-from asmlint.isa.targets import Processor
-from asmlint.program.matching import Match, MismatchError, lane_mask
-from asmlint.syntax.operands import Item
-from asmlint.syntax.values import Name, Register, Value
-from asmlint.syntax.vocabulary import did_you_mean
+from collections.abc import Hashable, Iterator
 
-NUMBER_LIMITS = (-(1 << 31), -(1 << 15), 1 << 16, 1 << 32)  # at which `validate` changes its mind
+from asmlint.isa import duals, instructions, registers
+from asmlint.isa.constants import float_bits
+from asmlint.isa.instructions import Slot
+from asmlint.isa.targets import Processor
+from asmlint.program.immediates import check_symbolic
+from asmlint.program.matching import Match, MismatchError, lane_mask
+from asmlint.program.modifiers import check_modifiers, check_range
+from asmlint.program.ops import Op
+from asmlint.program.sizes import bank_clash
+from asmlint.syntax.operands import Item
+from asmlint.syntax.values import Register, Value, unmodified
+
+_WIDE_SHIFTS = ("v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64")
 
 
 def validate(match: Match, items: tuple[Item, ...], processor: Processor) -> None:
     """Raise MismatchError for a misplaced register, a number out of range or too many scalars."""
-    scalars: dict[object, int] = {}
-    for slot, index in zip(match.form.slots, match.operands, strict=False):
+    form = match.form
+    for slot, index in zip(form.slots, match.operands, strict=False):
         value = items[index].value
-        if type(value) is Register:
-            check_register(value, index, processor)
-            if value.file == "s" and slot.reads and value.name not in ("lds_direct", "null"):
-                scalars[value.first, value.count, value.name] = index
-        elif isinstance(value, int) and slot.bits <= 32:
-            bits = 16 if slot.name == "simm16" and "sdst" in _names(match) else 32
-            if not -(1 << bits - 1) <= value < 1 << bits:
-                raise MismatchError(f"{value:#x} does not fit in {bits} bits", index)
-    for position, index in enumerate(match.modifiers):
-        key = items[index].key
-        if key and any(items[other].key == key for other in match.modifiers[:position]):
-            raise MismatchError(f"{key} is given twice", index)
-        _check_modifier(items[index], index, match.form.traits | {f"gfx{processor.generation}"})
-    if not match.form.traits.isdisjoint(("mubuf", "mtbuf", "mfma")):
+        if slot.accepts <= {"imm", "word"}:
+            check_symbolic(form.opcode, slot, value, index, processor)
+            check_range(slot.name, value, index, form)
+        if type(value) is Register and "word" not in slot.accepts:
+            check_register(value, index, processor, slot.writes and "unaligned" in form.traits)
+        elif isinstance(value, int) and slot.bits <= 32 and not -(1 << 31) <= value < 1 << 32:
+            raise MismatchError(f"{value:#x} does not fit in 32 bits", index)
+    if match.misfit:
+        raise MismatchError(*match.misfit)
+    check_modifiers(match, items, processor)
+    if not form.traits.isdisjoint(("mubuf", "mtbuf", "mfma")):
         _check_relations(match, items)
-    if match.literals:
-        literals = {items[index].value: index for index in match.literals}
-        if len(literals) > 1:
-            raise MismatchError("an instruction can have only one literal", match.literals[-1])
-        scalars.update(literals.items())
-    if scalars and "valu" in match.form.traits:
-        if "vcc" in match.form.implicit_reads:
-            mask = lane_mask(processor)
-            scalars.setdefault((mask.first, mask.count, mask.name), -1)
-        if match.form.opcode == "v_writelane_b32":
-            scalars.pop((registers.M0_INDEX, 1, "m0"), None)
-        is_wide_shift = match.form.opcode in ("v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64")
-        most = 1 if is_wide_shift else processor.scalar_sources
-        if len(scalars) > most:
-            sources = "one SGPR or literal" if most == 1 else f"{most} SGPRs or literals"
-            message = f"on {processor.name} this VALU instruction can read only {sources}"
-            raise MismatchError(message, max(scalars.values()))
+    most = 1 if form.opcode in _WIDE_SHIFTS else processor.scalar_sources
+    _check_sources(dict(_scalar_sources(match, items, processor)), most, processor)
 
 
-def _names(match: Match) -> list[str]:
-    return [slot.name for slot in match.form.slots]
+def validate_pair(
+    halves: tuple[Op, Op], matches: tuple[Match, Match], processor: Processor
+) -> None:
+    """Raise MismatchError if the halves of a dual instruction cannot be issued together."""
+    (x, y), split = halves, len(halves[0].statement.items)
+    sources = dict(_scalar_sources(matches[0], x.statement.items, processor))
+    for source, index in _scalar_sources(matches[1], y.statement.items, processor):
+        sources[source] = split + index
+    _check_sources(sources, processor.scalar_sources, processor)
+    if x.registers("vdst") & y.registers("vdst"):
+        raise MismatchError("the halves must write different registers", split)
+    if x.statement.mnemonic in duals.SECOND_ONLY and not processor.wide_duals:
+        raise MismatchError(f"{x.statement.mnemonic} can only be the second half")
+    banks = duals.WIDE_BANKS if processor.wide_duals else duals.BANKS
+    if name := bank_clash(x, y, banks, processor):
+        raise MismatchError(
+            f"the halves' {name} registers are in the same bank; "
+            f"their numbers must differ modulo {banks[name]}"
+        )
 
 
-def check_register(register: Register, index: int, processor: Processor) -> None:
+def _scalar_sources(
+    match: Match, items: tuple[Item, ...], processor: Processor
+) -> Iterator[tuple[Hashable, int]]:
+    """Yield each literal, and each SGPR that takes up the constant bus, with its item."""
+    form = match.form
+    is_vector = "valu" in form.traits
+    if is_vector and "vcc" in form.implicit_reads:
+        yield lane_mask(processor), 0
+    for slot, index in zip(form.slots, match.operands, strict=False):
+        value = unmodified(items[index].value)
+        if index in match.literals or (slot.name == "imm" and slot.accepts == {"imm"}):
+            yield ("literal", _encoded(value, slot, processor)), index
+        elif is_vector and type(value) is Register and value.file == "s" and slot.reads:
+            selects_lane = value.name == "m0" and form.opcode == "v_writelane_b32"
+            if value.name not in ("lds_direct", "null") and not selects_lane:
+                yield value, index
+
+
+def _encoded(value: Value, slot: Slot, processor: Processor) -> Hashable:
+    """Return the 32 bits of a literal, so that -1 and 0xffffffff are one."""
+    if slot.bits == 64 and processor.wide_literals:
+        return None  # these have too many spellings to be told apart
+    if isinstance(value, float):
+        value = (float_bits(value, slot.bits) or 0) >> 32 * (slot.bits == 64)
+    return value & (1 << min(slot.bits, 32)) - 1 if isinstance(value, int) else value
+
+
+def _check_sources(sources: dict[Hashable, int], most: int, processor: Processor) -> None:
+    literals = [index for source, index in sources.items() if isinstance(source, tuple)]
+    if len(literals) > 1:
+        raise MismatchError("an instruction can have only one literal", max(literals))
+    if len(sources) > most:
+        limit = "one SGPR or literal" if most == 1 else f"{most} SGPRs or literals"
+        message = f"on {processor.name} this VALU instruction can read only {limit}"
+        raise MismatchError(message, max(sources.values()))
+
+
+def check_register(
+    register: Register, index: int, processor: Processor, unaligned: bool = False
+) -> None:
     """Raise MismatchError if a register does not exist or is not aligned."""
-    if register.name or (register.count == 1 and register.file != "s"):
+    if register.name:
+        known = instructions.names(processor.name, "register")
+        stem = register.name.removesuffix("_lo").removesuffix("_hi")
+        if known.isdisjoint((stem, f"{stem}_lo", f"src_{stem}_lo")):
+            raise MismatchError(f"{processor.name} does not have {register.name}", index)
+        return
+    if register.count == 1 and register.file != "s":
         return
     if register.file != "s":
-        alignment = 2 if processor.aligned_vectors else 1
+        alignment = 2 if processor.aligned_vectors and not unaligned else 1
         beyond = register.first + register.count - registers.VGPR0 > processor.vgprs
         if register.file == "v" and beyond:
             raise MismatchError(f"there is no register v{processor.vgprs}", index)
@@ -94,21 +143,3 @@ def clashes_with_result(result: int, accumulator: Value | None) -> bool:
     """Say whether a wide MFMA's SrcC overlaps its destination without being it."""
     mask = accumulator.mask if type(accumulator) is Register else result
     return mask != result and bool(mask & result) and result.bit_count() > 4
-
-
-def _check_modifier(item: Item, index: int, traits: frozenset[str]) -> None:
-    value = item.value.text if isinstance(item.value, Name) else item.value
-    if (choices := MODIFIER_CHOICES.get(item.key)) and value not in choices:
-        names = list(map(str, choices))
-        hint = did_you_mean(str(value), names)
-        raise MismatchError(f"{item.key} takes one of {', '.join(names)}{hint}", index)
-    if count := {"quad_perm": 4, "dpp8": 8}.get(item.key):
-        lanes = value if isinstance(value, tuple) else ()
-        if len(lanes) != count or any(lane not in range(count) for lane in lanes):
-            raise MismatchError(f"{item.key} takes {count} lanes, each 0 to {count - 1}", index)
-    for selector, lowest, highest in MODIFIER_RANGES.get(item.key, ()):
-        if isinstance(item.value, int) and matches(selector, traits):
-            if not lowest <= item.value <= highest:
-                message = f"{item.key} is {item.value}, but it takes {lowest} to {highest} here"
-                raise MismatchError(message, index)
-            return

@@ -36,6 +36,8 @@ def _named(items: tuple[Item, ...], maxima: Mapping[str, int]) -> dict[str, int]
             if name not in maxima:
                 hint = did_you_mean(field.name, maxima)
                 raise MismatchError(f"there is no counter `{field.name}`{hint}", index)
+            if name in counts and name.startswith("depctr_"):
+                raise MismatchError(f"{name} is given twice", index)
             if isinstance(count, int) and name != field.name and not 0 <= count <= maxima[name]:
                 count = maxima[name]
             if not (isinstance(count, int) and 0 <= count <= maxima[name]):

@@ -22,7 +22,8 @@ SP3 = "SP3, AMD's other shader language"
 
 _OURS = re.compile(
     r"\.amd(?:gcn|hsa|gpu)|asmlint:|\b(?:[sv]|ds|buffer|global|flat|scratch)_\w+[ \t]+[-|\\\[]*"
-    r"(?:[vsa](?:\d|\[)|vcc|exec|m0|\d|\w+cnt)|\bs_(?:endpgm|barrier|c?branch)",
+    r"(?:[vsa](?:\d|\[)|vcc|exec|m0|\d|\w+cnt)|\bs_(?:endpgm|barrier|c?branch)"
+    r"|\bexp(?:ort)?[ \t]+(?:mrt|pos|param|prim|null|dual_src)",
     re.IGNORECASE,
 )
 # Few files need these, so they are compiled where they are used.

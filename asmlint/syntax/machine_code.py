@@ -72,4 +72,4 @@ def _instructions(decoded: dict[int, Decoded], offset: int, end: int) -> Iterato
 @lru_cache(maxsize=MEMO_SIZE)
 def _statement(text: str, size: int, starts_line: bool) -> Statement:
     statement = parse_instruction(text, {}) if text else Statement(".long", ".long", opaque=True)
-    return replace(statement, size=size, starts_line=starts_line)
+    return replace(statement, size=size, starts_line=starts_line, disassembled=True)

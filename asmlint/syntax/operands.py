@@ -53,7 +53,7 @@ class _ItemShape(NamedTuple):
 
 
 _NESTING = re.compile(r""""(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])'|[][(){},]""")
-_ENCLOSED_COMMA = re.compile(r"""[("'{]|\[[^]]*,""")
+_ENCLOSED_COMMA = re.compile(r"""[("'{]|\[[^]]*[,[]""")
 _LIKE_REGISTER = re.compile(r"(v|s|acc|a|ttmp)(\d+)")  # inside an expression it is a symbol
 SECOND_HALF = re.compile(r"::\s*(\w*)")  # of a dual instruction
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
@@ -235,9 +235,10 @@ def _register(prefix: str, half: str, first: Value, last: Value) -> Register:
 def _hardware_register(fields: list[Value]) -> Value:
     """Read `{id: 1, offset: 0, size: 4}` as the `hwreg(...)` that it means."""
     given = {field.name: field.arguments for field in fields if isinstance(field, values.Call)}
-    if "id" not in given or given.keys() - {"id", "offset", "size"}:
+    if given.keys() - {"id", "offset", "size"}:
         raise ParseError("expected the fields id, offset and size")
-    return values.Call("hwreg", given["id"] + given.get("offset", (0,)) + given.get("size", (32,)))
+    defaults = {"id": 0, "offset": 0, "size": 32}
+    return values.Call("hwreg", tuple(given.get(key, (n,))[0] for key, n in defaults.items()))
 
 
 def _array(elements: tuple[Value, ...]) -> Value:

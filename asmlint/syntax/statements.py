@@ -6,13 +6,17 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from asmlint.isa.registers import AGPR0, NAMED
 from asmlint.syntax.operands import SECOND_HALF, Item, parse_piece, split_pieces
-from asmlint.syntax.values import ParseError, Symbols, Value
+from asmlint.syntax.values import Name, ParseError, Register, Symbols, Value
 
 # The symbols that a text used, with the values that they had (None: not defined).
 Uses = tuple[tuple[str, "Value | None"], ...]
 
 MEMO_SIZE = 30_000
+_A16, _SCC = Register("a", AGPR0 + 16, 1), Register("s", *NAMED["scc"], "scc")
+_VECTOR_MEMORY = ("image_", "buffer_", "tbuffer_", "flat_", "global_", "scratch_")
+_SCALAR_OFFSET = 3  # its place among the operands of a buffer instruction
 _MNEMONIC = re.compile(r"[\w.$]+")
 
 
@@ -31,6 +35,7 @@ class Statement:
     data: bytes = b""
     starts_line: bool = True
     partner: tuple[str, int] | None = None  # the mnemonic after `::`, and its first item
+    disassembled: bool = False  # it is machine code already, whatever an assembler makes of it
 
 
 SKIPPED = Statement("", "", opaque=True)  # stands for code that could not be read
@@ -79,8 +84,20 @@ def parse_instruction(text: str, symbols: Mapping[str, Value]) -> Statement:
             uses += known[1]
     except ParseError as error:
         return Statement(text, head[0].lower(), error=error.with_traceback(None))
-    statement = _statements[text] = Statement(text, head[0].lower(), tuple(items), uses)
+    mnemonic = head[0].lower()
+    if mnemonic.startswith(_VECTOR_MEMORY) and ("a16" in text or "scc" in text):
+        items = [_flag_or_register(mnemonic, *numbered) for numbered in enumerate(items)]
+    statement = _statements[text] = Statement(text, mnemonic, tuple(items), uses)
     return statement
+
+
+def _flag_or_register(mnemonic: str, position: int, item: Item) -> Item:
+    """Tell two modifiers of memory instructions from the registers that are spelt the same."""
+    if item.value == _A16 and position > 0 and mnemonic.startswith("image_"):
+        return Item(Name("a16"), word="a16")
+    if item.value == _SCC and not (position == _SCALAR_OFFSET and "buffer_" in mnemonic):
+        return Item(Name("scc"), word="scc")
+    return item
 
 
 def _dual(text: str, first: str, second: str, symbols: Mapping[str, Value]) -> Statement:

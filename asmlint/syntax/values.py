@@ -35,7 +35,7 @@ class Register:
     first: int
     count: int
     name: str = ""  # of a special register
-    modified: bool = False  # negated, absolute or sign-extended
+    modified: frozenset[str] = frozenset()  # its source modifiers, of: neg abs sext
     half: str = ""  # "l" or "h", if only 16 bits of it are named
     mask: int = field(init=False, compare=False)
 
@@ -69,6 +69,7 @@ class Call:
 Value: TypeAlias = "int | float | str | Register | Name | Deferred | Call | tuple[Value, ...]"
 Lookup: TypeAlias = Callable[[str], "Value"]
 
+_SOURCE_MODIFIERS = ("abs", "neg", "sext")
 _MOST_INDIRECTIONS = 16
 _U64 = (1 << 64) - 1
 
@@ -138,7 +139,7 @@ def prefix(symbol: str, value: Value) -> Value:
     if isinstance(value, int):
         return wrap(_PREFIX[symbol](value))
     if symbol == "-" and isinstance(value, Register):
-        return replace(value, modified=True)
+        return replace(value, modified=value.modified | {"neg"})
     if symbol in "+-" and isinstance(value, float):
         return -value if symbol == "-" else value
     return Deferred(symbol, (value,))
@@ -146,8 +147,8 @@ def prefix(symbol: str, value: Value) -> Value:
 
 def call(name: str, arguments: tuple[Value, ...]) -> Value:
     """Apply a source modifier or one of the assembler's functions; keep other calls as written."""
-    if len(arguments) == 1 and name in ("abs", "neg", "sext") and type(arguments[0]) is Register:
-        return replace(arguments[0], modified=True)
+    if len(arguments) == 1 and name in _SOURCE_MODIFIERS and type(arguments[0]) is Register:
+        return replace(arguments[0], modified=arguments[0].modified | {name})
     numbers = [argument for argument in arguments if isinstance(argument, int)]
     if name == "or" and numbers and len(numbers) == len(arguments):
         return reduce(operator.or_, numbers)
@@ -156,6 +157,18 @@ def call(name: str, arguments: tuple[Value, ...]) -> Value:
     if name == "alignto" and len(numbers) == len(arguments) == 2 and numbers[1] > 0:
         return wrap(numbers[0] + -numbers[0] % numbers[1])
     return Call(name, arguments)
+
+
+def unmodified(value: Value) -> Value:
+    """Return a register or a constant without its source modifiers."""
+    match value:
+        case Register() if value.modified:
+            return replace(value, modified=frozenset())
+        case Call(name, (inner,)) if name in _SOURCE_MODIFIERS:
+            return unmodified(inner)
+        case Deferred("-", (Call(name) as inner,)) if name in _SOURCE_MODIFIERS:
+            return unmodified(inner)
+    return value
 
 
 def resolve(value: Value, lookup: Lookup) -> Value:

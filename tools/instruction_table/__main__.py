@@ -9,9 +9,11 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from . import bridge
+from .names import known_names
 from .output import render
 from .survey import assemblers, survey
 
@@ -40,7 +42,10 @@ def _generate(library: Path, verbose: bool) -> str:
         print(f"{name}: {len(instructions.forms)} mnemonics, {len(unreached)} opcodes not reached")
         if verbose:
             print("".join(f"  {opcode}\n" for opcode in unreached), end="")
-    return render({name: results[other][0] for name, other in stand_in.items()})
+    names = known_names(list(stand_in))
+    return render(
+        {name: replace(results[other][0], names=names[name]) for name, other in stand_in.items()}
+    )
 
 
 def main() -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Slot:
     optional: bool = False
     source_modifiers: frozenset[str] = frozenset()
     vgpr_limit: int = 0
+    specials: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Form:
     modifiers: frozenset[str]
     requires: frozenset[str]
     suffixes: frozenset[str] = frozenset()
+    values: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,4 @@ class InstructionSet:
 
     forms: dict[str, list[Form]]
     aliases: dict[str, str]
+    names: dict[str, frozenset[str]] = field(default_factory=dict)  # by category

@@ -40,6 +40,7 @@ class _Definitions:
             str(slot.bits),
             _words(slot.source_modifiers),
             str(slot.vgpr_limit),
+            _words(slot.specials),
         )
         return self._define(slot.name, "\t".join(fields))
 
@@ -54,6 +55,7 @@ class _Definitions:
             _words(form.implicit_writes),
             self.words("m", form.modifiers),
             self.words("m", form.requires),
+            self.words("v", form.values),
             str(form.passes or ""),
             str(form.size),
         )
@@ -72,6 +74,8 @@ def render(sets: dict[str, InstructionSet]) -> str:
     definitions = _Definitions()
     rows: dict[tuple[str, tuple[int, ...], str], str] = defaultdict(str)
     for letter, instructions in zip(string.ascii_letters, distinct, strict=False):
+        for category, names in instructions.names.items():
+            rows[f"%{category}", (), definitions.words("n", names)] += letter
         for alias, target in instructions.aliases.items():
             rows[alias, (), f"alias\t{target}"] += letter
         for mnemonic, forms in instructions.forms.items():
@@ -79,4 +83,5 @@ def render(sets: dict[str, InstructionSet]) -> str:
                 rows[mnemonic, rank(form), definitions.form(mnemonic, form)] += letter
     shared = [f"${name}\t{value}" for name, value in sorted(definitions.values.items())]
     lines += [f"{name}\t{letters}\t{row}" for (name, _, row), letters in sorted(rows.items())]
+    lines.sort(key=lambda line: line.partition("\t")[0])
     return "\n".join([_HEADER, *shared, *lines, ""])

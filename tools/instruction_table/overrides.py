@@ -110,6 +110,11 @@ OVERRIDES = (
         add="atomic returns",
     ),
     Override(
+        r"ds_read_b96_tr_b6|(ds|global)_load_tr6_b96",
+        "the assembler's C++ code exempts their results from the alignment of VGPR ranges",
+        add="unaligned",
+    ),
+    Override(
         r"\w+_prefetch_\w+|image_sample\w*",
         "the store flag only keeps an instruction without a result from being deleted",
         remove="store",

@@ -20,12 +20,23 @@ from .spelling import (
     register_text,
     strip_suffix,
 )
+from .values import allowed_values
 
 _SPARE = {"v": 120, "a": 120, "s": 64}  # registers that no sample uses
 # Errors that mean a modifier is known, but needs other register widths than the sample's.
 _SIZE_ERRORS = ("image data size does not match", "image address size does not match")
 # When a form needs several modifiers, the first of these is the one that tells it from its twins.
 _DECISIVE = ("glc", "sc0", "th", "lds", "tfe", "gds", "offen", "idxen")
+# A register of each sort that not every scalar operand can be, in one dword and in more.
+_SPECIALS = {
+    "null": ("null", "null"),
+    "m0": ("m0", ""),
+    "exec": ("exec_lo", "exec"),
+    "vcc": ("vcc_lo", "vcc"),
+    "flag": ("src_scc", "src_scc"),
+    "aperture": ("src_shared_base", "src_shared_base"),
+    "lds_direct": ("src_lds_direct", ""),
+}
 
 
 class Probe:
@@ -54,6 +65,7 @@ class Probe:
         reads, writes = self.opcode.implicit()
         traits = frozenset(self.opcode.traits())
         modifiers, requires = self._modifiers()
+        values = frozenset(allowed_values(self.passes, self.line, slots, modifiers))
         tokens = [at for at, slot in enumerate(slots) if slot.accepts == {"vcc"}]
         for count in range(len(tokens) + 1):
             for omitted in itertools.combinations(tokens, count):
@@ -79,6 +91,7 @@ class Probe:
                         passes=self.opcode.pseudo.latency if "mfma" in traits else 0,
                         modifiers=modifiers,
                         requires=requires,
+                        values=values,
                     ),
                 )
 
@@ -156,7 +169,8 @@ class Probe:
             last = position == len(line.operands) - 1
             return Slot("saddr" if last else "vaddr", frozenset({"off"}))
         if text == "m0":
-            return Slot("src0", frozenset({"s"}), reads=True, widths=(1,))
+            only = frozenset({"m0"})
+            return Slot("src0", frozenset({"s"}), reads=True, widths=(1,), specials=only)
         for number in ("1", "2", "4"):
             if self.passes(line.with_operand(position, number)):
                 pairs = zip(self.values, self.assembler.last_operands(), strict=True)
@@ -199,6 +213,7 @@ class Probe:
                 if opcode.encoding and self.passes(self.line.with_operand(position, spelled))
             ),
             vgpr_limit=int(limit or 0),
+            specials=frozenset(self._specials(position, index)),
         )
 
     def _widths(self, position: int, index: int) -> tuple[int, ...]:
@@ -221,24 +236,37 @@ class Probe:
         for file, first in _SPARE.items():
             if name := pick_register(opcode, index, file, first):
                 trials.append((file, register_text(name)))
-        # Another scalar source can use up the constant bus, a mandatory literal leaves room only
-        # for its own value, and the data operands of a memory access share one register file.
-        others = [at for at, text in enumerate(line.operands) if at != position]
         for kind, text in trials:
-            if kind in found:
-                continue
-            changed = line.with_operand(position, text)
-            attempts = [changed]
-            if kind == "a" and opcode.flags & MEMORY:
-                attempts.append(self._all_accumulators())
-            elif opcode.encoding and kind in ("s", "literal"):
-                scalars = (at for at in others if line.operands[at].startswith("s"))
-                attempts += [changed.with_operand(at, "1") for at in scalars]
-                literals = (at for at in others if line.operands[at] == "0x0")
-                attempts += [changed.with_operand(at, literal) for at in literals]
-            if any(map(self.passes, attempts)):
+            if kind == "a" and opcode.flags & MEMORY and self.passes(self._all_accumulators()):
+                found.add(kind)  # the data operands of a memory access share one register file
+            elif kind not in found and self._may_be(position, text, kind in ("s", "literal")):
                 found.add(kind)
         return frozenset(found)
+
+    def _specials(self, position: int, index: int) -> Iterator[str]:
+        if self.line.operands[position].endswith(".l"):
+            yield "half"
+        for name, spellings in _SPECIALS.items():
+            text = spellings[self.opcode.width(index) > 1]
+            if text and self._may_be(position, text, is_scalar=True):
+                yield name
+
+    def _may_be(self, position: int, text: str, is_scalar: bool) -> bool:
+        """Try an operand, if need be with other changes that make room for a scalar.
+
+        Another scalar source can use up the constant bus, a mandatory literal leaves room only for
+        its own value, and gfx12 gives a packed f32 operation only the low half of an SGPR pair.
+        """
+        changed = self.line.with_operand(position, text)
+        attempts = [changed]
+        for at, other in enumerate(changed.operands if is_scalar else ()):
+            if at != position and self.opcode.encoding and other.startswith("s"):
+                attempts.append(changed.with_operand(at, "1"))
+            elif other == "0x0" and text.startswith("0x"):
+                attempts.append(changed.with_operand(at, text))
+        if is_scalar and "vop3p" in self.opcode.flags:
+            attempts += changed.insertions("op_sel_hi:[0,0,0]")
+        return any(map(self.passes, attempts))
 
     def _all_accumulators(self) -> Line:
         """Return the sample with AGPRs wherever the register class has them."""

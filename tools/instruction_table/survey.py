@@ -11,7 +11,7 @@ from . import overrides
 from .aliases import find_aliases
 from .archives import MatchEntry, match_entries
 from .bridge import Assembler
-from .model import Form, InstructionSet
+from .model import Form, InstructionSet, Slot
 from .opcodes import Catalog, Opcode
 from .probe import Probe
 from .samples import dual_halves, find_sample, force_long_dual, printed, refusal
@@ -152,12 +152,18 @@ def _merge(first: Form, second: Form) -> Form | None:
 
     def outline(form: Form) -> Form:
         slots = (
-            replace(
-                slot, accepts=slot.accepts - _SCALAR, source_modifiers=empty, bits=0, vgpr_limit=0
+            Slot(
+                slot.name,
+                slot.accepts - _SCALAR,
+                slot.reads,
+                slot.writes,
+                slot.widths,
+                0,
+                slot.optional,
             )
             for slot in form.slots
         )
-        return replace(form, slots=tuple(slots), modifiers=empty, suffixes=empty)
+        return replace(form, slots=tuple(slots), modifiers=empty, suffixes=empty, values=empty)
 
     if outline(first) != outline(second):
         return None
@@ -166,6 +172,7 @@ def _merge(first: Form, second: Form) -> Form | None:
             one,
             accepts=one.accepts | other.accepts,
             source_modifiers=one.source_modifiers | other.source_modifiers,
+            specials=one.specials | other.specials,
         )
         for one, other in zip(first.slots, second.slots, strict=True)
     )
@@ -174,6 +181,7 @@ def _merge(first: Form, second: Form) -> Form | None:
         slots=tuple(slots),
         modifiers=first.modifiers | second.modifiers,
         suffixes=first.suffixes | second.suffixes,
+        values=first.values | second.values,
     )
 
 
