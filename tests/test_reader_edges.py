@@ -1,5 +1,6 @@
 """Corners of the source language, of listings and of the preprocessor."""
 
+import re
 import shutil
 import subprocess
 
@@ -164,3 +165,31 @@ def test_what_the_assembler_refuses_is_an_error(llvm, text):
     text = f"s_nop 0\n{text}\n"
     assert not assembles(text)
     assert [found.family for found in findings(text)] == ["syntax"]
+
+
+@pytest.mark.parametrize("character", ["\xa0", "\x1e", "\x0c", "\u200b", "\u2028", "\x7f"])
+@pytest.mark.parametrize("line", ["v_mov_b32 v1,{} v0", "{}s_waitcnt lgkmcnt(0)", ".set n, 1{}"])
+def test_an_invisible_character_is_one_error_that_names_it(line, character):
+    (found,) = asmlint.check(f"{line.format(character)}\ns_endpgm", target="gfx942")
+    assert (found.code, found.line) == ("syntax/invalid-line", 1)
+    assert f"U+{ord(character):04X}" in found.message
+
+
+def test_an_invisible_character_is_allowed_where_the_assembler_does_not_look():
+    text = '.ident "a\xa0b"\ns_nop 0 ; a\xa0b\n/* \x0c */\n.if 0\n\xa0\n.endif\ns_endpgm'
+    assert asmlint.check(text, target="gfx942") == []
+
+
+def test_included_bytes_are_checked_as_code(llvm, tmp_path):
+    (tmp_path / "code.bin").write_bytes(b"skip" + bytes.fromhex("0045027e 0103047e") + b"more")
+    options = {"target": "gfx942", "path": str(tmp_path / "k.s")}
+    (found,) = asmlint.check('.incbin "code.bin", 4, 8\ns_endpgm', **options)
+    assert found.code == "hazard/trans-result"
+    (found,) = asmlint.check('.incbin "gone.bin"\ns_endpgm', **options)
+    assert found.code == "syntax/include"
+
+
+def test_all_missing_symbols_are_asked_for_at_once():
+    text = ".if A + B\n.set C, 1\n.endif\n.if C\n.endif\n.rept D\n.endr\nv_mov_b32 v[E], 0\n"
+    (found,) = asmlint.check(text, target="gfx942")
+    assert re.findall(r"-D (\w+)=", found.message) == ["A", "B", "D", "E"]

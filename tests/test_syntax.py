@@ -60,7 +60,7 @@ INVALID = [
     ("v_mov_b32 v1, v2 quad_perm:[0,1,2,7]", "invalid-operand", "4 lanes"),
     ("v_mov_b32 v1, v2 dst_sel:WORD1", "invalid-operand", "did you mean `WORD_1`"),
     ("ds_read_b32 v1, v0 offset:4 offset:8", "invalid-operand", "twice"),
-    ("s_movk_i32 s0, 0x12345", "invalid-operand", "16 bits"),
+    ("s_movk_i32 s0, 0x12345", "invalid-operand", "-32768 to 65535"),
     ("v_mov_b32 v1, 09", "invalid-line", "not a valid number"),
     ("v_mov_b32 v1, 0x100000000", "invalid-operand", "32 bits"),
     ("v_mvo_b32 v1, 0", "unknown-instruction", "did you mean `v_mov_b32`"),

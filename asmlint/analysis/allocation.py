@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -100,15 +100,29 @@ def _idle(kernel: Kernel) -> int:
     return updated & ~consumed
 
 
-def _set_at_launch(kernel: Kernel) -> int:
+def _sgprs_at_launch(kernel: Kernel, system: Iterable[str]) -> int:
+    """Return the user SGPRs, with those of some system SGPRs that the descriptor turns on."""
     fields = launch.DEFAULTS | kernel.descriptor
     user = sum(size * fields.get(name, 0) for name, size in launch.USER_SGPRS.items())
-    system = sum(bool(fields.get(name)) for name in launch.SYSTEM_SGPRS)
-    sgprs = max(user, fields.get("user_sgpr_count", 0)) + system
+    count = max(user, fields.get("user_sgpr_count", 0)) + sum(bool(fields.get(n)) for n in system)
+    return span(0, min(max(count, 0), 102))
+
+
+def misplaced_ids(kernel: Kernel) -> int:
+    """Return the SGPRs in which older processors than the kernel's have the workgroup's ids."""
+    if kernel.code.processor.name not in launch.IDS_IN_TTMPS:
+        return 0
+    every = _sgprs_at_launch(kernel, launch.WORKGROUP_IDS + launch.SYSTEM_SGPRS)
+    return every & ~_sgprs_at_launch(kernel, launch.SYSTEM_SGPRS)
+
+
+def _set_at_launch(kernel: Kernel) -> int:
+    fields = kernel.descriptor
+    sgprs = _sgprs_at_launch(kernel, launch.WORKGROUP_IDS + launch.SYSTEM_SGPRS)
     ids = 1 if kernel.code.processor.packed_ids else 1 + fields.get("system_vgpr_workitem_id", 0)
     return (
         ~(_SGPRS | registers.VECTOR)
-        | span(0, min(max(sgprs, 0), 102))
+        | sgprs & ~misplaced_ids(kernel)
         | span(VGPR0, min(max(ids, 1), 3))
     )
 

@@ -1,9 +1,14 @@
-"""Which instructions last wrote some registers."""
+"""Which instructions last wrote some registers, and which inputs those depend on."""
 
 from __future__ import annotations
 
+from itertools import islice
+
+from asmlint.isa.registers import SGPRS, VECTOR
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
+
+_MOST_STEPS = 64
 
 
 def last_writers(kernel: Kernel, index: int, registers: int) -> tuple[dict[int, int], int]:
@@ -26,3 +31,22 @@ def last_writers(kernel: Kernel, index: int, registers: int) -> tuple[dict[int, 
                 searched[before] = searched.get(before, 0) | new
                 work.append((before, before.stop, new))
     return writers, unwritten
+
+
+def scalar_inputs(kernel: Kernel, index: int, registers: int) -> int:
+    """Return SGPRs, loaded or given at launch, from which some registers were computed.
+
+    This is for advice: a long computation is followed only so far.
+    """
+    found, work, seen = 0, [(index, registers)], {index}
+    for at, wanted in islice(work, _MOST_STEPS):
+        writers, unwritten = last_writers(kernel, at, wanted)
+        found |= unwritten
+        for writer, written in writers.items():
+            op = kernel.code.ops[writer]
+            if "smem" in op.kind.tags:
+                found |= written
+            elif writer not in seen and not op.kind.tags.isdisjoint(("salu", "valu")):
+                seen.add(writer)
+                work.append((writer, op.reads & (SGPRS | VECTOR)))
+    return found & SGPRS

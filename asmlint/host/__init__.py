@@ -30,10 +30,7 @@ def read_include(path: str) -> str:
     if status.st_size > INCLUDE_BYTES:
         raise OSError(errno.EFBIG, f"it is larger than {INCLUDE_BYTES >> 20} MiB")
     with open(path, "rb") as stream:
-        data = stream.read(status.st_size)
-    if b"\0" in data:
-        raise OSError(errno.EINVAL, "it is not UTF-8 text")
-    return decode(data)
+        return decode(stream.read(status.st_size))
 
 
 class SystemHost:

@@ -137,6 +137,7 @@ _SCALED = "|".join(
     for scale in ("scale", "scale16")
     for shape in ("16x16x128_f8f6f4", "32x16x128_f4")
 )
+_PREFETCHES = "global_prefetch_b8|flat_prefetch_b8"  # at worst, the wrong line is fetched
 _GFX12_QUEUES = (
     _LOAD,
     _DS,
@@ -145,11 +146,12 @@ _GFX12_QUEUES = (
     Queue("barrier", "s_barrier_signal_isfirst", _KMCNT, False, _LLVM, drained_by="s_barrier_wait"),
     Queue("barrier", "s_barrier_leave", _KMCNT, False, _LLVM),
     # The two classes overtake each other, but an XDL WMMA ends after all that came before it
-    # (llvm-project#218326). Sources are held too (#201619), and a scaled WMMA is two (#196353).
+    # (llvm-project#218326). Sources are held too, though that is seldom seen to fail (#201619).
+    # A scaled WMMA is two operations (#196353).
     # LLVM 22 also lets a VALU overtake a WMMA; the output of Triton 3.9's later LLVM does not.
     *(
         Queue(name, selector, _VA_VDST, True, _EXPERT, holds, VGPRS, others, "vmem|ds|exp|ldsdir",
-              counts_twice=_SCALED, only="expert")
+              counts_twice=_SCALED, only="expert", rarely_fails=holds == "reads")
         for name, selector, others in (
             ("VALU", "valu !trans", ""),
             ("transcendental", "trans|xdl", "xdl"),
@@ -158,7 +160,7 @@ _GFX12_QUEUES = (
     ),
     *(
         Queue(name, selector, _VM_VSRC, True, _EXPERT, "reads", VGPRS, ends_first=True,
-              only="expert")
+              only="expert", harmless=_PREFETCHES)
         for name, selector in (
             ("flat or global", "flat|global|scratch load|store"),
             ("LDS", "ds"),
@@ -210,7 +212,7 @@ GFX125 = CounterSet(
         Queue("asynchronous", f"async_cnt !{_ASYNC_STORES}", _ASYNCCNT, True, _APART),
         Queue("asynchronous store", _ASYNC_STORES, _ASYNCCNT, True, _APART),
         Queue("tensor", "tensor_cnt", _TENSORCNT, True, _TENSORS, lands_in_order=True),
-        Queue("vector memory", "vmem load|store !global_prefetch_b8|flat_prefetch_b8", _XCNT, True,
+        Queue("vector memory", f"vmem load|store !{_PREFETCHES}", _XCNT, True,
               _REPLAY, "reads", users="!vmem", others_wait=True,
               drained_by=f"{_DRAINS_XCNT}|smem", ends_first=True, only="xnack",
               hold_nothing="async_cnt"),  # as in the output of Triton 3.9's later LLVM

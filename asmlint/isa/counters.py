@@ -51,6 +51,8 @@ class Queue:
     drained_by: str = ""  # selector of the instructions that wait for all of it by themselves
     ends_first: bool = False  # an operation that has ended on another counter has left this queue
     only: str = ""  # "expert" if it needs that scheduling mode, "xnack" if XNACK may be on
+    rarely_fails: bool = False  # a missing wait is only a warning
+    harmless: str = ""  # selector of the operations for which a missing wait is only a hint
 
     @property
     def holds_sources(self) -> bool:

@@ -8,8 +8,9 @@ WIDE_SIZE = 12
 # The halves must use different banks for each of these. A bank is a register's number modulo this.
 BANKS = {"vdst": 2, "src0": 4, "src1": 4, "src2": 2}
 WIDE_BANKS = {"src0": 4, "src1": 4, "src2": 4}
-# From gfx12 on, the second of two moves reads through the port of src2.
-FREE_MOVES_FROM = 12
+# From this generation on, the halves can share a source (LLVM 23), and the second of two moves
+# reads through the port of src2.
+SHARING_FROM = 12
 # The first half's opcode field is one bit shorter, and has no room for the integer operations.
 SECOND_ONLY = frozenset(
     f"v_dual_{name}"

@@ -58,7 +58,7 @@ class Hazard:
         return self.waits if isinstance(self.waits, int) else self.waits.get(passes, 0)
 
 
-class Erratum(NamedTuple):
+class GranuleBug(NamedTuple):
     """Instructions that go wrong when src0 is the last VGPR of the last allocated granule."""
 
     targets: tuple[str, ...]

@@ -11,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from asmlint.isa import later
+
 _SUFFIXES = ("_e64_dpp", "_e32", "_e64", "_dpp", "_sdwa")
 
 
@@ -100,7 +102,7 @@ def allowed(values: frozenset[str]) -> dict[str, range | frozenset[int | str]]:
 def names(processor: str, category: str) -> frozenset[str]:
     """Return a processor's names of one sort: register, hwreg, message, format or export."""
     rows = (row for row in _rows(f"%{category}") if _groups()[processor] in row[0])
-    return _words(next(rows)[1])
+    return _words(next(rows)[1]).union(later.NAMES.get((processor, category), ()))
 
 
 def processors_with(mnemonic: str) -> list[str]:

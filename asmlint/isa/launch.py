@@ -1,7 +1,7 @@
 """What the hardware sets up for a kernel, by descriptor field. From LLVM's AMDGPU usage guide."""
 
 from asmlint.isa.registers import TTMP0
-from asmlint.isa.targets import FROM_CDNA2
+from asmlint.isa.targets import FROM_CDNA2, GFX125, RDNA4
 
 WAVE_ID, WAVE_ID_BITS = TTMP0 + 8, 5  # see `Processor.wave_id_bit`
 
@@ -26,13 +26,10 @@ USER_SGPRS = {
     PRELOAD_LENGTH: 1,
 }
 # One more for each of these.
-SYSTEM_SGPRS = (
-    "system_sgpr_workgroup_id_x",
-    "system_sgpr_workgroup_id_y",
-    "system_sgpr_workgroup_id_z",
-    "system_sgpr_workgroup_info",
-    "system_sgpr_private_segment_wavefront_offset",
-)
+WORKGROUP_IDS = tuple(f"system_sgpr_workgroup_id_{axis}" for axis in "xyz")
+SYSTEM_SGPRS = ("system_sgpr_workgroup_info", "system_sgpr_private_segment_wavefront_offset")
+# These have x in ttmp9, and y and z in the halves of ttmp7 (LLVM's `architected-sgprs`).
+IDS_IN_TTMPS = RDNA4 + GFX125
 DEFAULTS = {"system_sgpr_workgroup_id_x": 1}
 
 SGPR_GRANULE = 16

@@ -1,6 +1,15 @@
 """Wait states on gfx9 between instructions other than matrix ones."""
 
-from asmlint.isa.hazards import AGREED, LLVM_ONLY, MANUAL_ONLY, Easing, Erratum, Grade, Hazard, Side
+from asmlint.isa.hazards import (
+    AGREED,
+    LLVM_ONLY,
+    MANUAL_ONLY,
+    Easing,
+    Grade,
+    GranuleBug,
+    Hazard,
+    Side,
+)
 from asmlint.isa.registers import EXEC, HWREGS, M0, SCALAR, VCC, VECTOR, VGPRS
 from asmlint.isa.targets import (
     ALL_CDNA,
@@ -153,7 +162,7 @@ CLAUSE_CODE = "xnack-clause"
 CLAUSE_GRADES = {True: WARNING, None: PEDANTIC}
 CLAUSE_EVIDENCE = "LLVM 22 pads it unless XNACK is off"
 
-SHIFT_BUG = Erratum(
+SHIFT_BUG = GranuleBug(
     CDNA2,
     "v_lshlrev_b64|v_lshrrev_b64|v_ashrrev_i64",
     granule=8,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, reduce
 from operator import or_
 
-from asmlint.isa import instructions, registers
+from asmlint.isa import instructions, later, registers
 from asmlint.isa.instructions import Form
 from asmlint.isa.renamed import gfx9_name
 from asmlint.isa.selectors import matches
@@ -82,6 +82,10 @@ class Decoder(dict[Statement, Op]):
         if statement.opaque:
             return Op(statement, _OPAQUE, statement.size)
         name = self.processor.name
+        if statement.mnemonic in later.INSTRUCTIONS.get(name, ()):
+            message = f"{statement.mnemonic} is newer than asmlint's tables, and went unchecked"
+            problem = MismatchError(message, rule="coverage/unsupported-target")
+            return Op(statement, _OPAQUE, 0, problem=problem)
         if statement.error:
             if statement.mnemonic and not instructions.forms(name, statement.mnemonic):
                 match(self.processor, statement.mnemonic, ())

@@ -21,7 +21,7 @@ class MismatchError(Exception):
     def __init__(self, message: str, item: int | None = None, rule: str = "invalid-operand"):
         super().__init__(message)
         self.item = item
-        self.code = f"syntax/{rule}"
+        self.code = rule if "/" in rule else f"syntax/{rule}"
 
 
 class Outline(NamedTuple):
@@ -159,7 +159,7 @@ def _try(
         slot = form.slots[len(operands)] if len(operands) < len(form.slots) else None
         flag = kind in ("constant", "symbol") and name and (slot is None or slot.optional)
         if kind == "modifier" or (flag and (slot is None or name in form.modifiers)):
-            if name not in form.modifiers and name.removeprefix("no") not in form.modifiers:
+            if name not in form.modifiers and not _turns_off(name, mnemonic, processor):
                 hint = did_you_mean(name, form.modifiers) if len(name) > 2 else ""
                 return index, MismatchError(
                     f"`{name}` is not a modifier of {mnemonic}{hint}", index
@@ -189,6 +189,12 @@ def _try(
         return len(items), MismatchError(f"with these operands {mnemonic} needs {needed}")
     misfit = _misfit(form, mnemonic, operands, items)
     return Match(form, tuple(operands), tuple(modifiers), tuple(literals), misfit)
+
+
+def _turns_off(name: str, mnemonic: str, processor: Processor) -> bool:
+    """Recognise a flag such as `noglc`, which says only what leaving out `glc` does."""
+    forms = instructions.forms(processor.name, mnemonic)
+    return name.startswith("no") and any(name[2:] in form.modifiers for form in forms)
 
 
 def _misfit(

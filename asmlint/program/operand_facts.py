@@ -1,4 +1,4 @@
-"""The further tags that chains select by. Only targets that have chains work them out.
+"""The further tags that chains and errata select by. Only targets that have those work them out.
 
 waits, counter_wait       any wait; one on counters
 X_0                       a wait for 0 on the counter or `s_waitcnt_depctr` field X
@@ -15,6 +15,12 @@ offset_2_or_4             has one of these bits in its offset
 takes_f16, _fp8, _iu8     a WMMA with such factors
 wide_fp8, wide_fp4        a WMMA of 128 such elements a row
 mixed, mixed_with_fp8, _fp6   an f8f6f4 WMMA; one with such a factor
+
+For errata:
+
+result_is_source          its vector result overlaps one of its sources
+has_offset, negative_offset, unaligned_offset   of a memory instruction's `offset`
+scalar_address            its address has an SGPR in it
 """
 
 from __future__ import annotations
@@ -48,6 +54,19 @@ def all_tags(op: Op) -> frozenset[str]:
     if op.form is None:
         return op.kind.tags
     return op.kind.tags.union(_wait_tags(op), _register_tags(op), _special_tags(op))
+
+
+def erratum_tags(op: Op) -> frozenset[str]:
+    """Return an instruction's tags, with those for errata added."""
+    offset = op.number("offset") or 0
+    facts = {
+        "result_is_source": op.registers("vdst") & op.registers("src0 src1 src2"),
+        "has_offset": offset,
+        "negative_offset": offset < 0,
+        "unaligned_offset": offset % 4,
+        "scalar_address": op.registers("saddr"),
+    }
+    return op.kind.tags.union(tag for tag, holds in facts.items() if holds)
 
 
 def _wait_tags(op: Op) -> Iterator[str]:

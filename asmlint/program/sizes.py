@@ -43,10 +43,8 @@ def bank_clash(x: Op, y: Op, banks: Mapping[str, int], processor: Processor) -> 
     are_moves = x.statement.mnemonic == y.statement.mnemonic == "v_dual_mov_b32"
     for name, count in banks.items():
         one, other = _banked(x, name), _banked(y, name)
-        if name != "vdst" and (
-            (are_moves and processor.generation >= duals.FREE_MOVES_FROM)
-            or (processor.wide_duals and one == other)
-        ):
+        may_share = name != "vdst" and processor.generation >= duals.SHARING_FROM
+        if may_share and (are_moves or one == other):
             continue
         if {n % count for n in members(one)} & {n % count for n in members(other)}:
             return name

@@ -67,22 +67,22 @@ def _scalar_sources(
     """Yield each literal, and each SGPR that takes up the constant bus, with its item."""
     form = match.form
     is_vector = "valu" in form.traits
+    # Literals of 64 bits have too many spellings to be told apart.
+    is_wide = processor.wide_literals and any(slot.bits == 64 for slot in form.slots)
     if is_vector and "vcc" in form.implicit_reads:
         yield lane_mask(processor), 0
     for slot, index in zip(form.slots, match.operands, strict=False):
         value = unmodified(items[index].value)
         if index in match.literals or (slot.name == "imm" and slot.accepts == {"imm"}):
-            yield ("literal", _encoded(value, slot, processor)), index
+            yield ("literal", None if is_wide else _encoded(value, slot)), index
         elif is_vector and type(value) is Register and value.file == "s" and slot.reads:
             selects_lane = value.name == "m0" and form.opcode == "v_writelane_b32"
             if value.name not in ("lds_direct", "null") and not selects_lane:
                 yield value, index
 
 
-def _encoded(value: Value, slot: Slot, processor: Processor) -> Hashable:
+def _encoded(value: Value, slot: Slot) -> Hashable:
     """Return the 32 bits of a literal, so that -1 and 0xffffffff are one."""
-    if slot.bits == 64 and processor.wide_literals:
-        return None  # these have too many spellings to be told apart
     if isinstance(value, float):
         value = (float_bits(value, slot.bits) or 0) >> 32 * (slot.bits == 64)
     return value & (1 << min(slot.bits, 32)) - 1 if isinstance(value, int) else value

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from asmlint.analysis.barriers import CLUSTER, Role, barrier_id, role_of
+from asmlint.analysis.lanes.accesses import shape_of
 from asmlint.analysis.polling import polling_read
 from asmlint.analysis.walls import hidden_lds_accesses, indexing_places
+from asmlint.analysis.writers import scalar_inputs
 from asmlint.isa import lds
 from asmlint.isa.effects import Hidden
+from asmlint.isa.registers import M0, SGPRS, spell
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
@@ -114,6 +117,26 @@ def _is_unpriced(op: Op, shape: lds.Shape) -> bool:
     return scattered or op.kind.opcode in lds.UNPRICED_OPCODES or shape.use is lds.Use.ATOMIC
 
 
+def _assume_advice(kernel: Kernel, accesses: Iterable[int]) -> str:
+    """Name the SGPRs that the first few addresses come from, if a comment could help."""
+    unknown = 0
+    for index in sorted(accesses)[:_RELATED_SHOWN]:
+        op = kernel.code.ops[index]
+        shape = shape_of(op)
+        if shape and shape.tile:
+            unknown |= scalar_inputs(kernel, index, op.reads & SGPRS)
+        elif shape:
+            unknown |= scalar_inputs(
+                kernel, index, M0 if shape.lane_stride else op.registers(shape.address)
+            )
+    for _, register, _ in kernel.code.unit.assumed:
+        unknown &= ~(1 << register)
+    if not unknown:
+        return ""
+    comment = f"`; asmlint: assume {spell(unknown & -unknown)}=128`"
+    return f", from {spell(unknown)}; a comment such as {comment} can supply one"
+
+
 def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
     ops, behaviour = context.code.ops, context.lds(kernel)
     everything = behaviour.instructions
@@ -155,7 +178,7 @@ def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
             behaviour.unresolved,
             "",
             "their addresses or lanes depend on values that the text does not give"
-            + "; a comment such as `; asmlint: assume s4=128` can supply one" * takes_comments,
+            + (_assume_advice(kernel, behaviour.unresolved) if takes_comments else ""),
         ),
         (set(everything) - seen, "", unreached),
         (behaviour.apart, " against the others", "they start from an unknown base"),

@@ -20,7 +20,8 @@ UNSUPPORTED_TARGET = Rule(
     "There are no rules for the target, so nothing was checked",
     "The targets from gfx900 to gfx1154 and from gfx1200 to gfx1251 are checked. Older ones are "
     "not, nor are gfx1170 to gfx1172, gfx1310 and any that come later. Such a file gets no "
-    "`syntax/` finding either, since its assembler may know other words.",
+    "`syntax/` finding either, since its assembler may know other words. An instruction that "
+    "is newer than the tables gets this finding on its own line.",
     """
     - .amdgcn_target "amdgcn-amd-amdhsa--gfx803"
     + .amdgcn_target "amdgcn-amd-amdhsa--gfx942"

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from asmlint.program.code import Code
-from asmlint.program.decode import encoded_size
+from asmlint.program.decode import decoder_for, encoded_size
 from asmlint.program.kernels import build_program
 from asmlint.syntax.reader import read
 from asmlint.syntax.source import Source
+from asmlint.syntax.statements import parse_instruction
 from asmlint.syntax.unit import Assumptions
 from asmlint.syntax.vocabulary import DATA_WIDTHS
 
@@ -27,7 +28,7 @@ def with_instructions(plain: str, assumptions: Assumptions) -> str:
     reached = {index for kernel in program.kernels for index in kernel.indices}
     for group in reversed(list(_groups(code))):
         statements = [code.ops[index].statement for index in group]
-        if reached.issuperset(group) and not any(statement.opaque for statement in statements):
+        if reached.issuperset(group) and all(_assembles_back(code, index) for index in group):
             first = code.origins[group[0]].line - 1
             stop = _end_of_data(lines, first, sum(statement.size for statement in statements))
             if stop is not None:
@@ -35,6 +36,15 @@ def with_instructions(plain: str, assumptions: Assumptions) -> str:
                 texts[0] += " ; " + "  ".join(line.strip() for line in lines[first:stop])
                 lines[first:stop] = texts
     return "\n".join(lines)
+
+
+def _assembles_back(code: Code, index: int) -> bool:
+    """Words are often used because the assembler refuses the instruction."""
+    word = code.ops[index].statement
+    if word.opaque:
+        return False
+    op = decoder_for(code.processor_at(index))[parse_instruction(word.text, {})]
+    return not op.problem and op.size == word.size
 
 
 def _groups(code: Code) -> Iterator[list[int]]:

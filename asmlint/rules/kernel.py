@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from math import prod
 from typing import NamedTuple
 
-from asmlint.analysis.allocation import excesses, unwritten_reads
+from asmlint.analysis.allocation import excesses, misplaced_ids, unwritten_reads
 from asmlint.analysis.barriers import Role, role_of
+from asmlint.analysis.errata import errata_in
+from asmlint.analysis.lanes.accesses import Access
 from asmlint.analysis.polling import polling_read
 from asmlint.isa.pipeline_hazards import SHIFT_BUG
 from asmlint.isa.registers import VGPR0, VGPRS, span, spell
@@ -16,6 +18,7 @@ from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Severity
 from asmlint.rules.kernel_docs import (
     BARRIER,
+    ERRATUM,
     LDS_BOUNDS,
     NO_END,
     REGISTERS,
@@ -48,6 +51,7 @@ def check(context: Context) -> Iterator[Report]:
         (UNWRITTEN, _unwritten),
         (NO_END, _no_end),
         (SHIFT_AMOUNT, _shift_amounts),
+        (ERRATUM, _errata),
     )
     for kernel in context.program.kernels:
         for rule, find in checks:
@@ -123,15 +127,19 @@ def _lds_bounds(context: Context, kernel: Kernel) -> _Faults:
         if metadata and metadata.dynamic_lds
         else kernel.descriptor.get("group_segment_fixed_size", 0)
     )
-    size = declared or context.code.processor.lds_bytes
+    most = context.code.processor.lds_bytes
+
+    def limit(access: Access) -> int:
+        # A compiler puts nothing above the declared size but the LDS that is given at launch.
+        is_dynamic = metadata and metadata.compiled and access.start >= declared
+        return most if is_dynamic else declared or most
+
     placed = context.lds(kernel).accesses
     found = placed.items() if kernel.workgroup_size else ()
-    ends = {
-        i: end for i, accesses in found for a in accesses if a.certain and (end := a.end) > size
-    }
-    if ends:
-        index = min(ends)
-        owner = "the kernel declares" if declared else f"{context.target.name} has"
+    beyond = {i: a for i, accesses in found for a in accesses if a.certain and a.end > limit(a)}
+    if ends := {index: access.end for index, access in beyond.items()}:
+        size = limit(beyond[index := min(ends)])
+        owner = "the kernel declares" if size == declared else f"{context.target.name} has"
         message = (
             f"{context.mnemonic(index)} reaches LDS byte {ends[index] - 1}, "
             f"but {owner} {size} bytes"
@@ -148,6 +156,8 @@ def _unwritten(context: Context, kernel: Kernel) -> _Faults:
     if "next_free_sgpr" in kernel.descriptor:
         for index, missing in unwritten_reads(kernel).items():
             message = f"{context.mnemonic(index)} reads {spell(missing)}, which no path has written"
+            if missing & misplaced_ids(kernel):
+                message += f"; {context.target.name} has the workgroup's ids in ttmp9 and ttmp7"
             yield _Fault(index, missing, message)
 
 
@@ -181,3 +191,9 @@ def _shift_amounts(context: Context, kernel: Kernel) -> _Faults:
                 "use another register"
             )
             yield _Fault(index, amount, message)
+
+
+def _errata(context: Context, kernel: Kernel) -> _Faults:
+    for index, erratum in errata_in(kernel):
+        message = f"on {context.target.name}, {context.mnemonic(index)} {erratum.fault}"
+        yield _Fault(index, 0, f"{message} (LLVM's {erratum.evidence})")

@@ -15,6 +15,21 @@ SHIFT_AMOUNT = Rule(
     when_to_ignore="If the kernel's real allocation is larger than this file shows, as with a "
     "fragment whose descriptor is elsewhere.",
 )
+ERRATUM = Rule(
+    "kernel/erratum",
+    "An instruction is written in a way that this processor gets wrong",
+    "The assembler takes it, but LLVM's code generator avoids it because of a known hardware bug: "
+    "a 64-bit multiply-add whose result overlaps a source on gfx110x, negative scratch offsets on "
+    "gfx9 and gfx101x, a flat offset or `s_inst_prefetch` on gfx101x, and on gfx125x a clause "
+    "that starts with the kernel's first vector memory instruction.",
+    """
+    - v_mad_u64_u32 v[0:1], null, v0, v2, v[4:5]
+    + v_mad_u64_u32 v[6:7], null, v0, v2, v[4:5]
+    """,
+    "target=gfx1100",
+    when_to_ignore="If the condition in the message cannot arise, such as a flat address that is "
+    "never global.",
+)
 _KERNEL = """
       .amdhsa_kernel k
       .amdhsa_group_segment_fixed_size 256
@@ -79,7 +94,9 @@ LDS_BOUNDS = Rule(
     "kernel/lds-out-of-bounds",
     "An LDS access goes past the declared size",
     "The hardware drops such a write, and such a read gives 0. A declared size of 0 is taken to "
-    "mean that LDS is given at launch, and the processor's own size is then the limit.",
+    "mean that LDS is given at launch, and the processor's own size is then the limit. So "
+    "it is for what a compiled kernel keeps wholly above its declared size, which is how "
+    "`extern __shared__` is laid out.",
     """
       k: v_lshlrev_b32 v1, 2, v0
     - ds_write_b32 v1, v0 offset:4
@@ -114,4 +131,4 @@ NO_END = Rule(
     when_to_ignore="If the kernel is a prologue that is meant to fall into the code placed after "
     "it, or its last conditional branch is always taken.",
 )
-RULES = (BARRIER, UNPAIRED, REGISTERS, LDS_BOUNDS, UNWRITTEN, NO_END, SHIFT_AMOUNT)
+RULES = (BARRIER, UNPAIRED, REGISTERS, LDS_BOUNDS, UNWRITTEN, NO_END, SHIFT_AMOUNT, ERRATUM)

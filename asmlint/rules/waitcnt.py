@@ -11,6 +11,7 @@ from asmlint.analysis.weak_waits import Pending, WeakWait, weak_wait
 from asmlint.isa.counters import Counter, wait_instructions
 from asmlint.isa.lds import Use
 from asmlint.isa.registers import spell
+from asmlint.isa.selectors import matches
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
 from asmlint.rules.context import Context
@@ -85,7 +86,13 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
     counter = lead.queue.counter
     overflows = not counter.stalls and lead.weakest == counter.maximum - 1
     doubtful = pedantic or only_if_lds or overflows or lead.queue.only == "xnack"
+    doubtful |= all(one.queue.rarely_fails for one in use.awaited)
     severity: Severity = "error" if lead.fresh and not doubtful else "warning"
+    if all(
+        a.queue.harmless and matches(a.queue.harmless, code.ops[a.at].kind.tags)
+        for a in use.awaited
+    ):
+        severity = "hint"
     pending = [Pending(one.at, one.queue, one.weakest) for one in (lead, *use.awaited)]
     weak = weak_wait(code.ops, use.block, use.index, pending)
     if pedantic:

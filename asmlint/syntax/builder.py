@@ -72,6 +72,7 @@ class Builder:
         self._defined_late: dict[str, Value] = {}
         self._late_data: list[tuple[Section, Statement, list[Value]]] = []
         self.constants: set[str] = set()  # the symbols of `.equiv`
+        self.undefined: dict[str, None] = {}  # symbols that were needed and had no value, in order
         self._counted: dict[Section, int] = {}  # statements that the register counts include
 
     def complain(
@@ -84,8 +85,13 @@ class Builder:
         """Record a line that the assembler would refuse."""
         if error.rule == "label-arithmetic":
             raise too_much(str(error), origin)
+        self._note_undefined(error)
         if not (self.unit.incomplete and error.rule in ("undefined-symbol", "unknown-directive")):
             self.complain(f"syntax/{error.rule}", str(error), origin)
+
+    def _note_undefined(self, error: ParseError | None) -> None:
+        if isinstance(error, UndefinedError):
+            self.undefined |= dict.fromkeys(error.names)
 
     @contextmanager
     def skipping_on_error(self, origin: Origin) -> Iterator[None]:
@@ -124,9 +130,8 @@ class Builder:
         if isinstance(value, int):
             return value
         names = [part.text for part in values.parts(value) if isinstance(part, Name)]
-        for name in names:
-            if name not in self.unit.labels and name != ".":
-                raise UndefinedError(name)
+        if undefined := [name for name in names if name not in self.unit.labels and name != "."]:
+            raise UndefinedError(*undefined)
         if len(names) > 1:
             if isinstance(distance := values.resolve(value, self._offsets(names)), int):
                 return distance
@@ -261,6 +266,7 @@ class Builder:
             self.record("\t" + transcript.plain_instruction(statement, self.unit.symbols), False)
             whole_line = None
         if statement.error and statement.error.rule == "undefined-symbol" and self.unit.incomplete:
+            self._note_undefined(statement.error)
             statement = SKIPPED
         self.add(statement, origin)
         if self.unit.transcript is not None and isinstance(statement.error, UndefinedError):

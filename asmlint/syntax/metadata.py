@@ -50,6 +50,7 @@ def _record(unit: Unit, document: Any) -> None:
             unit.declared_wave_sizes[name] = int(entry[".wavefront_size"], 0)
         kinds = (argument.get(".value_kind", "") for argument in entry.get(".args") or ())
         kernel.dynamic_lds = any("dynamic" in kind for kind in kinds)
+        kernel.compiled = ".uses_dynamic_stack" in entry
         if ".max_flat_workgroup_size" in entry:
             kernel.largest_size = int(entry[".max_flat_workgroup_size"], 0)
         unit.metadata[name] = kernel

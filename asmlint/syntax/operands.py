@@ -233,10 +233,10 @@ def _register(prefix: str, half: str, first: Value, last: Value) -> Register:
 
 
 def _hardware_register(fields: list[Value]) -> Value:
-    """Read `{id: 1, offset: 0, size: 4}` as the `hwreg(...)` that it means."""
+    """Read `{id: 1, offset: 0, size: 4}` as the `hwreg(...)` that it means; others stay."""
     given = {field.name: field.arguments for field in fields if isinstance(field, values.Call)}
     if given.keys() - {"id", "offset", "size"}:
-        raise ParseError("expected the fields id, offset and size")
+        return values.Call("fields", tuple(fields))
     defaults = {"id": 0, "offset": 0, "size": 32}
     return values.Call("hwreg", tuple(given.get(key, (n,))[0] for key, n in defaults.items()))
 

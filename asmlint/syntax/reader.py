@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count, repeat
+from typing import TypeVar
 
 from asmlint.syntax import blocks, conditions, directives, limits, listings, macros
 from asmlint.syntax.builder import Builder, Measure
@@ -14,10 +17,13 @@ from asmlint.syntax.host import ToolError
 from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.machine_code import decode_words
 from asmlint.syntax.macros import Macro, Parameter
+from asmlint.syntax.missing_symbols import list_missing_symbols
+from asmlint.syntax.operands import split_pieces
 from asmlint.syntax.placed_settings import place_settings, read_assumed
 from asmlint.syntax.preprocessing import preprocessed_lines
 from asmlint.syntax.settings import read_settings
 from asmlint.syntax.source import LABEL, Expansion, Line, Origin, Source, strip_comment
+from asmlint.syntax.statements import Statement
 from asmlint.syntax.unit import Assumptions, Unit
 from asmlint.syntax.values import ParseError
 
@@ -31,6 +37,7 @@ _REPEATS = frozenset((".rept", ".rep", ".irp", ".irpc"))
 _MACRO_ENDS = frozenset((".endm", ".endmacro"))
 
 Lines = Iterator[tuple[Source, int, str]]
+_Loaded = TypeVar("_Loaded")
 
 
 class _EndOfFileError(Exception):
@@ -61,6 +68,7 @@ def read(
     else:
         unit.target = unit.target or assumptions.default_target
         reader.finish()
+        list_missing_symbols(unit, reader.undefined)
         place_settings(unit, given)
         read_assumed(unit)
         if not transcribe:
@@ -104,16 +112,21 @@ class _Reader(Builder):
                 error.code, str(error), Origin(source, min(error.line, len(source.code)))
             ) from None
         except _EndOfFileError as end:
-            self._check_comments(source, None, end.origin.chain()[-1].line)
+            self._check_text(source, None, end.origin.chain()[-1].line)
             return
-        self._check_comments(source, None, len(source.code))
+        self._check_text(source, None, len(source.code))
         for unclosed in self.conditions.open[:1]:
             self.complain("syntax/invalid-directive", "this has no `.endif`", unclosed.origin)
 
-    def _check_comments(self, source: Source, parent: Expansion | None, last_read: int) -> None:
+    def _check_text(self, source: Source, parent: Expansion | None, last_read: int) -> None:
         for line in source.unclosed_comments:
             if line <= last_read:
                 message = "this comment has no closing `*/`"
+                self.complain("syntax/invalid-line", message, Origin(source, line, parent))
+        for line, character in source.odd_characters.items():
+            if line <= last_read and (parent or line not in self.unit.skipped_lines):
+                name = unicodedata.name(character, "control character").lower()
+                message = f"the assembler refuses the {name} U+{ord(character):04X} here; remove it"
                 self.complain("syntax/invalid-line", message, Origin(source, line, parent))
         for line, last, instructions in source.overruns:
             if line <= last_read:
@@ -188,6 +201,9 @@ class _Reader(Builder):
         elif directive == ".include":
             with self.skipping_on_error(origin):
                 self._include(text, origin)
+        elif directive == ".incbin" and self.section.executable:
+            with self.skipping_on_error(origin):
+                self._include_bytes(text, origin)
         elif directive in (".altmacro", ".noaltmacro"):
             self.alternate = directive == ".altmacro"
         elif directive in (".macros_on", ".macros_off"):
@@ -283,7 +299,7 @@ class _Reader(Builder):
     def _include(self, text: str, origin: Origin) -> None:
         if not (found := re.fullmatch(r'"([^"]+)"', text)):
             raise ParseError('expected `.include "file"`')
-        source = self._find(found[1], origin)
+        source = self._find(found[1], origin, self._source_at)
         expansion = Expansion(origin, "include", found[1])
         if expansion.includes > limits.INCLUDE_DEPTH:
             message = f"`{found[1]}` includes itself, or includes nest {limits.INCLUDE_DEPTH} deep"
@@ -292,16 +308,37 @@ class _Reader(Builder):
             self._spend(len(source.code), origin)
         else:
             self.work += limits.WORK_PER_SOURCE_LINE * len(source.code)
-            self._check_comments(source, expansion, len(source.code))
+            self._check_text(source, expansion, len(source.code))
         self.included[source.path] = source
         self.run(_lines_of(source), self._checked(expansion))
 
-    def _find(self, name: str, origin: Origin) -> Source:
-        assumptions = self.unit.assumptions
+    def _include_bytes(self, text: str, origin: Origin) -> None:
+        name, *numbers = split_pieces(text)
+        if not (found := re.fullmatch(r'"([^"]+)"\s*', name)) or len(numbers) > 2:
+            raise ParseError('expected `.incbin "file"`, with an offset and a count if any')
+        skip, most = (self.integer(one) if one.strip() else None for one in [*numbers, "", ""][:2])
+        contents = self._find(found[1], origin, self.unit.assumptions.host.read)
+        data = contents.encode(errors="surrogateescape")[skip:][:most]
+        self._spend(len(data), origin)
+        self.record(f".incbin {text}")
+        if data:
+            self.add(
+                Statement(".incbin", ".incbin", opaque=True, size=len(data), data=data), origin
+            )
+            self.section.has_words = True
+
+    def _source_at(self, path: str) -> Source:
+        if path in self.included:
+            return self.included[path]
+        if "\0" in (text := self.unit.assumptions.host.read(path)):
+            raise OSError(errno.EINVAL, "it is not UTF-8 text")
+        return Source(text, path)
+
+    def _find(self, name: str, origin: Origin, load: Callable[[str], _Loaded]) -> _Loaded:
         beside = self.unit.source.path, origin.source.path
-        for path in include_candidates(name, assumptions.include_dirs, beside):
+        for path in include_candidates(name, self.unit.assumptions.include_dirs, beside):
             try:
-                return self.included.get(path) or Source(assumptions.host.read(path), path)
+                return load(path)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:

@@ -25,6 +25,10 @@ _BEFORE_STATEMENT = re.compile(
     re.IGNORECASE,
 )
 _BEFORE_COMMENT = re.compile(rf"(?![ \t]*#)(?:[^;/\"']+|{_QUOTED}|/(?!/)|[\"'])*|")
+_USUAL_BYTES = b"\t\r\n" + bytes(range(32, 127))
+# What cannot be seen, or looks like a blank and is none to the assembler.
+_ODD = re.compile(r"([^\S \t]|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b-\u200f\u2060\ufeff])")
+_QUOTED_OR_ODD = re.compile(f"{_QUOTED}|{_ODD.pattern}")
 _REMARK = re.compile(
     r"(?:;|//|#|/\*)\s*asmlint:(.*?)(?:\s--(?:\s.*?)?)?(?=\*/|/\*|;|//|$)", re.IGNORECASE
 )
@@ -73,6 +77,9 @@ class Source:
         self.overruns: list[Overrun] = []
         self.via: Expansion | None = None  # the `#include` that brought in a header
         self.code = self._blank_block_comments() if "/*" in self.text else self.lines
+        self.odd_characters: dict[int, str] = {}  # the first of each line; `code` has blanks
+        if not self.text.isascii() or self.text.encode().translate(None, _USUAL_BYTES):
+            self._blank_odd_characters()
 
     @cached_property
     def lines(self) -> list[str]:
@@ -109,6 +116,16 @@ class Source:
                 else:
                     first = number - 1
         return lines
+
+    def _blank_odd_characters(self) -> None:
+        self.code = self.code.copy()
+        for number, line in enumerate(self.code, 1):
+            if _ODD.search(line):
+                for found in _QUOTED_OR_ODD.finditer(strip_comment(line)):
+                    if found[1]:
+                        self.odd_characters.setdefault(number, found[1])
+                        line = f"{line[: found.start()]} {line[found.end() :]}"
+                self.code[number - 1] = line
 
     def _blank_block_comments(self) -> list[str]:
         """Return the lines with blanks for block comments, and note what is odd about those.

@@ -81,6 +81,7 @@ class KernelMetadata:
     required_size: WorkgroupSize | None = None
     largest_size: int | None = None
     dynamic_lds: bool = False  # it is given more LDS at launch
+    compiled: bool = False  # it has a field that compilers write and people do not
 
 
 @dataclass(eq=False)

@@ -22,9 +22,10 @@ class ParseError(Exception):
 class UndefinedError(ParseError):
     """A symbol that has no value where one is needed."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *others: str) -> None:
         message = f"`{name}` is not defined here; define it above, or pass -D {name}=VALUE"
         super().__init__(message, "undefined-symbol")
+        self.names = (name, *others)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from .model import Form
+from .model import Form, Slot
 
 # LLVM's SGEMM class begins with gfx942; before it, every MFMA but the f64 ones is XDL.
 WITHOUT_SGEMM = ("gfx908", "gfx90a")
@@ -22,6 +22,8 @@ class Override(NamedTuple):
     remove: str = ""
     reads: str = ""  # implicit registers
     never: str = ""  # implicit registers that are neither read nor written
+    modifiers: str = ""  # that it takes as well
+    specials: str = ""  # slot=sort, for a sort of register that it takes as well
     encoding: str = ""  # if given, only this one is corrected
     with_slot: str = ""  # if given, only forms that have this slot are corrected
     only_if_read: bool = False  # correct only forms whose first operand is read
@@ -119,6 +121,17 @@ OVERRIDES = (
         "the store flag only keeps an instruction without a result from being deleted",
         remove="store",
     ),
+    Override(r"tensor_\w+_lds", "LLVM 23 takes these too", specials="vaddr2=null vaddr3=null"),
+    Override(r"v_ashr_pk_[iu]8_i32", "LLVM 23 takes this too", specials="vdst=half"),
+    Override(
+        r"s_\w*prefetch_\w+|s_atc_probe\w*", "LLVM 23 takes these too", modifiers="th scope nv"
+    ),
+    Override(
+        r"v_(cos|exp|log|rcp|rsq|sin|sqrt|tanh)_bf16",
+        "LLVM 23 takes these too",
+        modifiers="clamp mul div",
+        encoding="e64",
+    ),
 )
 
 
@@ -134,15 +147,10 @@ def apply(form: Form) -> list[Form]:
     for override in OVERRIDES:
         if override.concerns(form):
             never = set(override.never.split())
-            roles = dict(word.split("=") for word in override.roles.split())
             form = replace(
                 form,
-                slots=tuple(
-                    replace(slot, reads="r" in roles[slot.name], writes="w" in roles[slot.name])
-                    if slot.name in roles
-                    else slot
-                    for slot in form.slots
-                ),
+                slots=tuple(_corrected(slot, override) for slot in form.slots),
+                modifiers=form.modifiers.union(override.modifiers.split()),
                 traits=form.traits.union(override.add.split()).difference(override.remove.split()),
                 implicit_reads=form.implicit_reads.union(override.reads.split()) - never,
                 implicit_writes=form.implicit_writes - never,
@@ -150,6 +158,16 @@ def apply(form: Form) -> list[Form]:
     if "mfma" in form.traits and form.opcode.endswith("f8f6f4"):
         form = replace(form, passes=_mixed_format_passes(form))
     return _split_image_atomic(form) if {"mimg", "atomic"} <= form.traits else [form]
+
+
+def _corrected(slot: Slot, override: Override) -> Slot:
+    roles, specials = (
+        dict(word.split("=") for word in words.split())
+        for words in (override.roles, override.specials)
+    )
+    if role := roles.get(slot.name):
+        slot = replace(slot, reads="r" in role, writes="w" in role)
+    return replace(slot, specials=slot.specials.union(specials.get(slot.name, "").split()))
 
 
 def _split_image_atomic(form: Form) -> list[Form]:

@@ -79,6 +79,12 @@ class Access:
     certain: bool  # it happens as shown, with no guess at a lane mask or a trip count
 
     @property
+    def start(self) -> int:
+        """The address of the first byte."""
+        touched = self.pattern.bytes
+        return min(self.starts) + (touched & -touched).bit_length() - 1
+
+    @property
     def end(self) -> int:
         """The address just past the last byte."""
         return max(self.starts) + self.pattern.bytes.bit_length()

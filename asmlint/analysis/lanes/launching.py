@@ -43,13 +43,16 @@ def first_registers(
     common[ANY_BYTE] = Loose(0, 0, 255, 1)
     common[LANE] = values.lanes(range(size))
     assumed = assumed_at_launch(kernel.code)
+    last_axis = kernel.descriptor.get("system_vgpr_workitem_id", 0 if kernel.descriptor else 2)
+    axes = 1 + min(max(last_axis, 0), 2)
     for number, first in enumerate(range(0, x * y * z, size)):
         registers = common.copy()
         ids = [(item % x, item // x % y, item // (x * y)) for item in range(first, first + size)]
         if ids_known and processor.packed_ids:
-            registers[VGPR0] = values.lanes(i | j << 10 | k << 20 for i, j, k in ids)
+            given = (1 << 10 * axes) - 1
+            registers[VGPR0] = values.lanes((i | j << 10 | k << 20) & given for i, j, k in ids)
         elif ids_known:
-            for axis in range(1 + min(kernel.descriptor.get("system_vgpr_workitem_id", 2), 2)):
+            for axis in range(axes):
                 registers[VGPR0 + axis] = values.lanes(item[axis] for item in ids)
         if ids_known and processor.wave_id_bit is not None:
             place = alu.insert(processor.wave_id_bit, WAVE_ID_BITS)
