@@ -12,6 +12,7 @@ VALID = [
     ("gfx1100", "image_load v0, v1, s[8:15] dmask:1 dim:SQ_RSRC_IMG_2D a16"),
     ("gfx1100", "image_bvh_intersect_ray v[4:7], [v9, v10, v[11:13], v[14:16], v[17:19]], s[4:7]"),
     ("gfx90a", "global_atomic_add_f32 v0, v2, s[0:1] scc"),
+    ("gfx906", "buffer_store_lds_dword s[4:7], src_scc lds"),
     ("gfx906", "s_and_b32 s2, 0xffffff00, -256"),
     ("gfx906", "v_pk_add_u16 v1, 0xffffffff, v2"),
     ("gfx906", "v_add_f32_sdwa v5, v2, -|0.5| dst_unused:0 src0_sel:5"),
