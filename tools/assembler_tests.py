@@ -108,7 +108,7 @@ def asmlint_errors(setting: Setting, lines: Sequence[str]) -> dict[int, str]:
         select="syntax",
         ignore="syntax/undefined-label",  # the labels were left out
     )
-    return {finding.line - 1: finding.message for finding in findings}
+    return {one.line - 1: one.message for one in findings if one.family == "syntax"}
 
 
 def cases(tests: Iterable[Path], llvm_mc: str) -> Iterator[Case]:
