@@ -134,3 +134,11 @@ def test_expand_gives_the_words_that_run_as_instructions():
     heads = [line.split()[0] for line in text.splitlines()]
     assert heads == ["global_load_dword", "v_mov_b32_e32", "v_rcp_f32_e32", "s_endpgm", ".long"]
     assert assembled(text) == assembled(WORDS)
+
+
+@pytest.mark.parametrize("target", ["gfx1100", "gfx1201", "gfx1250"])
+def test_halves_of_registers_are_decoded(target):
+    text = kernel("v_mov_b16 v1.h, 0\nv_add_f16 v1.l, v0.h, v1.h\ns_endpgm", "k", target)
+    code = assembled(text, target, "-mattr=+real-true16")
+    assert codes(code) == []
+    assert "v1.l, v0.h, v1.h" in listing(code)

@@ -25,6 +25,7 @@ def test_an_erratum_is_reported_on_its_own_processors(line, faulty, sound):
     ("line", "target"),
     [
         ("v_mad_u64_u32 v[6:7], null, v0, v2, v[4:5]", "gfx1100"),
+        ("v_mad_u64_u32 v[1:2], null, s14, s26, v[0:1]", "gfx1100"),
         ("scratch_load_dword v0, v1, off offset:-16", "gfx906"),
         ("scratch_load_dword v0, v1, off offset:-4", "gfx1010"),
         ("global_load_dword v0, v[2:3], off offset:16", "gfx1010"),

@@ -216,3 +216,15 @@ def test_the_rarer_queues(target, lines, counts):
 def test_a_full_counter_stalls(target, stores, counts):
     text = f"ds_load_b32 v1, v0\n.rept {stores}\nds_store_b32 v0, v2\n.endr\nv_mov_b32 v3, v1"
     assert waits(text, target) == counts
+
+
+def test_a_half_load_is_not_taken_for_an_earlier_one_that_overwrote_its_address():
+    expect(
+        """
+        global_load_d16_b16 v201, v[201:202], off offset:2048
+        s_wait_loadcnt 0
+        global_load_d16_hi_b16 v200, v[203:204], off offset:2048
+        global_load_d16_b16 v200, v[203:204], off offset:2050
+        """,
+        "gfx1201",
+    )

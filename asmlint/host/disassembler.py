@@ -72,7 +72,11 @@ def _decode_windows(processor: Processor, code: bytes, starts: list[int]) -> Ite
 
 
 def _objdump(processor: Processor, code: bytes) -> Iterable[Decoded]:
-    flags = "-d", "-z", f"--mcpu={processor.name}", f"--mattr=+wavefrontsize{processor.wave_size}"
+    # From gfx11 on, the upper half of a register is only decoded if it is asked for.
+    features = f"+wavefrontsize{processor.wave_size}" + ",+real-true16" * (
+        processor.generation > 10
+    )
+    flags = "-d", "-z", f"--mcpu={processor.name}", f"--mattr={features}"
     try:
         listing = programs.run([_find(processor.name), *flags, "-"], _elf_around(code), _SECONDS)
     except ToolError as error:

@@ -18,7 +18,8 @@ mixed, mixed_with_fp8, _fp6   an f8f6f4 WMMA; one with such a factor
 
 For errata:
 
-result_is_source          its vector result overlaps one of its sources
+result_is_source          its vector result overlaps a source. The upper half of src2 is left out:
+                          compilers leave it undefined when they want only the lower result
 has_offset, negative_offset, unaligned_offset   of a memory instruction's `offset`
 scalar_address            its address has an SGPR in it
 """
@@ -59,8 +60,9 @@ def all_tags(op: Op) -> frozenset[str]:
 def erratum_tags(op: Op) -> frozenset[str]:
     """Return an instruction's tags, with those for errata added."""
     offset = op.number("offset") or 0
+    addend = op.registers("src2")
     facts = {
-        "result_is_source": op.registers("vdst") & op.registers("src0 src1 src2"),
+        "result_is_source": op.registers("vdst") & (op.registers("src0 src1") | addend & -addend),
         "has_offset": offset,
         "negative_offset": offset < 0,
         "unaligned_offset": offset % 4,
