@@ -18,18 +18,18 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from asmlint import binaries
+from asmlint.fixes.applying import Choice, FixResult, apply_edits, fix_text
 from asmlint.host import SystemHost, encode, read_include
-from asmlint.isa.targets import Target, parse_target
-from asmlint.rules import registry
-from asmlint.rules.checker import Examined, Expanded, Settings, examine_text, expand_text
+from asmlint.isa.subtargets import Target, parse_target
+from asmlint.lint import registry
+from asmlint.lint.session import Examined, Expanded, Settings, examine_text, expand_text
 from asmlint.rules.findings import BinaryPlace, Edit, Finding, Fix, Related, Severity, Span
-from asmlint.rules.fixing import Choice, FixResult, apply_edits, fix_text
 from asmlint.rules.rule import Rule
 from asmlint.syntax.settings import parse_defines, parse_wave_size, parse_workgroup_size
 from asmlint.syntax.unit import Assumptions, WorkgroupSize
 
 if TYPE_CHECKING:
-    from asmlint.output.report_data import Report
+    from asmlint.report.data import Report
     from asmlint.schedule.errors import ScheduleError
 else:
 
@@ -211,7 +211,7 @@ class Linter:
             from asmlint.binaries.whole import report_built
 
             return report_built(stream, path, self.settings)
-        from asmlint.output.report import report_of
+        from asmlint.report.building import report_of
 
         return report_of(text, path, self.settings)
 

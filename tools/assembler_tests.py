@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import asmlint
-from asmlint.isa.targets import PROCESSORS
+from asmlint.isa.subtargets import SUBTARGETS
 
 _TESTS = Path("llvm", "test", "MC", "AMDGPU")
 _RUN = re.compile(r"RUN:.*llvm-mc.*-mcpu=([\w-]+).*")
@@ -38,7 +38,7 @@ _NO_SUCH_MNEMONIC = re.compile(r"invalid instruction|instruction not supported|.
 class Setting(NamedTuple):
     """What a text is assembled for."""
 
-    processor: str
+    subtarget: str
     wave_size: int
 
 
@@ -55,10 +55,10 @@ def settings_of(text: str) -> list[Setting]:
     """Return the settings that a test runs with, of those that asmlint checks."""
     found = set()
     for run in _RUN.finditer(text):
-        if processor := PROCESSORS.get(run[1]):
+        if subtarget := SUBTARGETS.get(run[1]):
             sizes = [size for size in (32, 64) if f"+wavefrontsize{size}" in run[0]]
-            wave_size = sizes[0] if len(sizes) == 1 else processor.wave_size
-            if wave_size in processor.wave_sizes:
+            wave_size = sizes[0] if len(sizes) == 1 else subtarget.wave_size
+            if wave_size in subtarget.wave_sizes:
                 found.add(Setting(run[1], wave_size))
     return sorted(found)
 
@@ -71,7 +71,7 @@ def lines_of(text: str) -> list[str]:
 
 def llvm_errors(llvm_mc: str, setting: Setting, lines: Sequence[str]) -> dict[int, str]:
     """Return the assembler's complaint about each line that it refuses, by index."""
-    has_halves = PROCESSORS[setting.processor].generation >= 11
+    has_halves = SUBTARGETS[setting.subtarget].generation >= 11
     first, *others = (
         _assemble(llvm_mc, setting, mode, lines)
         for mode in ((",-real-true16", ",+real-true16") if has_halves else ("",))
@@ -89,7 +89,7 @@ def _is_about_mode(message: str) -> bool:
 
 
 def _assemble(llvm_mc: str, setting: Setting, mode: str, lines: Sequence[str]) -> dict[int, str]:
-    command = [llvm_mc, "-triple=amdgcn", "-filetype=null", f"-mcpu={setting.processor}"]
+    command = [llvm_mc, "-triple=amdgcn", "-filetype=null", f"-mcpu={setting.subtarget}"]
     command.append(f"-mattr=+wavefrontsize{setting.wave_size}{mode}")
     # After some errors the assembler skips the next line as well, so each has a blank one after it.
     text = "".join(f"{line}\n\n" for line in lines)
@@ -103,7 +103,7 @@ def asmlint_errors(setting: Setting, lines: Sequence[str]) -> dict[int, str]:
     """Return the finding on each line that asmlint refuses, by index."""
     findings = asmlint.check(
         "\n".join(lines),
-        target=setting.processor,
+        target=setting.subtarget,
         wave_size=setting.wave_size,
         select="syntax",
         ignore="syntax/undefined-label",  # the labels were left out

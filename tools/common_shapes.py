@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import asmlint
-from asmlint.program.decode import encoded_size
+from asmlint.program.decoding.decoder import encoded_size
 from asmlint.syntax.operands import SECOND_HALF, split_pieces
 from asmlint.syntax.reader import read
 from asmlint.syntax.shapes import common_shapes, parse_shape, take_holes

@@ -23,7 +23,7 @@ from oracle.functions import HAZARDS, Additions, Oracle, read_functions
 from oracle.lds_kernels import random_kernel
 from oracle.llvm import OracleError
 from oracle.paths import lacks
-from oracle.programs import PROCESSORS, random_program
+from oracle.programs import SUBTARGETS, random_program
 
 # How the evidence of a row says that LLVM asks for less than asmlint.
 _BEYOND_LLVM = (
@@ -51,22 +51,22 @@ class Trial:
     disagreement: str = ""
 
 
-def hazard_trials(processor: str, count: int, seed: int) -> Iterator[Trial]:
+def hazard_trials(subtarget: str, count: int, seed: int) -> Iterator[Trial]:
     """Compare with LLVM on `count` programs."""
-    target = f"{processor}:xnack-"
+    target = f"{subtarget}:xnack-"
     linter = asmlint.Linter(target=target, pedantic=True, select="hazard")
-    texts = [random_program(processor, Random(f"{seed} {processor} {n}")) for n in range(count)]
-    answers = lacks(processor, [*texts, *(linter.fix(text).text for text in texts)])
+    texts = [random_program(subtarget, Random(f"{seed} {subtarget} {n}")) for n in range(count)]
+    answers = lacks(subtarget, [*texts, *(linter.fix(text).text for text in texts)])
     for text, before, after in zip(texts, answers[:count], answers[count:], strict=True):
         program = f"{text}; asmlint: target={target}\n"
         left = f"LLVM still pads the fixed text: {after}" if after else ""
         yield Trial("LLVM adds nothing after --fix", program, bool(before), left)
-        first = _first_difference(processor, text, before, linter.check(text))
+        first = _first_difference(subtarget, text, before, linter.check(text))
         yield Trial("the first line that LLVM pads is reported", program, bool(before), first)
 
 
 def _first_difference(
-    processor: str, text: str, padded: dict[int, int], findings: list[asmlint.Finding]
+    subtarget: str, text: str, padded: dict[int, int], findings: list[asmlint.Finding]
 ) -> str:
     """Compare the first line that either side pads. Later ones depend on where its nops go."""
     reported = {finding.line: finding for finding in findings}
@@ -77,12 +77,12 @@ def _first_difference(
     ours = cast(int, finding.data["missing"]) if finding else 0
     if ours == theirs:
         return ""
-    if finding and ours > theirs and _llvm_pads_too_little(processor, text, finding):
+    if finding and ours > theirs and _llvm_pads_too_little(subtarget, text, finding):
         return ""
     return f"line {line}: asmlint asks for {ours} wait states, LLVM for {theirs}"
 
 
-def _llvm_pads_too_little(processor: str, text: str, finding: asmlint.Finding) -> bool:
+def _llvm_pads_too_little(subtarget: str, text: str, finding: asmlint.Finding) -> bool:
     if any(phrase in str(finding.data["evidence"]) for phrase in _BEYOND_LLVM):
         return True
     if (finding.data["needed"], finding.data["missing"]) == (20, 1):  # llvm-project#222040
@@ -93,25 +93,25 @@ def _llvm_pads_too_little(processor: str, text: str, finding: asmlint.Finding) -
         "s_nop 0" if line.startswith(("v_mfma", "v_smfmac")) and number not in pair else line
         for number, line in enumerate(text.splitlines(), 1)
     )
-    return lacks(processor, [alone])[0].get(finding.line) == finding.data["missing"]
+    return lacks(subtarget, [alone])[0].get(finding.line) == finding.data["missing"]
 
 
-def chain_trials(processor: str, wave_size: int, count: int, seed: int) -> Iterator[Trial]:
+def chain_trials(subtarget: str, wave_size: int, count: int, seed: int) -> Iterator[Trial]:
     """Compare with LLVM on `count` programs for gfx10 or later."""
-    linter = asmlint.Linter(target=f"{processor}:xnack-", pedantic=True, select="hazard")
-    head = f"; asmlint: target={processor}\nrandom:\n"
+    linter = asmlint.Linter(target=f"{subtarget}:xnack-", pedantic=True, select="hazard")
+    head = f"; asmlint: target={subtarget}\nrandom:\n"
     tail = _DESCRIPTOR.format(int(wave_size == 32))
     texts = []
     for number in range(count):
-        random = Random(f"{seed} {processor} {wave_size} {number}")
-        few = random.sample(list(rdna_programs.templates(processor, wave_size)), 12)
-        texts.append(head + random_program(processor, random, few) + tail)
+        random = Random(f"{seed} {subtarget} {wave_size} {number}")
+        few = random.sample(list(rdna_programs.templates(subtarget, wave_size)), 12)
+        texts.append(head + random_program(subtarget, random, few) + tail)
     fixed = [linter.fix(text).text for text in texts]
     questions = [(read_functions(text)[0], ()) for text in (*texts, *fixed)]
-    answers = Oracle(processor, wave_size).additions(HAZARDS, questions)
+    answers = Oracle(subtarget, wave_size).additions(HAZARDS, questions)
     for text, after, *added in zip(texts, fixed, answers[:count], answers[count:], strict=True):
         before, left = _stricter(text, added[0]), _stricter(after, added[1])
-        if processor.startswith("gfx11") and wave_size == 64:
+        if subtarget.startswith("gfx11") and wave_size == 64:
             # LLVM waits after every rewrite of a mask, even where that wait is already there.
             left = {n: texts for n, texts in left.items() if not _SGPR_WAITS.issuperset(texts)}
         wrong = f"LLVM still changes the fixed text: {left}\n{after}"
@@ -182,9 +182,9 @@ def main() -> int:
     options = parser.parse_args()
     try:
         trials = [
-            t for name in PROCESSORS for t in hazard_trials(name, options.count, options.seed)
+            t for name in SUBTARGETS for t in hazard_trials(name, options.count, options.seed)
         ]
-        for name, size in rdna_programs.PROCESSORS:
+        for name, size in rdna_programs.SUBTARGETS:
             trials += chain_trials(name, size, options.count, options.seed)
     except OracleError as error:
         parser.exit(2, f"{error}\n")

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import asmlint
-from asmlint.rules.checker import Study
+from asmlint.lint.session import LintSession
 from asmlint.schedule.comparing import scores
 from asmlint.schedule.driver import respaced_text
 
@@ -32,7 +32,7 @@ def measure(path: Path, pedantic: bool) -> Counter[str]:
         return Counter(refused=1)
     totals, written = Counter(files=1), list[int]()
     for stage, version in zip(STAGES, versions, strict=True):
-        context = Study(version, str(path), linter.settings).context
+        context = LintSession(version, str(path), linter.settings).context
         assert context
         kernels = list(scores(context))
         cycles = [loop.cycles for _, loops in kernels for loop in loops]

@@ -17,9 +17,9 @@ from pathlib import Path
 
 import asmlint
 from asmlint.isa.registers import M0, SCC, VCC, members
+from asmlint.lint.session import LintSession
 from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Program
-from asmlint.rules.checker import Study
 from asmlint.syntax.transcript import plain_instruction
 
 sys.path.insert(0, str(Path(__file__).parent))  # the tests and mypy import from here too
@@ -33,7 +33,7 @@ _LDS, _GLOBAL = 1 << 1000, 1 << 1001  # each memory counts as one more register
 
 def program_of(text: str, linter: asmlint.Linter) -> Program:
     """Read a text that has code in it."""
-    context = Study(text, "<input>", linter.settings).context
+    context = LintSession(text, "<input>", linter.settings).context
     if context is None:
         raise ValueError("it names no checked target, or has no code")
     return context.program
@@ -48,7 +48,7 @@ def dataflow(program: Program) -> Counter[tuple[str, int]]:
     found: Counter[tuple[str, int]] = Counter()
     values: dict[int, int] = {}
     for op in program.code.ops:
-        tags = op.kind.tags
+        tags = op.desc.tags
         if "s_nop" in tags or op.waits is not None:
             continue
         spaces = _LDS * bool(tags & {"ds", "flat", "lds_dma"})
@@ -59,7 +59,7 @@ def dataflow(program: Program) -> Counter[tuple[str, int]]:
         if tags & TRANSFERS or "s_barrier" in tags:
             reads |= sum(1 << number for number in values) & ~_SHORT_LIVED
             reads |= _SHORT_LIVED * bool(tags & TRANSFERS and "end" not in tags)
-        name = op.kind.opcode if tags & TRANSFERS else op.statement.text
+        name = op.desc.opcode if tags & TRANSFERS else op.statement.text
         key = name, hash(tuple((number, values.get(number)) for number in members(reads)))
         found[key] += 1
         values |= dict.fromkeys(members(writes), hash(key))
@@ -75,7 +75,7 @@ def for_oracle(program: Program) -> str:
     labelled = {target for found in targets.values() for target in found}
     lines = []
     for index, op in enumerate(code.ops):
-        tags = op.kind.tags
+        tags = op.desc.tags
         known = {name: value for name, value in op.statement.uses if isinstance(value, int)}
         lines += [f"L{index}:"] * (index in labelled)
         if index not in reached or "call" in tags:
@@ -97,8 +97,8 @@ def for_oracle(program: Program) -> str:
 
 def faults(text: str, seed: int) -> tuple[bool, dict[str, str]]:
     """Say whether a seed moves anything, and give each claim with what contradicts it."""
-    processor = program_of(text, asmlint.Linter()).code.processor.name
-    linter = asmlint.Linter(target=f"{processor}:xnack-", pedantic=True, select="hazard,waitcnt")
+    subtarget = program_of(text, asmlint.Linter()).code.subtarget.name
+    linter = asmlint.Linter(target=f"{subtarget}:xnack-", pedantic=True, select="hazard,waitcnt")
     try:
         shuffled = linter.reschedule(text, policy="random", seed=seed)
     except asmlint.ScheduleError as error:
@@ -109,10 +109,10 @@ def faults(text: str, seed: int) -> tuple[bool, dict[str, str]]:
     refixed = linter.fix(re.sub(r"(?m)^s_nop .*\n", "", plain)).text
     scheduled, fixed = (
         "; ".join(f"{n} before `{one.splitlines()[line - 1]}`" for line, n in lacking.items())
-        for one, lacking in zip((plain, refixed), lacks(processor, [plain, refixed]), strict=True)
+        for one, lacking in zip((plain, refixed), lacks(subtarget, [plain, refixed]), strict=True)
     )
     try:
-        machine = f"-triple={TRIPLE}", f"-mcpu={processor}", "-filetype=obj", "-o", os.devnull
+        machine = f"-triple={TRIPLE}", f"-mcpu={subtarget}", "-filetype=obj", "-o", os.devnull
         refusal = run("llvm-mc", *machine, text=shuffled)
     except OracleError as error:
         refusal = str(error)
@@ -129,7 +129,7 @@ def faults(text: str, seed: int) -> tuple[bool, dict[str, str]]:
 
 
 def _order(program: Program) -> list[str]:
-    return [op.statement.text for op in program.code.ops if "s_nop" not in op.kind.tags]
+    return [op.statement.text for op in program.code.ops if "s_nop" not in op.desc.tags]
 
 
 def _trials(path: Path, seeds: range) -> list[tuple[bool, dict[str, str]]]:

@@ -7,9 +7,10 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from asmlint.analysis.dataflow import solve
-from asmlint.isa import launch, registers
+from asmlint.isa import registers
+from asmlint.isa.abi import launch
 from asmlint.isa.registers import AGPR0, AGPRS, VGPR0, VGPRS, span
+from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
@@ -39,7 +40,7 @@ def excesses(kernel: Kernel) -> Iterator[Excess]:
     used, fields = kernel.registers, kernel.descriptor
     limits, aliases = [], 0
     if "next_free_vgpr" in fields:
-        total = _round_up(fields["next_free_vgpr"], kernel.code.processor.vgpr_granule)
+        total = _round_up(fields["next_free_vgpr"], kernel.code.subtarget.vgpr_granule)
         total += 8 * fields.get("shared_vgpr_count", 0)
         split = fields.get("accum_offset")
         if split is not None and split < total:
@@ -49,7 +50,7 @@ def excesses(kernel: Kernel) -> Iterator[Excess]:
         else:
             limits.append((VGPRS, VGPR0, total, "next_free_vgpr"))
         limits.append((AGPRS, AGPR0, total - (split or 0), "next_free_vgpr"))
-    if "next_free_sgpr" in fields and kernel.code.processor.generation < 10:  # later, all are given
+    if "next_free_sgpr" in fields and kernel.code.subtarget.generation < 10:  # later, all are given
         total = _round_up(fields["next_free_sgpr"] + launch.RESERVED_SGPRS, launch.SGPR_GRANULE)
         limits.append((_SGPRS, 0, total, "next_free_sgpr"))
     for file, first, count, field in limits:
@@ -63,7 +64,7 @@ def unwritten_reads(kernel: Kernel) -> dict[int, int]:
     ops = kernel.code.ops
     found: dict[Block, dict[int, int]] = {}
     writes = {
-        op: -1 if op.form is None or op.kind.opcode.startswith(_WRITES_ANYWHERE) else op.writes
+        op: -1 if op.form is None or op.desc.opcode.startswith(_WRITES_ANYWHERE) else op.writes
         for op in kernel.distinct_ops
     }
 
@@ -94,7 +95,7 @@ def _idle(kernel: Kernel) -> int:
     """Return registers that are read only to update themselves, as in an unused descriptor."""
     updated = consumed = 0
     for op in kernel.distinct_ops:
-        itself = op.writes & ~(1 << registers.SCC_INDEX) if "salu" in op.kind.tags else 0
+        itself = op.writes & ~(1 << registers.SCC_INDEX) if "salu" in op.desc.tags else 0
         updated |= op.reads & itself
         consumed |= op.reads & ~itself
     return updated & ~consumed
@@ -110,7 +111,7 @@ def _sgprs_at_launch(kernel: Kernel, system: Iterable[str]) -> int:
 
 def misplaced_ids(kernel: Kernel) -> int:
     """Return the SGPRs in which older processors than the kernel's have the workgroup's ids."""
-    if kernel.code.processor.name not in launch.IDS_IN_TTMPS:
+    if kernel.code.subtarget.name not in launch.IDS_IN_TTMPS:
         return 0
     every = _sgprs_at_launch(kernel, launch.WORKGROUP_IDS + launch.SYSTEM_SGPRS)
     return every & ~_sgprs_at_launch(kernel, launch.SYSTEM_SGPRS)
@@ -119,7 +120,7 @@ def misplaced_ids(kernel: Kernel) -> int:
 def _set_at_launch(kernel: Kernel) -> int:
     fields = kernel.descriptor
     sgprs = _sgprs_at_launch(kernel, launch.WORKGROUP_IDS + launch.SYSTEM_SGPRS)
-    ids = 1 if kernel.code.processor.packed_ids else 1 + fields.get("system_vgpr_workitem_id", 0)
+    ids = 1 if kernel.code.subtarget.packed_ids else 1 + fields.get("system_vgpr_workitem_id", 0)
     return (
         ~(_SGPRS | registers.VECTOR)
         | sgprs & ~misplaced_ids(kernel)
@@ -131,7 +132,7 @@ def _unwritten(op: Op, written: int) -> int:
     """Compilers leave parts of operands unset, and what is only passed along, when it is unused."""
     if op.pair:
         return _unwritten(op.pair[0], written) | _unwritten(op.pair[1], written)
-    opcode, sources = op.kind.opcode, (op.operands.get("src0"), op.operands.get("src1"))
+    opcode, sources = op.desc.opcode, (op.operands.get("src0"), op.operands.get("src1"))
     if sources[0] == sources[1] and any(word in opcode for word in _SAME_TWICE):
         return 0
     if "_mov" in opcode or opcode.startswith(_PASSES_ALONG):

@@ -2,13 +2,14 @@
 
 from operator import and_, or_
 
-from asmlint.analysis.dataflow import solve
-from asmlint.analysis.walls import walls_of
-from asmlint.isa import launch, registers
+from asmlint.isa import registers
+from asmlint.isa.abi import launch
 from asmlint.isa.effects import Hidden
+from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
+from asmlint.program.walls import walls_of
 from asmlint.syntax.values import Register
 
 # Results that can differ between waves even when the inputs do not.
@@ -48,7 +49,7 @@ def divergent_blocks(kernel: Kernel) -> set[Block]:
     info = kernel.descriptor.get("system_sgpr_workgroup_info")  # holds the wave's number
     at_entry = registers.VECTOR | (registers.SCALAR & ~registers.EXEC if info else 0)
     # Only where the wave's number is known to be in one trap register do the others agree.
-    has_wave_id = kernel.code.processor.wave_id_bit is not None
+    has_wave_id = kernel.code.subtarget.wave_id_bit is not None
     at_entry |= 1 << launch.WAVE_ID if has_wave_id else registers.span(registers.TTMP0, 16)
     while True:
         solve(blocks, at_entry, transfer, or_)
@@ -60,7 +61,7 @@ def divergent_blocks(kernel: Kernel) -> set[Block]:
 
 def _varies(op: Op) -> bool:
     named = (one.name for one in op.operands.values() if isinstance(one, Register))
-    return not _VARYING.isdisjoint(op.kind.tags) or any(name in _PER_WAVE for name in named)
+    return not _VARYING.isdisjoint(op.desc.tags) or any(name in _PER_WAVE for name in named)
 
 
 def _post_dominators(blocks: list[Block]) -> dict[Block, int]:

@@ -20,7 +20,7 @@ _COMPRESSED_HEADERS = {1: "<8xI8x", 2: "<8xII8x", 3: "<8xQQ8x"}
 _ZLIB, _ZSTD = 0, 1
 
 
-class Entry(NamedTuple):
+class BundleEntry(NamedTuple):
     """One image in a bundle."""
 
     id: str  # such as hipv4-amdgcn-amd-amdhsa--gfx942:xnack-
@@ -32,7 +32,7 @@ def _unpack(layout: str, region: Region, offset: int = 0) -> tuple[int, ...]:
     return struct.unpack(layout, region.within(offset, size).read(0, size))
 
 
-def plain_entries(region: Region) -> tuple[list[Entry], int]:
+def plain_entries(region: Region) -> tuple[list[BundleEntry], int]:
     """Return the entries of the plain bundle at the start of a region, and the bundle's size."""
     (count,) = _unpack("<Q", region, len(BUNDLE))
     if not 0 < count <= _MOST_ENTRIES:
@@ -44,7 +44,7 @@ def plain_entries(region: Region) -> tuple[list[Entry], int]:
             raise DamageError("an entry of its bundle has no name")
         name = region.read(at + 24, length).decode(errors="replace")
         if size:
-            entries.append(Entry(name, region.within(offset, size)))
+            entries.append(BundleEntry(name, region.within(offset, size)))
         at, end = at + 24 + length, max(end, offset + size if size else 0)
     return entries, max(at, end)
 
@@ -82,7 +82,7 @@ def _reader(method: int, packed: Region, size: int) -> Callable[[int], bytes]:
     return read
 
 
-def offload_binary(region: Region) -> tuple[Entry, int]:
+def offload_binary(region: Region) -> tuple[BundleEntry, int]:
     """Return the image in the offload binary at the start of a region, and the binary's size."""
     version, size, entry = _unpack("<4xIQQ", region)
     if version not in (1, 2) or size < 32:
@@ -92,7 +92,7 @@ def offload_binary(region: Region) -> tuple[Entry, int]:
     pairs = (_unpack("<QQ", region, strings + 16 * n) for n in range(min(count, _MOST_ENTRIES)))
     said = {_string(region, key): _string(region, value) for key, value in pairs}
     name = f"{said.get('triple', '')}--{said.get('arch', '')}"
-    return Entry(name, region.within(offset, length)), size
+    return BundleEntry(name, region.within(offset, length)), size
 
 
 def _string(region: Region, offset: int) -> str:

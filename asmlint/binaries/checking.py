@@ -14,19 +14,19 @@ from asmlint.binaries import merging
 from asmlint.binaries.containers import BundleEnd, Unread
 from asmlint.binaries.listing import listing_of
 from asmlint.binaries.parts import Part
-from asmlint.binaries.reading import Origin, Reader, Step, Work
+from asmlint.binaries.reading import ObjectOrigin, Reader, Step, Work
 from asmlint.binaries.source_lines import with_source_lines
+from asmlint.lint.reading import whole_file
+from asmlint.lint.session import Examined, Settings, examine_text
 from asmlint.output.identity import identities
-from asmlint.rules.checker import Examined, Settings, examine_text
 from asmlint.rules.findings import BinaryPlace, Finding, Span
-from asmlint.rules.reading import whole_file
 from asmlint.syntax.host import ToolError
 
 _LINE_IN_MESSAGE = re.compile(r"(?<=\bline )\d+")
 
 
 @dataclass
-class Checked:
+class CheckedPart:
     """What one part gave. Its lines count from the top of its own listing."""
 
     findings: list[Finding] = field(default_factory=list)
@@ -36,14 +36,14 @@ class Checked:
     failure: Unread | None = None
 
 
-def check_part(part: Part, path: str, settings: Settings) -> Checked:
+def check_part(part: Part, path: str, settings: Settings) -> CheckedPart:
     """Check one part. This may run in another process."""
     try:
         listing = listing_of(part, settings.assumptions.host)
     except ToolError as error:
-        return Checked(failure=Unread("", error.code, str(error), str(part.target)))
+        return CheckedPart(failure=Unread("", error.code, str(error), str(part.target)))
     examined = examine_text(listing.text, path, settings)
-    checked = Checked(lines=len(listing.lines))
+    checked = CheckedPart(lines=len(listing.lines))
     own = [piece for piece in part.pieces if not piece.is_copy]
     checked.counts.update(
         kernels=sum(bool(piece.directives) for piece in own),
@@ -74,9 +74,9 @@ class BuiltFile:
         self._scratch = TemporaryDirectory(prefix="asmlint-")
         self._reader = Reader(stream, settings, named, self._scratch.name)
         self._path, self._settings = path, settings
-        self._waiting: deque[Step | Origin] = deque()
+        self._waiting: deque[Step | ObjectOrigin] = deque()
         self._lines = 0  # that the parts so far take in `asmlint expand`
-        self._found: dict[Origin, dict[object, Finding]] = {}
+        self._found: dict[ObjectOrigin, dict[object, Finding]] = {}
         self._addresses: dict[int, int] = {}
         self._unread: list[Unread] = []
         self._said: set[Unread] = set()
@@ -97,7 +97,7 @@ class BuiltFile:
             if isinstance(step, Work):
                 yield step
 
-    def take(self, checked: Checked | None) -> Iterator[list[Finding]]:
+    def take(self, checked: CheckedPart | None) -> Iterator[list[Finding]]:
         """Take the next part's result, or None after the last. Yield the bundles that are whole.
 
         Each has the findings of all its targets. `merging.merged` gives each of them once.
@@ -108,12 +108,12 @@ class BuiltFile:
                 yield self._bundle()
             elif isinstance(step, Unread):
                 self._unread.append(step)
-            elif isinstance(step, Origin) and checked:
+            elif isinstance(step, ObjectOrigin) and checked:
                 self._add(step, checked)
                 return
         yield self._bundle()
 
-    def _add(self, origin: Origin, checked: Checked) -> None:
+    def _add(self, origin: ObjectOrigin, checked: CheckedPart) -> None:
         found = self._found.setdefault(origin, {})
         if checked.failure:
             self._unread.append(checked.failure._replace(member=origin.member))

@@ -16,10 +16,10 @@ from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import NoteSection, Symbol, SymbolTableSection
 
 from asmlint.binaries.regions import DamageError, Region
-from asmlint.isa import descriptors
+from asmlint.isa.abi import descriptors
+from asmlint.isa.abi.machines import MACHINES
 from asmlint.isa.encodings import S_CODE_END, S_NOP
-from asmlint.isa.machines import MACHINES
-from asmlint.isa.targets import Target
+from asmlint.isa.subtargets import Target
 
 _HSA = 64  # the OS ABI
 _METADATA_NOTE = 32

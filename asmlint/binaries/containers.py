@@ -163,7 +163,7 @@ class _Search:
                 spans.append((offset, size, True))
             elif name.encode().startswith(binaries.BUNDLE):  # -fgpu-rdc gives each target one
                 spans.append((offset, size, False))
-                bundle.append(bundles.Entry(name, region.within(offset, size)))
+                bundle.append(bundles.BundleEntry(name, region.within(offset, size)))
         yield from self._entries(bundle, member)
         at = 0
         for offset, size, has_bundles in sorted(spans):
@@ -213,7 +213,7 @@ class _Search:
             yield Image(member, region.within(0, size))
         return size
 
-    def _entries(self, entries: list[bundles.Entry], member: str) -> Iterator[Found]:
+    def _entries(self, entries: list[bundles.BundleEntry], member: str) -> Iterator[Found]:
         for name, region in entries:
             head = region.read(0, binaries.HEAD_BYTES)
             if binaries.is_code_object(head):

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from asmlint.isa.alu import signed
 from asmlint.isa.encodings import LONGEST_INSTRUCTION, S_NOP
-from asmlint.isa.targets import Processor
+from asmlint.isa.semantics.alu import signed
+from asmlint.isa.subtargets import Subtarget
 from asmlint.syntax.host import Decoded, Host
 
 _SEPARATOR = S_NOP * (LONGEST_INSTRUCTION // 4)
@@ -53,10 +53,10 @@ def ends_flow(one: Decoded) -> bool:
     return bool(_ENDS.match(one.text))
 
 
-def decode(bodies: Sequence[Body], processor: Processor, host: Host) -> list[Instructions]:
+def decode(bodies: Sequence[Body], subtarget: Subtarget, host: Host) -> list[Instructions]:
     """Decode some functions. Data in the code cannot swallow an instruction with a label."""
     cuts = [set(body.labels) for body in bodies]
-    found = _decode(bodies, cuts, processor, host)
+    found = _decode(bodies, cuts, subtarget, host)
     missed = False
     for body, own, (decoded, references) in zip(bodies, cuts, found, strict=True):
         inside = range(body.address, body.address + len(body.code), 4)
@@ -64,11 +64,11 @@ def decode(bodies: Sequence[Body], processor: Processor, host: Host) -> list[Ins
         if hidden := {at for at in targets if at in inside} - {one.offset for one in decoded}:
             own |= hidden
             missed = True
-    return _decode(bodies, cuts, processor, host) if missed else found
+    return _decode(bodies, cuts, subtarget, host) if missed else found
 
 
 def _decode(
-    bodies: Sequence[Body], cuts: list[set[int]], processor: Processor, host: Host
+    bodies: Sequence[Body], cuts: list[set[int]], subtarget: Subtarget, host: Host
 ) -> list[Instructions]:
     runs = [
         (number, start, body.code[start - body.address : stop - body.address])
@@ -76,7 +76,7 @@ def _decode(
         for start, stop in pairwise(sorted({body.address, *own, body.address + len(body.code)}))
     ]
     joined = b"".join(code + bytes(-len(code) % 4) + _SEPARATOR for _, _, code in runs)
-    every = iter(host.disassemble(processor, joined))
+    every = iter(host.disassemble(subtarget, joined))
     decoded: list[list[Decoded]] = [[] for _ in bodies]
     place, one = 0, next(every, None)
     for number, address, code in runs:

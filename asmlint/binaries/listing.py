@@ -10,7 +10,7 @@ import yaml
 
 from asmlint.binaries.code_objects import Function
 from asmlint.binaries.decoding import Body, Instructions, Reference, decode, ends_flow
-from asmlint.binaries.parts import Part, Piece
+from asmlint.binaries.parts import FunctionCode, Part
 from asmlint.syntax.host import Decoded, Host
 
 _UNFILLED = re.compile(r"lit(?:64)?\(0x0\)|(?<= )0(?:x0)?(?=,| |$)")
@@ -38,7 +38,7 @@ class Listing(NamedTuple):
 def listing_of(part: Part, host: Host) -> Listing:
     """Disassemble a part. Raise ToolError if that cannot be done."""
     bodies = [Body(one.function.address, one.code, one.function.labels) for one in part.pieces]
-    return _Writer(part, decode(bodies, part.processor, host)).listing
+    return _Writer(part, decode(bodies, part.subtarget, host)).listing
 
 
 class _Writer:
@@ -48,7 +48,7 @@ class _Writer:
         self._add(None, [f'\t.amdgcn_target "amdgcn-amd-amdhsa--{part.target}"'])
         if part.version:
             self._add(None, [f"\t.amdhsa_code_object_version {part.version}"])
-        if len(part.processor.wave_sizes) > 1 and not any(one.directives for one in part.pieces):
+        if len(part.subtarget.wave_sizes) > 1 and not any(one.directives for one in part.pieces):
             self._add(None, [f"; asmlint: wave-size={part.wave_size}"])
         section = "\t.text"
         self._add(None, [section])
@@ -81,7 +81,7 @@ class _Writer:
                     labels[one.offset] = [f".L{one.offset:x}{ending}"]
         return labels
 
-    def _function(self, piece: Piece, own: Instructions, section: str) -> None:
+    def _function(self, piece: FunctionCode, own: Instructions, section: str) -> None:
         function = piece.function
         name, *others = self._labels[function.address]
         if function.symbol:
@@ -102,7 +102,7 @@ class _Writer:
             self._add(function, (f"\t.amdhsa_{k} {v}" for k, v in piece.directives.items()))
             self._add(function, (".end_amdhsa_kernel", section))
 
-    def _data(self, piece: Piece, decoded: list[Decoded]) -> Iterator[int]:
+    def _data(self, piece: FunctionCode, decoded: list[Decoded]) -> Iterator[int]:
         """Yield the places that nothing is seen to reach, where the words do not look like code.
 
         They are written as data, which is decoded after all if a computed jump does lead there.

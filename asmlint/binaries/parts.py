@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from asmlint.binaries.code_objects import CodeObject, Fixup, Function
 from asmlint.binaries.decoding import Body, Instructions, decode
-from asmlint.isa import descriptors
-from asmlint.isa.targets import Processor, Target
+from asmlint.isa.abi import descriptors
+from asmlint.isa.subtargets import Subtarget, Target
 from asmlint.syntax.host import Host
 
 _PART_BYTES = 64 << 10  # of code: enough to be worth starting the disassembler for
 _BATCH_BYTES = 1 << 20  # decoded at once, in the search for calls
 
 
-class Piece(NamedTuple):
+class FunctionCode(NamedTuple):
     """A function, with all that is needed to list it."""
 
     function: Function
@@ -33,15 +33,15 @@ class Part(NamedTuple):
     target: Target
     version: int | None  # of the code object
     wave_size: int
-    pieces: list[Piece]  # by address
+    pieces: list[FunctionCode]  # by address
     fixups: dict[int, Fixup]
     pointers: dict[int, int]
 
     @property
-    def processor(self) -> Processor:
+    def subtarget(self) -> Subtarget:
         """The target's facts, in this part's wave size."""
-        assert self.target.processor
-        return self.target.processor.in_waves_of(self.wave_size)
+        assert self.target.subtarget
+        return self.target.subtarget.in_waves_of(self.wave_size)
 
 
 def parts_of(
@@ -52,26 +52,26 @@ def parts_of(
     host: Host,
 ) -> Iterator[Part]:
     """Yield parts for some functions. With `whole`, those that nothing calls are checked too."""
-    processor = code_object.target.processor
-    assert processor
+    subtarget = code_object.target.subtarget
+    assert subtarget
     kernels = [function for function in code_object.functions if function.descriptor]
     usual = (
-        descriptors.wave_size(processor, kernels[0].descriptor)
+        descriptors.wave_size(subtarget, kernels[0].descriptor)
         if kernels
-        else processor.in_waves_of(default_wave).wave_size
+        else subtarget.in_waves_of(default_wave).wave_size
     )
 
     def wave_size(function: Function) -> int:
         return (
-            descriptors.wave_size(processor, function.descriptor) if function.descriptor else usual
+            descriptors.wave_size(subtarget, function.descriptor) if function.descriptor else usual
         )
 
-    calls = _Calls(code_object, processor.in_waves_of(usual), host)
+    calls = _Calls(code_object, subtarget.in_waves_of(usual), host)
     given: set[int] = set()
 
     def part(number: int, batch: list[Function]) -> Part:
         functions = calls.closure(batch)
-        pieces = [_piece(code_object, processor, f, f.address in given) for f in functions]
+        pieces = [_piece(code_object, subtarget, f, f.address in given) for f in functions]
         given.update(function.address for function in functions)
         fixups = {
             place: code_object.fixups[place]
@@ -94,11 +94,13 @@ def parts_of(
         yield part(number := number + 1, batch)
 
 
-def _piece(code_object: CodeObject, processor: Processor, function: Function, copy: bool) -> Piece:
-    fields = descriptors.directives(processor, function.descriptor) if function.descriptor else {}
+def _piece(
+    code_object: CodeObject, subtarget: Subtarget, function: Function, copy: bool
+) -> FunctionCode:
+    fields = descriptors.directives(subtarget, function.descriptor) if function.descriptor else {}
     after = code_object.run_into(function)
     code, metadata = code_object.code(function), code_object.metadata(function)
-    return Piece(function, code, fields, metadata, after.address if after else None, copy)
+    return FunctionCode(function, code, fields, metadata, after.address if after else None, copy)
 
 
 def _batches(
@@ -121,8 +123,8 @@ def _batches(
 class _Calls:
     """Which functions each function names, by a call, a branch or its address."""
 
-    def __init__(self, code_object: CodeObject, processor: Processor, host: Host) -> None:
-        self._object, self._processor, self._host = code_object, processor, host
+    def __init__(self, code_object: CodeObject, subtarget: Subtarget, host: Host) -> None:
+        self._object, self._subtarget, self._host = code_object, subtarget, host
         self._callees: dict[int, list[Function]] = {}
         # Compiled kernels do not call each other, and most objects hold nothing else.
         functions = code_object.functions
@@ -144,7 +146,7 @@ class _Calls:
         for batch in _batches(functions, most=_BATCH_BYTES):
             bodies = [Body(f.address, self._object.code(f), f.labels) for f in batch]
             for function, own in zip(
-                batch, decode(bodies, self._processor, self._host), strict=True
+                batch, decode(bodies, self._subtarget, self._host), strict=True
             ):
                 self._callees[function.address] = [one for one in self._named(function, own) if one]
 

@@ -15,15 +15,16 @@ from asmlint.binaries.code_objects import CodeObject, target_of
 from asmlint.binaries.containers import BundleEnd, Image, Unread, as_damage, damaged
 from asmlint.binaries.parts import Part, parts_of
 from asmlint.binaries.regions import DamageError, Region
-from asmlint.isa.targets import Target, parse_target, runs_code_for
-from asmlint.rules import coverage_docs, kernel_names
-from asmlint.rules.checker import Settings
-from asmlint.rules.reading import none_for_target
+from asmlint.isa.subtargets import Target, parse_target, runs_code_for
+from asmlint.lint import kernel_names
+from asmlint.lint.reading import none_for_target
+from asmlint.lint.session import Settings
+from asmlint.rules import coverage_docs
 from asmlint.syntax.host import ToolError
 
 
 @dataclass(eq=False)
-class Origin:
+class ObjectOrigin:
     """The code object that some parts come from."""
 
     member: str
@@ -36,7 +37,7 @@ class Work(NamedTuple):
 
     part: Part
     settings: Settings
-    origin: Origin
+    origin: ObjectOrigin
     done: float  # the share of the file that has been gone through with it
 
 
@@ -91,7 +92,7 @@ class Reader:
             for wanted, one in reversed(variants.items())
             if wanted is None
             or runs_code_for(wanted, target)
-            or (may_override and (not target.processor or wanted.version[0] == target.version[0]))
+            or (may_override and (not target.subtarget or wanted.version[0] == target.version[0]))
         ]
         if not chosen:
             return None
@@ -106,7 +107,7 @@ class Reader:
             alone = self._named and image.region == self._region
             if (settings := self._settings_for(target, alone)) is None:
                 return
-            if target.processor is None:
+            if target.subtarget is None:
                 reason = "there are no rules for its target"
                 yield Unread(image.member, coverage_docs.UNSUPPORTED_TARGET.code, reason, name)
                 return
@@ -124,7 +125,7 @@ class Reader:
             names = kernel_names.picked([f.symbol for f in code_object.functions], patterns, host)
             roots = [function for function in code_object.functions if function.symbol in names]
         wave_size = settings.assumptions.wave_size or settings.assumptions.default_wave_size
-        origin = Origin(image.member, code_object.target)
+        origin = ObjectOrigin(image.member, code_object.target)
         if self._scratch and code_object.has_line_tables and (roots or not patterns):
             handle, origin.debug_copy = mkstemp(dir=self._scratch)
             with os.fdopen(handle, "wb") as copy:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from asmlint.host.symbols import source_lines
+from asmlint.lint.source_lines import authors_line, with_source
 from asmlint.rules.findings import Finding, Span
-from asmlint.rules.source_lines import authors_line, with_source
 from asmlint.syntax.host import ToolError
 
 _LOOK_BACK = 128  # bytes

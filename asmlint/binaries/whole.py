@@ -13,12 +13,12 @@ from asmlint.binaries.containers import Image, Unread
 from asmlint.binaries.listing import Listing, listing_of
 from asmlint.binaries.reading import Reader, Work
 from asmlint.binaries.regions import Region
-from asmlint.isa.targets import Target
+from asmlint.isa.subtargets import Target
 from asmlint.isa.timing import TIMINGS
+from asmlint.lint.session import Expanded, Settings
 from asmlint.output.places import presented
-from asmlint.output.report import report_of
-from asmlint.output.report_data import Gap, Report, Where
-from asmlint.rules.checker import Expanded, Settings
+from asmlint.report.building import report_of
+from asmlint.report.data import Omission, Report, Where
 from asmlint.rules.findings import Finding
 from asmlint.syntax.host import ToolError
 
@@ -48,13 +48,13 @@ def expand_built(stream: IO[bytes], path: str, settings: Settings) -> Expanded:
 
 def report_built(stream: IO[bytes], path: str, settings: Settings) -> Report:
     """Estimate the kernels of one target: the first that is named, or that has timing figures."""
-    gaps: list[Gap] = []
+    gaps: list[Omission] = []
     if not (target := settings.assumptions.target):
         targets = _targets(stream, settings)
-        timed = (one for one in targets if one.processor and one.processor.name in TIMINGS)
+        timed = (one for one in targets if one.subtarget and one.subtarget.name in TIMINGS)
         target = next(timed, targets[0] if targets else None)
         if others := ", ".join(str(one) for one in targets if one != target):
-            gaps.append(Gap(f"its other targets, {others}; pick one with --target"))
+            gaps.append(Omission(f"its other targets, {others}; pick one with --target"))
     settings = replace(
         settings, assumptions=replace(settings.assumptions, target=target), others=()
     )
@@ -62,7 +62,7 @@ def report_built(stream: IO[bytes], path: str, settings: Settings) -> Report:
     instructions = 0
     for one in _listings(stream, path, settings):
         if isinstance(one, Finding):
-            gaps.insert(0, Gap(presented(one).message.replace("checked", "estimated", 1)))
+            gaps.insert(0, Omission(presented(one).message.replace("checked", "estimated", 1)))
             whole = replace(whole, complete=False)
             continue
         work, listing = one
@@ -85,7 +85,7 @@ def _targets(stream: IO[bytes], settings: Settings) -> list[Target]:
     return list(dict.fromkeys(target_of(image.region) for image in images))
 
 
-def _join_gaps(gaps: list[Gap], more: list[Gap]) -> None:
+def _join_gaps(gaps: list[Omission], more: list[Omission]) -> None:
     known = {gap.message: gap for gap in gaps}
     for gap in more:
         if gap.message in known:
@@ -99,8 +99,8 @@ def _shifted(value: Any, lines: int, instructions: int) -> Any:
     if isinstance(value, Where):
         line, top = value.line + lines, value.top_line + lines
         return Where(value.path, line, top, value.index + instructions)
-    if isinstance(value, Gap):
-        return Gap(value.message, [line + lines for line in value.lines])
+    if isinstance(value, Omission):
+        return Omission(value.message, [line + lines for line in value.lines])
     if isinstance(value, list):
         return [_shifted(inner, lines, instructions) for inner in value]
     if type(value).__module__ == Report.__module__:  # any other of its data classes

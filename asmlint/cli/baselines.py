@@ -9,7 +9,7 @@ from pathlib import Path
 from asmlint.cli import files
 from asmlint.config.files import ConfigError
 from asmlint.output import baseline
-from asmlint.output.baseline import Entry
+from asmlint.output.baseline import BaselineEntry
 
 DEFAULT_NAME = "asmlint-baseline.json"
 
@@ -19,7 +19,7 @@ class Baseline:
 
     def __init__(self, path: str, writing: bool) -> None:
         self.path, self._folder = path, os.path.realpath(os.path.dirname(path))
-        self._entries: dict[str, list[Entry]] = {}
+        self._entries: dict[str, list[BaselineEntry]] = {}
         try:
             text = Path(path).read_text("utf-8-sig")
             self._entries = baseline.parse(text) if text or not writing else {}
@@ -35,11 +35,11 @@ class Baseline:
     def _key(self, path: str) -> str:
         return Path(os.path.relpath(os.path.realpath(path), self._folder)).as_posix()
 
-    def entries(self, path: str) -> list[Entry]:
+    def entries(self, path: str) -> list[BaselineEntry]:
         """Return what is accepted in a file."""
         return self._entries.get(self._key(path), [])
 
-    def record(self, path: str, entries: Sequence[Entry], codes: Collection[str]) -> None:
+    def record(self, path: str, entries: Sequence[BaselineEntry], codes: Collection[str]) -> None:
         """Replace a file's entries, apart from those of rules that were not run."""
         kept = (entry for entry in self.entries(path) if entry.code not in codes)
         self._entries[self._key(path)] = [*kept, *entries]

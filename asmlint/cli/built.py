@@ -10,15 +10,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from asmlint import host
-from asmlint.binaries.checking import BuiltFile, Checked, check_part
+from asmlint.binaries.checking import BuiltFile, CheckedPart, check_part
 from asmlint.binaries.merging import merged
 from asmlint.binaries.parts import Part
 from asmlint.cli.jobs import Job, Outcome, internal_fault, outcome_of
 from asmlint.cli.summary import PASSED_OVER
+from asmlint.lint.session import Settings
 from asmlint.output import baseline, statistics
-from asmlint.rules.checker import Settings
 from asmlint.rules.findings import Finding
-from asmlint.syntax.languages import SOURCE_SUFFIXES
+from asmlint.syntax.inputs.languages import SOURCE_SUFFIXES
 
 
 class PartJob(NamedTuple):
@@ -69,7 +69,7 @@ class BuiltRun:
     def take(self, job: PartJob, result: Outcome) -> Iterator[Outcome]:
         """Take the result of the next job, and yield what can be printed."""
         self._last.error = self._last.error or result.error
-        checked = (result.part or Checked()) if job.part else None
+        checked = (result.part or CheckedPart()) if job.part else None
         self._last.counts += checked.counts if checked else Counter()
         for findings in self._built.take(checked) if self._built else ():
             if findings:
@@ -89,7 +89,7 @@ class BuiltRun:
         self._last.tally.add(outcome.tally)
         if self.job.mode.recording:
             self._last.entries += baseline.entries_for("", findings)
-        return replace(outcome, tally=statistics.Tally(), entries=[], partial=True)
+        return replace(outcome, tally=statistics.Totals(), entries=[], partial=True)
 
     def _end(self) -> Outcome:
         last, settings = self._last, self.job.linter.settings

@@ -22,7 +22,7 @@ from asmlint.cli.workers import outcomes, usable_cores
 from asmlint.config.files import ConfigError
 from asmlint.output import statistics
 from asmlint.output.formats import FORMATS, Failure
-from asmlint.rules.rule import counted
+from asmlint.rules.wording import counted
 
 if TYPE_CHECKING:
     from asmlint.cli.built import BuiltRun, PartJob
@@ -152,8 +152,8 @@ class _Run:
                 summary(self.totals, mode, self._found.left_out), *saved, sep="\n", file=sys.stderr
             )
 
-    def _print_each(self, report: TextIO, mode: Mode) -> tuple[statistics.Tally, bool]:
-        tally, started, progress = statistics.Tally(), False, Progress(len(self.paths))
+    def _print_each(self, report: TextIO, mode: Mode) -> tuple[statistics.Totals, bool]:
+        tally, started, progress = statistics.Totals(), False, Progress(len(self.paths))
         with ExitStack() as stack:
             stack.callback(progress.clear)
             for job, outcome in stack.enter_context(closing(self._outcomes(mode, progress))):

@@ -11,7 +11,7 @@ from asmlint import binaries
 from asmlint.cli import files, gitignore
 from asmlint.cli.files import STDIN
 from asmlint.output.formats import Failure
-from asmlint.syntax.languages import SUFFIXES
+from asmlint.syntax.inputs.languages import SUFFIXES
 
 _OF_VERSION_CONTROL = (".git", ".hg", ".svn")
 _KERNEL_SUFFIXES = (*SUFFIXES, *binaries.CODE_OBJECT_SUFFIXES)

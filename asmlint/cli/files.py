@@ -10,7 +10,7 @@ from pathlib import Path
 
 from asmlint.binaries import HEAD_BYTES, is_built
 from asmlint.host import decode, encode
-from asmlint.syntax.languages import SUFFIXES
+from asmlint.syntax.inputs.languages import SUFFIXES
 
 STDIN = "-"
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from asmlint import Examined, Finding, FixResult, Linter
 from asmlint.cli import files
+from asmlint.lint.reading import whole_file
+from asmlint.lint.registry import ALWAYS_SELECTED
 from asmlint.output import baseline, diff, statistics
-from asmlint.output.baseline import Entry
+from asmlint.output.baseline import BaselineEntry
 from asmlint.output.formats import FORMATS, Checked
 from asmlint.rules.coverage_docs import OTHER_LANGUAGE
 from asmlint.rules.findings import SEVERITIES
-from asmlint.rules.reading import whole_file
-from asmlint.rules.registry import ALWAYS_SELECTED
-from asmlint.syntax.languages import SP3, needs_compiling
+from asmlint.syntax.inputs.languages import SP3, needs_compiling
 
 if TYPE_CHECKING:
     from asmlint.binaries import checking
@@ -41,7 +41,7 @@ class Job(NamedTuple):
     name: str
     linter: Linter
     fail_on: str
-    accepted: Sequence[Entry]
+    accepted: Sequence[BaselineEntry]
     mode: Mode
     named: bool = True  # it was not found in a folder
 
@@ -65,10 +65,10 @@ class Outcome:
     contents: str = ""  # a diff, or repaired standard input: it goes out byte for byte
     error: str = ""
     counts: Counter[str] = field(default_factory=Counter)
-    tally: statistics.Tally = field(default_factory=statistics.Tally)
-    entries: list[Entry] = field(default_factory=list)
+    tally: statistics.Totals = field(default_factory=statistics.Totals)
+    entries: list[BaselineEntry] = field(default_factory=list)
     repair: Repair | None = None
-    part: checking.Checked | None = None  # of a built file, as it comes from another process
+    part: checking.CheckedPart | None = None  # of a built file, as it comes from another process
     partial: bool = False  # more of the same file follows
 
 
@@ -129,7 +129,9 @@ def _check(job: Job, source: str) -> Outcome:
     return fixed
 
 
-def _new_findings(accepted: Sequence[Entry], source: str, found: list[Finding]) -> list[Finding]:
+def _new_findings(
+    accepted: Sequence[BaselineEntry], source: str, found: list[Finding]
+) -> list[Finding]:
     return baseline.sort_out(source, found, accepted).new
 
 

@@ -12,8 +12,8 @@ from asmlint.cli import files
 from asmlint.cli.terminal import warn
 from asmlint.config.files import Config, Configs
 from asmlint.config.layers import RUN_KEYS, stacked
-from asmlint.rules.registry import ALWAYS_SELECTED
-from asmlint.rules.rule import counted
+from asmlint.lint.registry import ALWAYS_SELECTED
+from asmlint.rules.wording import counted
 
 
 class Options:

@@ -11,14 +11,14 @@ from contextlib import suppress
 from asmlint.cli import files
 from asmlint.cli.options import Options
 from asmlint.cli.terminal import TROUBLE, complain
-from asmlint.output import report_html, report_text
-from asmlint.output.report_data import Report
-from asmlint.syntax.languages import needs_compiling
+from asmlint.report import html, text
+from asmlint.report.data import Report
+from asmlint.syntax.inputs.languages import needs_compiling
 
 _FORMATS: dict[str, Callable[[Report], str]] = {
-    "text": report_text.render,
+    "text": text.render,
     "json": Report.as_json,
-    "html": report_html.render,
+    "html": html.render,
 }
 
 

@@ -5,8 +5,8 @@ import sys
 
 import asmlint
 from asmlint.cli.terminal import TROUBLE, complain
+from asmlint.lint import registry
 from asmlint.output import text
-from asmlint.rules import registry
 
 
 def run(arguments: argparse.Namespace) -> int:

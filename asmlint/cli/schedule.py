@@ -8,7 +8,7 @@ from asmlint.cli import files
 from asmlint.cli.options import Options
 from asmlint.cli.terminal import TROUBLE, complain
 from asmlint.output.diff import difference
-from asmlint.syntax.languages import needs_compiling
+from asmlint.syntax.inputs.languages import needs_compiling
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from asmlint.cli.jobs import Mode
-from asmlint.output.text import printable
-from asmlint.rules.rule import counted
+from asmlint.rules.wording import counted, printable
 
 PASSED_OVER = "passed over: "  # starts a key of the totals, and the reason follows
 _MOST_NAMES = 3

@@ -7,7 +7,7 @@ import sys
 import time
 from typing import TextIO
 
-from asmlint.output.text import printable
+from asmlint.rules.wording import printable
 
 TROUBLE = 2  # the exit status when something could not be done
 _QUIET_SECONDS, _WIDTH = 0.5, 24

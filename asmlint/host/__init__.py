@@ -7,7 +7,7 @@ import os
 import stat
 from collections.abc import Callable, Mapping, Sequence
 
-from asmlint.isa.targets import Processor
+from asmlint.isa.subtargets import Subtarget
 from asmlint.syntax.host import Decoded
 from asmlint.syntax.limits import INCLUDE_BYTES
 
@@ -49,10 +49,10 @@ class SystemHost:
 
         return preprocess(text, folders, defines)
 
-    def disassemble(self, processor: Processor, code: bytes) -> list[Decoded]:
+    def disassemble(self, subtarget: Subtarget, code: bytes) -> list[Decoded]:
         from asmlint.host.disassembler import disassemble
 
-        return disassemble(processor, code)
+        return disassemble(subtarget, code)
 
     def demangle(self, symbols: Sequence[str]) -> dict[str, str]:
         from asmlint.host.symbols import demangle

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from asmlint.host import programs
 from asmlint.isa.encodings import LONGEST_INSTRUCTION, S_NOP, instruction_size, respelt
-from asmlint.isa.targets import Processor
+from asmlint.isa.subtargets import Subtarget
 from asmlint.syntax.host import Decoded, ToolError
 
 _SECONDS = 600
@@ -26,44 +26,44 @@ _SEPARATOR = S_NOP * (LONGEST_INSTRUCTION // 4)
 
 
 @lru_cache(maxsize=4)
-def disassemble(processor: Processor, code: bytes) -> list[Decoded]:
+def disassemble(subtarget: Subtarget, code: bytes) -> list[Decoded]:
     """Cover some machine code with instructions. One that cannot be decoded has no text.
 
     After such an instruction's first word, objdump takes its other words for instructions, and
     may swallow real ones. So its size is worked out from its format, and decoding starts anew.
     """
-    known = {one.offset: one for one in _objdump(processor, code)}
+    known = {one.offset: one for one in _objdump(subtarget, code)}
     tried: set[int] = set()
     for _ in range(_MOST_ROUNDS):
         doubtful = [
             one.offset
-            for one in _walk(processor, code, known)
+            for one in _walk(subtarget, code, known)
             if one.offset not in tried and (not one.text or "_ld_scale" in one.text)
         ]
         if not doubtful:
             break
         tried.update(doubtful)
-        for one in _decode_windows(processor, code, doubtful):
+        for one in _decode_windows(subtarget, code, doubtful):
             if one.offset not in known or one.size > known[one.offset].size:
                 known[one.offset] = one
-    return list(_walk(processor, code, known))
+    return list(_walk(subtarget, code, known))
 
 
-def _walk(processor: Processor, code: bytes, known: dict[int, Decoded]) -> Iterator[Decoded]:
+def _walk(subtarget: Subtarget, code: bytes, known: dict[int, Decoded]) -> Iterator[Decoded]:
     offset = 0
     while offset < len(code):
         if not (one := known.get(offset)):
-            size = instruction_size(processor, code[offset : offset + 8])
+            size = instruction_size(subtarget, code[offset : offset + 8])
             one = Decoded(offset, min(size, len(code) - offset), "")
         yield one
         offset += one.size
 
 
-def _decode_windows(processor: Processor, code: bytes, starts: list[int]) -> Iterator[Decoded]:
+def _decode_windows(subtarget: Subtarget, code: bytes, starts: list[int]) -> Iterator[Decoded]:
     """Decode a stretch from each start, all in one run of objdump."""
-    windows = [respelt(processor, code[start : start + _WINDOW]) for start in starts]
+    windows = [respelt(subtarget, code[start : start + _WINDOW]) for start in starts]
     places = list(accumulate((len(window) + len(_SEPARATOR) for window in windows), initial=0))
-    for one in _objdump(processor, _SEPARATOR.join(windows)):
+    for one in _objdump(subtarget, _SEPARATOR.join(windows)):
         number = bisect_right(places, one.offset) - 1
         within = one.offset - places[number]
         whole = within + one.size <= len(windows[number])
@@ -71,14 +71,14 @@ def _decode_windows(processor: Processor, code: bytes, starts: list[int]) -> Ite
             yield one._replace(offset=starts[number] + within)
 
 
-def _objdump(processor: Processor, code: bytes) -> Iterable[Decoded]:
+def _objdump(subtarget: Subtarget, code: bytes) -> Iterable[Decoded]:
     # From gfx11 on, the upper half of a register is only decoded if it is asked for.
-    features = f"+wavefrontsize{processor.wave_size}" + ",+real-true16" * (
-        processor.generation > 10
+    features = f"+wavefrontsize{subtarget.wave_size}" + ",+real-true16" * (
+        subtarget.generation > 10
     )
-    flags = "-d", "-z", f"--mcpu={processor.name}", f"--mattr={features}"
+    flags = "-d", "-z", f"--mcpu={subtarget.name}", f"--mattr={features}"
     try:
-        listing = programs.run([_find(processor.name), *flags, "-"], _elf_around(code), _SECONDS)
+        listing = programs.run([_find(subtarget.name), *flags, "-"], _elf_around(code), _SECONDS)
     except ToolError as error:
         reason = str(error).splitlines()[0]
         raise ToolError(
@@ -91,23 +91,23 @@ def _objdump(processor: Processor, code: bytes) -> Iterable[Decoded]:
     )
 
 
-def _find(processor: str) -> str:
+def _find(subtarget: str) -> str:
     """Return the first installed objdump that knows a processor."""
     reason = "it is not on PATH or in ROCm"
     for path in programs.find("llvm-objdump"):
         try:
-            if _knows(path, processor):
+            if _knows(path, subtarget):
                 return path
-            reason = f"none of those installed knows {processor}"
+            reason = f"none of those installed knows {subtarget}"
         except ToolError as error:
             reason = str(error)
     raise ToolError(reason)
 
 
 @lru_cache(maxsize=128)
-def _knows(objdump: str, processor: str) -> bool:
+def _knows(objdump: str, subtarget: str) -> bool:
     """An objdump that lacks a processor only warns, and then decodes as if for another."""
-    command = [objdump, "-d", f"--mcpu={processor}", "-"]
+    command = [objdump, "-d", f"--mcpu={subtarget}", "-"]
     said = programs.run(command, _elf_around(S_NOP), _SECONDS, with_errors=True)
     return "s_nop" in said and "not a recognized processor" not in said
 

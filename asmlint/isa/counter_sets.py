@@ -5,7 +5,7 @@ Fields were measured with llvm-mc 22.
 
 from dataclasses import replace
 
-from asmlint.isa.counters import Counter, CounterSet, Fields, Queue
+from asmlint.isa.counters import Counter, CounterSet, Fields, WaitEvent
 from asmlint.isa.registers import VGPRS
 
 _LLVM = "LLVM's SIInsertWaitcnts"
@@ -21,22 +21,22 @@ def _own(name: str, maximum: int, stalls: bool = True) -> Counter:
     return Counter(name, maximum, f"s_wait_{name}", "{}", stalls)
 
 
-def _exports(expcnt: Counter) -> tuple[Queue, ...]:
+def _exports(expcnt: Counter) -> tuple[WaitEvent, ...]:
     return (
-        Queue("GDS", "gds|gws", expcnt, True, _LLVM, holds=_DATA),
+        WaitEvent("GDS", "gds|gws", expcnt, True, _LLVM, holds=_DATA),
         *(
-            Queue("export", selector, expcnt, True, _LLVM, holds=_DATA)
+            WaitEvent("export", selector, expcnt, True, _LLVM, holds=_DATA)
             for selector in ("to_pos", "to_param", "exp !to_pos|to_param")
         ),
-        Queue("parameter load", "ldsdir", expcnt, True, _LLVM),
+        WaitEvent("parameter load", "ldsdir", expcnt, True, _LLVM),
     )
 
 
-def _scalar(counter: Counter) -> tuple[Queue, ...]:
+def _scalar(counter: Counter) -> tuple[WaitEvent, ...]:
     messages = "s_sendmsg|s_sendmsghalt|s_sendmsg_rtn_b32|s_sendmsg_rtn_b64"
     return (
-        Queue("scalar memory", "smem|s_get_barrier_state", counter, False, _LLVM),
-        Queue("message", messages, counter, True, _LLVM),
+        WaitEvent("scalar memory", "smem|s_get_barrier_state", counter, False, _LLVM),
+        WaitEvent("message", messages, counter, True, _LLVM),
     )
 
 
@@ -45,7 +45,7 @@ def _scalar(counter: Counter) -> tuple[Queue, ...]:
 VMCNT, EXPCNT = _field("vmcnt", 63, stalls=True), _field("expcnt", 7, stalls=True)
 LGKMCNT = _field("lgkmcnt", 15, stalls=True)
 _FLAT = "may reach either memory or LDS, so both counters must drain (measured with LLVM 22)"
-VECTOR_MEMORY = Queue(
+VECTOR_MEMORY = WaitEvent(
     "vector memory",
     "vmem !flat load|store|atomic|buffer_wbl2 !cache_invalidate",
     VMCNT,
@@ -53,15 +53,15 @@ VECTOR_MEMORY = Queue(
     evidence=f"{_LLVM}; LDS DMA counts here alone (llvm-project#179305)",
     lands_in_order=True,
 )
-LDS = Queue("LDS", "ds !gds|gws", LGKMCNT, True, _LLVM, lands_in_order=True)
+LDS = WaitEvent("LDS", "ds !gds|gws", LGKMCNT, True, _LLVM, lands_in_order=True)
 GFX9 = CounterSet(
     (
         VECTOR_MEMORY,
         LDS,
-        Queue("flat", "flat", VMCNT, False, _FLAT),
-        Queue("flat", "flat", LGKMCNT, False, _FLAT),
+        WaitEvent("flat", "flat", VMCNT, False, _FLAT),
+        WaitEvent("flat", "flat", LGKMCNT, False, _FLAT),
         *_scalar(LGKMCNT),
-        Queue("GDS", "gds|gws", LGKMCNT, True, _LLVM, lands_in_order=True),
+        WaitEvent("GDS", "gds|gws", LGKMCNT, True, _LLVM, lands_in_order=True),
         *_exports(EXPCNT),
     ),
     {"s_waitcnt": {VMCNT: ((0, 4), (14, 2)), EXPCNT: ((4, 3),), LGKMCNT: ((8, 4),)}},
@@ -78,15 +78,15 @@ _STORES = "vm_cnt store !returns|lds_dma"
 def _with_vscnt(vm: Fields, exp: Fields, lgkm: Fields) -> CounterSet:
     vmcnt, expcnt, lgkmcnt = _field("vmcnt", 63), _field("expcnt", 7), _field("lgkmcnt", 63)
     vscnt = Counter("vscnt", 63, "s_waitcnt_vscnt", "null, {}")
-    memory = Queue("vector memory", _LOADS, vmcnt, True, _LLVM, lands_in_order=True)
+    memory = WaitEvent("vector memory", _LOADS, vmcnt, True, _LLVM, lands_in_order=True)
     lds = replace(LDS, selector="ds|flat !gds|gws", counter=lgkmcnt)
     return CounterSet(
         (
             memory,
             lds,
-            Queue("store", _STORES, vscnt, True, _LLVM),
+            WaitEvent("store", _STORES, vscnt, True, _LLVM),
             *_scalar(lgkmcnt),
-            Queue("GDS", "gds|gws", lgkmcnt, True, _LLVM, lands_in_order=True),
+            WaitEvent("GDS", "gds|gws", lgkmcnt, True, _LLVM, lands_in_order=True),
             *_exports(expcnt),
         ),
         {
@@ -123,7 +123,7 @@ _VA_VDST = Counter("va_vdst", 15, "s_wait_alu", "depctr_va_vdst({})")
 _VM_VSRC = Counter("vm_vsrc", 7, "s_wait_alu", "depctr_vm_vsrc({})")
 _COMMON = _LOADCNT, _STORECNT, _DSCNT, _KMCNT
 
-_LOAD = Queue(
+_LOAD = WaitEvent(
     "load",
     "vm_cnt load !store|sampler|bvh, vm_cnt returns|global_inv",
     _LOADCNT,
@@ -141,17 +141,19 @@ _PREFETCHES = "global_prefetch_b8|flat_prefetch_b8"  # at worst, the wrong line 
 _GFX12_QUEUES = (
     _LOAD,
     _DS,
-    Queue("store", f"{_STORES}, global_wb|global_wbinv", _STORECNT, True, _LLVM),
+    WaitEvent("store", f"{_STORES}, global_wb|global_wbinv", _STORECNT, True, _LLVM),
     *_scalar(_KMCNT),
-    Queue("barrier", "s_barrier_signal_isfirst", _KMCNT, False, _LLVM, drained_by="s_barrier_wait"),
-    Queue("barrier", "s_barrier_leave", _KMCNT, False, _LLVM),
+    WaitEvent("barrier", "s_barrier_signal_isfirst", _KMCNT, False, _LLVM,
+              drained_by="s_barrier_wait"),
+    WaitEvent("barrier", "s_barrier_leave", _KMCNT, False, _LLVM),
     # The two classes overtake each other, but an XDL WMMA ends after all that came before it
     # (llvm-project#218326). Sources are held too, though that is seldom seen to fail (#201619).
     # A scaled WMMA is two operations (#196353).
     # LLVM 22 also lets a VALU overtake a WMMA; the output of Triton 3.9's later LLVM does not.
     *(
-        Queue(name, selector, _VA_VDST, True, _EXPERT, holds, VGPRS, others, "vmem|ds|exp|ldsdir",
-              counts_twice=_SCALED, only="expert", rarely_fails=holds == "reads")
+        WaitEvent(name, selector, _VA_VDST, True, _EXPERT, holds, VGPRS, others,
+                  "vmem|ds|exp|ldsdir", counts_twice=_SCALED, only="expert",
+                  rarely_fails=holds == "reads")
         for name, selector, others in (
             ("VALU", "valu !trans", ""),
             ("transcendental", "trans|xdl", "xdl"),
@@ -159,7 +161,7 @@ _GFX12_QUEUES = (
         for holds in ("writes", "reads")
     ),
     *(
-        Queue(name, selector, _VM_VSRC, True, _EXPERT, "reads", VGPRS, ends_first=True,
+        WaitEvent(name, selector, _VM_VSRC, True, _EXPERT, "reads", VGPRS, ends_first=True,
               only="expert", harmless=_PREFETCHES)
         for name, selector in (
             ("flat or global", "flat|global|scratch load|store"),
@@ -186,8 +188,8 @@ def _split(*counters: Counter) -> dict[str, dict[Counter, Fields]]:
 GFX12 = CounterSet(
     (
         *_GFX12_QUEUES,
-        Queue("sample", "sampler", _SAMPLECNT, True, _LLVM),
-        Queue("BVH", "bvh", _BVHCNT, True, _LLVM),
+        WaitEvent("sample", "sampler", _SAMPLECNT, True, _LLVM),
+        WaitEvent("BVH", "bvh", _BVHCNT, True, _LLVM),
         *_exports(_EXPCNT),
     ),
     _split(*_COMMON, _SAMPLECNT, _BVHCNT, _EXPCNT),
@@ -209,14 +211,14 @@ _REPLAY = "LLVM 22 waits for it; later LLVM does so only with XNACK on"
 GFX125 = CounterSet(
     (
         *_GFX12_QUEUES,
-        Queue("asynchronous", f"async_cnt !{_ASYNC_STORES}", _ASYNCCNT, True, _APART),
-        Queue("asynchronous store", _ASYNC_STORES, _ASYNCCNT, True, _APART),
-        Queue("tensor", "tensor_cnt", _TENSORCNT, True, _TENSORS, lands_in_order=True),
-        Queue("vector memory", f"vmem load|store !{_PREFETCHES}", _XCNT, True,
+        WaitEvent("asynchronous", f"async_cnt !{_ASYNC_STORES}", _ASYNCCNT, True, _APART),
+        WaitEvent("asynchronous store", _ASYNC_STORES, _ASYNCCNT, True, _APART),
+        WaitEvent("tensor", "tensor_cnt", _TENSORCNT, True, _TENSORS, lands_in_order=True),
+        WaitEvent("vector memory", f"vmem load|store !{_PREFETCHES}", _XCNT, True,
               _REPLAY, "reads", users="!vmem", others_wait=True,
               drained_by=f"{_DRAINS_XCNT}|smem", ends_first=True, only="xnack",
               hold_nothing="async_cnt"),  # as in the output of Triton 3.9's later LLVM
-        Queue("scalar memory", "smem", _XCNT, False, _REPLAY, "reads",
+        WaitEvent("scalar memory", "smem", _XCNT, False, _REPLAY, "reads",
               drained_by=f"{_DRAINS_XCNT}|vmem", ends_first=True, only="xnack"),
     ),
     _split(*_COMMON, _XCNT, _ASYNCCNT, _TENSORCNT),

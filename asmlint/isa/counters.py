@@ -29,7 +29,7 @@ def field_of(operand: int, fields: Fields) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Queue:
+class WaitEvent:
     """A class of operations on one counter.
 
     In an ordered queue, a wait for N ends every operation that has N younger ones of the same
@@ -64,11 +64,11 @@ class Queue:
 class CounterSet:
     """The counters of one generation."""
 
-    queues: tuple[Queue, ...]
+    events: tuple[WaitEvent, ...]
     # For each opcode that waits: where each count is in its operand. No fields means 0.
     waits: Mapping[str, Mapping[Counter, Fields]]
-    lds: Queue  # of DS instructions
-    memory: Queue  # of vector loads
+    lds: WaitEvent  # of DS instructions
+    memory: WaitEvent  # of vector loads
 
     @cached_property
     def counters(self) -> dict[str, Counter]:

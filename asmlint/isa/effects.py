@@ -18,7 +18,7 @@ class Hidden(Enum):
     ANYTHING = "has effects that are not known"
 
 
-class Effect(NamedTuple):
+class HiddenEffect(NamedTuple):
     """A hidden effect of the instructions that a pattern names."""
 
     pattern: str
@@ -27,27 +27,27 @@ class Effect(NamedTuple):
 
 
 EFFECTS = (
-    Effect(
+    HiddenEffect(
         r"[sv]_movrel\w+|v_swaprel_b32|s_set_gpr_idx_\w+",
         Hidden.INDEXED,
         "Vega and CDNA3 guides, VGPR Indexing: M0 is added to a register's number",
     ),
-    Effect(
+    HiddenEffect(
         r"reads_lds_direct|ldsdir|attr",
         Hidden.LDS,
         "Vega guide, LDS Direct Reads: M0 gives the address, as it does for interpolation",
     ),
-    Effect(
+    HiddenEffect(
         r"ds_\w+_src2_\w+|ds_bvh_stack_\w+",
         Hidden.LDS,
         "the guides' pseudocode: they also touch words other than the one that is addressed",
     ),
-    Effect(
+    HiddenEffect(
         r"gds|gws|ds_ordered_count|ds_\w+_gs_reg_rtn|ds_atomic_\w*barrier_arrive\w+",
         Hidden.ANYTHING,
         "they order waves or workgroups through state that is not modelled",
     ),
-    Effect(
+    HiddenEffect(
         r"s_rfe_\w+|s_cbranch_(\w_fork|join)|s_subvector_loop_\w+|s_alloc_vgpr",
         Hidden.ANYTHING,
         "the guides' pseudocode: they change the wave's state, branch stack or registers",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from asmlint.isa.targets import GFX125, Processor
+from asmlint.isa.subtargets import GFX125, Subtarget
 
 LONGEST_INSTRUCTION = 20  # bytes: an image instruction with its addresses apart, on gfx10
 S_NOP = bytes.fromhex("000080bf")
@@ -14,7 +14,7 @@ _LITERAL = frozenset((255,))
 _EXTRA_WORD = _LITERAL | {233, 234, 249, 250}  # DPP8, DPP8 with `fi`, SDWA and DPP16
 
 
-class Format(NamedTuple):
+class EncodingFormat(NamedTuple):
     """Instructions whose first word starts with some bits."""
 
     name: str
@@ -32,38 +32,38 @@ _THREE_SOURCES = (32, 9), (41, 9), (50, 9)
 
 # From the chapter "Microcode Formats" of each ISA guide. The first row that fits counts.
 FORMATS = (
-    Format("VOP1, VOP2, VOPC", _ALL, "0", 4, ((0, 9),), _EXTRA_WORD),
-    Format("SOP1", _ALL, "101111101", 4, ((0, 8),)),
-    Format("SOPC", _ALL, "101111110", 4, ((0, 8), (8, 8))),
-    Format("SOPK, SOPP", _ALL, "1011", 4),
-    Format("SOP2", _ALL, "10", 4, ((0, 8), (8, 8))),
-    Format("SMEM, EXP", _GFX9, "11000", 8),
-    Format("VOP3, VOP3P", _GFX9, "110100", 8),
-    Format("VOP3P", _FROM_GFX10, "11001100", 8, _THREE_SOURCES, _EXTRA_WORD),
-    Format("VOP3", _FROM_GFX10, "110101", 8, _THREE_SOURCES, _EXTRA_WORD),
-    Format("SMEM", _FROM_GFX10, "111101", 8),
-    Format("EXP", _FROM_GFX10, "111110", 8),
-    Format("VOPD", _FROM_GFX11, "110010", 8, ((0, 9), (32, 9))),
-    Format("VINTERP", _FROM_GFX11, "11001101", 8),
-    Format("DS", _ALL, "110110", 8),
-    Format("FLAT", _BEFORE_GFX12, "110111", 8),
-    Format("MUBUF", _BEFORE_GFX12, "111000", 8),
-    Format("MTBUF", _BEFORE_GFX12, "111010", 8),
-    Format("MIMG", _BEFORE_GFX12, "111100", 8),
-    Format("VBUFFER", _FROM_GFX12, "110001", 12),
-    Format("VIMAGE", _FROM_GFX12, "110100", 12),
-    Format("VSAMPLE", _FROM_GFX12, "111001", 12),
-    Format("VFLAT, VGLOBAL, VSCRATCH", _FROM_GFX12, "111011", 12),
-    Format("VOPD3", _FROM_GFX12, "11001111", 12),
+    EncodingFormat("VOP1, VOP2, VOPC", _ALL, "0", 4, ((0, 9),), _EXTRA_WORD),
+    EncodingFormat("SOP1", _ALL, "101111101", 4, ((0, 8),)),
+    EncodingFormat("SOPC", _ALL, "101111110", 4, ((0, 8), (8, 8))),
+    EncodingFormat("SOPK, SOPP", _ALL, "1011", 4),
+    EncodingFormat("SOP2", _ALL, "10", 4, ((0, 8), (8, 8))),
+    EncodingFormat("SMEM, EXP", _GFX9, "11000", 8),
+    EncodingFormat("VOP3, VOP3P", _GFX9, "110100", 8),
+    EncodingFormat("VOP3P", _FROM_GFX10, "11001100", 8, _THREE_SOURCES, _EXTRA_WORD),
+    EncodingFormat("VOP3", _FROM_GFX10, "110101", 8, _THREE_SOURCES, _EXTRA_WORD),
+    EncodingFormat("SMEM", _FROM_GFX10, "111101", 8),
+    EncodingFormat("EXP", _FROM_GFX10, "111110", 8),
+    EncodingFormat("VOPD", _FROM_GFX11, "110010", 8, ((0, 9), (32, 9))),
+    EncodingFormat("VINTERP", _FROM_GFX11, "11001101", 8),
+    EncodingFormat("DS", _ALL, "110110", 8),
+    EncodingFormat("FLAT", _BEFORE_GFX12, "110111", 8),
+    EncodingFormat("MUBUF", _BEFORE_GFX12, "111000", 8),
+    EncodingFormat("MTBUF", _BEFORE_GFX12, "111010", 8),
+    EncodingFormat("MIMG", _BEFORE_GFX12, "111100", 8),
+    EncodingFormat("VBUFFER", _FROM_GFX12, "110001", 12),
+    EncodingFormat("VIMAGE", _FROM_GFX12, "110100", 12),
+    EncodingFormat("VSAMPLE", _FROM_GFX12, "111001", 12),
+    EncodingFormat("VFLAT, VGLOBAL, VSCRATCH", _FROM_GFX12, "111011", 12),
+    EncodingFormat("VOPD3", _FROM_GFX12, "11001111", 12),
 )
 
 
-def instruction_size(processor: Processor, code: bytes) -> int:
+def instruction_size(subtarget: Subtarget, code: bytes) -> int:
     """Return the bytes of the instruction that some code starts with, by its format alone."""
     bits = int.from_bytes(code[:8], "little")
     first_word = f"{bits & 0xFFFFFFFF:032b}"
     for row in FORMATS:
-        if processor.generation in row.generations and first_word.startswith(row.prefix):
+        if subtarget.generation in row.generations and first_word.startswith(row.prefix):
             values = {bits >> first & (1 << width) - 1 for first, width in row.sources}
             return row.size + 4 * bool(values & row.extending)
     return 4
@@ -112,10 +112,10 @@ RESPELLINGS = (
 )
 
 
-def respelt(processor: Processor, code: bytes) -> bytes:
+def respelt(subtarget: Subtarget, code: bytes) -> bytes:
     """Return some code with its first instruction as LLVM encodes it."""
     for row in RESPELLINGS:
-        if processor.name in row.targets and len(code) >= row.size:
+        if subtarget.name in row.targets and len(code) >= row.size:
             bits = int.from_bytes(code[: row.size], "little")
             if all(bits >> first & (1 << width) - 1 == value for first, width, value in row.when):
                 for first, width, value in row.fields:

@@ -1,12 +1,12 @@
 """Instructions that some processors get wrong whatever comes before them.
 
-Selectors may use the tags of `program/operand_facts.py`. The evidence is the feature in LLVM 23's
-`AMDGPU.td` that makes its code generator avoid the instruction.
+The evidence is the feature in LLVM 23's `AMDGPU.td` that makes its code generator avoid the
+instruction.
 """
 
 from typing import NamedTuple
 
-from asmlint.isa.targets import ALL_CDNA, GFX125, RDNA1, RDNA3, VEGA
+from asmlint.isa.subtargets import ALL_CDNA, GFX125, RDNA1, RDNA3, VEGA
 
 
 class Erratum(NamedTuple):

@@ -48,13 +48,13 @@ class Form(NamedTuple):
 
 
 @cache
-def forms(processor: str, mnemonic: str) -> tuple[Form, ...]:
+def forms(subtarget: str, mnemonic: str) -> tuple[Form, ...]:
     """Return the forms of a lower-case mnemonic, in the order in which to try them.
 
     An encoding suffix narrows the choice. The result is empty if the processor is unknown or
     lacks the instruction.
     """
-    group = _groups().get(processor)
+    group = _groups().get(subtarget)
     if group is None or not mnemonic.isidentifier():
         return ()
     suffix = next((suffix for suffix in _SUFFIXES if mnemonic.endswith(suffix)), "")
@@ -67,9 +67,9 @@ def forms(processor: str, mnemonic: str) -> tuple[Form, ...]:
 
 
 @cache
-def mnemonics(processor: str) -> list[str]:
+def mnemonics(subtarget: str) -> list[str]:
     """Return a processor's mnemonics and aliases, sorted and without encoding suffixes."""
-    group = _groups().get(processor)
+    group = _groups().get(subtarget)
     if group is None:
         return []
     rows = (line.split("\t", 2) for line in _table().decode().splitlines() if line[0].isalpha())
@@ -99,18 +99,18 @@ def allowed(values: frozenset[str]) -> dict[str, range | frozenset[int | str]]:
 
 
 @cache
-def names(processor: str, category: str) -> frozenset[str]:
+def names(subtarget: str, category: str) -> frozenset[str]:
     """Return a processor's names of one sort: register, hwreg, message, format or export."""
-    rows = (row for row in _rows(f"%{category}") if _groups()[processor] in row[0])
-    return _words(next(rows)[1]).union(later.NAMES.get((processor, category), ()))
+    rows = (row for row in _rows(f"%{category}") if _groups()[subtarget] in row[0])
+    return _words(next(rows)[1]).union(later.NAMES.get((subtarget, category), ()))
 
 
-def processors_with(mnemonic: str) -> list[str]:
+def subtargets_with(mnemonic: str) -> list[str]:
     """Return the processors that have a mnemonic."""
-    return [processor for processor in _groups() if forms(processor, mnemonic)]
+    return [subtarget for subtarget in _groups() if forms(subtarget, mnemonic)]
 
 
-def processors() -> list[str]:
+def subtargets() -> list[str]:
     """Return every processor in the table, oldest first, then the generic ones."""
     return list(_groups())
 

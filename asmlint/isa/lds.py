@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from asmlint.isa.targets import (
+from asmlint.isa.subtargets import (
     ALL_CDNA,
     CDNA1,
     CDNA2,
@@ -20,7 +20,7 @@ from asmlint.isa.targets import (
     RDNA4,
     RDNA35,
     VEGA,
-    Processor,
+    Subtarget,
 )
 
 BANK_BYTES = 4
@@ -129,11 +129,11 @@ class Phases:
     evidence: str
     paired: bool | None = None  # only for read2 and write2, or only for others
 
-    def basis_for(self, processor: Processor, opcode: str) -> str:
+    def basis_for(self, subtarget: Subtarget, opcode: str) -> str:
         """Return how well this row is known to hold for one instruction on one processor."""
-        name = processor.name
+        name = subtarget.name
         limits = [BEST_BASIS[key] for key in (name, opcode) if key in BEST_BASIS]
-        limits += ["assumed"] * (processor.wave_size != processor.wave_sizes[0])
+        limits += ["assumed"] * (subtarget.wave_size != subtarget.wave_sizes[0])
         return BASIS_ON.get((name, opcode)) or min((self.basis, *limits), key=BASES.index)
 
 

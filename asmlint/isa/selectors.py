@@ -1,7 +1,7 @@
 """The little language in which table rows name instructions.
 
 An instruction has *tags*: its opcode, its traits in the instruction table, and what its
-operands add (see `program/tags.py`). A selector is a list of terms that must all hold.
+operands add (see `program/decoding/tags.py`). A selector is a list of terms that must all hold.
 `a|b` holds if either tag is there, and `!a|b` if neither is. Commas part alternatives.
 """
 

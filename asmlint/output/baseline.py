@@ -17,7 +17,7 @@ FORMAT, VERSION = "asmlint-baseline", 1
 _NAMES_A_PLACE = re.compile(r"s_(?:c?branch|call|addc?_(?:co_|ci_|nc_)*u(?:32|64))")
 
 
-class Entry(NamedTuple):
+class BaselineEntry(NamedTuple):
     """One accepted finding. The last three fields are those of its `Identity`."""
 
     code: str
@@ -27,28 +27,30 @@ class Entry(NamedTuple):
     context: str
 
 
-class Sorted(NamedTuple):
+class BaselineMatch(NamedTuple):
     """A file's findings, held against its entries."""
 
     new: list[Finding]
     known: list[Finding]
-    gone: list[Entry]
+    gone: list[BaselineEntry]
 
 
-def entries_for(text: str, findings: Sequence[Finding]) -> list[Entry]:
+def entries_for(text: str, findings: Sequence[Finding]) -> list[BaselineEntry]:
     """Return the entry that would accept each of a text's findings."""
     return [
-        Entry(finding.code, finding.severity, *identity[1:])
+        BaselineEntry(finding.code, finding.severity, *identity[1:])
         for finding, identity in zip(findings, identities(text, findings), strict=True)
     ]
 
 
-def sort_out(text: str, findings: Sequence[Finding], accepted: Sequence[Entry]) -> Sorted:
+def sort_out(
+    text: str, findings: Sequence[Finding], accepted: Sequence[BaselineEntry]
+) -> BaselineMatch:
     """Let each entry accept one finding that is no graver. Those still in place go first."""
     if not accepted:
-        return Sorted(list(findings), [], [])
+        return BaselineMatch(list(findings), [], [])
     new, left = dict(enumerate(entries_for(text, findings))), list(accepted)
-    keys: tuple[Callable[[Entry], object], ...] = (
+    keys: tuple[Callable[[BaselineEntry], object], ...] = (
         lambda entry: entry,
         lambda entry: (entry.code, entry.text, entry.other),
         lambda entry: (entry.code, entry.text, entry.context),
@@ -56,7 +58,7 @@ def sort_out(text: str, findings: Sequence[Finding], accepted: Sequence[Entry]) 
     if any(finding.binary for finding in findings):
         keys += (lambda entry: (entry.code, *map(_without_addresses, (entry.text, entry.other))),)
     for key in keys:
-        offers: dict[object, list[Entry]] = defaultdict(list)
+        offers: dict[object, list[BaselineEntry]] = defaultdict(list)
         for entry in sorted(left, key=_gravity):
             offers[key(entry)].append(entry)
         for number, wanted in list(new.items()):
@@ -66,7 +68,7 @@ def sort_out(text: str, findings: Sequence[Finding], accepted: Sequence[Entry]) 
                 del new[number]
         left = [entry for alike in offers.values() for entry in alike]
     known = [finding for number, finding in enumerate(findings) if number not in new]
-    return Sorted([findings[number] for number in new], known, left)
+    return BaselineMatch([findings[number] for number in new], known, left)
 
 
 def _without_addresses(statement: str) -> str:
@@ -74,12 +76,12 @@ def _without_addresses(statement: str) -> str:
     return statement.rpartition(" ")[0] if _NAMES_A_PLACE.match(statement) else statement
 
 
-def _gravity(entry: Entry) -> int:
+def _gravity(entry: BaselineEntry) -> int:
     # Whether a skipped file is a hint or a warning depends only on how it was named.
     return 0 if entry.code == OTHER_LANGUAGE.code else SEVERITIES.index(entry.severity)
 
 
-def parse(text: str) -> dict[str, list[Entry]]:
+def parse(text: str) -> dict[str, list[BaselineEntry]]:
     """Return a baseline's entries by path, or raise ValueError."""
     try:
         data = json.loads(text)
@@ -96,16 +98,20 @@ def parse(text: str) -> dict[str, list[Entry]]:
             f"{VERSION}; upgrade asmlint"
         )
     try:
-        files = {path: [Entry(**one) for one in found] for path, found in data["files"].items()}
+        files = {
+            path: [BaselineEntry(**one) for one in found] for path, found in data["files"].items()
+        }
     except (AttributeError, KeyError, TypeError):
-        raise ValueError(f"each entry under `files` needs {', '.join(Entry._fields)}") from None
+        raise ValueError(
+            f"each entry under `files` needs {', '.join(BaselineEntry._fields)}"
+        ) from None
     for path, entry in ((path, entry) for path, found in files.items() for entry in found):
         if entry.severity not in SEVERITIES or set(map(type, entry)) != {str}:
             raise ValueError(f"an entry of {path} is damaged: {reprlib.repr(entry._asdict())}")
     return files
 
 
-def render(files: Mapping[str, Sequence[Entry]]) -> str:
+def render(files: Mapping[str, Sequence[BaselineEntry]]) -> str:
     """Write one entry to a line, in an order that does not change when code moves."""
     blocks = [
         f"    {json.dumps(path)}: [\n"

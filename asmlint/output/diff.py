@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from asmlint.output.text import printable
+from asmlint.rules.wording import printable
 
 _ESCAPES = {'"': r"\"", "\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 

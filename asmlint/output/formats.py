@@ -30,7 +30,7 @@ class Failure(NamedTuple):
     path: str = ""
 
 
-class Format(NamedTuple):
+class OutputFormat(NamedTuple):
     """The opening, each file's part that is not empty with separators between, and the closing."""
 
     part: Callable[[Checked], str]
@@ -49,22 +49,22 @@ def _late(module: str, function: str) -> Callable[..., Any]:
 
 
 FORMATS = {
-    "full": Format(lambda one: text.full(one.findings, one.colour), for_people=True),
-    "concise": Format(lambda one: text.concise(one.findings, one.colour), for_people=True),
-    "json": Format(
+    "full": OutputFormat(lambda one: text.full(one.findings, one.colour), for_people=True),
+    "concise": OutputFormat(lambda one: text.concise(one.findings, one.colour), for_people=True),
+    "json": OutputFormat(
         lambda one: "\n" * bool(one.findings) + json_format.render(one.findings),
         lambda: "[",
         ",",
         lambda failures, started: "\n" * started + "]\n",
     ),
-    "sarif": Format(
+    "sarif": OutputFormat(
         _late("sarif", "part"), _late("sarif", "opening"), ",", _late("sarif", "closing")
     ),
-    "github": Format(
+    "github": OutputFormat(
         _late("github", "part"),
         closing=_late("github", "closing"),
         for_people=True,
         outlet=_late("github_limit", "within_limit"),
     ),
-    "gitlab": Format(_late("gitlab", "part"), lambda: "[", ",", _late("gitlab", "closing")),
+    "gitlab": OutputFormat(_late("gitlab", "part"), lambda: "[", ",", _late("gitlab", "closing")),
 }

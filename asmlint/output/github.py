@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from asmlint.output.paths import from_root
 from asmlint.output.places import presented
-from asmlint.output.text import printable
 from asmlint.rules.findings import Finding
+from asmlint.rules.wording import printable
 
 if TYPE_CHECKING:
     from asmlint.output.formats import Checked, Failure

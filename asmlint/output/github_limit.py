@@ -15,7 +15,7 @@ from typing import TextIO, cast
 from urllib.parse import unquote
 
 from asmlint.output.github import command
-from asmlint.rules.rule import counted
+from asmlint.rules.wording import counted
 
 SHOWN = 10
 _COMMAND = re.compile(r"::(?P<level>\w+) title=asmlint(?: \((?P<code>.*?)\))?.*?::(?P<text>.*)\n")

@@ -13,14 +13,14 @@ def _fence(text: str, least: int) -> str:
 
 def code(text: str) -> str:
     """Return a piece of one line as code."""
-    fence, space = _fence(text, 1), " " * ("`" in text)
-    return f"{fence}{space}{' '.join(text.split())}{space}{fence}"
+    boundary, space = _fence(text, 1), " " * ("`" in text)
+    return f"{boundary}{space}{' '.join(text.split())}{space}{boundary}"
 
 
 def block(text: str, language: str = "amdgpu") -> str:
     """Return some lines as a block of code."""
-    fence = _fence(text, 3)
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+    boundary = _fence(text, 3)
+    return f"{boundary}{language}\n{text.rstrip()}\n{boundary}"
 
 
 def escaped(text: str) -> str:

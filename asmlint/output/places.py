@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from asmlint.lint.kernel_names import without_parameters
 from asmlint.rules.findings import BinaryPlace, Finding
-from asmlint.rules.kernel_names import without_parameters
 
 _LONGEST_NAME = 300
 

@@ -13,14 +13,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from asmlint.fixes.editing import merge_edits
+from asmlint.lint.registry import RULES
 from asmlint.output import markdown, text
 from asmlint.output.fingerprints import fingerprints
 from asmlint.output.paths import from_root
 from asmlint.output.places import presented
-from asmlint.rules.editing import merge_edits
 from asmlint.rules.findings import Finding, Fix, Span
-from asmlint.rules.registry import RULES
 from asmlint.rules.rule import Rule
+from asmlint.rules.wording import printable
 
 if TYPE_CHECKING:
     from asmlint.output.formats import Checked, Failure
@@ -80,7 +81,7 @@ def _without_placeholders(words: str) -> str:
 
 
 def _message(words: str) -> _Object:
-    return {"text": _literal(text.printable(words))}
+    return {"text": _literal(printable(words))}
 
 
 def _rule(rule: Rule) -> _Object:

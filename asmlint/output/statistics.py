@@ -14,14 +14,14 @@ _COLUMNS = ("count", "files", "fixable", "severity", "code")
 
 
 @dataclass
-class Tally:
+class Totals:
     """For each rule and severity: findings, files that have one, and findings with a safe fix."""
 
     count: Counter[_Key] = field(default_factory=Counter)
     files: Counter[_Key] = field(default_factory=Counter)
     fixable: Counter[_Key] = field(default_factory=Counter)
 
-    def add(self, other: Tally) -> None:
+    def add(self, other: Totals) -> None:
         """Take in another file's totals."""
         self.count += other.count
         self.files += other.files
@@ -41,9 +41,9 @@ class Tally:
         return [(self.count[k], self.files[k], self.fixable[k], k[1], k[0]) for k in keys]
 
 
-def tally(findings: Iterable[Finding]) -> Tally:
+def tally(findings: Iterable[Finding]) -> Totals:
     """Return the totals of one file."""
-    result = Tally()
+    result = Totals()
     for finding in findings:
         key = finding.code, finding.severity
         result.count[key] += 1

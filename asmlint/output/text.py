@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 
@@ -10,10 +9,8 @@ from asmlint.output.patterns import patterns
 from asmlint.output.places import kernel_name, presented
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.rule import Rule
+from asmlint.rules.wording import printable
 
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-)
 _WIDEST_LINE = 200
 _TAB = 4
 _MOST_NAMES = 5  # of the kernels that repeat a finding
@@ -28,11 +25,6 @@ _STYLES = {
 }
 
 _Paint = Callable[[str, str], str]  # given a style and some text
-
-
-def printable(text: str) -> str:
-    """Replace what a terminal would obey rather than show, one character for one."""
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def _plain(style: str, text: str) -> str:

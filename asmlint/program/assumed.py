@@ -28,7 +28,7 @@ def assumed_values(kernel: Kernel) -> Iterator[tuple[Place, int, int]]:
     for line, register, value in code.unit.assumed:
         if line < min(lines):
             for index, op in enumerate(code.ops):
-                if "smem" in op.kind.tags and op.writes >> register & 1:
+                if "smem" in op.desc.tags and op.writes >> register & 1:
                     yield Place(index, below=True), register, value
         elif on_line := [index for index, at in enumerate(lines) if at == line]:
             yield Place(on_line[-1], below=True), register, value

@@ -10,9 +10,9 @@ from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 
-from asmlint.isa import launch
-from asmlint.isa.targets import Processor
-from asmlint.program.decode import decoder_for
+from asmlint.isa.abi import launch
+from asmlint.isa.subtargets import Subtarget
+from asmlint.program.decoding.decoder import decoder_for
 from asmlint.program.ops import Op
 from asmlint.syntax import values
 from asmlint.syntax.source import Expansion, Origin
@@ -46,9 +46,9 @@ def _marked_disassembled(statement: Statement) -> Statement:
     return replace(statement, disassembled=True)
 
 
-def _fitting(stretch: Stretch, statements: list[Statement]) -> Processor:
+def _fitting(stretch: Stretch, statements: list[Statement]) -> Subtarget:
     """Return the processor for a stretch. A function's lane masks show its wave size."""
-    given = stretch.processor
+    given = stretch.subtarget
     if not stretch.is_function:
         return given
     return min(
@@ -60,9 +60,9 @@ def _fitting(stretch: Stretch, statements: list[Statement]) -> Processor:
 class Code:
     """Instructions are known by their index here. Each section's follow the last one's."""
 
-    def __init__(self, unit: Unit, processor: Processor) -> None:
+    def __init__(self, unit: Unit, subtarget: Subtarget) -> None:
         self.unit = unit
-        self.processor = processor
+        self.subtarget = subtarget
         self.ops: list[Op] = []
         self.origins: list[Origin] = []
         self.labels: dict[str, int] = {}  # the index of the instruction that follows
@@ -71,10 +71,10 @@ class Code:
         self._aligned: list[int] = []
         self._boundaries: list[int] = []  # of each of those
         self._stretch_starts: list[int] = []
-        self._processors: list[Processor] = []  # of each of those
+        self._subtargets: list[Subtarget] = []  # of each of those
         for section in unit.sections.values():
             start = len(self.ops)
-            for stretch in unit.stretches(section, processor):
+            for stretch in unit.stretches(section, subtarget):
                 statements = section.statements[stretch.start : stretch.stop]
                 self._decode(statements, _fitting(stretch, statements))
             self.origins += section.origins
@@ -86,27 +86,27 @@ class Code:
                     self._aligned.append(start + position)
                     self._boundaries.append(mark.boundary)
 
-    def _decode(self, statements: list[Statement], processor: Processor) -> None:
-        decode: Callable[[Statement], Op] = decoder_for(processor).__getitem__
+    def _decode(self, statements: list[Statement], subtarget: Subtarget) -> None:
+        decode: Callable[[Statement], Op] = decoder_for(subtarget).__getitem__
         if self.unit.incomplete:
             decode = partial(_unless_unknown, decode)
         elif self.unit.assumptions.disassembled:
             decode = partial(_as_machine_code, decode)
         self._stretch_starts.append(len(self.ops))
-        self._processors.append(processor)
+        self._subtargets.append(subtarget)
         self.ops += map(decode, statements)
 
-    def processor_at(self, index: int) -> Processor:
+    def subtarget_at(self, index: int) -> Subtarget:
         """Return the processor in the wave size of the kernel that an instruction is in."""
-        return self._processors[bisect_right(self._stretch_starts, index) - 1]
+        return self._subtargets[bisect_right(self._stretch_starts, index) - 1]
 
     def for_kernel_at(self, index: int) -> Code:
-        """Return the same instructions, with `processor` in one kernel's wave size."""
-        processor = self.processor_at(index)
-        if processor.wave_size == self.processor.wave_size:
+        """Return the same instructions, with `subtarget` in one kernel's wave size."""
+        subtarget = self.subtarget_at(index)
+        if subtarget.wave_size == self.subtarget.wave_size:
             return self
         view = copy(self)
-        view.processor = processor
+        view.subtarget = subtarget
         return view
 
     def instances(self, index: int, level: int = 0) -> list[int]:
@@ -188,7 +188,7 @@ class Code:
 
         Firmware that preloads the arguments starts the kernel 256 bytes after its label.
         """
-        skips = self.processor.name in launch.SKIPS_PRELOAD_PROLOG
+        skips = self.subtarget.name in launch.SKIPS_PRELOAD_PROLOG
         return {
             self.labels[name]: self._layout[1][name] + launch.PRELOAD_PROLOG_BYTES
             for name, fields in self.unit.descriptors.items()

@@ -12,8 +12,8 @@ from heapq import heappop, heappush
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from asmlint.isa.alu import signed
 from asmlint.isa.registers import SCALAR, members
+from asmlint.isa.semantics.alu import signed
 from asmlint.program.code import Code
 from asmlint.program.jumps import Jumps
 from asmlint.syntax import values
@@ -59,8 +59,8 @@ _UNKNOWN = frozenset((_Sum(vague=True),))
 
 def built_in_stretches(code: Code, jumps: Jumps) -> set[tuple[int, int]]:
     """Return pairs of instructions between which nothing may be inserted."""
-    kinds = {op.kind for op in set(code.ops)}
-    if not any(kind.opcode == "s_getpc_b64" or "call" in kind.tags for kind in kinds):
+    descs = {op.desc for op in set(code.ops)}
+    if not any(desc.opcode == "s_getpc_b64" or "call" in desc.tags for desc in descs):
         return set()
     return {pair for used in _Tracer(code, jumps).run() for pair in _stretches(code, used)}
 
@@ -130,13 +130,13 @@ class _Tracer:
             if index in self._stops:
                 for target in self._jumps.targets.get(index, ()):
                     self._reach(target, state)
-                if "call" in op.kind.tags:  # which may have changed any register
+                if "call" in op.desc.tags:  # which may have changed any register
                     state = {
                         register: _either(sums, _UNKNOWN)
                         for register, sums in state.items()
                         if any(one.places for one in sums)
                     }
-                elif "conditional" not in op.kind.tags:
+                elif "conditional" not in op.desc.tags:
                     return
             if (index := index + 1) in self._ends:
                 return
@@ -159,7 +159,7 @@ class _Tracer:
     def _result(self, index: int, state: _State) -> _Sums | None:
         """Return what an instruction computes, or None if it is not one that is followed."""
         op = self._code.ops[index]
-        opcode = op.kind.opcode
+        opcode = op.desc.opcode
 
         def source(name: str) -> _Sums:
             value = op.operands.get(name, "")
@@ -167,7 +167,7 @@ class _Tracer:
                 value = signed(value, 16)
             return self._operand(value, index, state)
 
-        if opcode == "s_getpc_b64" or "call" in op.kind.tags:
+        if opcode == "s_getpc_b64" or "call" in op.desc.tags:
             self._used.update(one for one in source("src0") if one.is_address)
             following = self._code.addresses[index] + op.size
             return frozenset((_Sum(((following, 1),), bare=opcode == "s_getpc_b64"),))
@@ -200,14 +200,14 @@ class _Tracer:
 
     def _use(self, index: int, address: _Sum, state: _State) -> None:
         op = self._code.ops[index]
-        if op.kind.opcode.startswith("s_load_"):
+        if op.desc.opcode.startswith("s_load_"):
             offsets = [v for name, v in op.operands.items() if name not in ("sdst", "sbase")]
             found = {address}
             for offset in (*offsets, op.modifiers.get("offset", 0)):
                 found = {a.plus(b) for a in found for b in self._operand(offset, index, state)}
             self._used |= found
-        elif "indirect" in op.kind.tags or (
-            op.kind.opcode.startswith(_ONLY_KEEPS) and not address.bare
+        elif "indirect" in op.desc.tags or (
+            op.desc.opcode.startswith(_ONLY_KEEPS) and not address.bare
         ):
             self._used.add(address)
         else:

@@ -69,7 +69,7 @@ class GraphBuilder:
         while work:
             block = work.pop()
             last, calls = block.stop - 1, block.calls
-            tags = self._code.ops[last].kind.tags
+            tags = self._code.ops[last].desc.tags
             targets = self._targets.get(last)
             falls = "conditional" in tags or not tags & TRANSFERS
             if "call" in tags:

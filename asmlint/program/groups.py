@@ -23,7 +23,7 @@ _SKIPS = ("SAME", "NEXT", *(f"SKIP_{n}" for n in range(1, LONGEST_SKIP)))
 _FIELDS = {"instid0": _DEPENDENCIES, "instskip": _SKIPS, "instid1": _DEPENDENCIES}
 
 
-class Delay(NamedTuple):
+class DelayAlu(NamedTuple):
     """What the next instruction depends on, and what the one `skip` after that does."""
 
     first: int = 0
@@ -38,12 +38,12 @@ class Delay(NamedTuple):
         return f"s_delay_alu {' | '.join(named) or 0}"
 
 
-def delay_of(op: Op) -> Delay | None:
+def delay_of(op: Op) -> DelayAlu | None:
     """Read an `s_delay_alu`."""
-    if op.kind.opcode != "s_delay_alu" or not op.statement.items:
+    if op.desc.opcode != "s_delay_alu" or not op.statement.items:
         return None
     if isinstance(number := op.statement.items[0].value, int):
-        delay = Delay(number & 15, number >> 4 & 7, number >> 7 & 15)
+        delay = DelayAlu(number & 15, number >> 4 & 7, number >> 7 & 15)
         known = all(n < len(words) for n, words in zip(delay, _FIELDS.values(), strict=True))
         return delay if known else None
     given = {
@@ -52,12 +52,12 @@ def delay_of(op: Op) -> Delay | None:
         for call in parts(item.value)
         if isinstance(call, Call) and call.arguments and isinstance(call.arguments[0], Name)
     }
-    return Delay(*(w.index(given[n]) if given.get(n) in w else 0 for n, w in _FIELDS.items()))
+    return DelayAlu(*(w.index(given[n]) if given.get(n) in w else 0 for n, w in _FIELDS.items()))
 
 
 def clause_operand(op: Op) -> int | None:
     """Return the operand of an `s_clause`. Its low six bits are one less than the length."""
-    value = op.operands.get("simm16") if op.kind.opcode == "s_clause" else None
+    value = op.operands.get("simm16") if op.desc.opcode == "s_clause" else None
     return value if isinstance(value, int) else None
 
 
@@ -70,7 +70,7 @@ def clause_around(code: Code, gap: int) -> range | None:
     return None
 
 
-def delays_across(code: Code, gap: int) -> Iterator[tuple[int, Delay]]:
+def delays_across(code: Code, gap: int) -> Iterator[tuple[int, DelayAlu]]:
     """Yield each `s_delay_alu` above an instruction that refers to it or to a later one."""
     for index in range(max(gap - 1 - LONGEST_SKIP, 0), gap):
         delay = delay_of(code.ops[index])

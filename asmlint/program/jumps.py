@@ -6,8 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from asmlint.isa.alu import signed
 from asmlint.isa.registers import SCALAR, members
+from asmlint.isa.semantics.alu import signed
 from asmlint.program.code import GOT_SLOT, Code
 from asmlint.program.ops import Op
 from asmlint.syntax import values
@@ -43,23 +43,23 @@ class Jumps:
 
 def find_jumps(code: Code) -> Jumps:
     """Resolve every transfer of control in a file."""
-    used = {op.kind for op in set(code.ops)}
-    kinds = {kind for kind in used if kind.tags & TRANSFERS}
-    transfers = [index for index, op in enumerate(code.ops) if op.kind in kinds]
+    used = {op.desc for op in set(code.ops)}
+    descs = {desc for desc in used if desc.tags & TRANSFERS}
+    transfers = [index for index, op in enumerate(code.ops) if op.desc in descs]
     # A run of data is one gap, not many.
-    opaque = {index for index in transfers if "opaque" in code.ops[index].kind.tags}
+    opaque = {index for index in transfers if "opaque" in code.ops[index].desc.tags}
     jumps = Jumps([index for index in transfers if not {index, index + 1} <= opaque])
     computed = False
     for index in jumps.transfers:
         op = code.ops[index]
         slots = op.form.slots if op.form else ()
-        if op.form and op.kind.opcode == "s_add_pc_i64":
+        if op.form and op.desc.opcode == "s_add_pc_i64":
             _relative(code, index, jumps)
         elif names := [slot.name for slot in slots if "label" in slot.accepts]:
             jumps.targets[index] = _direct(code, index, op.operands[names[0]], jumps)
-        elif op.form and "end" not in op.kind.tags:
+        elif op.form and "end" not in op.desc.tags:
             computed = True
-    if computed or any(kind.opcode == "s_getpc_b64" for kind in used):
+    if computed or any(desc.opcode == "s_getpc_b64" for desc in used):
         _follow_pointers(code, jumps)
     return jumps
 
@@ -158,7 +158,7 @@ def _follow_pointers(code: Code, jumps: Jumps) -> None:
                 _leave(code, jumps, index, pointers)
                 for target in jumps.targets.get(index, ()):
                     reach(target, pointers)
-                if not op.kind.tags & {"conditional", "call"}:
+                if not op.desc.tags & {"conditional", "call"}:
                     break
             elif op.writes & SCALAR and (op in seeds or (op.reads | op.writes) & held):
                 _step(code, jumps, index, pointers)
@@ -173,10 +173,10 @@ def _follow_pointers(code: Code, jumps: Jumps) -> None:
 
 def _may_start_pointer(op: Op, code: Code) -> bool:
     return (
-        op.kind.opcode == "s_getpc_b64"
+        op.desc.opcode == "s_getpc_b64"
         or _is_built_in_distance(op)
         or (
-            op.kind.opcode in _ARITHMETIC
+            op.desc.opcode in _ARITHMETIC
             and any(
                 isinstance(part, Name) and part.text in code.unit.labels
                 for operand in op.operands.values()
@@ -189,7 +189,7 @@ def _may_start_pointer(op: Op, code: Code) -> bool:
 def _is_built_in_distance(op: Op) -> bool:
     """Recognise Tensile's `s_add_i32 s2, label, 4` once the label has become a number."""
     numbers = type(op.operands.get("src0")) is int and op.operands.get("src1") == 4
-    return numbers and op.kind.opcode == "s_add_i32"
+    return numbers and op.desc.opcode == "s_add_i32"
 
 
 def _leave(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
@@ -241,7 +241,7 @@ def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
             return None  # `lit(0)` in an object file, which the linker has yet to fill in
         return None if number is None else frozenset((number,))
 
-    opcode, result = op.kind.opcode, None
+    opcode, result = op.desc.opcode, None
     if opcode == "s_getpc_b64":
         result = frozenset((code.addresses[index] + 4,))
         # A label in the next few instructions is encoded relative to the one that it is in.

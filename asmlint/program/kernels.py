@@ -10,11 +10,11 @@ from itertools import chain
 from operator import attrgetter, or_
 
 from asmlint.isa.selectors import matches
-from asmlint.isa.targets import MAX_WORKGROUP_SIZE, Processor
+from asmlint.isa.subtargets import MAX_WORKGROUP_SIZE, Subtarget
 from asmlint.program.code import Code
 from asmlint.program.graph import Block, GraphBuilder
 from asmlint.program.jumps import Jumps, find_jumps
-from asmlint.program.ops import Kind, Op
+from asmlint.program.ops import InstructionDesc, Op
 from asmlint.program.vgpr_windows import Windows
 from asmlint.syntax.source import Problem
 from asmlint.syntax.unit import KernelMetadata, Unit, WorkgroupSize
@@ -28,7 +28,7 @@ class Kernel:
     """The code that runs from one label, or from the label and its preload entry."""
 
     name: str
-    code: Code  # its `processor` has this kernel's wave size
+    code: Code  # its `subtarget` has this kernel's wave size
     blocks: list[Block]
     launched: bool = False  # the hardware starts it, so its first registers are known
     descriptor: dict[str, int] = field(default_factory=dict)
@@ -48,15 +48,15 @@ class Kernel:
         return set().union(*(self.code.ops[block.start : block.stop] for block in self.blocks))
 
     @cached_property
-    def _by_kind(self) -> dict[Kind, list[Op]]:
-        found: dict[Kind, list[Op]] = defaultdict(list)
+    def _by_desc(self) -> dict[InstructionDesc, list[Op]]:
+        found: dict[InstructionDesc, list[Op]] = defaultdict(list)
         for op in self.distinct_ops:
-            found[op.kind].append(op)
+            found[op.desc].append(op)
         return found
 
     def ops_where(self, selector: str) -> list[Op]:
         """Return those of its different instructions that a selector names."""
-        groups = (ops for kind, ops in self._by_kind.items() if matches(selector, kind.tags))
+        groups = (ops for desc, ops in self._by_desc.items() if matches(selector, desc.tags))
         return list(chain.from_iterable(groups))
 
     def blocks_at(self, index: int) -> list[Block]:
@@ -86,7 +86,7 @@ class Kernel:
         made = (
             op
             for op in self.distinct_ops
-            if op.kind.opcode == "s_getpc_b64" or "smem" in op.kind.tags
+            if op.desc.opcode == "s_getpc_b64" or "smem" in op.desc.tags
         )
         return not any(op.writes & address for op in made)
 
@@ -95,7 +95,7 @@ class Kernel:
         """Whether it looks at no work-item id but x."""
         if not self.descriptor.get("system_vgpr_workitem_id"):
             return True
-        return self.code.processor.packed_ids and not any(
+        return self.code.subtarget.packed_ids and not any(
             map(_unpacks_ids, self.ops_where("v_bfe_u32|v_lshrrev_b32"))
         )
 
@@ -114,15 +114,15 @@ class Program:
         return [kernel for kernel in self.kernels if kernel.blocks_at(index)]
 
 
-def build_program(unit: Unit, processor: Processor) -> Program:
+def build_program(unit: Unit, subtarget: Subtarget) -> Program:
     """Decode a unit, and give every instruction that is not mere padding a kernel."""
-    code = Code(unit, processor)
+    code = Code(unit, subtarget)
     jumps = find_jumps(code)
     builder, windows = GraphBuilder(code, jumps), Windows(code)
     names = {index: name for name, index in reversed(code.labels.items())}
     declared = {code.labels[n]: n for n in (*unit.metadata, *unit.descriptors) if n in code.labels}
     exported = {code.labels[name] for name in unit.functions if name in code.labels}
-    called = {t for i, ts in jumps.targets.items() if "call" in code.ops[i].kind.tags for t in ts}
+    called = {t for i, ts in jumps.targets.items() if "call" in code.ops[i].desc.tags for t in ts}
     covered = bytearray(len(code.ops))
     kernels: list[Kernel] = []
 
@@ -175,7 +175,7 @@ def _preload_entry(code: Code, first: int, declared: Iterable[int]) -> list[int]
 
 def _is_padding(op: Op) -> bool:
     """Say whether something that no path reaches is no start of code. It may be a table."""
-    return bool(op.statement.size or op.kind.tags & _PADDING)
+    return bool(op.statement.size or op.desc.tags & _PADDING)
 
 
 def _declared_size(kernel: Kernel, metadata: KernelMetadata | None) -> WorkgroupSize | None:
@@ -194,9 +194,9 @@ def _declared_size(kernel: Kernel, metadata: KernelMetadata | None) -> Workgroup
 
 def _unpacks_ids(op: Op) -> bool:
     """Say whether an instruction could be taking the work-item's y or z out of v0."""
-    if op.kind.opcode == "v_bfe_u32":
+    if op.desc.opcode == "v_bfe_u32":
         return op.operands.get("src1") in (10, 20)
-    return op.kind.opcode == "v_lshrrev_b32" and op.operands.get("src0") in (10, 20)
+    return op.desc.opcode == "v_lshrrev_b32" and op.operands.get("src0") in (10, 20)
 
 
 def _line_problems(code: Code) -> list[Problem]:
@@ -204,7 +204,7 @@ def _line_problems(code: Code) -> list[Problem]:
     for op in set(code.ops):
         if op.problem:
             faults[op] = op.problem.code, str(op.problem), op.problem.item
-        elif op.statement.uses and "branch" not in op.kind.tags:
+        elif op.statement.uses and "branch" not in op.desc.tags:
             for number, item in enumerate(op.statement.items):
                 for part in parts(item.value):
                     local = isinstance(part, Name) and part.text.startswith(".L") and part.text

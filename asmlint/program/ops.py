@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from asmlint.isa.counters import Counter, Queue
+from asmlint.isa.counters import Counter, WaitEvent
 from asmlint.isa.instructions import Form
-from asmlint.program.matching import MismatchError
+from asmlint.program.decoding.matching import MismatchError
 from asmlint.syntax.statements import Statement
 from asmlint.syntax.values import Register, Value
 
 
 @dataclass(frozen=True, eq=False)
-class Kind:
+class InstructionDesc:
     """What many instructions have in common. Analyses look their table rows up once a kind."""
 
     opcode: str  # by its gfx9 name, if it has one; the tags have both
     tags: frozenset[str]
     passes: int = 0
     may_write: int = 0  # the whole of each register file that it writes to
-    queues: tuple[Queue, ...] = ()  # that it joins
-    expert_queues: tuple[Queue, ...] = ()  # the same in expert scheduling mode
-    drains: tuple[Queue, ...] = ()  # that it waits for by itself
+    wait_events: tuple[WaitEvent, ...] = ()  # that it joins
+    expert_events: tuple[WaitEvent, ...] = ()  # the same in expert scheduling mode
+    drains: tuple[WaitEvent, ...] = ()  # that it waits for by itself
 
 
 @dataclass(slots=True, eq=False)
@@ -29,14 +29,14 @@ class Op:
     """One decoded instruction text. Equal lines share one object."""
 
     statement: Statement
-    kind: Kind
+    desc: InstructionDesc
     size: int
     form: Form | None = None  # None for data, and for a line that could not be decoded
     operands: dict[str, Value] = field(default_factory=dict)
     modifiers: dict[str, Value] = field(default_factory=dict)
     reads: int = 0  # implicit registers included
     writes: int = 0
-    states: int = 1  # the wait states that it is worth
+    wait_states: int = 1  # the wait states that it is worth
     waits: dict[Counter, int] | None = None  # of a wait on counters
     dependencies: dict[str, int] | None = None  # of an s_waitcnt_depctr or s_wait_alu, by field
     low_half: int = 0  # the registers of which it touches only the lower 16 bits
@@ -59,7 +59,7 @@ class Op:
     @property
     def replaces(self) -> int:
         """The registers that it writes whole, leaving nothing of the old value."""
-        return self.writes if self.kind.tags.isdisjoint(("keeps_dst", "keeps_half")) else 0
+        return self.writes if self.desc.tags.isdisjoint(("keeps_dst", "keeps_half")) else 0
 
     def number(self, modifier: str) -> int | None:
         """Return the value of a numeric modifier: 0 if it is left out, None if it is unknown."""

@@ -1,6 +1,6 @@
 """Pins: the stretches of code whose length in bytes something relies on.
 
-`rules/obstacles.py` applies them to edits.
+`fixes/obstacles.py` applies them to edits.
 """
 
 from __future__ import annotations
@@ -11,7 +11,8 @@ from functools import cached_property
 from struct import iter_unpack
 from typing import NamedTuple
 
-from asmlint.isa import effects, launch
+from asmlint.isa import effects
+from asmlint.isa.abi import launch
 from asmlint.program.distances import built_in_stretches
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place

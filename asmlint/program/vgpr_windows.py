@@ -8,7 +8,7 @@ from functools import lru_cache
 from asmlint.isa.registers import HWREG0, HWREG_IDS, VGPR_WINDOW, WINDOW_FIELDS
 from asmlint.isa.selectors import matches
 from asmlint.program.code import Code
-from asmlint.program.decode import decoder_for
+from asmlint.program.decoding.decoder import decoder_for
 from asmlint.program.graph import Block
 from asmlint.program.ops import Op
 from asmlint.syntax.operands import Item
@@ -24,13 +24,13 @@ class Windows:
     """Gives each instruction the registers that it really names. A kernel starts with none set."""
 
     def __init__(self, code: Code) -> None:
-        self._code, self._decoder = code, decoder_for(code.processor)
+        self._code, self._decoder = code, decoder_for(code.subtarget)
         self._modes: dict[int, int] = {}
         self._doubtful: set[int] = set()
 
     def follow(self, entry: Block) -> None:
         """Rewrite the instructions that can be reached from a block."""
-        if self._code.processor.vgprs <= VGPR_WINDOW:
+        if self._code.subtarget.vgprs <= VGPR_WINDOW:
             return
         work, seen = [(entry, 0)], {(entry, 0)}
         while work:
@@ -69,10 +69,10 @@ class Windows:
 
 
 def _mode_after(op: Op, mode: int) -> int:
-    if op.kind.opcode == "s_set_vgpr_msb":
+    if op.desc.opcode == "s_set_vgpr_msb":
         value = op.operands.get("simm16")
         return value & 0xFF if isinstance(value, int) else _UNKNOWN
-    if op.writes & _MODE and op.kind.opcode == "s_setreg_imm32_b32":
+    if op.writes & _MODE and op.desc.opcode == "s_setreg_imm32_b32":
         # Whatever field is named, bits 12 to 19 of the number set the window (LLVM 22).
         value = op.statement.items[1].value
         return value >> 14 & 0x3F | (value >> 12 & 3) << 6 if isinstance(value, int) else _UNKNOWN
@@ -84,7 +84,7 @@ def _fields(op: Op) -> list[int]:
     """Return, for each item, the bits of the mode that choose its window."""
     fields = []
     for half in op.pair or (op,):
-        names = next((n for selector, n in WINDOW_FIELDS if matches(selector, half.kind.tags)), ())
+        names = next((n for selector, n in WINDOW_FIELDS if matches(selector, half.desc.tags)), ())
         slots = iter(half.form.slots if half.form else ())
         for item in half.statement.items:
             slot = None if item.key else next(slots, None)

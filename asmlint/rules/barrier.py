@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from asmlint.analysis.polling import polling_read
+from asmlint.analysis.lds.polling import polling_read
 from asmlint.isa.counters import Counter, spell_wait
 from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
@@ -14,16 +14,17 @@ from asmlint.rules.barrier_docs import MISSING_WAIT, READ_WRITE, STALE_DMA, WRIT
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
-from asmlint.rules.reports import Need, Report
-from asmlint.rules.rule import Rule, lds_byte
+from asmlint.rules.raw_findings import Need, RawFinding
+from asmlint.rules.rule import Rule
+from asmlint.rules.wording import lds_byte
 
 if TYPE_CHECKING:
-    from asmlint.analysis.races import MissingBarrier, MissingWait, Race
+    from asmlint.analysis.lds.races import MissingBarrier, MissingWait, Race
 
 
-def check(context: Context) -> Iterator[Report]:
+def check(context: Context) -> Iterator[RawFinding]:
     """Report each missing barrier, and each barrier with a missing wait."""
-    from asmlint.analysis.races import MissingWait, find_races
+    from asmlint.analysis.lds.races import MissingWait, find_races
 
     for kernel in context.program.kernels:
         behaviour = context.lds(kernel)
@@ -35,7 +36,7 @@ def check(context: Context) -> Iterator[Report]:
                 yield _missing_barrier(context, kernel, found)
 
 
-def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) -> Report:
+def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) -> RawFinding:
     race = found.race
     if race.earlier.access.shape.use is Use.READ:
         rule = READ_WRITE
@@ -53,7 +54,7 @@ def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) ->
     others = (b for other in context.program.kernels if other is not kernel for b in other.blocks)
     shared = any(block.start <= place.at < block.stop for block in others)
     needs = [Need(place, counts=_wait_before(context, kernel, found), barrier=True)]
-    return Report(
+    return RawFinding(
         race.later.access.index,
         finding,
         needs if found.choices else [],
@@ -62,13 +63,13 @@ def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) ->
 
 
 def _no_barrier(context: Context, found: MissingBarrier) -> str:
-    from asmlint.analysis.races import Obstacle
+    from asmlint.analysis.lds.races import BarrierObstacle
 
-    halves = [text.split()[0] for text in context.code.processor.barrier]
+    halves = [text.split()[0] for text in context.code.subtarget.barrier]
     reason = f"with no {' and then '.join(halves)} between them"
     if not found.race.earlier.stamp:
         reason += f"; the earlier access comes after its wave's {halves[0]}"
-    if found.obstacle is Obstacle.OPEN_BARRIER:
+    if found.obstacle is BarrierObstacle.OPEN_BARRIER:
         reason += f"; this one comes before the {halves[-1]} of a barrier that is open"
     elif not (found.choices or found.obstacle):
         reason += "; no place between them is reached by every wave"
@@ -77,17 +78,17 @@ def _no_barrier(context: Context, found: MissingBarrier) -> str:
 
 def _wait_before(context: Context, kernel: Kernel, found: MissingBarrier) -> dict[Counter, int]:
     place = found.site.place
-    tracker = context.counters(kernel).before(found.site.block, place.at + place.below)
+    scoreboard = context.counters(kernel).before(found.site.block, place.at + place.below)
     counts = {}
-    for queue in context.code.processor.counters.queues:
-        if not queue.holds_sources and (
-            ages := [age for index, age in tracker.ages(queue).items() if index in found.awaited]
+    for event in context.code.subtarget.counters.events:
+        if not event.holds_sources and (
+            ages := [age for index, age in scoreboard.ages(event).items() if index in found.awaited]
         ):
-            counts[queue.counter] = min(ages)
+            counts[event.counter] = min(ages)
     return counts
 
 
-def _missing_wait(context: Context, found: MissingWait) -> Report:
+def _missing_wait(context: Context, found: MissingWait) -> RawFinding:
     earlier, later = found.race.earlier.access, found.race.later.access
     stale = earlier.shape.dma and earlier.shape.use is later.shape.use is Use.WRITE
     reason = (
@@ -97,7 +98,7 @@ def _missing_wait(context: Context, found: MissingWait) -> Report:
     barrier = Related(instruction_span(context.code, found.barrier), "not waited for by here")
     rule = STALE_DMA if stale else MISSING_WAIT
     finding = _finding(context, found.race, rule, "warning", reason, barrier)
-    return Report(later.index, finding, [Need(Place(found.barrier), counts=found.counts)])
+    return RawFinding(later.index, finding, [Need(Place(found.barrier), counts=found.counts)])
 
 
 def _finding(
@@ -109,7 +110,7 @@ def _finding(
     *related: Related,
 ) -> Finding:
     earlier, later = race.earlier, race.later
-    first, second = (f"{moment.access.shape.use.value}s" for moment in (earlier, later))
+    first, second = (f"{visit.access.shape.use.value}s" for visit in (earlier, later))
     byte = lds_byte(race.byte, later.access.window) + " for some data" * race.by_range
     kind = "loop-carried" if race.loop_carried else "forward"
     when = "on an earlier trip of the loop" if race.loop_carried else "earlier"

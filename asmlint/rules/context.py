@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
-from asmlint.analysis.counters import Counters
-from asmlint.analysis.feasibility import Feasible, feasible_counters
-from asmlint.analysis.walls import hidden_lds_accesses
-from asmlint.isa.targets import Target
+from asmlint.analysis.waitcnt.feasibility import Feasible, feasible_counters
+from asmlint.analysis.waitcnt.in_flight import KernelScoreboard
+from asmlint.isa.subtargets import Target
 from asmlint.program.kernels import Kernel, Program
+from asmlint.program.walls import hidden_lds_accesses
 
 if TYPE_CHECKING:
     from asmlint.analysis.lanes.behaviour import LdsBehaviour
-    from asmlint.rules.obstacles import Obstacles
 
 
 class Context:
@@ -27,7 +25,7 @@ class Context:
         self._counters: dict[Kernel, Feasible] = {}
         self._lds: dict[Kernel, LdsBehaviour] = {}
 
-    def counters(self, kernel: Kernel) -> Counters:
+    def counters(self, kernel: Kernel) -> KernelScoreboard:
         """Return what is in flight throughout a kernel."""
         return self.feasible(kernel).counters
 
@@ -44,13 +42,6 @@ class Context:
         if kernel not in self._lds:
             self._lds[kernel] = explore(kernel)
         return self._lds[kernel]
-
-    @cached_property
-    def obstacles(self) -> Obstacles:
-        """What may not move or be split."""
-        from asmlint.rules.obstacles import Obstacles
-
-        return Obstacles(self.program)
 
     def lds_coverage(self) -> tuple[int, int]:
         """Count the LDS accesses that were checked, and all that a rule asked about."""

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from asmlint.analysis.barriers import CLUSTER, Role, barrier_id, role_of
 from asmlint.analysis.lanes.accesses import shape_of
-from asmlint.analysis.polling import polling_read
-from asmlint.analysis.walls import hidden_lds_accesses, indexing_places
-from asmlint.analysis.writers import scalar_inputs
+from asmlint.analysis.lds.barriers import CLUSTER, Role, barrier_id, role_of
+from asmlint.analysis.lds.polling import polling_read
 from asmlint.isa import lds
 from asmlint.isa.effects import Hidden
 from asmlint.isa.registers import M0, SGPRS, spell
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
+from asmlint.program.walls import hidden_lds_accesses, indexing_places
+from asmlint.program.writers import scalar_inputs
 from asmlint.rules.context import Context
 from asmlint.rules.coverage_docs import (
     INDEXED,
@@ -27,13 +27,14 @@ from asmlint.rules.coverage_docs import (
 )
 from asmlint.rules.findings import Finding, Related
 from asmlint.rules.locations import instruction_span
-from asmlint.rules.reports import Report
-from asmlint.rules.rule import Rule, counted
+from asmlint.rules.raw_findings import RawFinding
+from asmlint.rules.rule import Rule
+from asmlint.rules.wording import counted
 
 _RELATED_SHOWN = 5
 
 
-def check(context: Context) -> Iterator[Report]:
+def check(context: Context) -> Iterator[RawFinding]:
     """Report the parts of each kernel that went unchecked."""
     wants_lds = {
         WORKGROUP_SIZE.code,
@@ -50,7 +51,7 @@ def check(context: Context) -> Iterator[Report]:
 
 def _about(
     context: Context, rule: Rule, indices: Sequence[int], message: str, whole: bool = False
-) -> Report:
+) -> RawFinding:
     others = (instruction_span(context.code, index) for index in indices[1 : 1 + _RELATED_SHOWN])
     finding = Finding(
         instruction_span(context.code, indices[0]),
@@ -60,10 +61,10 @@ def _about(
         tuple(Related(span, "also here") for span in others),
         {"lines": [context.code.origins[index].chain()[-1].line for index in indices]},
     )
-    return Report(indices[0], finding)
+    return RawFinding(indices[0], finding)
 
 
-def _control_flow(context: Context, kernel: Kernel) -> Iterator[Report]:
+def _control_flow(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     ops = context.code.ops
     if words := kernel.indices_of(op for op in kernel.ops_where("opaque") if op.size):
         size = counted(sum(ops[index].size for index in words), "byte")
@@ -93,11 +94,11 @@ def _control_flow(context: Context, kernel: Kernel) -> Iterator[Report]:
 
 
 def _spans_cluster(op: Op) -> bool:
-    multicast = "lds_dma" in op.kind.tags and op.kind.opcode.startswith("cluster_")
+    multicast = "lds_dma" in op.desc.tags and op.desc.opcode.startswith("cluster_")
     return multicast or (role_of(op) is Role.OTHER and barrier_id(op) == CLUSTER)
 
 
-def _other_barriers(context: Context, kernel: Kernel) -> Iterator[Report]:
+def _other_barriers(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     ops = context.code.ops
     if unfollowed := sorted(context.lds(kernel).unfollowed):
         why = (
@@ -114,7 +115,7 @@ def _other_barriers(context: Context, kernel: Kernel) -> Iterator[Report]:
 
 def _is_unpriced(op: Op, shape: lds.Shape) -> bool:
     scattered = shape.dma and not (shape.lane_stride or shape.tile)
-    return scattered or op.kind.opcode in lds.UNPRICED_OPCODES or shape.use is lds.Use.ATOMIC
+    return scattered or op.desc.opcode in lds.UNPRICED_OPCODES or shape.use is lds.Use.ATOMIC
 
 
 def _assume_advice(kernel: Kernel, accesses: Iterable[int]) -> str:
@@ -137,7 +138,7 @@ def _assume_advice(kernel: Kernel, accesses: Iterable[int]) -> str:
     return f", from {spell(unknown)}; a comment such as {comment} can supply one"
 
 
-def _lds(context: Context, kernel: Kernel) -> Iterator[Report]:
+def _lds(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     ops, behaviour = context.code.ops, context.lds(kernel)
     everything = behaviour.instructions
     takes_comments = not context.code.unit.assumptions.disassembled

@@ -2,47 +2,47 @@
 
 from collections.abc import Iterator
 
-from asmlint.analysis.clauses import UnsafeClause, unsafe_clauses
-from asmlint.analysis.hazard_rules import rules_for
-from asmlint.analysis.wait_states import Breach, Shortfall, find_shortfalls
-from asmlint.isa import pipeline_hazards
-from asmlint.isa.hazards import CHAINED, Grade, Side
+from asmlint.analysis.hazards.clauses import UnsafeClause, unsafe_clauses
+from asmlint.analysis.hazards.hazard_rules import rules_for
+from asmlint.analysis.hazards.padding import Breach, Shortfall, find_shortfalls
+from asmlint.isa.hazards import pipeline
+from asmlint.isa.hazards.rows import CHAINED, Grade, Instr
 from asmlint.isa.registers import spell
 from asmlint.program.places import Place
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
-from asmlint.rules.reports import Need, Report
-from asmlint.rules.rule import counted
+from asmlint.rules.raw_findings import Need, RawFinding
+from asmlint.rules.wording import counted
 
 _PREFIX = "hazard/"
 
 
-def check(context: Context) -> Iterator[Report]:
+def check(context: Context) -> Iterator[RawFinding]:
     """Report each instruction that lacks wait states."""
     codes = frozenset(c.removeprefix(_PREFIX) for c in context.enabled if c.startswith(_PREFIX))
-    if context.code.processor.name in CHAINED:
+    if context.code.subtarget.name in CHAINED:
         from asmlint.rules.hazard_chains import check_chains
 
         yield from check_chains(context, codes)
-    rules = rules_for(context.code.processor, context.pedantic, codes)
+    rules = rules_for(context.code.subtarget, context.pedantic, codes)
     shortfalls = find_shortfalls(context.program, rules)
     for shortfall in shortfalls:
         needs = [Need(place, n, after=shortfall.firsts) for place, n in shortfall.padding.items()]
-        yield Report(shortfall.index, _too_early(context, shortfall), needs)
-    grade = pipeline_hazards.CLAUSE_GRADES.get(context.target.xnack)
-    if pipeline_hazards.CLAUSE_CODE in codes and grade is not None and (grade or context.pedantic):
+        yield RawFinding(shortfall.index, _too_early(context, shortfall), needs)
+    grade = pipeline.CLAUSE_GRADES.get(context.target.xnack)
+    if pipeline.CLAUSE_CODE in codes and grade is not None and (grade or context.pedantic):
         padded = {place for shortfall in shortfalls for place in shortfall.padding}
         for clause in unsafe_clauses(context.program, padded):
             need = Need(Place(clause.at), 1, after=[clause.at - 1])
-            yield Report(clause.at, _unsafe_clause(context, clause, grade), [need])
+            yield RawFinding(clause.at, _unsafe_clause(context, clause, grade), [need])
 
 
 def _severity(grade: Grade) -> Severity:
     return "error" if grade is Grade.ERROR else "warning"
 
 
-def _writes(side: Side) -> bool:
+def _writes(side: Instr) -> bool:
     return side.operands in ("writes", "vdst")
 
 
@@ -102,7 +102,7 @@ def _unsafe_clause(context: Context, clause: UnsafeClause, grade: Grade) -> Find
     clash = f"both read and write {spell(clause.registers)}"
     return Finding(
         instruction_span(context.code, clause.at, clause.registers),
-        _PREFIX + pipeline_hazards.CLAUSE_CODE,
+        _PREFIX + pipeline.CLAUSE_CODE,
         _severity(grade),
         f"{context.mnemonic(clause.at)} would make the run of memory instructions from "
         f"{context.mnemonic(clause.start)} {clash if clause.registers else 'load and then store'}, "
@@ -112,6 +112,6 @@ def _unsafe_clause(context: Context, clause: UnsafeClause, grade: Grade) -> Find
             "needed": 1,
             "missing": 1,
             "grade": grade.name.lower(),
-            "evidence": pipeline_hazards.CLAUSE_EVIDENCE,
+            "evidence": pipeline.CLAUSE_EVIDENCE,
         },
     )

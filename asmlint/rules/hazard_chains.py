@@ -5,36 +5,38 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from asmlint.analysis.chain_rules import chains_for, touched, whole
-from asmlint.analysis.chains import UNSEEN, Completion, completions, cure_for
+from asmlint.analysis.hazards.chain_rules import chains_for, touched, whole
+from asmlint.analysis.hazards.chains import UNSEEN, Completion, completions, cure_for
 from asmlint.isa.counters import dependency_wait
-from asmlint.isa.hazards import Grade, Side
+from asmlint.isa.hazards.rows import Grade, Instr
 from asmlint.isa.registers import spell
 from asmlint.program.ops import Op
 from asmlint.program.places import Place
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Edit, Finding, Fix, Related
 from asmlint.rules.locations import instruction_span, statement_span, statement_start
-from asmlint.rules.reports import Need, Report
-from asmlint.rules.rule import counted
+from asmlint.rules.raw_findings import Need, RawFinding
+from asmlint.rules.wording import counted
 
 
-def check_chains(context: Context, codes: frozenset[str]) -> Iterator[Report]:
+def check_chains(context: Context, codes: frozenset[str]) -> Iterator[RawFinding]:
     """Report each instruction that completes a chain, once however many it completes."""
     by_index: dict[int, list[Completion]] = {}
     for kernel in context.program.kernels:
-        chains = chains_for(kernel.code.processor, context.pedantic, codes)
+        chains = chains_for(kernel.code.subtarget, context.pedantic, codes)
         for index, found in completions(kernel, chains).items():
             by_index.setdefault(index, []).extend(found)
     for index, found in by_index.items():
         finding = _finding(context, index, found)
         if fix := _own_modifiers(context, index, found):
-            yield Report(index, replace(finding, fix=fix))
+            yield RawFinding(index, replace(finding, fix=fix))
             continue
-        fields, states, instructions = cure_for(context.code.ops[index], found)
+        fields, wait_states, instructions = cure_for(context.code.ops[index], found)
         after = [one.trail[-1] for one in found]
-        need = Need(Place(index), states, after=after, fields=fields, instructions=instructions)
-        yield Report(index, finding, [need])
+        need = Need(
+            Place(index), wait_states, after=after, fields=fields, instructions=instructions
+        )
+        yield RawFinding(index, finding, [need])
 
 
 def gravest(found: list[Completion]) -> Completion:
@@ -68,7 +70,7 @@ def _own_modifiers(context: Context, index: int, found: list[Completion]) -> Fix
     return Fix(f"change line {origin.line} to have {texts}", True, tuple(edits))
 
 
-def _writes(op: Op, side: Side, registers: int) -> bool:
+def _writes(op: Op, side: Instr, registers: int) -> bool:
     if side.operands == "reads writes":
         return bool(op.writes & registers)
     return side.operands.endswith(("writes", "results", "vdst"))
@@ -81,7 +83,7 @@ def _finding(context: Context, index: int, found: list[Completion]) -> Finding:
     alike = [one for one in found if one.chain.remedy == chain.remedy and chain.remedy.fills]
     most = max((worst, *alike), key=lambda one: one.missing)
     limits = most.chain.gaps[-1].limits
-    last = Side("") if most.leaves else most.chain.links[-1]
+    last = Instr("") if most.leaves else most.chain.links[-1]
     overwrites = _writes(op, last, most.registers)
     remedy = _spell_cure(context, op, found)
     return Finding(
@@ -104,10 +106,12 @@ def _finding(context: Context, index: int, found: list[Completion]) -> Finding:
 
 def _spell_cure(context: Context, op: Op, found: list[Completion]) -> str:
     own = [f"`{name}:{value}`" for name, value in _modifier_values(found).items() if name]
-    fields, states, instructions = cure_for(op, [c for c in found if not c.chain.remedy.modifier])
-    texts = [f"s_nop {states - 1}"] * bool(states)
+    fields, wait_states, instructions = cure_for(
+        op, [c for c in found if not c.chain.remedy.modifier]
+    )
+    texts = [f"s_nop {wait_states - 1}"] * bool(wait_states)
     if fields:
-        texts.append(dependency_wait(context.code.processor.counters, dict.fromkeys(fields, 0)))
+        texts.append(dependency_wait(context.code.subtarget.counters, dict.fromkeys(fields, 0)))
     parts = [*own, *(f"`{text}`" for text in texts)]
     for text in dict.fromkeys(instructions):
         times = instructions.count(text)

@@ -5,11 +5,11 @@ from math import prod
 from typing import NamedTuple
 
 from asmlint.analysis.allocation import excesses, misplaced_ids, unwritten_reads
-from asmlint.analysis.barriers import Role, role_of
 from asmlint.analysis.errata import errata_in
 from asmlint.analysis.lanes.accesses import Access
-from asmlint.analysis.polling import polling_read
-from asmlint.isa.pipeline_hazards import SHIFT_BUG
+from asmlint.analysis.lds.barriers import Role, role_of
+from asmlint.analysis.lds.polling import polling_read
+from asmlint.isa.hazards.pipeline import SHIFT_BUG
 from asmlint.isa.registers import VGPR0, VGPRS, span, spell
 from asmlint.isa.selectors import matches
 from asmlint.program.kernels import Kernel
@@ -27,7 +27,7 @@ from asmlint.rules.kernel_docs import (
     UNWRITTEN,
 )
 from asmlint.rules.locations import instruction_span
-from asmlint.rules.reports import Report
+from asmlint.rules.raw_findings import RawFinding
 from asmlint.syntax.values import Name
 
 
@@ -41,7 +41,7 @@ class _Fault(NamedTuple):
 _Faults = Iterator[_Fault]
 
 
-def check(context: Context) -> Iterator[Report]:
+def check(context: Context) -> Iterator[RawFinding]:
     """Report what goes wrong in each kernel as a whole."""
     checks = (
         (BARRIER, _barriers),
@@ -60,7 +60,7 @@ def check(context: Context) -> Iterator[Report]:
             ):
                 written = not context.code.ops[index].reads & among
                 where = instruction_span(context.code, index, among, written)
-                yield Report(index, Finding(where, rule.code, severity, message))
+                yield RawFinding(index, Finding(where, rule.code, severity, message))
 
 
 def _instructions(kernel: Kernel) -> Iterator[tuple[int, Op]]:
@@ -88,7 +88,7 @@ def _unpaired(context: Context, kernel: Kernel) -> _Faults:
     if any(op.form is None for op in kernel.distinct_ops):
         return  # a line that could not be read may be the other half
     size = kernel.workgroup_size
-    if (size and prod(size) <= context.code.processor.wave_size) or polling_read(
+    if (size and prod(size) <= context.code.subtarget.wave_size) or polling_read(
         kernel
     ) is not None:
         return  # a lone wave does not wait, and flags decide which waves go where
@@ -127,7 +127,7 @@ def _lds_bounds(context: Context, kernel: Kernel) -> _Faults:
         if metadata and metadata.dynamic_lds
         else kernel.descriptor.get("group_segment_fixed_size", 0)
     )
-    most = context.code.processor.lds_bytes
+    most = context.code.subtarget.lds_bytes
 
     def limit(access: Access) -> int:
         # A compiler puts nothing above the declared size but the LDS that is given at launch.
@@ -167,9 +167,9 @@ def _no_end(context: Context, kernel: Kernel) -> _Faults:
     ends = {indices.stop for indices in code.sections} | others
     for block in kernel.blocks if kernel.name in code.unit.descriptors else ():
         op = code.ops[block.stop - 1]
-        target = op.operands.get("simm16") if "branch" in op.kind.tags else None
+        target = op.operands.get("simm16") if "branch" in op.desc.tags else None
         to_end = isinstance(target, Name) and target.text in code.unit.labels.keys() - code.labels
-        falls = "conditional" in op.kind.tags or op.kind.tags.isdisjoint(
+        falls = "conditional" in op.desc.tags or op.desc.tags.isdisjoint(
             ("end", "branch", "indirect")
         )
         if op.form and (to_end or (falls and block.stop in ends)):
@@ -178,12 +178,12 @@ def _no_end(context: Context, kernel: Kernel) -> _Faults:
 
 
 def _shift_amounts(context: Context, kernel: Kernel) -> _Faults:
-    if context.code.processor.name not in SHIFT_BUG.targets:
+    if context.code.subtarget.name not in SHIFT_BUG.targets:
         return
     allocated = span(VGPR0, min(max(kernel.descriptor.get("next_free_vgpr", 0), 0), 512))
     allocated |= kernel.registers
     for index, op in _instructions(kernel):
-        amount = op.registers("src0") & VGPRS if matches(SHIFT_BUG.selector, op.kind.tags) else 0
+        amount = op.registers("src0") & VGPRS if matches(SHIFT_BUG.selector, op.desc.tags) else 0
         if amount and amount.bit_length() % SHIFT_BUG.granule == 0 and not amount << 1 & allocated:
             message = (
                 f"{context.mnemonic(index)} takes its amount from {spell(amount)}, and the next "

@@ -9,11 +9,12 @@ from asmlint.isa import lds
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.locations import instruction_span
-from asmlint.rules.reports import Report
-from asmlint.rules.rule import Rule, counted
+from asmlint.rules.raw_findings import RawFinding
+from asmlint.rules.rule import Rule
+from asmlint.rules.wording import counted
 
 if TYPE_CHECKING:
-    from asmlint.analysis.banks import Conflict, Misalignment
+    from asmlint.analysis.lds.banks import Conflict, Misalignment
 
 BANK_CONFLICT = Rule(
     "lds/bank-conflict",
@@ -53,12 +54,12 @@ RULES = (BANK_CONFLICT, MISALIGNED)
 _LANES_SHOWN = 8
 
 
-def check(context: Context) -> Iterator[Report]:
+def check(context: Context) -> Iterator[RawFinding]:
     """Report the worst that any wave was seen to do at each access."""
-    from asmlint.analysis import banks
+    from asmlint.analysis.lds import banks
 
     for kernel in context.program.kernels:
-        processor = kernel.code.processor
+        subtarget = kernel.code.subtarget
         for index, seen in context.lds(kernel).accesses.items():
             accesses = banks.unlike(seen)
             placed = (
@@ -67,10 +68,10 @@ def check(context: Context) -> Iterator[Report]:
                 if not (a.shape.lane_stride or a.shape.dma or a.pattern.ranged or a.window)
             )
             if misaligned := next(filter(None, map(banks.misalignment, placed)), None):
-                yield Report(index, _misaligned(context, index, misaligned))
-            worst = banks.worst_conflict(accesses, context.code.ops[index], processor)
+                yield RawFinding(index, _misaligned(context, index, misaligned))
+            worst = banks.worst_conflict(accesses, context.code.ops[index], subtarget)
             if worst and worst[1].ways > 1:
-                yield Report(index, _conflict(context, index, worst[1]))
+                yield RawFinding(index, _conflict(context, index, worst[1]))
 
 
 def _address_span(context: Context, index: int) -> Span:
@@ -92,9 +93,9 @@ def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
     lanes = ", ".join(map(str, cost.lanes[:_LANES_SHOWN]))
     if more := len(cost.lanes[_LANES_SHOWN:]):
         lanes += f" and {more} more"
-    processor = context.code.processor_at(index)
-    basis = cost.phases.basis_for(processor, context.code.ops[index].kind.opcode)
-    trusted = basis != "assumed" or processor.name in lds.ASSUMPTIONS_HOLD_ON
+    subtarget = context.code.subtarget_at(index)
+    basis = cost.phases.basis_for(subtarget, context.code.ops[index].desc.opcode)
+    trusted = basis != "assumed" or subtarget.name in lds.ASSUMPTIONS_HOLD_ON
     article = "an" if cost.ways in (8, 11, 18) else "a"
     return Finding(
         _address_span(context, index),

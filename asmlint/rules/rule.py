@@ -1,4 +1,4 @@
-"""A rule's documentation, and words that messages share."""
+"""A rule's documentation."""
 
 from dataclasses import dataclass
 from textwrap import dedent
@@ -47,13 +47,3 @@ class Rule:
         return [
             (f"{name}, {how}:" if how else f"{name}:", text) for name, how, text in versions if text
         ]
-
-
-def lds_byte(byte: int, window: int) -> str:
-    """Name a byte of LDS, which in a window of its own is counted from an unknown base."""
-    return f"LDS byte {byte - window}" + " past an unknown base" * bool(window)
-
-
-def counted(number: int, noun: str) -> str:
-    """Write `1 wait state` or `2 wait states`."""
-    return f"{number} {noun}{'es' * noun.endswith('s') or 's'}" if number != 1 else f"1 {noun}"

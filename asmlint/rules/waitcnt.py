@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from dataclasses import replace
 
-from asmlint.analysis.counters import Counters, EarlyUse
-from asmlint.analysis.tracker import Awaited
-from asmlint.analysis.weak_waits import Pending, WeakWait, weak_wait
+from asmlint.analysis.waitcnt.in_flight import EarlyUse, KernelScoreboard
+from asmlint.analysis.waitcnt.scoreboard import Awaited
+from asmlint.analysis.waitcnt.weak_waits import Pending, WeakWait, weak_wait
 from asmlint.isa.counters import Counter, wait_instructions
 from asmlint.isa.lds import Use
 from asmlint.isa.registers import spell
@@ -17,9 +17,9 @@ from asmlint.program.places import Place
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
-from asmlint.rules.reports import Need, Report
-from asmlint.rules.rule import counted, lds_byte
+from asmlint.rules.raw_findings import Need, RawFinding
 from asmlint.rules.waitcnt_docs import DMA, OVERWRITE, PEDANTIC, READ
+from asmlint.rules.wording import counted, lds_byte
 
 _CONDITIONS = {
     "": "",
@@ -28,7 +28,7 @@ _CONDITIONS = {
 }
 
 
-def check_registers(context: Context) -> Iterator[Report]:
+def check_registers(context: Context) -> Iterator[RawFinding]:
     """Report each first use of a register that is still on its way."""
     for kernel in context.program.kernels:
         counters = context.counters(kernel)
@@ -36,24 +36,24 @@ def check_registers(context: Context) -> Iterator[Report]:
         yield from _early_uses(context, counters, pedantic=False, unconfirmed=unconfirmed)
 
 
-def check_lds(context: Context) -> Iterator[Report]:
+def check_lds(context: Context) -> Iterator[RawFinding]:
     """Report each first use of LDS bytes on their way, and then what only LLVM waits for."""
     for kernel in context.program.kernels:
         overlaps = list(_dma_overlaps(context, kernel)) if DMA.code in context.enabled else []
         yield from overlaps
         if context.pedantic and PEDANTIC.code in context.enabled:
             reported = {report.index for report in overlaps}
-            counters = Counters(kernel, pedantic_after=context.counters(kernel))
+            counters = KernelScoreboard(kernel, pedantic_after=context.counters(kernel))
             extra = _early_uses(context, counters, pedantic=True)
             yield from (report for report in extra if report.index not in reported)
 
 
 def _early_uses(
     context: Context,
-    counters: Counters,
+    counters: KernelScoreboard,
     pedantic: bool,
     unconfirmed: Container[tuple[int, int]] = (),
-) -> Iterator[Report]:
+) -> Iterator[RawFinding]:
     for use in counters.early_uses():
         place, counts = counters.cure(use)
         need = Need(place, counts=counts, after=[one.at for one in use.awaited])
@@ -61,7 +61,7 @@ def _early_uses(
         if all((use.index, one.at) in unconfirmed for one in use.awaited):
             message = f"{finding.message} (that path was not shown to run)"
             finding = replace(finding, severity="hint", message=message)
-        yield Report(use.index, finding, [need])
+        yield RawFinding(use.index, finding, [need])
 
 
 def _fields(counts: dict[Counter, int]) -> str:
@@ -70,8 +70,8 @@ def _fields(counts: dict[Counter, int]) -> str:
 
 def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
     code, counts = context.code, use.counts
-    lead = min(use.awaited, key=lambda one: (not one.fresh, one.queue.only, one.weakest, -one.at))
-    overwrites = lead.queue.holds_sources or not code.ops[use.index].reads & lead.registers
+    lead = min(use.awaited, key=lambda one: (not one.fresh, one.event.only, one.weakest, -one.at))
+    overwrites = lead.event.holds_sources or not code.ops[use.index].reads & lead.registers
     registers = 0
     for one in use.awaited:
         registers |= one.registers * (one.at == lead.at)
@@ -79,33 +79,33 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
     verb = "overwrites" if overwrites else "reads"
     what = f"{user} {verb} {spell(registers)}" if registers else f"{user} runs"
     # With vmcnt drained, a flat load is late only if its address is in LDS.
-    only_if_lds = code.processor.counters.memory.counter not in counts and all(
-        "flat" in code.ops[a.at].kind.tags and not a.queue.only for a in use.awaited
+    only_if_lds = code.subtarget.counters.memory.counter not in counts and all(
+        "flat" in code.ops[a.at].desc.tags and not a.event.only for a in use.awaited
     )
     # A full counter may have stalled the wave for it, and a replay needs a page fault.
-    counter = lead.queue.counter
+    counter = lead.event.counter
     overflows = not counter.stalls and lead.weakest == counter.maximum - 1
-    doubtful = pedantic or only_if_lds or overflows or lead.queue.only == "xnack"
-    doubtful |= all(one.queue.rarely_fails for one in use.awaited)
+    doubtful = pedantic or only_if_lds or overflows or lead.event.only == "xnack"
+    doubtful |= all(one.event.rarely_fails for one in use.awaited)
     severity: Severity = "error" if lead.fresh and not doubtful else "warning"
     if all(
-        a.queue.harmless and matches(a.queue.harmless, code.ops[a.at].kind.tags)
+        a.event.harmless and matches(a.event.harmless, code.ops[a.at].desc.tags)
         for a in use.awaited
     ):
         severity = "hint"
-    pending = [Pending(one.at, one.queue, one.weakest) for one in (lead, *use.awaited)]
+    pending = [Pending(one.at, one.event, one.weakest) for one in (lead, *use.awaited)]
     weak = weak_wait(code.ops, use.block, use.index, pending)
     if pedantic:
         message = f"{what} while LLVM takes {load} to be in flight; it waits for {_fields(counts)}"
     else:
-        done = "read" if lead.queue.holds_sources else "written"
+        done = "read" if lead.event.holds_sources else "written"
         path = "" if lead.fresh else "on a path over a branch, "
         message = f"{path}{what} before {load} is sure to have {done} it; "
         message += _reason(lead, counts, weak)
-        message += " unless the address is global" * only_if_lds + _CONDITIONS[lead.queue.only]
+        message += " unless the address is global" * only_if_lds + _CONDITIONS[lead.event.only]
     related = [
         Related(
-            instruction_span(code, lead.at, registers, not lead.queue.holds_sources), "issued here"
+            instruction_span(code, lead.at, registers, not lead.event.holds_sources), "issued here"
         )
     ]
     return Finding(
@@ -121,11 +121,11 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
 
 def _reason(lead: Awaited, counts: dict[Counter, int], weak: WeakWait | None) -> str:
     advice = _advice(counts, weak)
-    if not lead.queue.ordered:
-        return f"{lead.queue.name} operations finish in any order, so {advice}"
+    if not lead.event.ordered:
+        return f"{lead.event.name} operations finish in any order, so {advice}"
     if lead.weakest and not (weak and weak.needed < lead.weakest):
         verb = "follows" if lead.weakest == 1 else "follow"
-        younger = counted(lead.weakest, f"younger {lead.queue.name} operation")
+        younger = counted(lead.weakest, f"younger {lead.event.name} operation")
         return f"{younger} {verb} it, so {advice}"
     return advice
 
@@ -146,11 +146,11 @@ def _pointer(context: Context, weak: WeakWait | None) -> Iterator[Related]:
         yield Related(instruction_span(context.code, weak.at), message)
 
 
-def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
+def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     code = context.code
     if not kernel.ops_where("lds_dma"):
         return
-    from asmlint.analysis.dma import own_overlaps
+    from asmlint.analysis.lds.dma import own_overlaps
 
     behaviour = context.lds(kernel)
     epochs = [] if behaviour.unfollowed else behaviour.epochs  # a barrier in LDS can end a DMA
@@ -174,4 +174,4 @@ def _dma_overlaps(context: Context, kernel: Kernel) -> Iterator[Report]:
             ),
             {"counts": {counter.name: younger}, "byte": byte - access.window},
         )
-        yield Report(index, finding, [Need(Place(index), counts={counter: younger})])
+        yield RawFinding(index, finding, [Need(Place(index), counts={counter: younger})])

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 
-from asmlint.analysis import timeline
-from asmlint.analysis.lds_costs import waves_of
-from asmlint.analysis.lds_queues import LdsQueues
+from asmlint.analysis.timing import timeline
+from asmlint.analysis.timing.lds_costs import waves_of
+from asmlint.analysis.timing.lds_queues import LdsQueues
 from asmlint.isa.timing import TIMINGS
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
@@ -21,9 +21,9 @@ class Clock:
     """One wave's time. Copies run on separately."""
 
     def __init__(self, kernel: Kernel, estimate: timeline.Timeline) -> None:
-        timing, code = TIMINGS[kernel.code.processor.name], copy(kernel.code)
+        timing, code = TIMINGS[kernel.code.subtarget.name], copy(kernel.code)
         self._ops = code.ops = [*code.ops, code.ops[0]]  # the last is lent to new instructions
-        self._wave = timeline.Wave(replace(kernel, code=code), timing, estimate.lds)
+        self._wave = timeline.WaveSimulator(replace(kernel, code=code), timing, estimate.lds)
         self._state = timeline.WaveState(LdsQueues(timing, waves_of(kernel)))
         self._accesses = estimate.lds
 

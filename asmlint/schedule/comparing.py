@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from asmlint.analysis.timeline import estimate
+from asmlint.analysis.timing.timeline import estimate
 from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Program
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
+from asmlint.schedule.boundaries import is_derived, is_nop
 from asmlint.schedule.errors import ScheduleError
-from asmlint.schedule.fences import is_derived, is_nop
 from asmlint.schedule.rewriting import Rewrite
 
 
@@ -22,7 +22,7 @@ def ranks(program: Program) -> list[int]:
 
 
 def _meaning(op: Op) -> object:
-    return op.kind.opcode, *(() if op.kind.tags & TRANSFERS else (op.operands, op.modifiers))
+    return op.desc.opcode, *(() if op.desc.tags & TRANSFERS else (op.operands, op.modifiers))
 
 
 def _landings(program: Program) -> tuple[dict[int, list[int]], list[int]]:
@@ -65,7 +65,7 @@ def scores(context: Context) -> Iterator[tuple[Score, list[Score]]]:
             for loop in timeline.loops
         ]
         cycles = sum(time.cycles for time in timeline.blocks.values())
-        nops = sum(ops[index].states for index in kernel.indices if is_nop(ops[index]))
+        nops = sum(ops[index].wait_states for index in kernel.indices if is_nop(ops[index]))
         yield Score({rank[index] for index in kernel.indices}, cycles, nops), loops
 
 

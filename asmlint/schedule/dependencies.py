@@ -7,17 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from asmlint.analysis.counters import queues_of
 from asmlint.isa.registers import members
 from asmlint.program.ops import Op
-from asmlint.schedule.fences import SHARED
+from asmlint.schedule.boundaries import SHARED
 from asmlint.schedule.memory import may_alias
 from asmlint.schedule.nodes import Node
 from asmlint.schedule.surroundings import Incoming, Surroundings
 from asmlint.schedule.waits import tie_to_waits
 
 
-class Conflict(NamedTuple):
+class RegisterDependence(NamedTuple):
     """Two nodes that use the same registers, at least one of them to write."""
 
     earlier: Node
@@ -39,7 +38,7 @@ class Lifetime:
         return [self.writer, *self.readers] if self.writer else self.readers
 
 
-def register_conflicts(nodes: Sequence[Node]) -> Iterator[Conflict]:
+def register_conflicts(nodes: Sequence[Node]) -> Iterator[RegisterDependence]:
     """Yield the nearest conflicts, from which the others follow. SCC, VCC and M0 are left out.
 
     A write may be partial, by lanes or by bytes, so two writes always conflict.
@@ -57,7 +56,7 @@ def register_conflicts(nodes: Sequence[Node]) -> Iterator[Conflict]:
                 writers[register] = node
             else:
                 readers[register].append(node)
-        yield from (Conflict(other, node) for other in dict.fromkeys(earlier))
+        yield from (RegisterDependence(other, node) for other in dict.fromkeys(earlier))
 
 
 def lifetimes(nodes: Sequence[Node], around: Surroundings) -> Iterator[list[Lifetime]]:
@@ -82,16 +81,16 @@ def order_block(nodes: Sequence[Node], around: Surroundings, incoming: Incoming 
         _order_values(values)
     latest: dict[object, tuple[Op, Node]] = {}
     for node in nodes:
-        accesses = [op for op in node.piece.ops if queues_of(op.kind)]
+        accesses = [op for op in node.piece.ops if op.desc.wait_events]
         for op in accesses:
             # Loads may be volatile, so even they keep their order within a queue.
-            queues = set(queues_of(op.kind))
+            queues = set(op.desc.wait_events)
             node.before.update(
                 earlier
                 for other, earlier in latest.values()
-                if may_alias(other, op) or not queues.isdisjoint(queues_of(other.kind))
+                if may_alias(other, op) or not queues.isdisjoint(other.desc.wait_events)
             )
-        latest |= {op.kind: (op, node) for op in accesses}
+        latest |= {op.desc: (op, node) for op in accesses}
     tie_to_waits(nodes, around, incoming)
 
 

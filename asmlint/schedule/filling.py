@@ -9,17 +9,16 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from asmlint.analysis.counters import queues_of
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding
-from asmlint.rules.rule import counted
+from asmlint.rules.wording import counted
+from asmlint.schedule.boundaries import is_derived
 from asmlint.schedule.dependencies import order_block
 from asmlint.schedule.errors import ScheduleError
-from asmlint.schedule.fences import is_derived
-from asmlint.schedule.linting import hazard_gaps
 from asmlint.schedule.nodes import Node
-from asmlint.schedule.pieces import Layout, Piece
-from asmlint.schedule.rewriting import Entry, Rewrite, rewritten_text
+from asmlint.schedule.pieces import Piece, PieceTable
+from asmlint.schedule.rewriting import Rewrite, ScheduledPiece, rewritten_text
+from asmlint.schedule.verifying import hazard_gaps
 
 _WINDOW = 64  # lines on each side
 
@@ -39,9 +38,9 @@ class Filler:
         self._gaps = hazard_gaps(context, clauses=context.target.xnack is not False)
 
     @cached_property
-    def _layout(self) -> Layout | None:
+    def _layout(self) -> PieceTable | None:
         try:
-            layout = Layout(self._context.program)
+            layout = PieceTable(self._context.program)
         except ScheduleError:
             return None
         return None if layout.marks.groups else layout  # streams are for the scheduler to merge
@@ -60,7 +59,7 @@ class Filler:
                 return self._fill(layout, pieces, line)
         return None
 
-    def _fill(self, layout: Layout, pieces: Sequence[Piece], line: int) -> Filling | None:
+    def _fill(self, layout: PieceTable, pieces: Sequence[Piece], line: int) -> Filling | None:
         order = [Node(piece) for piece in pieces]
         order_block(order, layout.around, None)
         consumer = next(node for node in order if node.piece.line == line)
@@ -75,11 +74,11 @@ class Filler:
                 moved.append(node.piece.line)
         if not moved:
             return None
-        entries = [Entry(node.piece, node.piece.ops) for node in order]
+        entries = [ScheduledPiece(node.piece, node.piece.ops) for node in order]
         what = f"line {moved[0]}" if len(moved) == 1 else counted(len(moved), "instruction")
         title = f"Fill the gap: move {what} before line {line}"
         if nops := self._gaps.nops(lacks.get(target, 0)):
-            entries.insert(order.index(consumer), Entry(None, nops))
+            entries.insert(order.index(consumer), ScheduledPiece(None, nops))
             title += ", and insert " + " and ".join(f"`{nop.statement.text}`" for nop in nops)
         return Filling(title, rewritten_text(layout, [Rewrite(pieces, entries)]))
 
@@ -97,7 +96,7 @@ class Filler:
 class _Paths:
     """The ways into and out of a window."""
 
-    def __init__(self, layout: Layout, pieces: Sequence[Piece]) -> None:
+    def __init__(self, layout: PieceTable, pieces: Sequence[Piece]) -> None:
         self._indices = range(pieces[0].indices.start, pieces[-1].indices.stop)
         self._into = layout.around.ways(self._indices.start, forward=False)
         self._out = layout.around.ways(self._indices.stop, forward=True)
@@ -116,7 +115,7 @@ def _candidates(order: Sequence[Node], consumer: Node) -> list[Node]:
     return [
         node
         for node in (*order[at + 1 :], *order[:at][::-1])
-        if not any(is_derived(op) or queues_of(op.kind) for op in node.piece.ops)
+        if not any(is_derived(op) or op.desc.wait_events for op in node.piece.ops)
     ]
 
 

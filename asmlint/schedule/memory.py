@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache, reduce
 from operator import or_
 
-from asmlint.program.ops import Kind, Op
+from asmlint.program.ops import InstructionDesc, Op
 from asmlint.rules.context import Context
 from asmlint.schedule.surroundings import Surroundings
 
@@ -13,7 +13,7 @@ _LDS, _ELSEWHERE = 1, 2
 
 
 @cache
-def _spaces(kind: Kind) -> tuple[int, int]:
+def _spaces(kind: InstructionDesc) -> tuple[int, int]:
     """Return the memories that an instruction touches, and those that it changes."""
     tags, both = kind.tags, _LDS | _ELSEWHERE
     if "lds_dma" in tags:
@@ -25,7 +25,7 @@ def _spaces(kind: Kind) -> tuple[int, int]:
 
 
 def _clash(one: Op, other: Op) -> int:
-    (touched, changed), (other_touched, other_changed) = _spaces(one.kind), _spaces(other.kind)
+    (touched, changed), (other_touched, other_changed) = _spaces(one.desc), _spaces(other.desc)
     return changed & other_touched | touched & other_changed
 
 

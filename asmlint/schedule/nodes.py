@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from asmlint.isa.counters import Queue
+from asmlint.isa.counters import WaitEvent
 from asmlint.program.ops import Op
 from asmlint.schedule.pieces import Piece
 
@@ -24,7 +24,7 @@ class Node:
     piece: Piece
     stream: int = 0
     before: set[Node] = field(default_factory=set)
-    guards: dict[Queue, Guard] = field(default_factory=dict)
+    guards: dict[WaitEvent, Guard] = field(default_factory=dict)
     slow: bool = False  # it waits for an operation of the region whose time is not estimated
     claims: int = 0  # the registers that it reserves for its stream
     lock_line: int = 0  # the line that is the reason for that

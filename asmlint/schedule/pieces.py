@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from asmlint.program.kernels import Program
 from asmlint.program.ops import Op
-from asmlint.schedule.fences import SHARED, Fences, is_derived, is_nop
-from asmlint.schedule.marks import Marks
+from asmlint.schedule.boundaries import SHARED, SchedulingBoundaries, is_derived, is_nop
+from asmlint.schedule.streams.marks import Marks
 from asmlint.schedule.surroundings import Surroundings
-from asmlint.syntax.conditions import DIRECTIVES as CONDITIONALS
+from asmlint.syntax.directives.conditions import DIRECTIVES as CONDITIONALS
 from asmlint.syntax.source import LABEL, strip_comment
 
 _LOCATION = re.compile(r"\s*\.loc\s")
@@ -45,20 +45,20 @@ class Piece:
             self.writes |= op.writes
 
 
-class Fence(NamedTuple):
+class Boundary(NamedTuple):
     """A line that nothing passes."""
 
     line: int
     reason: str
 
 
-class Layout:
+class PieceTable:
     """The lines of the file that was read. Those of the files that it includes never move."""
 
     def __init__(self, program: Program, frozen: Collection[int] = ()) -> None:
         self.program, self.code, self.source = program, program.code, program.code.unit.source
         self.around = Surroundings(program)
-        self.fences, self.marks = Fences(self.around), Marks(self.source)
+        self.boundaries, self.marks = SchedulingBoundaries(self.around), Marks(self.source)
         self._frozen = {*frozen}
         for lock in self.marks.loose_locks:
             self._frozen.update(range(lock.first, (lock.last or lock.first) + 1))
@@ -72,7 +72,7 @@ class Layout:
         """Yield the runs of pieces that can be put in another order."""
         run: list[Piece] = []
         for item in self.scan(lines or range(1, len(self.source.lines) + 1), in_stream=False):
-            if run and (isinstance(item, Fence) or not self.follows(run[-1], item)):
+            if run and (isinstance(item, Boundary) or not self.follows(run[-1], item)):
                 yield run
                 run = []
             if isinstance(item, Piece):
@@ -89,17 +89,17 @@ class Layout:
         """Say whether a piece is a nop that may be shortened or dropped."""
         index = piece.indices.start
         plain = self.code.origins[index].parent is None and not piece.ops[0].statement.uses
-        return plain and is_nop(piece.ops[0]) and index not in self.fences.doubtful
+        return plain and is_nop(piece.ops[0]) and index not in self.boundaries.doubtful
 
-    def scan(self, lines: range, in_stream: bool) -> list[Piece | Fence]:
+    def scan(self, lines: range, in_stream: bool) -> list[Piece | Boundary]:
         """Give each comment to the piece below it, unless it continues the one above."""
-        found: list[Piece | Fence] = []
+        found: list[Piece | Boundary] = []
         first = lines.start
         for line in lines:
             previous = found[-1] if found and isinstance(found[-1], Piece) else None
             text, mark = strip_comment(self.source.code[line - 1]), self.marks.keys.get(line)
             if reason := self._line_reason(line, text, in_stream):
-                found.append(Fence(line, reason))
+                found.append(Boundary(line, reason))
             elif text.strip() and not _LOCATION.match(text):
                 found.append(self._piece(first, line, text, in_stream))
             elif previous and mark in ("stream", "unlock", "end-streams"):
@@ -148,30 +148,30 @@ class Layout:
             return "is a label or a directive"
         return ""
 
-    def _piece(self, first: int, line: int, text: str, in_stream: bool) -> Piece | Fence:
+    def _piece(self, first: int, line: int, text: str, in_stream: bool) -> Piece | Boundary:
         indices, code = self._yields.get(line), self.code
         if not indices or text.lstrip().startswith("."):
-            return Fence(line, "is a directive, or is not assembled there")
+            return Boundary(line, "is a directive, or is not assembled there")
         ops = [code.ops[index] for index in indices]
         if code.origins[indices[0]].parent:
             if not self._is_pure(text) or any(op.waits is not None for op in ops):
-                return Fence(line, "calls a macro that has a wait, a label or a directive")
+                return Boundary(line, "calls a macro that has a wait, a label or a directive")
         elif len(ops) > 1 or ops[0].statement.text != text.strip():
-            return Fence(line, "is changed by the preprocessor")
+            return Boundary(line, "is changed by the preprocessor")
         for index, op in zip(indices, ops, strict=True):
-            hint = in_stream and op.kind.opcode in _HINTS
-            if not hint and (reason := self.fences.reason(index)):
-                return Fence(line, reason)
+            hint = in_stream and op.desc.opcode in _HINTS
+            if not hint and (reason := self.boundaries.reason(index)):
+                return Boundary(line, reason)
         remarks = (n for n in range(first, line + 1) if n in self._remarks)
         if is_derived(ops[0]) and any(n not in self.marks.keys for n in remarks):
             self._freeze_to_next(line)
-            return Fence(line, "is a nop or wait that a suppression refers to")
+            return Boundary(line, "is a nop or wait that a suppression refers to")
         at = bisect_right(self._locations, line)
         location = self._locations[at - 1] if at else 0
         piece = Piece(first, line, line, range(indices[0], indices[-1] + 1), ops, location)
         computed = is_derived(ops[0]) and ops[0].statement.uses and len(ops) == 1
-        if not in_stream and (computed or not self.fences.doubtful.isdisjoint(indices)):
-            return Fence(line, "is computed by the author, or is near code that cannot be seen")
+        if not in_stream and (computed or not self.boundaries.doubtful.isdisjoint(indices)):
+            return Boundary(line, "is computed by the author, or is near code that cannot be seen")
         return piece
 
     def _freeze_to_next(self, line: int) -> None:

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
-from asmlint.analysis.timeline import estimate
+from asmlint.analysis.timing.timeline import estimate
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
-from asmlint.schedule.board import Board
+from asmlint.schedule.boundaries import is_nop
 from asmlint.schedule.clock import Clock
 from asmlint.schedule.dependencies import order_block
-from asmlint.schedule.fences import is_nop
-from asmlint.schedule.gaps import Gaps
-from asmlint.schedule.marks import Group
+from asmlint.schedule.hazards import Gaps
 from asmlint.schedule.nodes import Node
-from asmlint.schedule.pieces import Layout, Piece
+from asmlint.schedule.pieces import Piece, PieceTable
 from asmlint.schedule.policies import POLICIES, SEEKS_GAIN
-from asmlint.schedule.rewriting import Entry, Rewrite
-from asmlint.schedule.streams import order_streams, pieces_of
+from asmlint.schedule.ready_list import ReadyList
+from asmlint.schedule.rewriting import Rewrite, ScheduledPiece
+from asmlint.schedule.streams.independence import order_streams, pieces_of
+from asmlint.schedule.streams.marks import Group
 
 _UNITS = ("mfma", "valu", "ds", "vmem", "smem")  # round-robin's streams where none are marked
 
@@ -27,7 +27,7 @@ _UNITS = ("mfma", "valu", "ds", "vmem", "smem")  # round-robin's streams where n
 class Planner:
     """Plans the regions of one text, from the top down."""
 
-    def __init__(self, layout: Layout, context: Context, gaps: Gaps, policy: str) -> None:
+    def __init__(self, layout: PieceTable, context: Context, gaps: Gaps, policy: str) -> None:
         self._layout, self._context, self._gaps, self._policy = layout, context, gaps, policy
         self._around = layout.around
         self._clocks: dict[Kernel, Clock] = {}
@@ -45,45 +45,49 @@ class Planner:
             order_block(nodes, self._around, incoming)
             if self._policy in SEEKS_GAIN:
                 _keep_waits_down(nodes)
-            board = self._board(pieces, self._lanes(nodes))
-            while ready := board.ready():
-                board.take(POLICIES[self._policy](board, ready, random))
-            order = [entry.piece for entry in board.entries if entry.piece]
-            if order != [node.piece for node in nodes] and self._is_worth(pieces, nodes, board):
-                yield self.rewrite(pieces, board)
+            ready_list = self._ready_list(pieces, self._lanes(nodes))
+            while ready := ready_list.ready():
+                ready_list.take(POLICIES[self._policy](ready_list, ready, random))
+            order = [entry.piece for entry in ready_list.entries if entry.piece]
+            if order != [node.piece for node in nodes] and self._is_worth(
+                pieces, nodes, ready_list
+            ):
+                yield self.rewrite(pieces, ready_list)
 
     def _lanes(self, nodes: Sequence[Node]) -> list[list[Node]]:
         if self._policy != "round-robin":
             return [[node] for node in nodes]
         lanes: dict[str, list[Node]] = {}
         for node in nodes:
-            unit = next((unit for unit in _UNITS if unit in node.op.kind.tags), "")
+            unit = next((unit for unit in _UNITS if unit in node.op.desc.tags), "")
             lanes.setdefault(unit, []).append(node)
         return list(lanes.values())
 
-    def _is_worth(self, pieces: Sequence[Piece], nodes: Sequence[Node], board: Board) -> bool:
+    def _is_worth(
+        self, pieces: Sequence[Piece], nodes: Sequence[Node], ready_list: ReadyList
+    ) -> bool:
         """Say whether an order saves nops or time and costs neither, if the policy cares."""
         if self._policy not in SEEKS_GAIN:
             return True
-        written = self._board(pieces, [nodes])
+        written = self._ready_list(pieces, [nodes])
         while written.ready():
             written.take(0)
         ops, way = self._around.ops, self._around.ways(pieces[-1].indices.stop, forward=True)[0]
-        for one in (written, board):
+        for one in (written, ready_list):
             one.run_on((index, ops[index]) for index in way if not is_nop(ops[index]))
-        gains = written.nops - board.nops, written.cycles - board.cycles
+        gains = written.nops - ready_list.nops, written.cycles - ready_list.cycles
         return min(gains) >= 0 < max(gains)
 
-    def streams(self, group: Group) -> tuple[list[Piece], Board] | None:
+    def streams(self, group: Group) -> tuple[list[Piece], ReadyList] | None:
         """Return a group's pieces, and a board of its streams with nothing taken yet."""
         pieces = pieces_of(group, self._layout)
         kept = [piece for piece in pieces if not self._layout.is_spare(piece)]
         if not kept:
             return None
         lanes = order_streams(group, kept, self._layout, self._context)
-        return pieces, self._board(pieces, lanes)
+        return pieces, self._ready_list(pieces, lanes)
 
-    def _board(self, pieces: Sequence[Piece], lanes: Sequence[Sequence[Node]]) -> Board:
+    def _ready_list(self, pieces: Sequence[Piece], lanes: Sequence[Sequence[Node]]) -> ReadyList:
         start, ops = pieces[0].indices.start, self._around.ops
         kernel = self._around.holders(start)[0][0]
         if kernel not in self._clocks:
@@ -91,22 +95,24 @@ class Planner:
         ways = [way[::-1] for way in self._around.ways(start, forward=False)]
         clock = self._clocks[kernel].copy()
         clock.run((index, ops[index]) for index in ways[0])
-        return Board(lanes, self._gaps, map(self._as_planned, ways), clock)
+        return ReadyList(lanes, self._gaps, map(self._as_planned, ways), clock)
 
     def _as_planned(self, way: Iterable[int]) -> list[Op]:
         return [op for at in way for op in self._replaced.get(at, [self._around.ops[at]])]
 
-    def rewrite(self, pieces: Sequence[Piece], board: Board) -> Rewrite:
+    def rewrite(self, pieces: Sequence[Piece], ready_list: ReadyList) -> Rewrite:
         """Return a finished board's order. What a dropped nop leaves stays with the next piece."""
-        taken = {entry.piece for entry in board.entries}
-        above: dict[Piece | None, list[Entry]] = {}
-        dropped: list[Entry] = []
+        taken = {entry.piece for entry in ready_list.entries}
+        above: dict[Piece | None, list[ScheduledPiece]] = {}
+        dropped: list[ScheduledPiece] = []
         for piece in pieces:
             if piece in taken:
                 above[piece], dropped = dropped, []
             else:
-                dropped.append(Entry(piece, []))
-        entries = [one for entry in board.entries for one in (*above.get(entry.piece, ()), entry)]
+                dropped.append(ScheduledPiece(piece, []))
+        entries = [
+            one for entry in ready_list.entries for one in (*above.get(entry.piece, ()), entry)
+        ]
         rewrite = Rewrite(pieces, entries + dropped)
         self._replaced |= {index: [] for index in rewrite.indices}
         self._replaced[rewrite.indices[-1]] = rewrite.ops

@@ -7,39 +7,39 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from random import Random
 
-from asmlint.schedule.board import Board, Cost
+from asmlint.schedule.ready_list import Cost, ReadyList
 
 _LOOKAHEAD = 64  # lanes whose cost is asked for at one step
 
-Policy = Callable[[Board, Sequence[int], Random], int]
+Policy = Callable[[ReadyList, Sequence[int], Random], int]
 
 
-def _sequential(board: Board, ready: Sequence[int], _: Random) -> int:
-    return ready[bisect_left(ready, board.current) % len(ready)]
+def _sequential(ready_list: ReadyList, ready: Sequence[int], _: Random) -> int:
+    return ready[bisect_left(ready, ready_list.current) % len(ready)]
 
 
-def _round_robin(board: Board, ready: Sequence[int], _: Random) -> int:
-    return ready[bisect_right(ready, board.current) % len(ready)]
+def _round_robin(ready_list: ReadyList, ready: Sequence[int], _: Random) -> int:
+    return ready[bisect_right(ready, ready_list.current) % len(ready)]
 
 
-def _random(_: Board, ready: Sequence[int], random: Random) -> int:
+def _random(_: ReadyList, ready: Sequence[int], random: Random) -> int:
     return ready[int(random.random() * len(ready))]  # the one method that Python keeps stable
 
 
-def _priority(board: Board, ready: Sequence[int], _: Random) -> int:
-    return _cheapest(board, ready)
+def _priority(ready_list: ReadyList, ready: Sequence[int], _: Random) -> int:
+    return _cheapest(ready_list, ready)
 
 
-def _cooperative(board: Board, ready: Sequence[int], _: Random) -> int:
-    start = bisect_left(ready, board.current)
-    return _cheapest(board, (*ready[start:], *ready[:start]))
+def _cooperative(ready_list: ReadyList, ready: Sequence[int], _: Random) -> int:
+    start = bisect_left(ready, ready_list.current)
+    return _cheapest(ready_list, (*ready[start:], *ready[:start]))
 
 
-def _cheapest(board: Board, lanes: Iterable[int]) -> int:
+def _cheapest(ready_list: ReadyList, lanes: Iterable[int]) -> int:
     """Return the first of the lanes that cost least."""
     costs = {}
     for lane in islice(lanes, _LOOKAHEAD):
-        costs[lane] = board.cost(lane)
+        costs[lane] = ready_list.cost(lane)
         if costs[lane] == Cost():
             break
     return min(costs, key=costs.__getitem__)

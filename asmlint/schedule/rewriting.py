@@ -9,14 +9,14 @@ from typing import NamedTuple
 from asmlint.program.ops import Op
 from asmlint.program.places import Place
 from asmlint.rules.locations import statement_bounds
-from asmlint.schedule.marks import spent
-from asmlint.schedule.pieces import Layout, Piece
+from asmlint.schedule.pieces import Piece, PieceTable
+from asmlint.schedule.streams.marks import spent
 from asmlint.syntax.source import NEWLINE, Origin
 
 _ONCE_ONLY = re.compile(r"\s+(?:prologue_end|epilogue_begin|basic_block)\b")
 
 
-class Entry(NamedTuple):
+class ScheduledPiece(NamedTuple):
     """A piece with what it now runs, which is nothing for a dropped nop; or a new instruction."""
 
     piece: Piece | None
@@ -27,7 +27,7 @@ class Rewrite(NamedTuple):
     """A region, and what takes its place."""
 
     pieces: Sequence[Piece]
-    entries: list[Entry]
+    entries: list[ScheduledPiece]
 
     @property
     def indices(self) -> range:
@@ -40,7 +40,7 @@ class Rewrite(NamedTuple):
         return [op for entry in self.entries for op in entry.ops]
 
 
-def rewritten_text(layout: Layout, rewrites: Sequence[Rewrite]) -> str:
+def rewritten_text(layout: PieceTable, rewrites: Sequence[Rewrite]) -> str:
     """Return the file with some regions rewritten. Each line keeps its own line end."""
     source = layout.source
     ends = [*NEWLINE.findall(source.text), source.newline]
@@ -56,20 +56,20 @@ def rewritten_text(layout: Layout, rewrites: Sequence[Rewrite]) -> str:
     return re.sub(rf"(?:{NEWLINE.pattern})\Z", "", "".join(lines), count=1)
 
 
-def _correct_offsets(layout: Layout, rewrites: Iterable[Rewrite], lines: list[str]) -> None:
+def _correct_offsets(layout: PieceTable, rewrites: Iterable[Rewrite], lines: list[str]) -> None:
     growth = {Place(one.indices.start): len(one.ops) - len(one.indices) for one in rewrites}
     for edit in layout.around.obstacles.corrections(growth):
         span, old = edit.span, lines[edit.span.line - 1]
         lines[span.line - 1] = old[: span.column - 1] + edit.text + old[span.end_column - 1 :]
 
 
-def _with_statement(layout: Layout, line: int, old: str, statement: str) -> str:
+def _with_statement(layout: PieceTable, line: int, old: str, statement: str) -> str:
     start, end = statement_bounds(Origin(layout.source, line))
     new = old[:start] + statement + (old[end:] if statement else old[end:].lstrip(" \t"))
     return new if new.strip() else ""
 
 
-def _lines_of(layout: Layout, rewrite: Rewrite, lines: Sequence[str]) -> Iterator[str]:
+def _lines_of(layout: PieceTable, rewrite: Rewrite, lines: Sequence[str]) -> Iterator[str]:
     def restated(location: int) -> str:
         return _ONCE_ONLY.sub("", lines[location - 1])
 

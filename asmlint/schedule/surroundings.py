@@ -8,23 +8,23 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from asmlint.analysis.counters import Counters, queues_of
-from asmlint.analysis.hazard_rules import ROWS
-from asmlint.analysis.surplus import open_entries
-from asmlint.analysis.walls import walls_of
-from asmlint.isa.counters import Queue
+from asmlint.analysis.hazards.hazard_rules import ROWS
+from asmlint.analysis.redundancy import open_entries
+from asmlint.analysis.waitcnt.in_flight import KernelScoreboard
+from asmlint.fixes.obstacles import Obstacles
+from asmlint.isa.counters import WaitEvent
 from asmlint.program.graph import Block
 from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Kernel, Program
 from asmlint.program.ops import Op
-from asmlint.rules.obstacles import Obstacles
+from asmlint.program.walls import walls_of
 
 # The wait states after which no instruction matters to a hazard.
 REACH = max(r.waits if isinstance(r.waits, int) else max(r.waits.values()) for r in ROWS)
 _MOST_WAYS = 8
 
 # Operations in flight, each with the fewest younger ones that any path gives it.
-Incoming = dict[Queue, dict[int, int]]
+Incoming = dict[WaitEvent, dict[int, int]]
 
 
 class Surroundings:
@@ -38,7 +38,7 @@ class Surroundings:
             for block in kernel.blocks:
                 self._by_stop[block.stop].append((kernel, block))
         self._stops = sorted(self._by_stop)
-        self._counters: dict[Kernel, Counters | None] = {}
+        self._counters: dict[Kernel, KernelScoreboard | None] = {}
 
     @cached_property
     def leaders(self) -> set[int]:
@@ -70,7 +70,7 @@ class Surroundings:
         own = []
         for at in range(index, block.stop) if forward else range(index - 1, block.start - 1, -1):
             own.append(at)
-            if not (left := left - (self.ops[at].kind.opcode != "s_nop")):
+            if not (left := left - (self.ops[at].desc.opcode != "s_nop")):
                 break
         others = block.successors if forward else block.predecessors
         others = [other for other in others if left and other not in seen and len(seen) < REACH]
@@ -88,11 +88,13 @@ class Surroundings:
             if kernel not in self._counters:
                 uncounted = any(map(_is_uncounted, kernel.distinct_ops))
                 blind = uncounted or open_entries(kernel) or walls_of(kernel)
-                self._counters[kernel] = None if blind else Counters(kernel, as_written=True)
+                self._counters[kernel] = (
+                    None if blind else KernelScoreboard(kernel, as_written=True)
+                )
             if (counters := self._counters[kernel]) is None:
                 return None
-            for queue, ages in counters.before(block, index).state(False).queues.items():
-                found[queue] |= {i: min(age, found[queue].get(i, age)) for i, age in ages.items()}
+            for event, ages in counters.before(block, index).state(False).events.items():
+                found[event] |= {i: min(age, found[event].get(i, age)) for i, age in ages.items()}
         return found
 
     def straight_on(self, index: int) -> Iterator[Op]:
@@ -100,14 +102,14 @@ class Surroundings:
         section = next((s for s in self.program.code.sections if index - 1 in s), range(0))
         for at in range(index, section.stop):
             yield self.ops[at]
-            if self.ops[at].kind.tags & TRANSFERS:
+            if self.ops[at].desc.tags & TRANSFERS:
                 return
 
     def may_be_read(self, registers: int, index: int) -> int:
         """Return those of some scalar registers that the code from an instruction on may read."""
         live = 0
         for at, op in enumerate(self.straight_on(index), index):
-            if "end" in op.kind.tags or not registers:
+            if "end" in op.desc.tags or not registers:
                 return live
             if at in self.obstacles.walls:
                 break
@@ -118,5 +120,5 @@ class Surroundings:
 
 def _is_uncounted(op: Op) -> bool:
     """Say whether an instruction may deliver a result that the counters do not follow."""
-    tags = op.kind.tags
-    return bool(op.writes) and not (tags.isdisjoint(("vmem", "smem")) or queues_of(op.kind))
+    tags = op.desc.tags
+    return bool(op.writes) and not (tags.isdisjoint(("vmem", "smem")) or op.desc.wait_events)

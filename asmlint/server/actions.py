@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from lsprotocol import types
 
 from asmlint import Edit, Finding
-from asmlint.assist import comments
-from asmlint.assist.shifting import edits_between
-from asmlint.isa.targets import USUAL, parse_target
+from asmlint.ide import comments
+from asmlint.ide.shifting import edits_between
+from asmlint.isa.subtargets import USUAL, parse_target
 from asmlint.output.text import concise
 from asmlint.rules import coverage_docs
 from asmlint.schedule.filling import Filler, Filling
-from asmlint.schedule.linting import new_findings
+from asmlint.schedule.verifying import new_findings
 from asmlint.server.diagnostics import diagnostic
 from asmlint.server.features import Feature, RefusedError, Request
 from asmlint.syntax.source import Source
@@ -68,7 +68,7 @@ def _resolves_edits(request: Request) -> bool:
 def _fillings(request: Request, found: Sequence[Finding]) -> Iterator[types.CodeAction]:
     """Offer to move instructions into gaps. A long file is linted again only once one is chosen."""
     hazards = [finding for finding in found if finding.family == "hazard"][:_GAPS_AT_ONCE]
-    if not (hazards and (context := request.snapshot.study.context)):
+    if not (hazards and (context := request.snapshot.session.context)):
         return
     # The plain fix is in the same answer, and must not wait for a slow check.
     at_once = len(context.code.ops) <= _LINTED_AT_ONCE and not request.snapshot.pending
@@ -95,7 +95,7 @@ def _resolve(request: Request, action: types.CodeAction) -> types.CodeAction:
     data = action.data or {}
     if action.edit or "gap" not in data:
         return _fix_all(request, action)
-    context = request.snapshot.study.context
+    context = request.snapshot.session.context
     if not context or data.get("version") != request.snapshot.document.version:
         raise RefusedError("the text has changed since this was offered")
     found = (one for one in request.findings if one.line == data["gap"])

@@ -8,14 +8,14 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 from asmlint import Finding, FixResult, Linter
-from asmlint.assist import include_files
-from asmlint.assist.project import Project
-from asmlint.assist.shifting import shifted
-from asmlint.assist.view import View
-from asmlint.rules.checker import Expanded, Study
-from asmlint.rules.fixing import fix_text
+from asmlint.fixes.applying import fix_text
+from asmlint.ide import include_files
+from asmlint.ide.project import Project
+from asmlint.ide.shifting import shifted
+from asmlint.ide.view import View
+from asmlint.lint.session import Expanded, LintSession
 from asmlint.server.files import Document, Files, identity
-from asmlint.syntax.languages import SUFFIXES
+from asmlint.syntax.inputs.languages import SUFFIXES
 
 _INCLUDERS_TRIED = 3  # a conditional may leave an include out
 
@@ -29,7 +29,7 @@ class Snapshot:
     document: Document
     files: Files
     view: View
-    study: Study
+    session: LintSession
     linter_for: LinterFor
     # Of the checks that are still to run, these are the last version's, moved and with no fixes.
     findings: list[Finding]
@@ -57,25 +57,25 @@ class Snapshot:
         if text == self.document.text and not self.pending:
             return self.findings
         document = replace(self.document, text=text)
-        return _study(document, self.view.root, self.files, self.linter_for).finish()
+        return _session(document, self.view.root, self.files, self.linter_for).finish()
 
 
 def begin(
     document: Document, files: Files, linter_for: LinterFor, last: Snapshot | None
 ) -> Snapshot:
     """Read a document. `last` says through which file it was checked, and what was found."""
-    root, study = _read(document, files, linter_for, last.view.root if last else None)
-    view = View(document.source, root, study, Project(files, root))
+    root, session = _read(document, files, linter_for, last.view.root if last else None)
+    view = View(document.source, root, session, Project(files, root))
     kept = shifted(last.findings, last.view.source, document.source) if last else []
-    return Snapshot(document, files, view, study, linter_for, kept, study.pending)
+    return Snapshot(document, files, view, session, linter_for, kept, session.pending)
 
 
 def advance(snapshot: Snapshot) -> Snapshot:
     """Run the next stage."""
-    study, path = snapshot.study, snapshot.document.path
-    if study.pending:
-        study.advance()
-    found = study.findings() if study.pending else study.finish()
+    session, path = snapshot.session, snapshot.document.path
+    if session.pending:
+        session.advance()
+    found = session.findings() if session.pending else session.finish()
     if snapshot.view.root != path:
         found = include_files.seen_through(snapshot.view, found)
     elif not _is_kernel_file(path):
@@ -83,13 +83,13 @@ def advance(snapshot: Snapshot) -> Snapshot:
     fresh = {(finding.line, finding.code) for finding in found}
     kept = [
         old
-        for old in (snapshot.findings if study.pending else ())
+        for old in (snapshot.findings if session.pending else ())
         # The variants after the first are checked in the last stage.
-        if old.code in study.pending
+        if old.code in session.pending
         or ("variants" in old.data and (old.line, old.code) not in fresh)
     ]
     found = sorted((*found, *kept), key=lambda finding: (finding.span, finding.code))
-    return replace(snapshot, findings=found, pending=study.pending)
+    return replace(snapshot, findings=found, pending=session.pending)
 
 
 def _is_kernel_file(path: str) -> bool:
@@ -98,27 +98,27 @@ def _is_kernel_file(path: str) -> bool:
 
 def _read(
     document: Document, files: Files, linter_for: LinterFor, last_root: str | None
-) -> tuple[str, Study]:
+) -> tuple[str, LintSession]:
     """Read a document by itself, or through a file that includes it if it needs that."""
 
-    def through(roots: list[str]) -> tuple[str, Study] | None:
+    def through(roots: list[str]) -> tuple[str, LintSession] | None:
         for root in roots:
-            study = _study(document, root, files, linter_for)
-            if study.unit and study.unit.focus is not study.unit.source:
-                return root, study
+            session = _session(document, root, files, linter_for)
+            if session.unit and session.unit.focus is not session.unit.source:
+                return root, session
         return None
 
     path = document.path
     if last_root and last_root != path and (found := through([last_root])):
         return found
-    alone = _study(document, path, files, linter_for)
+    alone = _session(document, path, files, linter_for)
     # A kernel that was whole a keystroke ago is not worth a search of the workspace.
     if _is_kernel_file(path) and (last_root == path or not include_files.lacks_context(alone)):
         return path, alone
     return through(Project(files, path).roots(path)[:_INCLUDERS_TRIED]) or (path, alone)
 
 
-def _study(document: Document, root: str, files: Files, linter_for: LinterFor) -> Study:
+def _session(document: Document, root: str, files: Files, linter_for: LinterFor) -> LintSession:
     own = identity(document.path)
 
     def read(path: str) -> str:
@@ -126,9 +126,9 @@ def _study(document: Document, root: str, files: Files, linter_for: LinterFor) -
 
     settings = linter_for(root, read).settings
     if root == document.path:
-        return Study(document.text, root, settings)
+        return LintSession(document.text, root, settings)
     try:
         text = files.read(root)
     except OSError:
         text = ""
-    return Study(text, root, settings, lambda path: identity(path) == own)
+    return LintSession(text, root, settings, lambda path: identity(path) == own)

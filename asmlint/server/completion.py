@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lsprotocol import types
 
-from asmlint.assist import completion, signatures
+from asmlint.ide.completion import signatures, suggestions
 from asmlint.server.features import Feature, Request
 
 _KINDS = {
@@ -21,7 +21,7 @@ _KINDS = {
 
 
 def _complete(request: Request, params: types.CompletionParams) -> types.CompletionList:
-    found = completion.complete(request.view, *request.point(params.position))
+    found = suggestions.complete(request.view, *request.point(params.position))
     if found is None:
         return types.CompletionList(is_incomplete=False, items=[])
     client = request.capabilities.text_document

@@ -12,11 +12,11 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from asmlint.config.files import ConfigError
-from asmlint.isa.targets import USUAL
+from asmlint.isa.subtargets import USUAL
 from asmlint.server import checking, diagnostics
 from asmlint.server.checking import Snapshot
 from asmlint.server.files import Document, Files, IncludeIndex, identity, stamp_of
-from asmlint.server.options import Options
+from asmlint.server.options import EditorSettings
 from asmlint.server.positions import Locator
 from asmlint.server.workers import Worker
 
@@ -61,7 +61,7 @@ class Check:
 class Documents:
     """Checks each document whenever it, a file that it reads, or a setting changes."""
 
-    def __init__(self, server: LanguageServer, options: Options) -> None:
+    def __init__(self, server: LanguageServer, options: EditorSettings) -> None:
         self._server, self._options = server, options
         self.checks: dict[str, Check] = {}
         self._index = IncludeIndex()

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from lsprotocol import types
 
-from asmlint.assist import inlay
-from asmlint.assist.hover import hover, touches_lds
+from asmlint.ide import inlay
+from asmlint.ide.hover.cards import hover, touches_lds
 from asmlint.server.features import Feature, Request
 
 

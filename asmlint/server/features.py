@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from lsprotocol import types
 
 from asmlint import Edit, Finding
-from asmlint.assist.view import View
+from asmlint.ide.view import View
 from asmlint.server.checking import Snapshot
 from asmlint.server.positions import Locator
 

@@ -16,7 +16,7 @@ from pygls.uris import to_fs_path
 
 from asmlint.host import read_include
 from asmlint.syntax.cancellation import checkpoint
-from asmlint.syntax.languages import SUFFIXES
+from asmlint.syntax.inputs.languages import SUFFIXES
 from asmlint.syntax.source import Source
 
 _ANY_SOURCE = (*SUFFIXES, ".inc", ".h", ".i", ".macro", ".macros", ".mac")

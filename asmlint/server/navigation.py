@@ -8,7 +8,7 @@ from itertools import islice
 
 from lsprotocol import types
 
-from asmlint.assist import folding, highlights, navigation, outline, rename
+from asmlint.ide.navigation import definitions, folding, highlights, outline, rename
 from asmlint.server.features import Feature, RefusedError, Request
 
 _ACCESS = {"read": types.DocumentHighlightKind.Read, "write": types.DocumentHighlightKind.Write}
@@ -23,13 +23,13 @@ _KINDS = {
 
 
 def _definition(request: Request, params: types.DefinitionParams) -> list[types.Location]:
-    spans = navigation.definitions(request.view, *request.point(params.position))
+    spans = definitions.definitions(request.view, *request.point(params.position))
     return list(map(request.locator.location, spans))
 
 
 def _references(request: Request, params: types.ReferenceParams) -> list[types.Location]:
     line, column = request.point(params.position)
-    spans = navigation.references(request.view, line, column, params.context.include_declaration)
+    spans = definitions.references(request.view, line, column, params.context.include_declaration)
     return list(map(request.locator.location, spans))
 
 
@@ -70,7 +70,7 @@ def _symbols(
 ) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
     locator, entries = request.locator, outline.outline(request.view)
 
-    def nested(entry: outline.Entry) -> types.DocumentSymbol:
+    def nested(entry: outline.OutlineEntry) -> types.DocumentSymbol:
         return types.DocumentSymbol(
             name=entry.name,
             kind=_KINDS[entry.kind],
@@ -80,7 +80,9 @@ def _symbols(
             children=list(map(nested, entry.children)) or None,
         )
 
-    def flat(level: list[outline.Entry], holder: str | None) -> Iterator[types.SymbolInformation]:
+    def flat(
+        level: list[outline.OutlineEntry], holder: str | None
+    ) -> Iterator[types.SymbolInformation]:
         for entry in level:
             yield types.SymbolInformation(
                 location=locator.location(entry.span),

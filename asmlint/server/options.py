@@ -27,7 +27,7 @@ _KEYS = {
 _HINTS, _HINT_KINDS = "inlayHints", ("registers", "conflicts", "waits")
 
 
-class Options:
+class EditorSettings:
     """The settings that are valid. `complain` is told of each of the others, once."""
 
     def __init__(self, complain: Callable[[str], None]) -> None:

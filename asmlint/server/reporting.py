@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from lsprotocol import types
 
-from asmlint.assist.loop_times import loop_notes
-from asmlint.output import report_html
-from asmlint.output.report import report_of
+from asmlint.ide.loop_times import loop_notes
+from asmlint.report import html
+from asmlint.report.building import report_of
 from asmlint.server.features import Feature, Request
 
 _SHOW_REPORT = "asmlint.showReport"  # the client's command, since only it can show a page
@@ -27,7 +27,7 @@ def _report(request: Request, _: object) -> dict[str, str]:
     snapshot, path = request.snapshot, request.view.root
     root = snapshot.files.source(path)
     settings = snapshot.linter_for(path, snapshot.files.read).settings
-    return {"html": report_html.render(report_of(root.text if root else "", path, settings))}
+    return {"html": html.render(report_of(root.text if root else "", path, settings))}
 
 
 # A lens needs the LDS addresses, which the last stage works out.

@@ -18,7 +18,7 @@ from asmlint.server.checking import Snapshot
 from asmlint.server.documents import Documents
 from asmlint.server.features import Feature, RefusedError, Request
 from asmlint.server.files import Document
-from asmlint.server.options import Options
+from asmlint.server.options import EditorSettings
 from asmlint.server.workers import Worker
 
 _FEATURES = (
@@ -42,7 +42,7 @@ class Session:
         self._server = LanguageServer(
             "asmlint", asmlint.__version__, text_document_sync_kind=types.TextDocumentSyncKind.Full
         )
-        self._options = Options(self._complain)
+        self._options = EditorSettings(self._complain)
         self._documents = Documents(self._server, self._options)
         self._answers = Worker(threads=3)
         self._shut_down = False

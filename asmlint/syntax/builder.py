@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from asmlint.isa import registers
 from asmlint.isa.constants import float_bits
-from asmlint.isa.targets import Target
+from asmlint.isa.subtargets import Target
 from asmlint.syntax import transcript, values
 from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.operands import parse_expression
@@ -110,7 +110,7 @@ class Builder:
                 head = re.match(r"\s*\S*", text)
                 end = head.end() if head else 0
                 text = text[:end] + transcript.with_values(text[end:], self.unit.symbols)
-            self.unit.transcript.append(transcript.Entry(text, defines))
+            self.unit.transcript.append(transcript.TranscriptLine(text, defines))
 
     def is_defined(self, name: str) -> bool:
         """Say whether a name is a symbol or a label by now."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from asmlint.isa.targets import Processor
+from asmlint.isa.subtargets import Subtarget
 
 
 class ToolError(Exception):
@@ -46,7 +46,7 @@ class Host(Protocol):
     ) -> list[tuple[str | None, int, str]]:
         """Run the C preprocessor. Return each line with its file (None: `text`) and number."""
 
-    def disassemble(self, processor: Processor, code: bytes) -> list[Decoded]:
+    def disassemble(self, subtarget: Subtarget, code: bytes) -> list[Decoded]:
         """Cover some machine code with instructions."""
 
     def demangle(self, symbols: Sequence[str]) -> dict[str, str]:

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from itertools import dropwhile
 from typing import TypeVar
 
-from asmlint.isa.targets import Target
+from asmlint.isa.subtargets import Target
 from asmlint.syntax.operands import parse_expression, parse_piece
-from asmlint.syntax.settings import Given, complain
+from asmlint.syntax.settings import CommentSettings, complain
 from asmlint.syntax.source import Origin
 from asmlint.syntax.unit import Label, Unit
 from asmlint.syntax.values import ParseError, Register, Symbols, Value
@@ -18,7 +18,7 @@ _Size = TypeVar("_Size")
 _MACRO_EDGE = re.compile(r"\s*\.(?:(macro)|endm|endmacro)\b")
 
 
-def place_settings(unit: Unit, given: Given) -> None:
+def place_settings(unit: Unit, given: CommentSettings) -> None:
     """Give the file the first size of each kind, and each later one to the kernel below it."""
     _check_targets(unit, given.targets)
     size = _place(unit, "workgroup-size", given.workgroup_sizes, unit.own_workgroup_sizes)

@@ -10,17 +10,19 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count, repeat
 from typing import TypeVar
 
-from asmlint.syntax import blocks, conditions, directives, limits, listings, macros
+from asmlint.syntax import limits
 from asmlint.syntax.builder import Builder, Measure
 from asmlint.syntax.cancellation import checkpoint
+from asmlint.syntax.directives import blocks, conditions, macros, one_line
+from asmlint.syntax.directives.macros import Macro, Parameter
 from asmlint.syntax.host import ToolError
+from asmlint.syntax.inputs import listings
+from asmlint.syntax.inputs.machine_code import decode_words
+from asmlint.syntax.inputs.preprocessing import preprocessed_lines
 from asmlint.syntax.limits import HaltError, too_much
-from asmlint.syntax.machine_code import decode_words
-from asmlint.syntax.macros import Macro, Parameter
 from asmlint.syntax.missing_symbols import list_missing_symbols
 from asmlint.syntax.operands import split_pieces
 from asmlint.syntax.placed_settings import place_settings, read_assumed
-from asmlint.syntax.preprocessing import preprocessed_lines
 from asmlint.syntax.settings import read_settings
 from asmlint.syntax.source import LABEL, Expansion, Line, Origin, Source, strip_comment
 from asmlint.syntax.statements import Statement
@@ -180,7 +182,7 @@ class _Reader(Builder):
         if head is None:
             self.instruction(text, origin, None)
         elif head[2]:
-            directives.assign(self, head[1], text[head.end() :], origin)
+            one_line.assign(self, head[1], text[head.end() :], origin)
         elif head[1] in self.unit.macros and self.macros_on:
             self._call(self.unit.macros[head[1]], text[head.end() :], origin)
         elif text[0] == ".":
@@ -221,7 +223,7 @@ class _Reader(Builder):
         elif directive in blocks.ENDS:
             blocks.read_block(self, directive, text, origin, rest)
         else:
-            directives.run(self, directive, text, origin)
+            one_line.run(self, directive, text, origin)
 
     def _define(self, text: str, body: list[Line]) -> None:
         found = re.fullmatch(r"([\w.$]+)\s*,?(.*)", text)

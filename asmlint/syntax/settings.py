@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from asmlint.isa.targets import MAX_WORKGROUP_SIZE, Target, parse_target
+from asmlint.isa.subtargets import MAX_WORKGROUP_SIZE, Target, parse_target
 from asmlint.syntax.operands import parse_expression
 from asmlint.syntax.source import Origin, Problem
 from asmlint.syntax.unit import Unit, WorkgroupSize
@@ -52,7 +52,7 @@ def parse_defines(defines: Mapping[str, int | str]) -> dict[str, int]:
 
 
 @dataclass
-class Given:
+class CommentSettings:
     """The values that a file's comments give, each with its line."""
 
     targets: list[tuple[int, Target]] = field(default_factory=list)
@@ -65,9 +65,9 @@ def complain(unit: Unit, line: int, message: str) -> None:
     unit.problems.append(Problem("syntax/invalid-setting", message, Origin(unit.source, line)))
 
 
-def read_settings(unit: Unit) -> Given:
+def read_settings(unit: Unit) -> CommentSettings:
     """Read a file's comments, and take the target from them unless the caller gave one."""
-    given = Given()
+    given = CommentSettings()
     for line, _, words in unit.source.remarks:
         for setting in takewhile(lambda word: word != "assume", map(str.lower, words)):
             try:
@@ -79,7 +79,7 @@ def read_settings(unit: Unit) -> Given:
     return given
 
 
-def _note(given: Given, line: int, key: str, value: str) -> None:
+def _note(given: CommentSettings, line: int, key: str, value: str) -> None:
     if key == "target":
         given.targets.append((line, parse_target(value)))
     elif key == "workgroup-size":

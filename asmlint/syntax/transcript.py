@@ -17,7 +17,7 @@ _REGISTER = re.compile(r"(v|s|a|acc|ttmp)\d+|(vcc|exec)(_lo|_hi)?|m0|scc")
 _TAKE_OFF = ("global_", "scratch_", "buffer_", "tbuffer_", "exp")
 
 
-class Entry(NamedTuple):
+class TranscriptLine(NamedTuple):
     """A line of plain assembly."""
 
     text: str
@@ -66,7 +66,7 @@ def plain_instruction(statement: Statement, symbols: Mapping[str, Value]) -> str
     return statement.text[:offset] + _RANGE.sub(lambda found: _numbered(found, symbols), text)
 
 
-def join(entries: list[Entry]) -> str:
+def join(entries: list[TranscriptLine]) -> str:
     """Return the text, without the definitions of symbols that are no longer named."""
     words = [set(_WORD.findall(entry.text)) for entry in entries]
     by_symbol: dict[str, set[str]] = {}

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from asmlint.isa.targets import Processor, Target, parse_target
+from asmlint.isa.subtargets import Subtarget, Target, parse_target
+from asmlint.syntax.directives.macros import Macro
 from asmlint.syntax.host import Host
-from asmlint.syntax.macros import Macro
 from asmlint.syntax.source import Origin, Problem, Source
 from asmlint.syntax.statements import Statement
-from asmlint.syntax.transcript import Entry
+from asmlint.syntax.transcript import TranscriptLine
 from asmlint.syntax.values import Value
 
 WorkgroupSize = tuple[int, int, int]
@@ -70,7 +70,7 @@ class Stretch(NamedTuple):
 
     start: int
     stop: int
-    processor: Processor
+    subtarget: Subtarget
     is_function: bool  # nothing declares its wave size
 
 
@@ -107,7 +107,7 @@ class Unit:
     macros: dict[str, Macro] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     assumed: list[tuple[int, int, int]] = field(default_factory=list)  # line, register, value
-    transcript: list[Entry] | None = None
+    transcript: list[TranscriptLine] | None = None
     halted: bool = False  # reading was given up
     incomplete: bool = False  # some code was skipped, with whatever it would have defined
     undecoded_because: str = ""
@@ -124,13 +124,13 @@ class Unit:
         return {*self.descriptors, *self.metadata}
 
     @property
-    def processor(self) -> Processor | None:
+    def subtarget(self) -> Subtarget | None:
         """The target's facts, in the wave size of code that has none of its own."""
         declared = map(self._declared_wave_size, (*self.descriptors, *self.declared_wave_sizes))
         size = self.assumptions.wave_size or self.wave_size or next(filter(None, declared), None)
         size = size or self.assumptions.default_wave_size
-        processor = self.target.processor if self.target else None
-        return processor.in_waves_of(size) if processor else None
+        subtarget = self.target.subtarget if self.target else None
+        return subtarget.in_waves_of(size) if subtarget else None
 
     def _declared_wave_size(self, kernel: str) -> int | None:
         is_32 = self.descriptors.get(kernel, {}).get("wavefront_size32")
@@ -138,30 +138,30 @@ class Unit:
             return 32 if is_32 else 64
         return self.declared_wave_sizes.get(kernel)
 
-    def stretches(self, section: Section, processor: Processor) -> list[Stretch]:
+    def stretches(self, section: Section, subtarget: Subtarget) -> list[Stretch]:
         """Split a section at each kernel and function, unless one wave size holds for all of it.
 
-        `processor` has the file's wave size. A function is given that of the code above it.
+        `subtarget` has the file's wave size. A function is given that of the code above it.
         """
-        whole = Stretch(0, len(section.statements), processor, is_function=False)
-        if self.assumptions.wave_size or len(processor.wave_sizes) == 1:
+        whole = Stretch(0, len(section.statements), subtarget, is_function=False)
+        if self.assumptions.wave_size or len(subtarget.wave_sizes) == 1:
             return [whole]
         sizes = {
             name: self.own_wave_sizes.get(name) or self.wave_size or self._declared_wave_size(name)
             for name in (*self.kernel_names, *self.own_wave_sizes)
         }
-        if set(sizes.values()) <= {None, processor.wave_size}:
+        if set(sizes.values()) <= {None, subtarget.wave_size}:
             return [whole]
         found = [whole]
         for position, mark in section.marks:
             if isinstance(mark, Label) and (mark.name in sizes or mark.name in self.functions):
                 above = found.pop()
                 if mark.name in sizes:
-                    own = processor.in_waves_of(sizes[mark.name])
+                    own = subtarget.in_waves_of(sizes[mark.name])
                     new = Stretch(position, whole.stop, own, is_function=False)
                 else:  # it may be another name for the kernel
                     is_function = above.is_function or above.start < position or above is whole
-                    new = Stretch(position, whole.stop, above.processor, is_function)
+                    new = Stretch(position, whole.stop, above.subtarget, is_function)
                 found += above._replace(stop=position), new
         return [stretch for stretch in found if stretch.start < stretch.stop]
 

@@ -68,8 +68,8 @@ def read_functions(text: str) -> list[Function]:
 class Oracle:
     """Answers for one processor and wave size, and remembers the MIR of each instruction."""
 
-    def __init__(self, processor: str, wave_size: int, names_halves: bool = False) -> None:
-        self._processor = processor
+    def __init__(self, subtarget: str, wave_size: int, names_halves: bool = False) -> None:
+        self._subtarget = subtarget
         self._features = f"wavefrontsize{wave_size}", *["real-true16"] * names_halves
         self._mir: dict[str, str] = {}
 
@@ -81,7 +81,7 @@ class Oracle:
             return []
         texts = {text for function, _ in questions for text in function.code.values()}
         if new := sorted(texts - self._mir.keys()):
-            self._mir |= translate(self._processor, new, *self._features)
+            self._mir |= translate(self._subtarget, new, *self._features)
         bodies = ["".join(self._body(*question, passes == WAITS)) for question in questions]
         heads = "".join(_declaration(n, function) for n, (function, _) in enumerate(questions))
         module = f"--- |\n{heads}...\n" + "".join(
@@ -89,7 +89,7 @@ class Oracle:
             f"  isEntryFunction: {str(function.is_kernel).lower()}\nbody: |\n{body}...\n"
             for number, ((function, _), body) in enumerate(zip(questions, bodies, strict=True))
         )
-        flags = f"-mtriple={TRIPLE}", *target_flags(self._processor, *self._features)
+        flags = f"-mtriple={TRIPLE}", *target_flags(self._subtarget, *self._features)
         output = run("llc", *flags, f"-run-pass={passes}", "-x", "mir", "-o", "-", text=module)
         answers = re.findall(r"^body:(.*?)^\.\.\.$", output, re.M | re.S)
         return [_difference(*pair) for pair in zip(bodies, answers, strict=True)]

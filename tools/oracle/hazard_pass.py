@@ -23,7 +23,7 @@ body: |
 """
 
 
-def padding(processor: str, runs: Iterable[Run]) -> dict[Run, list[int]]:
+def padding(subtarget: str, runs: Iterable[Run]) -> dict[Run, list[int]]:
     """Return the wait states that LLVM puts before each instruction of each run.
 
     LLVM repairs as it goes, so a figure counts on the padding before it.
@@ -32,9 +32,9 @@ def padding(processor: str, runs: Iterable[Run]) -> dict[Run, list[int]]:
     code = [text for one in distinct for text in (*one, *_SPACER)]
     if not code:
         return {}
-    mir = translate(processor, list(dict.fromkeys(code)))
+    mir = translate(subtarget, list(dict.fromkeys(code)))
     module = _HEAD + "".join(f"    {mir[text]}\n" for text in code) + "...\n"
-    flags = f"-mtriple={TRIPLE}", *target_flags(processor), "-run-pass=post-RA-hazard-rec"
+    flags = f"-mtriple={TRIPLE}", *target_flags(subtarget), "-run-pass=post-RA-hazard-rec"
     waits = _added_waits(run("llc", *flags, "-x", "mir", "-o", "-", text=module))
     if len(waits) != len(code):
         raise OracleError(f"llc returned {len(waits)} of {len(code)} instructions")

@@ -23,6 +23,6 @@ def run(tool: str, *arguments: str, text: str = "") -> str:
     return done.stdout
 
 
-def target_flags(processor: str, *features: str) -> tuple[str, str]:
+def target_flags(subtarget: str, *features: str) -> tuple[str, str]:
     """Return the options that choose a processor, with some features on and XNACK off."""
-    return f"-mcpu={processor}", ",+".join(("-mattr=-xnack", *features))
+    return f"-mcpu={subtarget}", ",+".join(("-mattr=-xnack", *features))

@@ -14,9 +14,9 @@ _VGPRS = re.compile(r"\bv\[?(\d+)(?::(\d+))?")
 _WINDOWED = re.compile(r"\bv[\d:\[\].lh]+ /\*v\[?(\d+)(?::(\d+)\])?(\.[lh])?\*/")
 
 
-def translate(processor: str, instructions: Sequence[str], *features: str) -> dict[str, str]:
+def translate(subtarget: str, instructions: Sequence[str], *features: str) -> dict[str, str]:
     """Return the MIR of each instruction. A symbol becomes a number, and a label `LABEL`."""
-    flags = f"-triple={TRIPLE}", *target_flags(processor, *features), "-show-inst"
+    flags = f"-triple={TRIPLE}", *target_flags(subtarget, *features), "-show-inst"
     plain = [_unwindowed(text) if "/*" in text else _unshared(text) for text in instructions]
     source = "".join(f"{text}\n" for text, _ in plain)
     dumps = run("llvm-mc", *flags, text=source).split("<MCInst #")[1:]

@@ -60,10 +60,10 @@ class _Program:
                 yield (*way, *self.code[own]), self.lines[own]
 
 
-def lacks(processor: str, texts: Sequence[str]) -> list[dict[int, int]]:
+def lacks(subtarget: str, texts: Sequence[str]) -> list[dict[int, int]]:
     """Return, for each program, the most that LLVM pads each line by. Batches are fastest."""
     programs = [list(_Program(text).runs()) for text in texts]
-    answers = padding(processor, (run for runs in programs for run, _ in runs))
+    answers = padding(subtarget, (run for runs in programs for run, _ in runs))
     return [_worst([(answers[run], lines) for run, lines in runs]) for runs in programs]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from random import Random
 
-PROCESSORS = ("gfx906", "gfx908", "gfx90a", "gfx942", "gfx950")
+SUBTARGETS = ("gfx906", "gfx908", "gfx90a", "gfx942", "gfx950")
 
 # `{v4}` is any four VGPRs in a row. `{m}` is in the file that the program keeps MFMA results in.
 _COMMON = (
@@ -93,17 +93,17 @@ _CONDITIONS = ("scc0", "scc1", "vccnz", "execz")
 _DEEPEST = 2
 
 
-def random_program(processor: str, random: Random, templates: Sequence[str] = ()) -> str:
+def random_program(subtarget: str, random: Random, templates: Sequence[str] = ()) -> str:
     """Return a program with skips, if/else and loops, nested. `templates` replace the usual."""
-    return "\n".join([*_Writer(processor, random, templates).sequence(0), "s_endpgm\n"])
+    return "\n".join([*_Writer(subtarget, random, templates).sequence(0), "s_endpgm\n"])
 
 
 class _Writer:
-    def __init__(self, processor: str, random: Random, templates: Sequence[str]) -> None:
+    def __init__(self, subtarget: str, random: Random, templates: Sequence[str]) -> None:
         self.random = random
-        self.matrix = templates or _MATRIX[processor]
-        self.others = templates or _OTHERS[processor]
-        self.results = "a" if processor == "gfx908" else random.choice("avv")
+        self.matrix = templates or _MATRIX[subtarget]
+        self.others = templates or _OTHERS[subtarget]
+        self.results = "a" if subtarget == "gfx908" else random.choice("avv")
         self.registers = random.choice((16, 16, 32))  # few, so that instructions share them
         self.labels = 0
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 # Each with its wave size.
-PROCESSORS = (
+SUBTARGETS = (
     ("gfx1010", 32),
     ("gfx1030", 32),
     ("gfx1100", 32),
@@ -78,12 +78,12 @@ _BY_GENERATION = {
 }
 
 
-def templates(processor: str, wave_size: int) -> Iterator[str]:
+def templates(subtarget: str, wave_size: int) -> Iterator[str]:
     """Yield those that a processor has."""
     own = (
         text
         for (prefix, size), texts in _BY_GENERATION.items()
-        if processor.startswith(prefix) and size in (0, wave_size)
+        if subtarget.startswith(prefix) and size in (0, wave_size)
         for text in texts
     )
     low = "_lo" * (wave_size == 32)

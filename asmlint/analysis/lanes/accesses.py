@@ -10,12 +10,12 @@ from typing import NamedTuple, TypeAlias
 from asmlint.analysis.lanes.loose import Loose
 from asmlint.analysis.lanes.tiles import Tile
 from asmlint.analysis.lanes.values import Exec, Value, Values
-from asmlint.isa.alu import signed
-from asmlint.isa.counters import Queue
+from asmlint.isa.counters import WaitEvent
 from asmlint.isa.lds import DMA_SHAPES, DS_SHAPES, NO_SHAPE, Shape, Use
 from asmlint.isa.selectors import matches
+from asmlint.isa.semantics.alu import signed
 from asmlint.program.kernels import Kernel
-from asmlint.program.ops import Kind, Op
+from asmlint.program.ops import InstructionDesc, Op
 
 _LARGEST_OFFSET = 255 * 8 * 64
 _ANY_BIT = str.maketrans("123456789abcdef", "1" * 15)  # a hex digit of bytes is one dword
@@ -24,7 +24,7 @@ WINDOW, _UNKNOWN_BASES = 1 << 19, 3
 
 
 @cache
-def _shape_of_kind(kind: Kind, data_dwords: int) -> Shape | None:
+def _shape_of_kind(kind: InstructionDesc, data_dwords: int) -> Shape | None:
     if "lds_dma" in kind.tags:
         return next(shape for end, shape in DMA_SHAPES.items() if kind.opcode.endswith(end))
     if "ds" not in kind.tags or matches(NO_SHAPE, kind.tags):
@@ -35,9 +35,9 @@ def _shape_of_kind(kind: Kind, data_dwords: int) -> Shape | None:
 
 def shape_of(op: Op) -> Shape | None:
     """Return what each lane of an instruction does to LDS, if anything."""
-    if op.form is None or op.kind.tags.isdisjoint(("ds", "lds_dma")):
+    if op.form is None or op.desc.tags.isdisjoint(("ds", "lds_dma")):
         return None
-    return _shape_of_kind(op.kind, op.registers("data0").bit_count())
+    return _shape_of_kind(op.desc, op.registers("data0").bit_count())
 
 
 def shapes_in(kernel: Kernel) -> dict[Op, Shape]:
@@ -70,7 +70,7 @@ class Access:
 
     index: int
     shape: Shape
-    queue: Queue
+    queue: WaitEvent
     pattern: Pattern
     starts: tuple[int, ...]
     low: int  # `dwords` has a bit for each dword that is touched, counting from this one
@@ -123,7 +123,7 @@ class Meeting(NamedTuple):
 
 
 # What a wave does that bears on LDS. A queue stands for another operation in it, an op for a wait.
-Event: TypeAlias = "Access | Queue | Signal | Meeting | Op"
+Event: TypeAlias = "Access | WaitEvent | Signal | Meeting | Op"
 
 
 @dataclass(eq=False, slots=True)
@@ -153,12 +153,12 @@ class Accesses:
         self,
         index: int,
         shape: Shape,
-        queue: Queue,
+        queue: WaitEvent,
         offsets: tuple[int, ...] | None,
         address: Value,
         mask: Exec,
         guessing: bool,
-    ) -> Access | Queue:
+    ) -> Access | WaitEvent:
         """Return the access that these lanes make; or just its queue, if it is unknown or idle."""
         shift = 0
         if shape.lane_stride and isinstance(address, int):
@@ -179,11 +179,11 @@ class Accesses:
         self,
         index: int,
         shape: Shape,
-        queue: Queue,
+        queue: WaitEvent,
         tile: Tile | None,
         start: Value,
         guessing: bool,
-    ) -> Access | Queue:
+    ) -> Access | WaitEvent:
         """Return the access of a tensor instruction; or just its queue, as `make` does."""
         if tile and (key := (start, tile, shape)) not in self._placed:
             self._placed[key] = self._place_tile(start if tile.size else 0, tile)
@@ -196,12 +196,12 @@ class Accesses:
         self,
         index: int,
         shape: Shape,
-        queue: Queue,
+        queue: WaitEvent,
         offsets: tuple[int, ...],
         placed: _Placed,
         shift: int,
         certain: bool,
-    ) -> Access | Queue:
+    ) -> Access | WaitEvent:
         pattern, lowest, window, optional = placed
         lowest += shift + window
         known = self.resolved.setdefault(index, [])

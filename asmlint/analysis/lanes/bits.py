@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from asmlint.isa import alu
-from asmlint.isa.results import moves_bits_given
+from asmlint.isa.semantics import alu
+from asmlint.isa.semantics.results import moves_bits_given
 
 if TYPE_CHECKING:
     from asmlint.analysis.lanes.values import Value, Values

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from asmlint.analysis.lanes.accesses import Access, Meeting, Segment, Signal
 from asmlint.analysis.lanes.meetings import Precedence, Stop
-from asmlint.isa.counters import Queue
+from asmlint.isa.counters import WaitEvent
 from asmlint.isa.lds import Use
 from asmlint.program.graph import Block
 from asmlint.program.ops import Op
@@ -56,10 +56,10 @@ class Activity:
         self.overlaps: list[DmaOverlap] = []
         self.signals: list[int] = []  # of the workgroup's barrier; more than one is a fault
         self.stops: list[Stop] = []
-        self._queues: dict[Queue, list[Unfinished | None]] = defaultdict(list)
+        self._queues: dict[WaitEvent, list[Unfinished | None]] = defaultdict(list)
         # For each operation, the accesses up to and including it.
-        self._issued: dict[Queue, list[int]] = defaultdict(list)
-        self._transfers: set[tuple[Queue, Use]] = set()  # the sorts of DMA that it has made
+        self._issued: dict[WaitEvent, list[int]] = defaultdict(list)
+        self._transfers: set[tuple[WaitEvent, Use]] = set()  # the sorts of DMA that it has made
         self._at_signal: tuple[list[Unfinished], int] | None = None
         for entry in carried:
             if entry.age is not None:
@@ -70,11 +70,11 @@ class Activity:
         self._replay(segments)
         self.left: Carried = () if barrier is None else self._left(barrier)
 
-    def issued_between(self, queue: Queue, first: int, second: int) -> int:
+    def issued_between(self, queue: WaitEvent, first: int, second: int) -> int:
         """Count the operations in a queue from one access, by position, up to another."""
         return bisect_right(self._issued[queue], second) - bisect_right(self._issued[queue], first)
 
-    def _in_flight(self, queue: Queue) -> list[tuple[int, Unfinished]]:
+    def _in_flight(self, queue: WaitEvent) -> list[tuple[int, Unfinished]]:
         """Return the accesses in a queue with their ages, the youngest first."""
         entries, most = self._queues[queue], queue.counter.maximum
         found = [(age, entry) for age, entry in enumerate(entries[: -most - 1 : -1]) if entry]
@@ -124,7 +124,7 @@ class Activity:
                 if dma:
                     moving = None if moving is None else moving | event.footprint
                     issued[event.queue].append(len(accesses))
-            elif isinstance(event, Queue):
+            elif isinstance(event, WaitEvent):
                 issued[event].append(len(accesses))
                 if queues[event]:
                     queues[event].append(None)

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Protocol
 
-from asmlint.analysis.barriers import Role, role_of, roles_in
 from asmlint.analysis.lanes.accesses import Accesses, Segment, shapes_in
 from asmlint.analysis.lanes.behaviour import LdsBehaviour, Lopsided, Unpaired
 from asmlint.analysis.lanes.epochs import Activity, Carried, Epoch, Route
@@ -26,9 +25,10 @@ from asmlint.analysis.lanes.steps import Compiler
 from asmlint.analysis.lanes.values import Term, Values
 from asmlint.analysis.lanes.wave import UndecidedError, Wave
 from asmlint.analysis.lanes.witness import Witness
-from asmlint.isa import alu
+from asmlint.analysis.lds.barriers import Role, role_of, roles_in
 from asmlint.isa.lds import Use
 from asmlint.isa.registers import VGPR0
+from asmlint.isa.semantics import alu
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.syntax.cancellation import checkpoint
@@ -87,7 +87,7 @@ def explore(kernel: Kernel) -> LdsBehaviour:
     behaviour = LdsBehaviour(
         sorted({index for found in holders.values() for index in found}),
         any(shape.use is not Use.READ for shape in touching.values()),
-        [index for index in kernel.indices if "flat" in ops[index].kind.tags] if aperture else [],
+        [index for index in kernel.indices if "flat" in ops[index].desc.tags] if aperture else [],
     )
     if kernel.launched and (holders or roles_in(kernel)):
         _Explorer(kernel, behaviour, set(holders)).run()
@@ -123,8 +123,8 @@ class _Explorer:
         self.kernel, self.behaviour, self.ops = kernel, behaviour, kernel.code.ops
         # Asynchronous transfers are turned off lane by lane, with an address that is out of range.
         asynchronous = bool(kernel.ops_where("async_cnt"))
-        self.values = Values(kernel.code.processor.wave_size, masks_by_address=asynchronous)
-        self.accesses = Accesses(self.values, kernel.code.processor.lds_bytes)
+        self.values = Values(kernel.code.subtarget.wave_size, masks_by_address=asynchronous)
+        self.accesses = Accesses(self.values, kernel.code.subtarget.lds_bytes)
         self.slice = take_slice(kernel, extra or {})
         self.steps = Compiler(kernel, self.slice, self.values, self.accesses)
         self.waiting: list[_Path] = []
@@ -210,7 +210,7 @@ class _Explorer:
     def _successor(self, wave: Wave, block: Block) -> Block | None:
         if block.leaves:
             return None
-        conditional = "conditional" in self.ops[block.stop - 1].kind.tags
+        conditional = "conditional" in self.ops[block.stop - 1].desc.tags
         if conditional and not self._jumps(block, bool(wave.registers[CONDITION])):
             return block.fallthrough
         if len(block.jumps) > 1:
@@ -225,7 +225,7 @@ class _Explorer:
         return block.jumps[0] if block.jumps else None if conditional else block.fallthrough
 
     def _jumps(self, block: Block, condition: bool) -> bool:
-        return condition == alu.BRANCHES.get(self.ops[block.stop - 1].kind.opcode, ("", True))[1]
+        return condition == alu.BRANCHES.get(self.ops[block.stop - 1].desc.opcode, ("", True))[1]
 
     def _enter(self, wave: Wave, before: Block, block: Block | None) -> None:
         if block and before in self.goals.untaken and self.goals.take(before, block):
@@ -256,9 +256,9 @@ class _Explorer:
     def _choose(self, path: _Path, wave: Wave, block: Block, condition: Term) -> None:
         """Decide a condition, and leave the other way for later if it is worth following."""
         site = self._site(wave, block)
-        moment = site[:2], wave.visit(site[:2])
+        visit = site[:2], wave.visit(site[:2])
         limit = FORKS_IN_LOOP if block.loops else FORKS_ELSEWHERE
-        followed = path.choices.get(moment)
+        followed = path.choices.get(visit)
         ways = self._preference(wave, block) if followed is None else [followed, not followed]
         novel = [
             way
@@ -276,7 +276,7 @@ class _Explorer:
         for fork, (way, inputs) in reversed(list(enumerate(options))):
             taker = path.copy() if fork else path
             taker.witness.assume(condition, way, inputs)
-            taker.choices.setdefault(moment, way)
+            taker.choices.setdefault(visit, way)
             self.taken[site, way] += followed is None
             if fork:
                 self.waiting.append(taker)
@@ -295,7 +295,7 @@ class _Explorer:
 
     def _preference(self, wave: Wave, block: Block) -> list[bool]:
         """Order a condition's outcomes: toward what is unreached, out of a long stay in a loop."""
-        is_branch = "conditional" in self.ops[block.stop - 1].kind.tags and (
+        is_branch = "conditional" in self.ops[block.stop - 1].desc.tags and (
             wave.position == len(self.steps[block]) - 1
         )
         overstayed = any(wave.trips.get(head, 0) > FORKS_IN_LOOP for head in block.loops[-1:])

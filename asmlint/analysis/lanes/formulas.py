@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from asmlint.analysis.lanes.values import Term
-from asmlint.isa.alu import ONES, Function, add, subtract
+from asmlint.isa.semantics.alu import ONES, Function, add, subtract
 
 Inputs = dict[Term, int]  # absent means 0
 

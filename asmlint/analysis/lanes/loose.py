@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from math import gcd
 from typing import TYPE_CHECKING
 
-from asmlint.isa import alu
-from asmlint.isa.results import BOUNDING, LINEAR
+from asmlint.isa.semantics import alu
+from asmlint.isa.semantics.results import BOUNDING, LINEAR
 
 if TYPE_CHECKING:
     from asmlint.analysis.lanes.values import Value, Values

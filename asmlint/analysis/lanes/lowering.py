@@ -9,12 +9,13 @@ from typing import NamedTuple
 from asmlint.analysis.lanes import wave as steps
 from asmlint.analysis.lanes.selects import WHOLE, dpp_sources, half_field, reads_half, sdwa_field
 from asmlint.analysis.lanes.values import Value
-from asmlint.isa import alu, registers
-from asmlint.isa.alu import ONES
+from asmlint.isa import registers
 from asmlint.isa.constants import float_bits, is_inline
-from asmlint.isa.lane_moves import BY_ADDRESS, PERMUTES
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, SCRATCH_INDEX, VCC_LO, members
-from asmlint.isa.results import (
+from asmlint.isa.semantics import alu
+from asmlint.isa.semantics.alu import ONES
+from asmlint.isa.semantics.lane_moves import BY_ADDRESS, PERMUTES
+from asmlint.isa.semantics.results import (
     BYTE_LOADS,
     KEEPS_HALF,
     PLAIN_TABLES,
@@ -56,8 +57,8 @@ class Lowerer:
 
     def __init__(self, code: Code, has_scratch: bool) -> None:
         self._code, self._index, self._indexed = code, 0, 0
-        self._processor = code.processor
-        self._mask_halves = range(code.processor.wave_size // 32)
+        self._subtarget = code.subtarget
+        self._mask_halves = range(code.subtarget.wave_size // 32)
         self.constants: dict[int, int] = {}
         self._has_scratch = has_scratch
         self._lowered: dict[Hashable, list[Assignment]] = {}
@@ -69,7 +70,7 @@ class Lowerer:
 
     def is_spill(self, op: Op) -> bool:
         """Say whether an instruction moves registers to or from private memory."""
-        tags = op.kind.tags
+        tags = op.desc.tags
         by_buffer = (
             self._has_scratch and "mubuf" in tags and op.operands.get("vaddr") == Name("off")
         )
@@ -78,10 +79,10 @@ class Lowerer:
     def lower(self, index: int, indexed: int) -> list[Assignment]:
         """Return an instruction's assignments. `indexed` is the `gpr_idx` mode in force."""
         op, self._index = self._code.ops[index], index
-        by_place = op.kind.opcode == "s_getpc_b64" or (op.statement.uses and "salu" in op.kind.tags)
+        by_place = op.desc.opcode == "s_getpc_b64" or (op.statement.uses and "salu" in op.desc.tags)
         if (key := (index if by_place else op, indexed)) not in self._lowered:
             self._out = self._lowered[key] = []
-            self._indexed = indexed if "valu" in op.kind.tags else 0
+            self._indexed = indexed if "valu" in op.desc.tags else 0
             if op.pair:
                 self._pair(*op.pair)
             else:
@@ -90,7 +91,7 @@ class Lowerer:
 
     def _single(self, op: Op) -> None:
         start = len(self._out)
-        plain = op.kind.opcode in RESULTS and not self._indexed & _DST
+        plain = op.desc.opcode in RESULTS and not self._indexed & _DST
         if op.form and (plain or not self._indexed):
             self._known(op)
         known = sum({1 << assignment.destination for assignment in self._out[start:]})
@@ -110,9 +111,9 @@ class Lowerer:
 
     def branch_condition(self, op: Op) -> list[Assignment]:
         """Return what puts a jump's address, or whether a tested register is set, in CONDITION."""
-        if "conditional" not in op.kind.tags:
+        if "conditional" not in op.desc.tags:
             return [Assignment(CONDITION, alu.copy, (self._cell(op, "src0"),))]
-        tested = alu.BRANCHES.get(op.kind.opcode, ("", True))[0]
+        tested = alu.BRANCHES.get(op.desc.opcode, ("", True))[0]
         if tested == "scc":
             return [Assignment(CONDITION, alu.copy, (SCC_INDEX,))]
         if tested:
@@ -150,26 +151,26 @@ class Lowerer:
         )  # it has 32 bits, and only a signed opcode extends its sign
         if isinstance(value, float):
             value = float_bits(value, bits)
-        elif isinstance(value, Name | Deferred) and "salu" in op.kind.tags:
+        elif isinstance(value, Name | Deferred) and "salu" in op.desc.tags:
             value = self._code.literal(value, self._index)
         if not isinstance(value, int):
             return UNKNOWN
-        if name == "simm16" and not op.kind.opcode.endswith("_u32"):
+        if name == "simm16" and not op.desc.opcode.endswith("_u32"):
             value = alu.signed(value, 16)
-        if bits == 64 and literal and not (is_inline(value, 64) or self._processor.wide_literals):
-            value = alu.signed(value) if op.kind.opcode.endswith("_i64") else value & ONES
+        if bits == 64 and literal and not (is_inline(value, 64) or self._subtarget.wide_literals):
+            value = alu.signed(value) if op.desc.opcode.endswith("_i64") else value & ONES
         return self.cell_of(value >> 32 * upper)
 
     def _known(self, op: Op) -> None:
-        opcode, cell = op.kind.opcode, partial(self._cell, op)
+        opcode, cell = op.desc.opcode, partial(self._cell, op)
         if opcode == "v_bitop2_b32":
             opcode = PLAIN_TABLES.get(op.number("bitop3") or 0, opcode)
         if opcode in RESULTS and _UNMODELLED_MODIFIERS.isdisjoint(op.modifiers):
-            self._arithmetic(op, results_on(self._processor.name, opcode))
+            self._arithmetic(op, results_on(self._subtarget.name, opcode))
         elif opcode in PERMUTES:
             function, names = PERMUTES[opcode]
             self._permute(op, "src0", self._emit(None, function, (LANE, *map(cell, names.split()))))
-        elif opcode == "v_movrels_b32" and op.kind.tags.isdisjoint(("dpp", "sdwa")):
+        elif opcode == "v_movrels_b32" and op.desc.tags.isdisjoint(("dpp", "sdwa")):
             self._emit(cell("vdst"), alu.copy, (self._indexed_by_m0(cell("src0")),))
         elif opcode == "s_barrier_signal_isfirst":
             self._emit(SCC_INDEX, steps.is_first, (), True)
@@ -188,7 +189,7 @@ class Lowerer:
             self._emit(cell("vdst"), steps.write_lane, map(cell, ("vdst", "src0", "src1")), True)
         elif opcode == "ds_bpermute_b32":
             address = self._emit(None, alu.add, (cell("addr"), cell("offset")))
-            source = BY_ADDRESS[self._processor.permute_reach]
+            source = BY_ADDRESS[self._subtarget.permute_reach]
             self._permute(op, "data0", self._emit(None, source, (LANE, address)))
         elif opcode == "v_pk_mov_b32":
             selects = op.modifiers.get("op_sel")
@@ -210,12 +211,12 @@ class Lowerer:
 
     def _writes_half(self, op: Op) -> bool:
         """Say whether a result has 16 bits, and leaves the other half of its register alone."""
-        opcode = op.kind.opcode
-        keeps = self._processor.keeps_halves or opcode in KEEPS_HALF or "op_sel" in op.modifiers
+        opcode = op.desc.opcode
+        keeps = self._subtarget.keeps_halves or opcode in KEEPS_HALF or "op_sel" in op.modifiers
         return keeps and opcode in WRITES_HALF
 
     def _arithmetic(self, op: Op, results: list[Result]) -> None:
-        vector = "valu" in op.kind.tags
+        vector = "valu" in op.desc.tags
         inputs = {name: self._input(op, name) for r in results for name in r.inputs.split()}
         early = [result for result in results if "=" not in result.inputs]
         pending = []
@@ -226,7 +227,7 @@ class Lowerer:
             if vector and result.destination == "sdst":
                 bits = self._emit(None, result.function, sources)
                 pending += self._lane_mask(op, self._emit(None, steps.decide, (bits,), True))
-            elif len(early) == 1 and not ("sdwa" in op.kind.tags or self._writes_half(op)):
+            elif len(early) == 1 and not ("sdwa" in op.desc.tags or self._writes_half(op)):
                 self._emit(self._cell(op, result.destination), result.function, sources)
             else:
                 value = self._placed(op, self._emit(None, result.function, sources))
@@ -239,8 +240,8 @@ class Lowerer:
 
     def _lane_mask(self, op: Op, bits: int) -> list[tuple[int, int]]:
         """Pair each half of each mask that an instruction writes with its new value."""
-        relation = op.kind.opcode.split("_")[2] if "vopc" in op.kind.tags else ""
-        usual = _USUAL_OUTCOME.get(relation) if op.kind.opcode[-3] in "iu" else None
+        relation = op.desc.opcode.split("_")[2] if "vopc" in op.desc.tags else ""
+        usual = _USUAL_OUTCOME.get(relation) if op.desc.opcode[-3] in "iu" else None
         halves = [
             self._emit(None, partial(steps.gather_bits, half, usual), (bits, EXEC_LO + half), True)
             for half in self._mask_halves
@@ -249,19 +250,19 @@ class Lowerer:
         return [(cell, halves[cell % len(halves)]) for cell in written]
 
     def _input(self, op: Op, name: str) -> int:
-        cell, tags = self._cell(op, name), op.kind.tags
+        cell, tags = self._cell(op, name), op.desc.tags
         if "valu" not in tags or not name.startswith("src"):
             unreadable = cell == UNKNOWN
             operand = partial(steps.derived_scalar, (op.operands.get(name.strip("+")), name))
             return self._emit(None, operand, (), True) if unreadable and "salu" in tags else cell
         if cell >= registers.VGPR0 and cell < registers.AGPR0 and self._indexed >> int(name[3]) & 1:
             cell = self._indexed_by_m0(cell)
-        if name == "src2" and ("_cndmask_" in op.kind.opcode or "_co_" in op.kind.opcode):
+        if name == "src2" and ("_cndmask_" in op.desc.opcode or "_co_" in op.desc.opcode):
             return self._emit(None, steps.spread_bits, (cell, self._cell(op, "src2+")), True)
         if "sdwa" in tags and (field := sdwa_field(op, f"{name}_sel")) != WHOLE:
             return self._emit(None, alu.extract(*field), (cell,)) if field else UNKNOWN
         if "dpp" in tags and name.startswith("src0"):
-            lanes = dpp_sources(op, self._processor.wave_size)
+            lanes = dpp_sources(op, self._subtarget.wave_size)
             cell = self._emit(None, partial(steps.permute, lanes), (cell, *_EXEC), True)
         if reads_half(op, name):
             return self._emit(None, alu.extract(*half_field(op, name)), (cell,))
@@ -269,14 +270,14 @@ class Lowerer:
 
     def _placed(self, op: Op, cell: int) -> int:
         """Put a result in the part of the destination that it goes to."""
-        if self._writes_half(op) and "sdwa" not in op.kind.tags:
+        if self._writes_half(op) and "sdwa" not in op.desc.tags:
             merge = alu.insert(*half_field(op, "vdst"))
             return self._emit(None, merge, (cell, self._cell(op, "vdst")))
-        if "sdwa" not in op.kind.tags or (field := sdwa_field(op, "dst_sel")) == WHOLE:
+        if "sdwa" not in op.desc.tags or (field := sdwa_field(op, "dst_sel")) == WHOLE:
             return cell
         if field is None or op.modifiers.get("dst_unused") == Name("UNUSED_SEXT"):
             return UNKNOWN
-        rest = self._cell(op, "vdst") if "keeps_dst" in op.kind.tags else self.cell_of(0)
+        rest = self._cell(op, "vdst") if "keeps_dst" in op.desc.tags else self.cell_of(0)
         return self._emit(None, alu.insert(*field), (cell, rest))
 
     def _spill(self, op: Op) -> None:
@@ -292,12 +293,12 @@ class Lowerer:
         if "scale_offset" in op.modifiers and "vaddr" in bases:
             size = self.cell_of(4 * data.count)
             bases["vaddr"] = self._emit(None, alu.multiply, (bases["vaddr"], size))
-        area, whole = op.operands.get("srsrc"), "_dword" in op.kind.opcode
+        area, whole = op.operands.get("srsrc"), "_dword" in op.desc.opcode
         # A buffer's soffset counts the bytes of the whole wave.
-        scale = self._processor.wave_size if area else 1
+        scale = self._subtarget.wave_size if area else 1
         for number, cell in enumerate(members(data.mask)):
             place = area, ((offset & ~3) + 4 * number) * scale
-            if "store" in op.kind.tags:
+            if "store" in op.desc.tags:
                 sources = SCRATCH_INDEX, cell if whole else UNKNOWN, *bases.values()
                 self._emit(SCRATCH_INDEX, partial(steps.store_scratch, *place), sources, True)
             elif whole:
@@ -307,7 +308,7 @@ class Lowerer:
 
     def _unknown(self, op: Op, written: int, known: bool) -> None:
         """Give the results that are not modelled an unknown value."""
-        tags = op.kind.tags
+        tags = op.desc.tags
         if ("valu" in tags and "sdst" in op.operands) or "vopc" in tags:
             if written & registers.SCALAR:
                 for cell, value in self._lane_mask(op, UNKNOWN):
@@ -328,7 +329,7 @@ class Lowerer:
                 self._emit(
                     cell,
                     alu.copy,
-                    (ANY_BYTE if op.kind.opcode.endswith(BYTE_LOADS) else UNKNOWN,),
+                    (ANY_BYTE if op.desc.opcode.endswith(BYTE_LOADS) else UNKNOWN,),
                 )
             elif cause is None:
                 self._emit(cell, partial(steps.unknown_scalar, (op, cell)), (), True)
@@ -338,4 +339,4 @@ class Lowerer:
 
 def _operation(op: Op) -> Hashable:
     constants = (value for value in op.operands.values() if not isinstance(value, Register))
-    return op.kind.opcode, *constants, *op.modifiers.items()
+    return op.desc.opcode, *constants, *op.modifiers.items()

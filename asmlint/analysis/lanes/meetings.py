@@ -12,8 +12,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from asmlint.analysis.barriers import CLUSTER
 from asmlint.analysis.lanes.accesses import Access, Meeting
+from asmlint.analysis.lds.barriers import CLUSTER
 
 
 class Stop(NamedTuple):

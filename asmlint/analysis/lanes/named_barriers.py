@@ -3,9 +3,9 @@
 M0 has the id in its low bits and the number of members from bit 16, as LLVM 22 builds it.
 """
 
-from asmlint.analysis.barriers import CLUSTER, LAST_NAMED, barrier_id
 from asmlint.analysis.lanes.accesses import Meeting
 from asmlint.analysis.lanes.wave import Wave
+from asmlint.analysis.lds.barriers import CLUSTER, LAST_NAMED, barrier_id
 from asmlint.isa.registers import M0, M0_INDEX
 from asmlint.program.ops import Op
 
@@ -14,7 +14,7 @@ _ID, _MEMBERS_AT, _MEMBERS = 0x3F, 16, 0x3F
 
 def meeting_at(index: int, op: Op, wave: Wave) -> Meeting | None:
     """Carry an instruction out for a wave, if its operands are known."""
-    opcode, barrier, members = op.kind.opcode, barrier_id(op), 0
+    opcode, barrier, members = op.desc.opcode, barrier_id(op), 0
     if op.reads & M0:
         if not isinstance(m0 := wave.registers[M0_INDEX], int):
             return None

@@ -1,6 +1,6 @@
 """Read an instruction's choice of bits and lanes from its modifiers."""
 
-from asmlint.isa.lane_moves import DPP_LIST_BITS, DPP_SOURCES, SDWA_FIELDS
+from asmlint.isa.semantics.lane_moves import DPP_LIST_BITS, DPP_SOURCES, SDWA_FIELDS
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Name, Register
 

@@ -8,18 +8,19 @@ from dataclasses import dataclass
 from operator import and_, or_
 from typing import NamedTuple
 
-from asmlint.analysis.barriers import role_of, roles_in
-from asmlint.analysis.dataflow import solve
 from asmlint.analysis.lanes.accesses import shape_of, shapes_in
 from asmlint.analysis.lanes.lowering import CONDITION, UNKNOWN, Assignment, Lowerer
 from asmlint.analysis.lanes.tiles import descriptor_cells
-from asmlint.analysis.walls import under_indexing
-from asmlint.isa import alu, registers
+from asmlint.analysis.lds.barriers import role_of, roles_in
+from asmlint.isa import registers
 from asmlint.isa.registers import EXEC, EXEC_LO, M0, M0_INDEX, SCRATCH, VGPR0
+from asmlint.isa.semantics import alu
 from asmlint.program.assumed import assumed_values
+from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
+from asmlint.program.walls import under_indexing
 from asmlint.syntax.values import Register
 
 _REGISTERS = registers.span(0, registers.AGPR0 + 256)
@@ -77,7 +78,7 @@ def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
     notable, marked = {*addresses, *spills}, {max(key, ~key) for key in (*assumed, *extra)}
 
     def need(index: int, assignments: list[Assignment], needed: int, block: Block) -> int:
-        masked = index in partial and "salu" not in ops[index].kind.tags
+        masked = index in partial and "salu" not in ops[index].desc.tags
         for assignment in reversed(assignments):
             if needed >> assignment.destination & 1:
                 on_lanes = masked and not assignment.on_wave
@@ -94,7 +95,7 @@ def take_slice(kernel: Kernel, extra: Mapping[int, Assignment]) -> Slice:
     def transfer(block: Block, needed: int) -> int:
         kept[block] = {}
         last = block.stop - 1
-        if "conditional" in ops[last].kind.tags or len(block.jumps) > 1:
+        if "conditional" in ops[last].desc.tags or len(block.jumps) > 1:
             needed = need(last, lowerer.branch_condition(ops[last]), needed | 1 << CONDITION, block)
         for index in range(last, block.start - 1, -1):
             op = ops[index]
@@ -122,7 +123,7 @@ def _under_partial_exec(kernel: Kernel) -> set[int]:
     """Return the instructions at which EXEC is not sure to be full."""
     found: set[int] = set()
     ops = kernel.code.ops
-    lanes = registers.span(EXEC_LO, kernel.code.processor.wave_size // 32)
+    lanes = registers.span(EXEC_LO, kernel.code.subtarget.wave_size // 32)
     writers = {op for op in kernel.distinct_ops if op.writes & registers.SCALAR}
 
     def transfer(block: Block, ones: int) -> int:
@@ -147,9 +148,9 @@ def _all_ones_after(op: Op, ones: int, lanes: int) -> int:
         value = op.operands.get(name)
         if isinstance(value, Register):
             return bool(value.mask) and ones & value.mask == value.mask
-        return value == -1 or (value == 0xFFFFFFFF and op.kind.opcode == "s_mov_b32")
+        return value == -1 or (value == 0xFFFFFFFF and op.desc.opcode == "s_mov_b32")
 
-    opcode, after = op.kind.opcode, ones & ~op.writes
+    opcode, after = op.desc.opcode, ones & ~op.writes
     if opcode in ("s_mov_b32", "s_mov_b64", "s_or_b32", "s_or_b64"):
         return after | op.registers("sdst") * (is_ones("src0") or is_ones("src1"))
     if opcode.endswith(("_saveexec_b32", "_saveexec_b64")):

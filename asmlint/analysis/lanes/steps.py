@@ -6,7 +6,6 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from asmlint.analysis.barriers import Role, roles_in
 from asmlint.analysis.lanes.accesses import Accesses, Event, Segment, Signal, offsets_of, shape_of
 from asmlint.analysis.lanes.lowering import CONDITION
 from asmlint.analysis.lanes.named_barriers import meeting_at
@@ -14,10 +13,11 @@ from asmlint.analysis.lanes.slicing import Kept, Slice, address_cell
 from asmlint.analysis.lanes.tiles import descriptor_cells, read_fields, tile_of
 from asmlint.analysis.lanes.values import Value, Values
 from asmlint.analysis.lanes.wave import Wave, decide
-from asmlint.isa import alu
-from asmlint.isa.counters import Queue
+from asmlint.analysis.lds.barriers import Role, roles_in
+from asmlint.isa.counters import WaitEvent
 from asmlint.isa.lds import Shape
 from asmlint.isa.registers import EXEC_LO, VGPR0
+from asmlint.isa.semantics import alu
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
@@ -41,7 +41,7 @@ class _Site(NamedTuple):
 
     at: int
     shape: Shape
-    queue: Queue
+    queue: WaitEvent
     offsets: tuple[int, ...] | None
     cell: int
 
@@ -54,17 +54,17 @@ class Compiler(dict[Block, list[Step]]):
         self._values, self._accesses = values, accesses
         self._results: dict[object, _Results] = {}
         self.unfollowed: set[int] = set()  # the barrier operations that could not be followed
-        dma = {queue for op in kernel.ops_where("lds_dma") for queue in op.kind.queues}
+        dma = {queue for op in kernel.ops_where("lds_dma") for queue in op.desc.wait_events}
         self._queues = {
-            kernel.code.processor.counters.lds,
+            kernel.code.subtarget.counters.lds,
             *(q for q in dma if not q.holds_sources),
         }
-        counted = (op for op in kernel.distinct_ops if op.kind.queues or op.waits)
+        counted = (op for op in kernel.distinct_ops if op.desc.wait_events or op.waits)
         self._events = {op: events for op in counted if (events := self._events_of(op))}
         self._roles = roles_in(kernel)
 
-    def _events_of(self, op: Op) -> list[_Site | Queue | Op]:
-        queues = [queue for queue in op.kind.queues if queue in self._queues]
+    def _events_of(self, op: Op) -> list[_Site | WaitEvent | Op]:
+        queues = [queue for queue in op.desc.wait_events if queue in self._queues]
         if queues and (shape := shape_of(op)):
             return [_Site(0, shape, queues[0], offsets_of(op, shape), address_cell(op))]
         return [op] if op.waits else [*queues]
@@ -73,7 +73,7 @@ class Compiler(dict[Block, list[Step]]):
         steps: list[Step] = []
         kept = self._slice.kept[block]
         # Events are recorded together, as late as the registers that they read allow.
-        run: list[_Site | Queue | Op] = []
+        run: list[_Site | WaitEvent | Op] = []
         cells: set[int] = set()
 
         def flush() -> None:
@@ -107,12 +107,12 @@ class Compiler(dict[Block, list[Step]]):
             if index in kept:
                 assign(index)
         flush()
-        if "conditional" in self._ops[block.stop - 1].kind.tags:
+        if "conditional" in self._ops[block.stop - 1].desc.tags:
             steps.append(Step(0, None, _decide_branch))
         self[block] = steps
         return steps
 
-    def _record(self, run: tuple[_Site | Queue | Op, ...], cells: list[int]) -> _Action:
+    def _record(self, run: tuple[_Site | WaitEvent | Op, ...], cells: list[int]) -> _Action:
         segments: dict[object, Segment] = {}
         read = itemgetter(*cells) if cells else len
         make, seen_by = self._accesses.make, self._values.seen_by
@@ -133,7 +133,7 @@ class Compiler(dict[Block, list[Step]]):
 
         return step
 
-    def _transfer(self, index: int, shape: Shape, queue: Queue) -> _Action:
+    def _transfer(self, index: int, shape: Shape, queue: WaitEvent) -> _Action:
         """Record a tensor load or store."""
         cells = descriptor_cells(self._ops[index])
         segments: dict[Event, Segment] = {}

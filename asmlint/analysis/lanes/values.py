@@ -22,9 +22,9 @@ from typing import TypeAlias
 
 from asmlint.analysis.lanes.bits import Bits, moved
 from asmlint.analysis.lanes.loose import Loose, bounded, linear, masked
-from asmlint.isa import alu
-from asmlint.isa.alu import ONES, Function
-from asmlint.isa.results import moves_bits_given
+from asmlint.isa.semantics import alu
+from asmlint.isa.semantics.alu import ONES, Function
+from asmlint.isa.semantics.results import moves_bits_given
 
 _SAMPLES = 32
 _EACH_SAMPLE = sum(1 << 32 * sample for sample in range(_SAMPLES))

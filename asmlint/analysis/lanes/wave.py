@@ -10,8 +10,8 @@ from asmlint.analysis.lanes.accesses import Segment
 from asmlint.analysis.lanes.epochs import Carried
 from asmlint.analysis.lanes.forkable import Forkable
 from asmlint.analysis.lanes.values import Exec, Term, Value, Values
-from asmlint.isa import alu
 from asmlint.isa.registers import EXEC_LO
+from asmlint.isa.semantics import alu
 from asmlint.program.graph import Block
 
 

@@ -1,0 +1,1 @@
+"""Hazards: instructions that follow each other too closely. See `recognizer.py`."""

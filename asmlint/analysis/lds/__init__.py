@@ -1,0 +1,1 @@
+"""LDS: races between waves (`races.py`), and bank conflicts (`banks.py`)."""

@@ -1,0 +1,1 @@
+"""Paddings and swizzles that rid a buffer of its bank conflicts."""

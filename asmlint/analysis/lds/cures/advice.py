@@ -1,0 +1,204 @@
+"""A cure for a buffer's bank conflicts, and how it is put into words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from asmlint.analysis.lanes.behaviour import LdsBehaviour
+from asmlint.analysis.lds.buffers import Buffer
+from asmlint.analysis.lds.cures.layouts import BufferLayout, Layout, RowPadding
+from asmlint.analysis.lds.cures.limits import AddressChange
+from asmlint.analysis.lds.lane_formulas import lane_ranges
+from asmlint.program.code import Code
+from asmlint.program.kernels import Kernel
+
+_LINES_SHOWN, _OFFSETS_SHOWN = 6, 3
+_CHANGES = {
+    AddressChange.NEW_OFFSET: "Change the immediates of {}: {offsets}.",
+    AddressChange.OWN_ADDRESS: (
+        "The `offset` immediates of {} stop working: add each to its address register before the "
+        "formula."
+    ),
+    AddressChange.OTHER_PAIR: (
+        "Switch {} between the plain and the st64 form, and rebase the address register, to reach "
+        "the second address."
+    ),
+    AddressChange.SPLIT: (
+        "Split {} into single accesses: no read2 or write2 reaches both addresses."
+    ),
+    AddressChange.NEW_M0: "For {}, put the start address (M0 plus the offset) through the formula.",
+    AddressChange.GLOBAL_ORDER: (
+        "The lanes of LDS DMA cannot move, so for {} give each lane the global address of the data "
+        "that the formula sends to its place."
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Cure:
+    """Another layout for one buffer. Cycles are summed over instructions, each at its worst."""
+
+    placement: BufferLayout
+    cycles_before: int
+    left: dict[int, int]  # the instructions that would still conflict, with their extra cycles
+    changes: dict[AddressChange, list[int]]
+    offsets: dict[int, str]  # the new immediates, for an address register that follows the formula
+    both_groupings: bool  # there is no conflict under any published grouping of the lanes
+    lds_needed: int
+    crowded: bool  # another buffer lies above this one's start
+    caveats: tuple[str, ...]
+    code: Code
+
+    @property
+    def layout(self) -> Layout:
+        """The padding or swizzle."""
+        return self.placement.layout
+
+    @property
+    def extra_bytes(self) -> int:
+        """How much the buffer grows."""
+        return self.placement.extra_bytes
+
+    @property
+    def cycles_left(self) -> int:
+        """The extra cycles that remain: 0 for a full cure."""
+        return sum(self.left.values())
+
+    @property
+    def fits(self) -> bool:
+        """Whether the processor has room for it."""
+        return not self.extra_bytes or self.lds_needed <= self.code.subtarget.lds_bytes
+
+    def apply(self, address: int) -> int:
+        """Return where a byte of the buffer goes. Any other address is returned as it is."""
+        return self.placement.apply(address)
+
+    @property
+    def description(self) -> str:
+        """What to change, what that gains, and what it rests on."""
+        return " ".join((self.advice, *self.caveats))
+
+    @property
+    def advice(self) -> str:
+        """The description, less the caveats that all of a buffer's cures share."""
+        new = [f"`{text}` at line {line}" for line, text in self._new_offsets()]
+        offsets = ", ".join(new[:_OFFSETS_SHOWN]) + ", and so on" * (len(new) > _OFFSETS_SHOWN)
+        edits = (
+            _CHANGES[kind].format(lines(self.code, indices), offsets=offsets)
+            for kind, indices in self.changes.items()
+        )
+        return " ".join((self._action(), *self._outcome(), *edits))
+
+    def as_data(self) -> dict[str, Any]:
+        """Return it as JSON can hold it."""
+        layout, placement = self.layout, self.placement
+        shape: dict[str, Any] = (
+            {"kind": "padding", "row_bytes": layout.pitch, "pad_bytes": layout.pad}
+            if isinstance(layout, RowPadding)
+            else {
+                "kind": "swizzle",
+                "twists": [xor_swizzle._asdict() for xor_swizzle in layout.xor_swizzles],
+                "padding_removed": layout.removed.pad if layout.removed else 0,
+            }
+        )
+        return shape | {
+            "description": self.description,
+            "formula": layout.formula,
+            "parts": [
+                {"start": start, "end": end, "new_start": new}
+                for (start, end), new in zip(placement.parts, placement.new_starts, strict=True)
+            ],
+            "extra_bytes": self.extra_bytes,
+            "fits": self.fits,
+            "extra_cycles_before": self.cycles_before,
+            "extra_cycles_after": self.cycles_left,
+            "lines_left": _numbers(self.code, self.left),
+            "both_groupings": self.both_groupings,
+            "changes": {kind.value: _numbers(self.code, at) for kind, at in self.changes.items()},
+            "offsets": [{"line": line, "text": text} for line, text in self._new_offsets()],
+            "caveats": list(self.caveats),
+        }
+
+    def _new_offsets(self) -> list[tuple[int, str]]:
+        origins, ordered = self.code.origins, sorted(self.offsets.items())
+        return list(dict.fromkeys((origins[index].line, text) for index, text in ordered))
+
+    def _action(self) -> str:
+        layout, old, new = self.layout, self.placement.old_starts, self.placement.new_starts
+        if isinstance(layout, RowPadding):
+            text = f"Pad each row of {layout.pitch} bytes to {layout.pitch + layout.pad}"
+        elif layout.removed:
+            pitch, pad = layout.removed.pitch, layout.removed.pad
+            text = f"Shorten each row of {pitch + pad} bytes to {pitch}, and swizzle it"
+        elif len(layout.xor_swizzles) == 1:
+            pitch, rows, chunk = layout.xor_swizzles[0]
+            text = f"In rows of {pitch} bytes, XOR the {chunk}-byte column with `row%{rows}`"
+        else:
+            text = "Swizzle the address"
+        text += f": byte `a` moves to `{layout.formula}`"
+        if len(old) > 1:
+            text += f", counting from the start of each part ({', '.join(map(str, old))})"
+            text += f"; the parts move to {', '.join(map(str, new))}" * (new != old)
+        elif old[0]:
+            text += f", counting from {old[0]}"
+        return f"{text}."
+
+    def _outcome(self) -> Iterator[str]:
+        price = f"{self.extra_bytes} more bytes of LDS" if self.extra_bytes else "no more LDS"
+        if self.left:
+            yield (
+                f"That takes {price}, and lowers the extra cycles from {self.cycles_before} to "
+                f"{self.cycles_left}; conflicts are left at {lines(self.code, self.left)}."
+            )
+        else:
+            yield f"That takes {price}, and removes every conflict that was seen in this buffer."
+            if not self.both_groupings:
+                yield "Under another published grouping of the lanes, some would be left."
+        if self.extra_bytes and self.fits and self.crowded:
+            yield "Move what lies above it up to make room."
+        if not self.fits:
+            subtarget = self.code.subtarget
+            yield (
+                f"It does not fit: the kernel would need {self.lds_needed} bytes, and "
+                f"{subtarget.name} has {subtarget.lds_bytes}."
+            )
+
+
+def caveats(buffer: Buffer, kernel: Kernel, lds: LdsBehaviour, unpriced: set[int]) -> Iterator[str]:
+    """Yield a sentence for each thing that advice on a buffer could not take into account."""
+    code = kernel.code
+    unseen = {*lds.instructions, *lds.flat} - lds.accesses.keys() | lds.unresolved
+    if unseen:
+        yield (
+            f"The addresses of {lines(code, unseen)} were not recovered; any that reach this "
+            "buffer must change too, and may then conflict."
+        )
+    elsewhere = [
+        index
+        for index, found in lds.accesses.items()
+        if any(access.window != buffer.window for access in found)
+    ]
+    if buffer.window:
+        yield "Addresses count from an unknown base, which is taken to be aligned."
+    if elsewhere:
+        yield f"The addresses of {lines(code, elsewhere)} have another base, and may reach it too."
+    if unpriced:
+        yield f"The conflicts of {lines(code, unpriced)} are not worked out, before or after."
+    if lds.cut_short:
+        yield "Not every path was followed."
+    if not kernel.workgroup_size:
+        yield "The workgroup size is unknown, so only the first wave was followed."
+
+
+def lines(code: Code, indices: Iterable[int]) -> str:
+    """Name the lines of some instructions."""
+    numbers = _numbers(code, indices)
+    more = len(numbers[_LINES_SHOWN:])
+    shown = lane_ranges(numbers[:_LINES_SHOWN]) + f" and {more} more" * (more > 0)
+    return f"line{'s' * (len(numbers) > 1)} {shown}"
+
+
+def _numbers(code: Code, indices: Iterable[int]) -> list[int]:
+    return sorted({code.origins[index].line for index in indices})

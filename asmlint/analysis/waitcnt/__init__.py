@@ -1,0 +1,1 @@
+"""Wait counters: what is in flight at each instruction. See `scoreboard.py`."""

@@ -1,0 +1,1 @@
+"""Turn findings into edits: where a fix goes, and what it may not move."""

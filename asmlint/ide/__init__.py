@@ -1,0 +1,1 @@
+"""What an editor shows and does, with no knowledge of the protocol."""

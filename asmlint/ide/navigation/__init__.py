@@ -1,0 +1,1 @@
+"""Definitions, references, the outline and renaming."""

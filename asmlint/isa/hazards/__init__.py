@@ -1,0 +1,1 @@
+"""The hazard table: which instructions must not follow each other too closely."""

@@ -1,0 +1,1 @@
+"""Match a statement against the instruction table, and work out what it does."""

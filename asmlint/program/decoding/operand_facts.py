@@ -1,0 +1,131 @@
+"""The further tags that chains and errata select by. Only targets that have those work them out.
+
+waits, counter_wait       any wait; one on counters
+X_0                       a wait for 0 on the counter or `s_waitcnt_depctr` field X
+s_waitcnt_0, idle         an `s_waitcnt` or `s_waitcnt_depctr` with every field 0
+own_va_vdst_0, own_vm_vsrc_0   an LDS direct load whose own modifier waits for that
+control                   a scalar instruction that computes nothing: a wait, nop, branch, message
+reads_sgpr, reads_vcc, writes_exec, writes_scalar
+writes_mask               has a carry-out or the result of a compare
+reads_base_lo, _hi        reads that half of the scratch base
+gets_status, sets_mode, sets_mode_bit_0, deallocates, permlane
+xnack_state               reads or writes gfx1250's XNACK_STATE_PRIV or XNACK_MASK
+long_encoding             an image instruction of 16 bytes or more: over five scattered addresses
+offset_2_or_4             has one of these bits in its offset
+takes_f16, _fp8, _iu8     a WMMA with such factors
+wide_fp8, wide_fp4        a WMMA of 128 such elements a row
+mixed, mixed_with_fp8, _fp6   an f8f6f4 WMMA; one with such a factor
+
+For errata:
+
+result_is_source          its vector result overlaps a source. The upper half of src2 is left out:
+                          compilers leave it undefined when they want only the lower result
+has_offset, negative_offset, unaligned_offset   of a memory instruction's `offset`
+scalar_address            its address has an SGPR in it
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from asmlint.isa.counter_sets import DEPENDENCY_FIELDS
+from asmlint.isa.registers import EXEC, HWREG_IDS, SCALAR, SCC, SGPRS, VCC
+from asmlint.program.decoding.immediates import HardwareField, hardware_field
+from asmlint.program.ops import Op
+from asmlint.syntax.values import Call, Name, Register
+
+_STATUS = {HWREG_IDS[name] for name in ("STATUS", "STATE_PRIV", "EXCP_FLAG_PRIV", "EXCP_FLAG_USER")}
+_BASES = {HWREG_IDS["FLAT_SCR_LO"]: "reads_base_lo", HWREG_IDS["FLAT_SCR_HI"]: "reads_base_hi"}
+_XNACK = {HWREG_IDS["XNACK_STATE_PRIV"], HWREG_IDS["XNACK_MASK"], 34}  # the mask is 34 on gfx1250
+_DEALLOCATE = 3, Call("sendmsg", (Name("MSG_DEALLOC_VGPRS"),)), Call("sendmsg", (3,))
+_FACTOR_TYPES = {
+    "takes_f16": r"_b?f16$",
+    "takes_fp8": r"_[bf][fp]8$",
+    "takes_iu8": r"_iu8$",
+    "mixed": r"_f8f6f4$",
+    "wide_fp8": r"x128_[bf][fp]8_",
+    "wide_fp4": r"x128_f4$",
+}
+_FORMATS = {16: "mixed_with_fp8", 12: "mixed_with_fp6"}  # by the registers that a factor takes
+
+
+def all_tags(op: Op) -> frozenset[str]:
+    """Return an instruction's tags, with these added."""
+    if op.form is None:
+        return op.desc.tags
+    return op.desc.tags.union(_wait_tags(op), _register_tags(op), _special_tags(op))
+
+
+def erratum_tags(op: Op) -> frozenset[str]:
+    """Return an instruction's tags, with those for errata added."""
+    offset = op.number("offset") or 0
+    addend = op.registers("src2")
+    facts = {
+        "result_is_source": op.registers("vdst") & (op.registers("src0 src1") | addend & -addend),
+        "has_offset": offset,
+        "negative_offset": offset < 0,
+        "unaligned_offset": offset % 4,
+        "scalar_address": op.registers("saddr"),
+    }
+    return op.desc.tags.union(tag for tag, holds in facts.items() if holds)
+
+
+def _wait_tags(op: Op) -> Iterator[str]:
+    zeros = [counter.name for counter, count in (op.waits or {}).items() if not count]
+    if op.dependencies is not None:
+        zeros += [name for name, count in op.dependencies.items() if not count]
+        yield "waits"
+        yield from ["idle"] * set(zeros).issuperset(DEPENDENCY_FIELDS)
+    elif op.desc.opcode.startswith("s_wait"):
+        yield from ("waits", "counter_wait")
+        yield from ["s_waitcnt_0"] * (op.desc.opcode == "s_waitcnt" and len(zeros) >= 3)
+    yield from (f"{name}_0" for name in zeros)
+    if op.form and "ldsdir" in op.desc.tags:
+        if not (op.number("wait_vdst") or op.number("wait_va_vdst")):
+            yield "own_va_vdst_0"
+        if "wait_vm_vsrc" in op.form.modifiers and not op.number("wait_vm_vsrc"):
+            yield "own_vm_vsrc_0"
+
+
+def _register_tags(op: Op) -> Iterator[str]:
+    for tag, registers in (
+        ("reads_sgpr", op.reads & SGPRS),
+        ("reads_vcc", op.reads & VCC),
+        ("writes_exec", op.writes & EXEC),
+        ("writes_scalar", op.writes & (SCALAR | SCC)),
+    ):
+        if registers:
+            yield tag
+    if "sdst" in op.operands or "vector_compare" in op.desc.tags:
+        yield "writes_mask"
+    for value in op.operands.values():
+        if isinstance(value, Register) and value.name.startswith("flat_scratch_base_"):
+            yield "reads_base_" + value.name[-2:]
+
+
+def _special_tags(op: Op) -> Iterator[str]:
+    opcode, tags, items = op.desc.opcode, op.desc.tags, op.statement.items
+    if opcode == "s_getreg_b32":
+        register = hardware_field(items[1].value, 1).register
+        yield "gets_status" if register in _STATUS else _BASES.get(register, opcode)
+        yield from ["xnack_state"] * (register in _XNACK)
+    elif opcode.startswith("s_setreg"):
+        field = hardware_field(items[0].value, 0)
+        yield from ["sets_mode"] * (field.register == HWREG_IDS["MODE"])
+        yield from ["xnack_state"] * (field.register in _XNACK)
+        if field == HardwareField(HWREG_IDS["MODE"], 0, 1):
+            yield "sets_mode_bit_0"
+    elif "salu" in tags and (op.operands.keys() <= {"simm16"} or opcode.startswith("s_wait")):
+        yield "control"
+        yield from ["deallocates"] * (opcode == "s_sendmsg" and items[0].value in _DEALLOCATE)
+    elif opcode.startswith("v_permlane"):
+        yield "permlane"
+    elif "wmma" in tags or "swmmac" in tags:
+        yield from (tag for tag, pattern in _FACTOR_TYPES.items() if re.search(pattern, opcode))
+        widths = (op.registers(name).bit_count() for name in ("src0", "src1"))
+        yield from (_FORMATS[n] for n in widths if n in _FORMATS and opcode.endswith("f8f6f4"))
+    elif "vmem" in tags:
+        addresses = op.operands.get("vaddr")
+        yield from ["long_encoding"] * (isinstance(addresses, tuple) and len(addresses) > 5)
+        yield from ["offset_2_or_4"] * bool((op.number("offset") or 0) & 6)

@@ -1,0 +1,161 @@
+"""Walls: the instructions whose effects are not fully known.
+
+No proof that permits an edit reaches across one. Nothing moves past it, the nops near it and the
+waits on either side of it stay, and so do the barriers of its kernel.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from weakref import WeakKeyDictionary
+
+from asmlint.isa import effects, registers
+from asmlint.isa.effects import Hidden
+from asmlint.isa.instructions import Form
+from asmlint.program.dataflow import solve
+from asmlint.program.decoding.immediates import hardware_field
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel, Program
+from asmlint.program.ops import Op
+from asmlint.syntax.values import Call, Name
+
+_MEMORY = frozenset(("ds", "vmem", "smem", "lds_dma"))
+_MODE = registers.HWREG_IDS["MODE"]
+_OTHER_HWREGS = registers.HWREGS & ~sum(
+    1 << registers.HWREG0 + registers.HWREG_IDS[name] for name in effects.UNDERSTOOD_REGISTERS
+)
+_ON = (1 << len(effects.INDEXED_OPERANDS)) - 1  # a mode is in force, for any of the operands
+
+_found: WeakKeyDictionary[Kernel, dict[int, Hidden]] = WeakKeyDictionary()
+
+
+def walls_of(kernel: Kernel) -> Mapping[int, Hidden]:
+    """Return a kernel's walls, each with what is not known of it."""
+    if kernel not in _found:
+        ops, found = kernel.code.ops, dict[int, Hidden]()
+        for hidden, indices in (
+            (Hidden.SKIPPED, _under(kernel, "s_setvskip|sets_vskip", _vskip_after)),
+            (Hidden.INDEXED, under_indexing(kernel)),
+        ):
+            # No mode changes what a nop or a wait does.
+            found |= {i: hidden for i in indices if not _only_waits(ops[i])}
+        by_op = _wall_ops(kernel)
+        _found[kernel] = found | {index: by_op[ops[index]] for index in kernel.indices_of(by_op)}
+    return _found[kernel]
+
+
+def walls_in(program: Program) -> Mapping[int, Hidden]:
+    """Return the instructions that are a wall in any kernel."""
+    return {i: hidden for kernel in program.kernels for i, hidden in walls_of(kernel).items()}
+
+
+def hidden_lds_accesses(kernel: Kernel) -> list[int]:
+    """Return the instructions that reach LDS at addresses which the lane analysis does not find."""
+    return sorted(index for index, hidden in walls_of(kernel).items() if hidden is Hidden.LDS)
+
+
+def indexing_places(kernel: Kernel) -> list[int]:
+    """Return the instructions that index a register, or are sure to turn indexing on."""
+
+    def indexes(op: Op) -> bool:
+        if op.desc.opcode == "s_setreg_imm32_b32":
+            return bool(_indexing_after(op, 0))
+        return op.desc.opcode.startswith(("s_set_gpr_idx_on", "s_movrel", "v_movrel", "v_swaprel"))
+
+    ops, walls = kernel.code.ops, walls_of(kernel).items()
+    return sorted(i for i, hidden in walls if hidden is Hidden.INDEXED and indexes(ops[i]))
+
+
+def _only_waits(op: Op) -> bool:
+    return op.desc.opcode == "s_nop" or op.waits is not None
+
+
+def _wall_ops(kernel: Kernel) -> dict[Op, Hidden]:
+    """Return the instructions that are walls wherever in the kernel they stand."""
+    ops = kernel.distinct_ops
+    samples = {op.desc: op.form for op in ops}
+    descs = {desc: h for desc, form in samples.items() if (h := _hidden_by(form, desc.tags))}
+    found = {op: descs[op.desc] for op in ops if op.desc in descs} if descs else {}
+    for op in kernel.ops_where("mubuf|mtbuf|mimg|s_setreg_b32|s_setreg_imm32_b32"):
+        if op.writes & _OTHER_HWREGS or op.modifiers.keys() & effects.STATUS_MODIFIERS:
+            found[op] = Hidden.ANYTHING
+    split = min(max(kernel.descriptor.get("accum_offset", 256), 0), 256)
+    beyond = registers.span(registers.VGPR0 + split, 256 - split)
+    if beyond and kernel.registers & beyond and kernel.registers & registers.AGPRS:
+        found |= {op: Hidden.ALIASED for op in ops if (op.reads | op.writes) & beyond}
+    return found
+
+
+@cache
+def _hidden_by(form: Form | None, tags: frozenset[str]) -> Hidden | None:
+    if form is None:
+        return Hidden.ANYTHING
+    names = tags.union(slot.name for slot in form.slots)
+
+    def is_named(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, name) for name in names)
+
+    if row := next((row for row in effects.EFFECTS if is_named(row.pattern)), None):
+        return row.hidden
+    has_result = any(slot.writes for slot in form.slots) or {*form.implicit_writes} - {"mode"}
+    if tags & _MEMORY or (has_result and "m0" not in form.implicit_reads):
+        return None
+    return None if is_named(effects.UNDERSTOOD) else Hidden.ANYTHING
+
+
+def under_indexing(kernel: Kernel) -> dict[int, int]:
+    """Return where VGPR indexing may be on, with a bit for each operand that it may apply to."""
+    return _under(kernel, "s_set_gpr_idx_on|s_setreg_b32|s_setreg_imm32_b32", _indexing_after)
+
+
+def _under(kernel: Kernel, setters: str, after: Callable[[Op, int], int]) -> dict[int, int]:
+    """Return the instructions that some path reaches with one of gfx9's modes on."""
+    found: dict[int, int] = {}
+
+    def transfer(block: Block, mode: int) -> int:
+        for index in range(block.start, block.stop):
+            if (op := kernel.code.ops[index]).form and "salu" in op.desc.tags:
+                mode = after(op, mode)
+            if mode:
+                found[index] = mode
+        return mode
+
+    is_gfx9 = kernel.code.subtarget.generation < 10
+    if is_gfx9 and any(op.form and after(op, 0) for op in kernel.ops_where(setters)):
+        solve(kernel.blocks, 0, transfer, lambda one, other: one if one == other else _ON)
+    return found
+
+
+def _indexing_after(op: Op, mode: int) -> int:
+    opcode = op.desc.opcode
+    if opcode == "s_set_gpr_idx_off":
+        return 0
+    if opcode not in ("s_set_gpr_idx_on", "s_set_gpr_idx_mode"):
+        # M0 holds the operands that are indexed, as well as the index.
+        changes_operands = mode and op.writes & registers.M0 and opcode != "s_set_gpr_idx_idx"
+        return _ON if changes_operands else _bit_after(op, effects.GPR_INDEX_BIT, mode)
+    chosen = [*op.operands.values()][-1]
+    if isinstance(chosen, Call):
+        names = enumerate(effects.INDEXED_OPERANDS)
+        chosen = sum(1 << bit for bit, name in names if Name(name) in chosen.arguments)
+    return chosen if isinstance(chosen, int) and chosen else _ON
+
+
+def _vskip_after(op: Op, mode: int) -> int:
+    if op.desc.opcode != "s_setvskip":
+        return _bit_after(op, registers.VSKIP_BIT, mode)
+    bits, which = op.operands.values()
+    is_off = isinstance(bits, int) and isinstance(which, int) and not bits >> which % 32 & 1
+    return 0 if is_off else _ON
+
+
+def _bit_after(op: Op, bit: int, mode: int) -> int:
+    """Return a mode after an instruction that may write its bit of the MODE register."""
+    if not op.writes >> registers.HWREG0 + _MODE & 1:
+        return mode
+    field, value = hardware_field(op.statement.items[0].value, 0), op.statement.items[1].value
+    if not 0 <= bit - field.offset < field.size:
+        return mode
+    return 0 if isinstance(value, int) and not value >> bit - field.offset & 1 else _ON

@@ -1,0 +1,1 @@
+"""The report of estimated cycles and LDS costs, as text, JSON and HTML."""

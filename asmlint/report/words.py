@@ -1,0 +1,79 @@
+"""The phrases that the text and HTML reports share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from asmlint.analysis.lds.lane_formulas import lane_ranges
+from asmlint.report.data import (
+    AccessReport,
+    BufferReport,
+    KernelReport,
+    LoopReport,
+    Time,
+    Where,
+)
+from asmlint.rules.wording import counted
+
+CAUSES = ("issue", "nops", "MFMA stall", "LDS stall")
+NO_CURE = "No padding or swizzle that was tried removes every conflict."
+
+
+def parts(time: Time) -> tuple[int, int, int, int]:
+    """Return a time's cycles for each of `CAUSES`."""
+    return time.issue, time.nops, time.matrix_stall, time.lds_stall
+
+
+def line_name(where: Where, path: str) -> str:
+    """Name an instruction's line, with its file if that is not the reported one."""
+    return str(where.line) if where.path == path else f"{os.path.basename(where.path)}:{where.line}"
+
+
+def some(names: Iterable[str], most: int) -> str:
+    """List the first few distinct names, and count the rest."""
+    distinct = list(dict.fromkeys(names))
+    rest = len(distinct) - most
+    return ", ".join(distinct[:most]) + f" and {rest} more" * (rest > 0)
+
+
+def kernel_title(kernel: KernelReport) -> str:
+    """Name a kernel, with its waves."""
+    name = kernel.demangled or kernel.name or "(unnamed code)"
+    return f"{name}, {counted(kernel.waves, 'wave')}" if kernel.waves else name
+
+
+def matrix_use(loop: LoopReport) -> str:
+    """Give the matrix unit's share of a trip."""
+    return f"{loop.matrix_use:.0%}" if loop.matrix_busy else "-"
+
+
+def verdict(access: AccessReport) -> str:
+    """Say how an access fares at the banks."""
+    if access.ways is None:
+        return access.note
+    text = f"{access.ways}-way conflict" if access.ways > 1 else "no conflict"
+    return text + " (lane groups assumed)" * (access.basis == "assumed")
+
+
+def buffer_title(buffer: BufferReport) -> str:
+    """Say where a buffer is."""
+    return f"bytes {buffer.start}-{buffer.end - 1}" + " past an unknown base" * buffer.unknown_base
+
+
+def buffer_verdict(buffer: BufferReport) -> str:
+    """Say how a buffer's accesses fare, and how evenly they load the banks in total."""
+    ways, load = buffer.ways, buffer.load
+    first = {None: "conflicts not worked out", 1: "no conflict"}.get(ways, f"up to {ways}-way")
+    if not load:
+        return first
+    spread = f"{min(load)} to {max(load)}" if min(load) < max(load) else str(load[0])
+    text = f"{first}; load of {spread} on each of {len(load)} banks"
+    if heavy := buffer.overloaded:
+        text += f"; IMBALANCED on {'banks' if heavy[1:] else 'bank'} {lane_ranges(heavy)}"
+    return text
+
+
+def lacks_cure(buffer: BufferReport) -> bool:
+    """Say whether a buffer has conflicts and no advice."""
+    return (buffer.ways or 0) > 1 and not buffer.advice

@@ -1,0 +1,22 @@
+"""Phrases that messages share."""
+
+import re
+
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """Replace what a terminal would obey rather than show, one character for one."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def lds_byte(byte: int, window: int) -> str:
+    """Name a byte of LDS, which in a window of its own is counted from an unknown base."""
+    return f"LDS byte {byte - window}" + " past an unknown base" * bool(window)
+
+
+def counted(number: int, noun: str) -> str:
+    """Write `1 wait state` or `2 wait states`."""
+    return f"{number} {noun}{'es' * noun.endswith('s') or 's'}" if number != 1 else f"1 {noun}"

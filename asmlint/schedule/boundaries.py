@@ -1,0 +1,56 @@
+"""The instructions that stay where they are, and that nothing passes."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from asmlint.analysis.redundancy import open_entries
+from asmlint.isa import registers
+from asmlint.program.jumps import TRANSFERS
+from asmlint.program.ops import Op
+from asmlint.program.walls import walls_of
+from asmlint.schedule.surroundings import Surroundings
+
+# Their values live for a few instructions, so streams take turns at them.
+SHARED = registers.SCC | registers.VCC | registers.M0
+
+
+def is_nop(op: Op) -> bool:
+    """Say whether an instruction does nothing but pass wait states."""
+    return op.desc.opcode == "s_nop"
+
+
+def is_derived(op: Op) -> bool:
+    """Say whether an instruction is a nop or a wait, which are worked out anew."""
+    return is_nop(op) or op.waits is not None
+
+
+class SchedulingBoundaries:
+    """Says why an instruction cannot move."""
+
+    def __init__(self, around: Surroundings) -> None:
+        self._around, self._code = around, around.program.code
+
+    def reason(self, index: int) -> str:
+        """Return the end of a sentence about an instruction's line, or nothing if it can move."""
+        reason = self._around.obstacles.against_moving(index)
+        return reason or "is never run" * (not self._around.holders(index))
+
+    @cached_property
+    def doubtful(self) -> set[int]:
+        """The instructions that may share a hazard with code that cannot be seen."""
+        ops, ways = self._code.ops, self._around.ways
+        found: set[int] = set()
+        for kernel in self._around.program.kernels:
+            near = [*walls_of(kernel)]
+            near += [block.start for block in open_entries(kernel)]
+            for block in kernel.blocks:
+                last = block.stop - 1
+                near += [last] * (block.leaves or "indirect" in ops[last].desc.tags)
+                if not (block.fallthrough or ops[last].desc.tags & TRANSFERS):
+                    while last >= block.start and is_nop(ops[last]):  # a fragment ends in them
+                        found.add(last)
+                        last -= 1
+            for index in near:
+                found.update([index], *ways(index, False), *ways(index + 1, True))
+        return found

@@ -1,0 +1,1 @@
+"""Streams: runs of instructions that their author has marked to be interleaved."""

@@ -1,0 +1,1 @@
+"""The assembler's directives: macros, conditionals, sections, descriptors and metadata."""

@@ -1,0 +1,56 @@
+"""The YAML between `.amdgpu_metadata` and `.end_amdgpu_metadata`."""
+
+from typing import Any
+
+from asmlint.isa.subtargets import parse_target
+from asmlint.syntax.settings import parse_workgroup_size
+from asmlint.syntax.source import Origin, Problem
+from asmlint.syntax.unit import KernelMetadata, Unit
+
+
+def read_metadata(unit: Unit, lines: list[str], origin: Origin) -> None:
+    """Record the target and each kernel's workgroup size. `origin` is the opening directive."""
+    import yaml
+
+    try:
+        # The base loader builds only strings, lists and dictionaries, whatever the tags say.
+        loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+        _record(unit, yaml.load("\n".join(lines).expandtabs(1), loader) or {})
+    except (yaml.YAMLError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+            line = origin.line + min(error.problem_mark.line + 1, len(lines))
+            origin, reason = origin._replace(line=line), str(error.problem)
+        else:
+            reason = str(error) if isinstance(error, ValueError) else "its layout is not AMDHSA's"
+        message = f"the metadata could not be read, so its workgroup sizes are unknown: {reason}"
+        unit.problems.append(Problem("coverage/metadata", message, origin))
+
+
+def _modern(entry: Any) -> dict[str, Any]:
+    """Respell a kernel of code object version 2."""
+    largest = entry.get("CodeProps", {}).get("MaxFlatWorkGroupSize", "0")
+    required = entry.get("Attrs", {}).get("ReqdWorkGroupSize", ())
+    return {
+        ".name": entry.get("Name", ""),
+        ".reqd_workgroup_size": required,
+        ".max_flat_workgroup_size": largest,
+    }
+
+
+def _record(unit: Unit, document: Any) -> None:
+    if unit.target is None and "amdhsa.target" in document:
+        unit.target = parse_target(document["amdhsa.target"])
+    for entry in document.get("amdhsa.kernels") or map(_modern, document.get("Kernels") or ()):
+        name = entry.get(".symbol", entry.get(".name", "")).removesuffix(".kd")
+        kernel = KernelMetadata()
+        required = [int(size, 0) for size in entry.get(".reqd_workgroup_size", ())]
+        if any(required):
+            kernel.required_size = parse_workgroup_size(",".join(map(str, required)))
+        if ".wavefront_size" in entry:
+            unit.declared_wave_sizes[name] = int(entry[".wavefront_size"], 0)
+        kinds = (argument.get(".value_kind", "") for argument in entry.get(".args") or ())
+        kernel.dynamic_lds = any("dynamic" in kind for kind in kinds)
+        kernel.compiled = ".uses_dynamic_stack" in entry
+        if ".max_flat_workgroup_size" in entry:
+            kernel.largest_size = int(entry[".max_flat_workgroup_size"], 0)
+        unit.metadata[name] = kernel

@@ -1,0 +1,236 @@
+"""Hovers and inlay hints. `¦` marks the cursor."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from snippets import text_of
+from views import snapshot_of, view_of
+
+from asmlint.analysis.lds.lane_formulas import lane_formula
+from asmlint.ide import inlay
+from asmlint.ide.hover.cards import hover
+from asmlint.output import markdown
+
+
+def said(snippet, **options):
+    before, after = text_of(snippet).split("¦")
+    line, column = before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
+    card = hover(view_of(before + after, workgroup_size=64, **options), line, column)
+    return card and card.text
+
+
+def test_an_mfma_has_its_class_passes_operands_and_waits():
+    text = said("¦v_mfma_f64_16x16x4f64 v[4:11], v[0:1], v[2:3], v[4:11]", target="gfx90a")
+    assert "f64 MFMA, 8 passes" in text
+    assert "- vdst `v[4:11]` written\n- src0 `v[0:1]` read" in text
+    assert "| 11 | VALU reads `v[4:11]` |" in text
+    assert "| 18 | vector memory, LDS, export reads `v[4:11]` |" in text
+
+
+def test_a_load_names_the_wait_that_retires_it():
+    loads = "¦global_load_dword v1, v0, s[0:1]\nglobal_load_dword v2, v0, s[0:1]\n"
+    assert "on line 4 retires it" in said(loads + "s_waitcnt vmcnt(2)\ns_waitcnt vmcnt(1)\n")
+    assert "No wait retires it" in said(loads)
+
+
+def test_a_wait_lists_what_it_retires_and_what_stays():
+    text = said("""
+        ds_read_b32 v1, v0
+        ds_read_b32 v2, v0
+        s_load_dword s4, s[0:1], 0
+        global_load_dword v3, v0, s[0:1]
+        ¦s_waitcnt lgkmcnt(1)
+    """)
+    unwaited, rest = text.split("**lgkmcnt(1)** retires 1 operation")
+    retired, left = rest.split("2 may stay in flight")
+    assert "line 4" in unwaited
+    assert [n for n in "1234" if f"line {n}" in retired] == ["1"]
+    assert "line 2" in left
+    assert "line 3, finishes in any order" in left
+
+
+def test_a_wait_is_described_as_written_not_as_if_repaired():
+    text = said("ds_read_b32 v1, v0\nv_mov_b32 v2, v1\n¦s_waitcnt lgkmcnt(0)\n")
+    assert "retires 1 operation" in text
+
+
+def test_a_wait_retires_only_what_it_does_on_every_path():
+    text = said("""
+        global_load_dword v1, v0, s[0:1]
+        s_cbranch_scc0 skip
+        global_load_dword v2, v0, s[0:1]
+        skip: ¦s_waitcnt vmcnt(1)
+    """)
+    assert "retires nothing" in text
+    assert "2 may stay" in text
+
+
+def test_a_wait_in_a_loop_says_which_trip():
+    text = said("again: ¦s_waitcnt lgkmcnt(0)\nds_read_b32 v1, v0\ns_cbranch_scc0 again\n")
+    assert "line 2, on the trip before" in text
+
+
+@pytest.mark.parametrize(
+    ("snippet", "expected"),
+    [
+        (
+            "v_rcp_f32 v1, v0\n¦s_nop 2\nv_mov_b32 v2, v1",
+            "on `v1`, which needs 1 wait state and has 3",
+        ),
+        ("v_mov_b32 v1, 0\n¦s_nop 0\nv_mov_b32 v2, v1", "No hazard needs it"),
+        ("v_cmp_eq_u32 vcc, 0, v0\n¦s_nop 1\nv_cndmask_b32 v1, 0, v0, vcc", "only `--pedantic`"),
+        ("s_swappc_b64 s[30:31], s[4:5]\n¦s_nop 0", "code that cannot be seen"),
+        ("s_load_dword s4, s[0:1], 0\n¦s_nop 0\ns_load_dword s0, s[2:3], 0", "XNACK"),
+    ],
+)
+def test_a_nop_says_what_it_serves(snippet, expected):
+    assert expected in said(snippet + "\ns_endpgm\n")
+
+
+def test_an_lds_access_has_its_pattern_and_its_banks():
+    text = said("v_lshlrev_b32 v1, 4, v0\n¦ds_read_b32 v2, v1 offset:4\n")
+    assert "`4 + 16*lane`" in text
+    assert "**4-way bank conflict**" in text
+    assert "     .4...4.. .4...4.. .4...4.. .4...4.. 0-31\n" in text
+    assert "No bank conflict" in said("v_lshlrev_b32 v1, 2, v0\n¦ds_read_b32 v2, v1\n")
+
+
+def test_a_conflict_comes_with_its_cures():
+    text = said("""
+        v_lshlrev_b32 v1, 2, v0
+        ds_write_b32 v1, v0
+        v_lshlrev_b32 v1, 7, v0
+        ¦ds_read_b32 v2, v1
+    """)
+    assert "**Cure** for the buffer at bytes 0-8067, used by 2 instructions." in text
+    assert "`a ^ (4*(a/128%32))`" in text
+    assert "**Or:** Pad each row of 128 bytes to 132" in text
+    assert "Cure" not in said("v_lshlrev_b32 v1, 2, v0\n¦ds_read_b32 v2, v1\n")
+
+
+def test_a_cure_says_once_what_it_could_not_see():
+    text = said("ds_write_b32 v9, v0\nv_lshlrev_b32 v1, 7, v0\n¦ds_read_b32 v2, v1\n")
+    assert text.count("The addresses of line 1 were not recovered") == 1
+
+
+def test_a_conflict_with_no_cure_says_so():
+    text = said("""
+        s_mov_b32 m0, 0
+        s_nop 0
+        ds_write_addtid_b32 v0
+        v_and_b32 v2, 1, v0
+        v_lshlrev_b32 v1, 7, v2
+        ¦ds_read_b32 v2, v1
+    """)
+    assert "No padding or swizzle was found that helps the buffer at bytes 0-255" in text
+
+
+def test_an_unknown_address_is_not_called_free_of_conflicts():
+    text = said("global_load_dword v1, v0, s[0:1]\ns_waitcnt vmcnt(0)\n¦ds_read_b32 v2, v1\n")
+    assert "not checked" in text
+    assert "No bank conflict" not in text
+
+
+def test_a_register_has_its_number_value_and_writer():
+    text = said(".set A, 5\nv_lshlrev_b32 v[A+1], 3, v0\nv_mov_b32 v1, v[¦A+1]\n")
+    assert "**Register** `v6`, written `v[A+1]`" in text
+    assert "`v6` holds `8*lane`." in text
+    assert "v_lshlrev_b32 v6, 3, v0 ; line 2" in text
+    assert "**Symbol** `A` = `5`, set at line 1" in text
+
+
+def test_a_register_has_every_writer_that_a_path_gives():
+    text = said("s_mov_b32 s4, 1\ns_cbranch_scc0 on\ns_mov_b32 s4, 2\non: s_mov_b32 s5, ¦s4\n")
+    assert all(part in text for part in ("line 1", "line 3", "`1`", "`2`"))
+
+
+def test_a_loaded_register_has_no_value():
+    text = said("s_load_dword s4, s[0:1], 0\ns_waitcnt lgkmcnt(0)\ns_mov_b32 s5, ¦s4\n")
+    assert "holds" not in text
+    assert "line 1" in text
+
+
+def test_a_symbol_has_the_value_of_its_own_line():
+    assert "= `1`, set at line 1" in said("N = 1\n.if ¦N\n.endif\nN = 2\ns_endpgm\n")
+    assert "= `2`, set at line 2" in said("N = 1\nN = 2\ns_nop ¦N\nN = 3\n")
+    assert "= `7`, from the settings" in said("s_nop ¦N\n", defines={"N": 7})
+
+
+def test_a_macro_call_shows_its_expansion():
+    text = said(".macro two r\nv_mov_b32 v[\\r], 0\nv_mov_b32 v[\\r+1], 0\n.endm\n¦two 4\n")
+    assert "2 instructions:\n\n```amdgpu\nv_mov_b32 v4, 0\nv_mov_b32 v5, 0\n```" in text
+
+
+@pytest.mark.parametrize(
+    "snippet", ["s_nop 0 ; a ¦comment", "¦v_bogus v1", "v_mov_b32 v[¦", "¦", "¦\\xx:"]
+)
+def test_nothing_is_said_of_what_is_not_code(snippet):
+    assert said(snippet) is None
+
+
+def test_users_text_cannot_leave_its_fence():
+    assert markdown.code("a`b") == "`` a`b ``"
+    assert markdown.block("```\n[x](y)").startswith("````amdgpu\n")
+    assert markdown.escaped("[x](y)<b>") == "\\[x\\](y)\\<b\\>"
+
+
+@given(st.integers(0, 999), st.lists(st.integers(0, 64), min_size=6, max_size=6), st.booleans())
+def test_a_formula_gives_the_values_back(base, steps, xor):
+    values = [base] * 64
+    for lane in range(64):
+        for bit, step in enumerate(steps):
+            step *= lane >> bit & 1
+            values[lane] = values[lane] ^ step if xor else values[lane] + step
+    formula = lane_formula(values).replace("/", "//")
+    assert [eval(formula, {"lane": lane}) for lane in range(64)] == values
+
+
+def test_hints_name_only_symbolic_registers_and_say_what_a_wait_is_for():
+    snapshot = snapshot_of("""
+        .set A, 4
+        .macro load r
+        ds_read_b64 v[\\r:\\r+1], v[A] offset:A
+        .endm
+        load 8
+        load 10
+        v_mov_b32 v[0x2], A
+        s_waitcnt lgkmcnt(0)
+        s_waitcnt vmcnt(0)
+    """)
+    lines = range(1, 10)
+    assert [note.text for note in inlay.registers(snapshot.view, lines)] == ["v[8:9], ...", "v4"]
+    assert [n.text for n in inlay.waits(snapshot.view, lines)] == ["for lines 5-6", "for nothing"]
+
+
+WMMA = "v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], 0"
+
+
+def test_a_wmma_says_what_must_come_before_its_users():
+    text = said(f"¦{WMMA}", target="gfx1250")
+    assert "| 5 VALU instructions | WMMA has `v[16:23]` as src0 or src1 |" in text
+    assert "| 4 VALU instructions | VALU reads `v[16:23]` |" in text
+    assert "| 4 VALU instructions | VALU overwrites `v[0:15]` |" in text
+
+
+def test_a_read_of_an_sgpr_says_what_a_rewrite_would_need():
+    text = said("¦v_mov_b32 v0, s4", target="gfx1200")
+    assert "`s_wait_alu depctr_va_sdst(0)` | VALU overwrites `s4`, then VALU reads `s4` |" in text
+
+
+def test_a_v_nop_names_the_hazard_that_it_serves():
+    text = said(f"{WMMA}\nv_nop\n¦v_nop\nv_nop\nv_nop\nv_mov_b32 v30, v16", target="gfx1250")
+    assert "It serves `hazard/wmma-result` on `v16`, which needs 4 VALU instructions" in text
+    assert "No known hazard" in said("¦v_nop\nv_mov_b32 v30, v16", target="gfx1250")
+
+
+def test_a_dependency_wait_names_its_fields_and_its_chain():
+    wait = "¦s_wait_alu 0xfffe\nv_mov_b32 v1, s0"
+    text = said(f"v_mov_b32 v0, s0\ns_mov_b32 s0, 0\n{wait}", target="gfx1200")
+    assert "0 scalar writes of an SGPR (`sa_sdst`)" in text
+    assert "It serves `hazard/sgpr-rewrite` on `s0`" in text
+    assert "s_mov_b32 s0, 0" in text
+
+
+def test_the_nop_before_the_dealloc_message_has_a_purpose():
+    text = said("v_nop\n¦s_nop 0\ns_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", target="gfx1100")
+    assert "It serves `hazard/dealloc-message`" in text
