@@ -17,9 +17,6 @@ from asmlint.program.ops import Op
 from asmlint.syntax.values import Register
 
 _SGPRS = span(0, registers.FLAT_SCRATCH_LO)
-_SAME_TWICE = ("_xor_", "_sub_", "_subrev_", "_andn2_", "_cmp_eq_")  # whatever the register holds
-_PASSES_ALONG = ("v_accvgpr", "v_cndmask", "s_cselect", "s_cmov", "v_writelane")
-_WRITES_ANYWHERE = ("s_set_gpr_idx_on", "s_movreld")
 
 
 class Excess(NamedTuple):
@@ -64,7 +61,7 @@ def unwritten_reads(kernel: Kernel) -> dict[int, int]:
     ops = kernel.code.ops
     found: dict[Block, dict[int, int]] = {}
     writes = {
-        op: -1 if op.form is None or op.desc.opcode.startswith(_WRITES_ANYWHERE) else op.writes
+        op: -1 if op.form is None or "writes_anywhere" in op.desc.tags else op.writes
         for op in kernel.distinct_ops
     }
 
@@ -84,7 +81,7 @@ def unwritten_reads(kernel: Kernel) -> dict[int, int]:
         return -1 if block.leaves else written
 
     excused = _set_at_launch(kernel) | _idle(kernel)
-    if kernel.ops_where("s_setpc_b64"):
+    if kernel.ops_where("sets_pc"):
         # Computed jumps may join code in orders that the graph lacks.
         excused = reduce(or_, (op.writes for op in ops), excused)
     solve(kernel.blocks, excused, transfer, or_)
@@ -132,10 +129,8 @@ def _unwritten(op: Op, written: int) -> int:
     """Compilers leave parts of operands unset, and what is only passed along, when it is unused."""
     if op.pair:
         return _unwritten(op.pair[0], written) | _unwritten(op.pair[1], written)
-    opcode, sources = op.desc.opcode, (op.operands.get("src0"), op.operands.get("src1"))
-    if sources[0] == sources[1] and any(word in opcode for word in _SAME_TWICE):
-        return 0
-    if "_mov" in opcode or opcode.startswith(_PASSES_ALONG):
+    tags, sources = op.desc.tags, (op.operands.get("src0"), op.operands.get("src1"))
+    if "passes_along" in tags or ("cancels_itself" in tags and sources[0] == sources[1]):
         return 0
     missing = 0
     for operand in op.operands.values():

@@ -8,7 +8,7 @@ from operator import or_
 from asmlint.isa.errata import ERRATA, FIRST_IN_CLAUSE, Erratum
 from asmlint.isa.selectors import matches
 from asmlint.program.dataflow import solve
-from asmlint.program.decoding.operand_facts import erratum_tags
+from asmlint.program.decoding.rare_tags import erratum_tags
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 
@@ -20,9 +20,9 @@ def errata_in(kernel: Kernel) -> Iterator[tuple[int, Erratum]]:
         suspects = kernel.ops_where(row.selector.split()[0])
         faulty = (op for op in suspects if matches(row.selector, erratum_tags(op)))
         yield from ((index, row) for index in kernel.indices_of(faulty))
-    if name in FIRST_IN_CLAUSE.targets and kernel.descriptor and kernel.ops_where("s_clause"):
+    if name in FIRST_IN_CLAUSE.targets and kernel.descriptor and kernel.ops_where("starts_clause"):
         for index in _first_of(kernel, FIRST_IN_CLAUSE.selector):
-            if index and kernel.code.ops[index - 1].desc.opcode == "s_clause":
+            if index and "starts_clause" in kernel.code.ops[index - 1].desc.tags:
                 yield index, FIRST_IN_CLAUSE
 
 

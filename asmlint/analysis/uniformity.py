@@ -13,13 +13,7 @@ from asmlint.program.walls import walls_of
 from asmlint.syntax.values import Register
 
 # Results that can differ between waves even when the inputs do not.
-_VARYING = frozenset(("vmem", "ds", "atomic", "s_getreg_b32", "s_memtime", "s_memrealtime")) | {
-    *("s_barrier_signal_isfirst", "s_barrier_leave", "s_get_barrier_state"),
-    *("s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64", "s_get_shader_cycles_u64"),
-    *("s_get_waveid_in_workgroup", "s_scratch_load_dword"),
-    *("s_scratch_load_dwordx2", "s_scratch_load_dwordx4"),
-}
-_PER_WAVE = ("pops_exiting_wave_id", "flat_scratch_base_lo", "flat_scratch_base_hi")
+_VARYING = frozenset(("vmem", "ds", "atomic", "varies_by_wave"))
 # A bit of no register: EXEC may be partial, so a vector write leaves some lanes as they were.
 _PARTIAL = 1 << registers.HWREG0 - 1
 
@@ -61,7 +55,9 @@ def divergent_blocks(kernel: Kernel) -> set[Block]:
 
 def _varies(op: Op) -> bool:
     named = (one.name for one in op.operands.values() if isinstance(one, Register))
-    return not _VARYING.isdisjoint(op.desc.tags) or any(name in _PER_WAVE for name in named)
+    return not _VARYING.isdisjoint(op.desc.tags) or any(
+        name in registers.PER_WAVE_SOURCES for name in named
+    )
 
 
 def _post_dominators(blocks: list[Block]) -> dict[Block, int]:

@@ -20,7 +20,7 @@ from elftools.elf.elffile import ELFFile
 from asmlint import binaries
 from asmlint.binaries import bundles
 from asmlint.binaries.regions import Allowance, DamageError, Region, TooLargeError
-from asmlint.rules import coverage_docs
+from asmlint.rules.coverage import reading as coverage
 
 DAMAGED = "syntax/not-text"
 _DEEPEST = 4  # a wheel, an archive in it, a library in that and its bundle are three
@@ -115,7 +115,7 @@ class _Search:
             yield from self._archive(region, member, depth)
         elif head.startswith(binaries.THIN_ARCHIVE):
             reason = "it is a thin archive, which only names its objects; check those"
-            yield Unread(member, coverage_docs.OTHER_LANGUAGE.code, reason)
+            yield Unread(member, coverage.OTHER_LANGUAGE.code, reason)
         elif head.startswith(binaries.ELF):
             yield from self._host_elf(region, member)
         elif head.startswith((binaries.BUNDLE, binaries.COMPRESSED_BUNDLE)):
@@ -158,7 +158,7 @@ class _Search:
             name, offset, size = section.name, section["sh_offset"], section["sh_size"]
             if name in _OFFLOAD_SECTIONS and section["sh_type"] == "SHT_NOBITS":
                 reason = "its device code has been moved to another file; check that"
-                yield Unread(member, coverage_docs.NO_CODE.code, reason)
+                yield Unread(member, coverage.NO_CODE.code, reason)
             elif name in _OFFLOAD_SECTIONS:
                 spans.append((offset, size, True))
             elif name.encode().startswith(binaries.BUNDLE):  # -fgpu-rdc gives each target one
@@ -243,10 +243,10 @@ def _not_machine_code(member: str, head: bytes) -> Unread:
         reason = "it is SPIR-V, which is compiled when it is loaded; build with --offload-arch=gfxN"
     else:
         reason = "its device code is not a code object"
-    return Unread(member, coverage_docs.OTHER_LANGUAGE.code, reason)
+    return Unread(member, coverage.OTHER_LANGUAGE.code, reason)
 
 
 def _other_member(name: str, head: bytes) -> Iterator[Unread]:
     if _PACKED_DEVICE_CODE.search(name) or (head and name.endswith(binaries.CODE_OBJECT_SUFFIXES)):
         reason = "it is packed in a way that asmlint does not read; unpack it first"
-        yield Unread(name, coverage_docs.OTHER_LANGUAGE.code, reason)
+        yield Unread(name, coverage.OTHER_LANGUAGE.code, reason)

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from asmlint.isa import spellings
 from asmlint.isa.encodings import LONGEST_INSTRUCTION, S_NOP
 from asmlint.isa.semantics.alu import signed
 from asmlint.isa.subtargets import Subtarget
 from asmlint.syntax.host import Decoded, Host
 
 _SEPARATOR = S_NOP * (LONGEST_INSTRUCTION // 4)
-_BRANCH = re.compile(r"s_(?:branch|cbranch_(?!g_fork|join)\w+|call_[bi]64|subvector_loop_\w+) ")
-_GET_PC = re.compile(r"s_get_?pc_[bi]64 s\[(\d+):\d+\]")
-_ADD = re.compile(r"s_add_(?:(?:co_)?u32 s(\d+), s\1|nc_u64 s\[(\d+):(\d+)\], s\[\2:\3\]), ")
-_ENDS = re.compile(r"s_(?:endpgm\w*|branch|set_?pc_[bi]64|rfe_[bi]64|add_pc_i64|code_end)\b")
 _ADDRESS_SEQUENCE = 8  # instructions from `s_getpc_b64` to the addition, at most
 
 
@@ -50,7 +46,7 @@ class Instructions(NamedTuple):
 
 def ends_flow(one: Decoded) -> bool:
     """Say whether control never goes from an instruction to the next."""
-    return bool(_ENDS.match(one.text))
+    return bool(spellings.ENDS_FLOW.match(one.text))
 
 
 def decode(bodies: Sequence[Body], subtarget: Subtarget, host: Host) -> list[Instructions]:
@@ -100,11 +96,13 @@ def _references(body: Body, decoded: list[Decoded]) -> Iterator[tuple[int, Refer
         return signed(int.from_bytes(data, "little"), 8 * len(data))
 
     for index, one in enumerate(decoded):
-        if _BRANCH.match(one.text):
+        if spellings.BRANCH.match(one.text):
             yield one.offset, Reference(one.offset + 4 + 4 * field(one, 0, 2))
-        elif counter := _GET_PC.match(one.text):
+        elif counter := spellings.GET_PC.match(one.text):
             for later in decoded[index + 1 : index + _ADDRESS_SEQUENCE]:
-                if (add := _ADD.match(later.text)) and counter[1] == (add[1] or add[2]):
+                if (add := spellings.ADD_TO_ITSELF.match(later.text)) and counter[1] == (
+                    add[1] or add[2]
+                ):
                     if later.size > 4:
                         target = one.offset + 4 + field(later, 4, later.size)
                         suffix = "@rel32@lo" if add[1] else "@rel64"

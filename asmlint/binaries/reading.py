@@ -19,7 +19,7 @@ from asmlint.isa.subtargets import Target, parse_target, runs_code_for
 from asmlint.lint import kernel_names
 from asmlint.lint.reading import none_for_target
 from asmlint.lint.session import Settings
-from asmlint.rules import coverage_docs
+from asmlint.rules.coverage import reading as coverage
 from asmlint.syntax.host import ToolError
 
 
@@ -109,7 +109,7 @@ class Reader:
                 return
             if target.subtarget is None:
                 reason = "there are no rules for its target"
-                yield Unread(image.member, coverage_docs.UNSUPPORTED_TARGET.code, reason, name)
+                yield Unread(image.member, coverage.UNSUPPORTED_TARGET.code, reason, name)
                 return
             with as_damage():
                 yield from self._parts(image, CodeObject(image.region), settings)
@@ -137,9 +137,9 @@ class Reader:
             yield Work(part, settings, origin, done)
 
     def _nothing(self) -> Iterator[Unread]:
-        code = coverage_docs.NO_CODE.code
+        code = coverage.NO_CODE.code
         if not self._targets:
-            code, self.passed_over = coverage_docs.OTHER_LANGUAGE.code, "without AMDGPU code"
+            code, self.passed_over = coverage.OTHER_LANGUAGE.code, "without AMDGPU code"
             reason = "it holds no AMDGPU code; give a file that was built with --offload-arch"
         elif not self._chosen:
             self.passed_over = "for other targets"

@@ -15,7 +15,7 @@ from asmlint.lint.registry import ALWAYS_SELECTED
 from asmlint.output import baseline, diff, statistics
 from asmlint.output.baseline import BaselineEntry
 from asmlint.output.formats import FORMATS, Checked
-from asmlint.rules.coverage_docs import OTHER_LANGUAGE
+from asmlint.rules.coverage.reading import OTHER_LANGUAGE
 from asmlint.rules.findings import SEVERITIES
 from asmlint.syntax.inputs.languages import SP3, needs_compiling
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from asmlint.fixes.obstacles import Obstacles, shifted_offset
 from asmlint.fixes.regrouping import Groups
 from asmlint.fixes.trimming import trim
+from asmlint.isa import spellings
 from asmlint.isa.counter_sets import DEPENDENCY_FIELDS
 from asmlint.isa.counters import dependency_wait, wait_instructions
 from asmlint.program.kernels import Program
@@ -73,13 +74,13 @@ class Editor:
         ops, longest = self._code.ops, self._code.subtarget.longest_nop
         changes, wait_states = [], need.wait_states
         nop = self._above(point) if wait_states else None
-        is_nop = nop is not None and ops[nop].desc.opcode == "s_nop"
+        is_nop = nop is not None and "nop" in ops[nop].desc.tags
         if (
             nop is not None
             and is_nop
             and (grown := min(longest - ops[nop].wait_states, wait_states))
         ):
-            changes.append(self._rewrite(nop, f"s_nop {ops[nop].wait_states + grown - 1}", "grow"))
+            changes.append(self._rewrite(nop, spellings.nop(ops[nop].wait_states + grown), "grow"))
             wait_states -= grown
         tightened, waits = self._waits(need, point)
         for wait, text in tightened.items():
@@ -116,7 +117,7 @@ class Editor:
                 if text.partition(" ")[0] == op.statement.mnemonic:
                     tightened[index] = text
                     counts = {c: n for c, n in counts.items() if c not in own}
-            if not op.desc.opcode.startswith("s_wait"):
+            if "any_wait" not in op.desc.tags:
                 break
         last = [dependency_wait(counters, fields)] if fields else []
         return tightened, sorted(wait_instructions(counts)) + last
@@ -141,7 +142,7 @@ class Editor:
         """Say whether they are one line that is always the same, and not computed by the author."""
         op, origin = self._code.ops[indices[0]], self._code.origins[indices[0]]
         # The words of a delay's fields are looked up like symbols.
-        is_delay = op.desc.opcode == "s_delay_alu"
+        is_delay = "delays_alu" in op.desc.tags
         computed = any(value is not None or not is_delay for _, value in op.statement.uses)
         written = statement_start(origin, op.statement) is not None and not computed
         alike = all(self._code.ops[index].statement is op.statement for index in indices)
@@ -166,7 +167,7 @@ class Editor:
             if removal := not text and trim(self.obstacles, self._code, index, "", safe=True):
                 changes.append(Change(removal.title, list(removal.edits)))
             else:
-                changes.append(self._rewrite(index, text or "s_nop 0", "change"))
+                changes.append(self._rewrite(index, text or spellings.nop(), "change"))
         return changes, list(plans[0].added)
 
     def _rewrite(self, index: int, text: str, verb: str) -> Change:
@@ -183,7 +184,7 @@ class Editor:
     def _insert(self, point: InsertionPoint, instructions: Sequence[str]) -> Change | None:
         """Insert instructions, and correct the numeric branch offsets that this would break."""
         source, number, below = point.origin.source, point.origin.line, point.places[0].below
-        dwords = sum(2 if "_e64" in text else 1 for text in instructions)
+        dwords = sum(map(spellings.inserted_dwords, instructions))
         shadowed = any(text.split()[0] in self._code.unit.macros for text in instructions)
         if shadowed or not self.obstacles.may_insert(point.places):
             return None

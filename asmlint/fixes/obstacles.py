@@ -69,14 +69,14 @@ def _has_other_effects(op: Op) -> bool:
     tags, form = op.desc.tags, op.form
     if form is None or tags & TRANSFERS or op.statement.size:
         return True
-    if op.desc.opcode == "s_nop" or op.waits is not None:
+    if "nop" in op.desc.tags or op.waits is not None:
         return False
     if op.writes & _UNNAMED or op.reads & registers.HWREGS or "mode" in form.implicit_writes:
         return True
     if any(isinstance(one, Register) and not one.mask for one in op.operands.values()):
         return True
     if tags.isdisjoint(("ds", "vmem", "smem")):
-        return not op.writes or op.desc.opcode == "s_getpc_b64"
+        return not op.writes or "gets_pc" in op.desc.tags
     plain = not tags.isdisjoint(("load", "store")) or ("ds" in tags and bool(op.writes))
     return "mimg" in tags or bool(op.writes & _SHORT_LIVED) or not (plain and op.desc.wait_events)
 
@@ -159,7 +159,10 @@ class Obstacles:
 
     @cached_property
     def _has_groups(self) -> bool:
-        return any(op.desc.opcode in ("s_clause", "s_delay_alu") for op in set(self._code.ops))
+        return any(
+            not op.desc.tags.isdisjoint(("starts_clause", "delays_alu"))
+            for op in set(self._code.ops)
+        )
 
     def _is_pinned(self, place: Place) -> bool:
         if self._last_org and self._code.origins[place.at].chain()[-1].line < self._last_org:

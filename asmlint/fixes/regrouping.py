@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from asmlint.isa.effects import SCALE_PREFIXES
+from asmlint.isa import spellings
 from asmlint.program.groups import (
     FARTHEST_VALU,
     LONGEST_CLAUSE,
@@ -24,7 +24,7 @@ from asmlint.program.places import Place
 from asmlint.rules.raw_findings import Need
 
 # These apply to the next instruction, so what that one needs goes above them.
-_HEADS = ("s_clause", "s_delay_alu", *SCALE_PREFIXES.split("|"))
+_HEADS = frozenset(("starts_clause", "delays_alu", "scale_prefix"))
 
 
 class Regrouping(NamedTuple):
@@ -43,7 +43,7 @@ class Groups:
     @cached_property
     def exist(self) -> bool:
         """Whether there are any."""
-        return any(op.desc.opcode in _HEADS for op in set(self._ops))
+        return any(op.desc.tags & _HEADS for op in set(self._ops))
 
     @cached_property
     def _entries(self) -> set[int]:
@@ -63,7 +63,7 @@ class Groups:
             is_entered = not self._entries.isdisjoint(range(members.start, at + 1))
             if not is_entered and not any(members.start <= one < at for one in need.after):
                 start = members.start
-        while start and start not in self._entries and self._ops[start - 1].desc.opcode in _HEADS:
+        while start and start not in self._entries and self._ops[start - 1].desc.tags & _HEADS:
             start -= 1
         return need.moved_up(Place(start), self._ops[start:at]) or need
 
@@ -73,11 +73,15 @@ class Groups:
         across = list(delays_across(self._code, gap))
         if rewrites is None or any(index + 1 == gap for index, _ in across):
             return None
-        delays = dict(self._aged(gap, sum(text.startswith("v_") for text in instructions)))
+        delays = dict(
+            self._aged(gap, sum(text.startswith(spellings.VECTOR_PREFIX) for text in instructions))
+        )
         added = []
         for index, delay in across:
             delay = delays.get(index, delay)
-            rewrites |= {at: "s_nop 0" for at, text in rewrites.items() if not text and at > index}
+            rewrites |= {
+                at: spellings.nop() for at, text in rewrites.items() if not text and at > index
+            }
             skip = delay.skip + len(instructions) + len(restart)
             if skip <= LONGEST_SKIP and len(across) == 1:
                 delays[index] = delay._replace(skip=skip)
@@ -100,7 +104,7 @@ class Groups:
         flags = (clause_operand(self._ops[head]) or 0) & -LONGEST_CLAUSE
 
         def clause(length: int) -> str:
-            return f"s_clause {flags | length - 1:#x}" * (length > 1)
+            return f"{spellings.CLAUSE} {flags | length - 1:#x}" * (length > 1)
 
         rest = clause(members.stop - gap) * ("salu" not in self._ops[gap].desc.tags)
         return {head: clause(gap - members.start)}, [rest] * bool(rest)

@@ -11,6 +11,7 @@ from itertools import accumulate
 
 from asmlint.host import programs
 from asmlint.isa.encodings import LONGEST_INSTRUCTION, S_NOP, instruction_size, respelt
+from asmlint.isa.spellings import NOP
 from asmlint.isa.subtargets import Subtarget
 from asmlint.syntax.host import Decoded, ToolError
 
@@ -109,7 +110,7 @@ def _knows(objdump: str, subtarget: str) -> bool:
     """An objdump that lacks a processor only warns, and then decodes as if for another."""
     command = [objdump, "-d", f"--mcpu={subtarget}", "-"]
     said = programs.run(command, _elf_around(S_NOP), _SECONDS, with_errors=True)
-    return "s_nop" in said and "not a recognized processor" not in said
+    return NOP in said and "not a recognized processor" not in said
 
 
 def _elf_around(code: bytes) -> bytes:

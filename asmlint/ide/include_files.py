@@ -6,7 +6,7 @@ import os
 
 from asmlint.ide.view import View
 from asmlint.lint.session import LintSession
-from asmlint.rules import coverage_docs
+from asmlint.rules.coverage import reading as coverage
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.wording import counted
 
@@ -36,7 +36,7 @@ def seen_through(view: View, findings: list[Finding]) -> list[Finding]:
         f"makes no call of {names}{' and others' * (len(idle) > _NAMES_SHOWN)}"
     )
     span = view.statement(idle[0].body[0].number)
-    return [*findings, Finding(span, coverage_docs.NO_CODE.code, "hint", message)]
+    return [*findings, Finding(span, coverage.NO_CODE.code, "hint", message)]
 
 
 def seen_alone(findings: list[Finding]) -> list[Finding]:
@@ -48,6 +48,6 @@ def seen_alone(findings: list[Finding]) -> list[Finding]:
         f"went unchecked; open one that does (the first: {missing[0].message.partition(';')[0]})"
     )
     span: Span = missing[0].span
-    expected = (*_MISSING_NAME, "syntax/unknown-instruction", coverage_docs.NO_CODE.code)
+    expected = (*_MISSING_NAME, "syntax/unknown-instruction", coverage.NO_CODE.code)
     rest = [found for found in findings if found.code not in expected]
-    return [Finding(span, coverage_docs.NO_CODE.code, "warning", message), *rest]
+    return [Finding(span, coverage.NO_CODE.code, "warning", message), *rest]

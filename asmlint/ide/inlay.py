@@ -11,7 +11,7 @@ from asmlint.ide.hover.waits import all_retirements
 from asmlint.ide.view import View
 from asmlint.isa.registers import VGPR_WINDOW, VGPRS, spell
 from asmlint.rules.findings import Finding, Span
-from asmlint.rules.lds import BANK_CONFLICT
+from asmlint.rules.lds.banks import BANK_CONFLICT
 from asmlint.rules.wording import counted
 from asmlint.syntax.values import Register
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from asmlint.ide.index import DirectiveBlock, Index
 from asmlint.ide.layout import NAME, WORD, Layout, Piece, lay_out
 from asmlint.isa import instructions, registers
+from asmlint.isa.spellings import BUFFER_PREFIXES, TAKE_OFF
 from asmlint.syntax.operands import split_pieces
 
 Role = Literal[
@@ -54,7 +55,6 @@ _TEXTUAL = re.compile(
     r"|(?:push)?section|amdgcn_target|amd_amdgpu_isa|if(?:eq|ne)s|irpc|version|cfi_sections)"
 )
 _JOINING = ",:+-*/%&^~!<>="
-_TAKE_OFF = ("global_", "scratch_", "buffer_", "tbuffer_", "exp")
 
 
 class Word(NamedTuple):
@@ -74,8 +74,8 @@ def is_flag(name: str, mnemonic: str, before: str) -> bool:
     last = before.rstrip()[-1:]
     if name != "off":
         return last not in _JOINING and name in instructions.modifiers_of(mnemonic)
-    is_offset = "buffer_" in mnemonic and len(split_pieces(before)) > 2
-    return last in "," and mnemonic.startswith(_TAKE_OFF) and not is_offset
+    is_offset = mnemonic.startswith(BUFFER_PREFIXES) and len(split_pieces(before)) > 2
+    return last in "," and mnemonic.startswith(TAKE_OFF) and not is_offset
 
 
 def words_of(index: Index, line: int, macros: Container[str]) -> list[Word]:

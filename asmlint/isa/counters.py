@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from asmlint.isa.selectors import check_selectors
+from asmlint.isa.spellings import COMBINED_WAIT, DEPENDENCY_WAIT
+
 Fields = tuple[tuple[int, int], ...]  # (lowest bit, width) in an operand, the low part first
 
 
@@ -30,10 +33,10 @@ def field_of(operand: int, fields: Fields) -> int:
 
 @dataclass(frozen=True, eq=False)
 class WaitEvent:
-    """A class of operations on one counter.
+    """A class of operations on one counter, like LLVM's `WaitEventType`.
 
-    In an ordered queue, a wait for N ends every operation that has N younger ones of the same
-    queue behind it. In an unordered one, only a wait for 0 ends anything.
+    If it is ordered, a wait for N ends every operation that has N younger ones of the same class
+    behind it. If not, only a wait for 0 ends anything.
     """
 
     name: str
@@ -49,10 +52,14 @@ class WaitEvent:
     counts_twice: str = ""  # selector
     lands_in_order: bool = False  # so a load may overwrite what another of its sort brings
     drained_by: str = ""  # selector of the instructions that wait for all of it by themselves
-    ends_first: bool = False  # an operation that has ended on another counter has left this queue
+    ends_first: bool = False  # an operation that has ended on another counter has ended here too
     only: str = ""  # "expert" if it needs that scheduling mode, "xnack" if XNACK may be on
     rarely_fails: bool = False  # a missing wait is only a warning
     harmless: str = ""  # selector of the operations for which a missing wait is only a hint
+
+    def __post_init__(self) -> None:
+        check_selectors(self.selector, self.hold_nothing, self.users, self.counts_twice)
+        check_selectors(self.drained_by, self.harmless)
 
     @property
     def holds_sources(self) -> bool:
@@ -86,7 +93,9 @@ def wait_instructions(counts: Mapping[Counter, int]) -> list[str]:
 
 def dependency_wait(counters: CounterSet, fields: Mapping[str, int]) -> str:
     """Write a wait on some fields of `s_waitcnt_depctr`, by the name that a generation has."""
-    mnemonic = counters.counters["va_vdst"].mnemonic if "va_vdst" in counters.counters else _DEPCTR
+    mnemonic = (
+        counters.counters["va_vdst"].mnemonic if "va_vdst" in counters.counters else DEPENDENCY_WAIT
+    )
     return " ".join((mnemonic, *(f"depctr_{name}({fields[name]})" for name in sorted(fields))))
 
 
@@ -100,8 +109,7 @@ def with_field(operand: int, fields: Fields, count: int) -> int:
 
 def spell_wait(counts: Mapping[Counter, int]) -> str:
     """Write the waits for these counts on one line. Before gfx10 that is one instruction."""
-    return "; ".join(wait_instructions(counts)) or "s_waitcnt"
+    return "; ".join(wait_instructions(counts)) or COMBINED_WAIT
 
 
 _ORDER = "vmcnt expcnt lgkmcnt"
-_DEPCTR = "s_waitcnt_depctr"

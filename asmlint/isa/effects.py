@@ -7,6 +7,8 @@ of one of its tags, or of the name of one of its operands.
 from enum import Enum
 from typing import NamedTuple
 
+from asmlint.isa.selectors import check_selectors
+
 
 class Hidden(Enum):
     """What is not known of an instruction. Each value ends a sentence about it."""
@@ -80,11 +82,11 @@ class Pair(NamedTuple):
     evidence: str
 
 
-SCALE_PREFIXES = "v_mfma_ld_scale_b32|v_wmma_ld_scale_paired_b32|v_wmma_ld_scale16_paired_b64"
 PAIRS = (
-    Pair(SCALE_PREFIXES, "", "CDNA4 and CDNA5 guides: the two are one instruction of four dwords"),
+    Pair("scale_prefix", "", "CDNA4 and CDNA5 guides: the two are one instruction of four dwords"),
     Pair("gws", "s_waitcnt", "CDNA1 to CDNA3 guides: GWS must be immediately followed by a wait"),
 )
+check_selectors(*(selector for pair in PAIRS for selector in (pair.first, pair.second)))
 
 
 def may_use_pc(dword: int) -> bool:

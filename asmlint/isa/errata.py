@@ -6,7 +6,8 @@ instruction.
 
 from typing import NamedTuple
 
-from asmlint.isa.subtargets import ALL_CDNA, GFX125, RDNA1, RDNA3, VEGA
+from asmlint.isa.selectors import check_selectors
+from asmlint.isa.subtargets import ALL_CDNA, CDNA2, GFX125, RDNA1, RDNA3, VEGA
 
 
 class Erratum(NamedTuple):
@@ -54,3 +55,13 @@ FIRST_IN_CLAUSE = Erratum(
     "start the kernel with `global_wb` and `v_nop`",
     "requires-initial-unclause-vmem",
 )
+# This one goes wrong when src0 is the last VGPR of the last allocated group of so many.
+SHIFT_BUG = Erratum(
+    CDNA2,
+    "wide_shift",
+    "gets the amount wrong",
+    "LLVM 22 moves the amount to another register",
+)
+SHIFT_BUG_GRANULE = 8
+
+check_selectors(*(row.selector for row in (*ERRATA, FIRST_IN_CLAUSE, SHIFT_BUG)))

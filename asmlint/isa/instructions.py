@@ -105,6 +105,19 @@ def names(subtarget: str, category: str) -> frozenset[str]:
     return _words(next(rows)[1]).union(later.NAMES.get((subtarget, category), ()))
 
 
+def is_mnemonic(name: str) -> bool:
+    """Say whether any subtarget has a mnemonic."""
+    return bool(_rows(name))
+
+
+@cache
+def traits() -> frozenset[str]:
+    """Return every trait that some form has."""
+    table = _table()
+    lines = table[table.index(b"\n$t.") : table.index(b"\n$v.")]
+    return frozenset(word for word in lines.decode().split() if word[0] != "$")
+
+
 def subtargets_with(mnemonic: str) -> list[str]:
     """Return the processors that have a mnemonic."""
     return [subtarget for subtarget in _groups() if forms(subtarget, mnemonic)]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from asmlint.isa.selectors import check_selectors
+
 # Scalar registers keep their hardware numbers.
 FLAT_SCRATCH_LO, XNACK_MASK_LO, VCC_LO, TTMP0, M0_INDEX, EXEC_LO = 102, 104, 106, 108, 124, 126
 SCC_INDEX = 128
@@ -115,6 +117,7 @@ WINDOW_FIELDS = (
     ("flat|global|scratch", ("vaddr", "vdata", "", "vdst")),
     ("mubuf|mtbuf", ("vaddr", "", "", "vdata")),
 )
+check_selectors(*(selector for selector, _ in WINDOW_FIELDS))
 VSKIP_BIT = 28  # of MODE
 
 
@@ -144,3 +147,7 @@ def spell(registers: int) -> str:
     ends = registers & ~(registers >> 1) | (starts >> 1) & registers
     runs = zip(members(starts), members(ends), strict=True)
     return ", ".join(_spell_run(first, last - first + 1) for first, last in runs)
+
+
+# Read-only sources that differ between waves.
+PER_WAVE_SOURCES = ("pops_exiting_wave_id", "flat_scratch_base_lo", "flat_scratch_base_hi")

@@ -8,6 +8,7 @@ from functools import cache
 
 from asmlint.isa import counter_sets
 from asmlint.isa.counters import CounterSet
+from asmlint.isa.spellings import nop
 
 # Table rows name their targets by these. A generic target has the rows of all that it stands for.
 VEGA = ("gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c", "gfx9-generic")
@@ -54,7 +55,7 @@ class Subtarget:
     def nops(self, wait_states: int) -> list[str]:
         """Write the fewest nops that are worth so many wait states."""
         longest = self.longest_nop
-        return [f"s_nop {min(left, longest) - 1}" for left in range(wait_states, 0, -longest)]
+        return [nop(min(left, longest)) for left in range(wait_states, 0, -longest)]
 
     @cache  # noqa: B019 (processors last as long as the program)
     def in_waves_of(self, size: int | None) -> Subtarget:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from asmlint.program.code import Code
-from asmlint.program.decoding.decoder import decoder_for, encoded_size
+from asmlint.program.decoding.decoder import decode_text, encoded_size
 from asmlint.program.kernels import build_program
 from asmlint.syntax.reader import read
 from asmlint.syntax.source import Source
-from asmlint.syntax.statements import parse_instruction
 from asmlint.syntax.unit import Assumptions
 from asmlint.syntax.vocabulary import DATA_WIDTHS
 
@@ -43,7 +42,7 @@ def _assembles_back(code: Code, index: int) -> bool:
     word = code.ops[index].statement
     if word.opaque:
         return False
-    op = decoder_for(code.subtarget_at(index))[parse_instruction(word.text, {})]
+    op = decode_text(code.subtarget_at(index), word.text)
     return not op.problem and op.size == word.size
 
 

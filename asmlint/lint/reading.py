@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from asmlint.isa.subtargets import parse_target, runs_code_for
 from asmlint.lint.attribution import relocated, repeated
-from asmlint.rules import coverage_docs
+from asmlint.rules.coverage import reading as coverage
 from asmlint.rules.findings import Finding, Related, Severity, Span
 from asmlint.rules.locations import line_span, statement_span
 from asmlint.syntax.inputs.languages import other_language
@@ -26,7 +26,7 @@ def whole_file(path: str, code: str, message: str) -> Finding:
 def _severity(code: str) -> Severity:
     if code.startswith("syntax/"):
         return "error"
-    unchecked = any(code == rule.code for rule in coverage_docs.WHOLE_FILE)
+    unchecked = any(code == rule.code for rule in coverage.WHOLE_FILE)
     return "warning" if unchecked else "hint"
 
 
@@ -35,13 +35,13 @@ def source_of(text: str, path: str) -> Source | Finding:
     if device_entries(text):
         message = "this is a bundle of assembly for several targets, which only `asmlint check`, "
         message += "`expand` and `report` read; compile for one, with --cuda-device-only"
-        return whole_file(path, coverage_docs.OTHER_LANGUAGE.code, message)
+        return whole_file(path, coverage.OTHER_LANGUAGE.code, message)
     if "\0" in text:
         return whole_file(path, "syntax/not-text", _not_text(text))
     source = Source(text, path)
     if language := other_language(source):
         message = f"this was skipped, because it seems to be {language}"
-        finding = whole_file(path, coverage_docs.OTHER_LANGUAGE.code, message)
+        finding = whole_file(path, coverage.OTHER_LANGUAGE.code, message)
         return replace(finding, severity="hint")
     return source
 
@@ -58,7 +58,7 @@ def entries_of(text: str, path: str, variants: Sequence[Assumptions]) -> list[st
     if picked := [entry.text for entry in entries if is_picked(entry)] if entries else [text]:
         return picked
     message = f"this was not checked: {none_for_target(entry.target for entry in entries)}"
-    return whole_file(path, coverage_docs.NO_CODE.code, message)
+    return whole_file(path, coverage.NO_CODE.code, message)
 
 
 def none_for_target(present: Iterable[str]) -> str:
@@ -80,14 +80,14 @@ def obstacle_to(unit: Unit) -> tuple[str, str] | None:
     if not any(section.statements for section in unit.sections.values()):
         what = "has no instructions" if unit.source.text.strip() else "is empty"
         way_out = "check a file that calls its macros" if unit.macros else "is it the right one?"
-        return coverage_docs.NO_CODE.code, f"this file {what}, so nothing was checked; {way_out}"
+        return coverage.NO_CODE.code, f"this file {what}, so nothing was checked; {way_out}"
     if unit.target is None:
-        return coverage_docs.NO_TARGET.code, (
+        return coverage.NO_TARGET.code, (
             "nothing was checked, because no target is named; pass --target gfx942, or add a "
             "comment such as `; asmlint: target=gfx942` or an `.amdgcn_target` directive"
         )
     if unit.target.subtarget is None:
-        return coverage_docs.UNSUPPORTED_TARGET.code, (
+        return coverage.UNSUPPORTED_TARGET.code, (
             f"nothing was checked, because there are no rules for {unit.target.name}; "
             "the targets from gfx900 to gfx1154 and from gfx1200 to gfx1251 are checked"
         )

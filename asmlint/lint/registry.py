@@ -1,52 +1,46 @@
-"""Every rule, and how codes are chosen."""
+"""Find every rule and its check, and turn codes and families into a selection."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
 
-from asmlint.rules import (
-    barrier,
-    barrier_docs,
-    coverage,
-    coverage_docs,
-    hazard,
-    hazard_docs,
-    kernel,
-    kernel_docs,
-    lds,
-    perf,
-    perf_docs,
-    suppression,
-    syntax,
-    waitcnt,
-    waitcnt_docs,
-)
+from asmlint.rules.coverage.instructions import MACHINE_CODE
+from asmlint.rules.coverage.reading import WHOLE_FILE
 from asmlint.rules.findings import SEVERITIES, Severity
+from asmlint.rules.rule import Check, Rule
 from asmlint.syntax.vocabulary import did_you_mean
 
-CHECKS = (
-    (hazard_docs.RULES, hazard.check),
-    (waitcnt_docs.OF_REGISTERS, waitcnt.check_registers),
-    (waitcnt_docs.OF_LDS, waitcnt.check_lds),
-    (barrier_docs.RULES, barrier.check),
-    (lds.RULES, lds.check),
-    (kernel_docs.RULES, kernel.check),
-    (perf_docs.RULES, perf.check),
-    (coverage_docs.RULES, coverage.check),
+# Each is a folder of `rules/`. The rules are listed in this order.
+FAMILIES = (
+    *("syntax", "hazard", "waitcnt", "barrier", "lds", "kernel"),
+    *("perf", "coverage", "suppression"),
 )
-# An editor shows the findings of each stage as soon as it has them. The last follows addresses.
-STAGES = CHECKS[:1], CHECKS[1:2], CHECKS[2:]
-RULES = {
-    rule.code: rule
-    for rules in (syntax.RULES, *(rules for rules, _ in CHECKS), suppression.RULES)
-    for rule in rules
-}
-FAMILIES = tuple(dict.fromkeys(code.partition("/")[0] for code in RULES))
-_BY_DEFAULT = frozenset(RULES) - {rule.code for rule in perf_docs.RULES}
+
+
+def _definitions() -> Iterator[object]:
+    for family in FAMILIES:
+        package = import_module(f"asmlint.rules.{family}")
+        for module in iter_modules(package.__path__, f"{package.__name__}."):
+            yield from vars(import_module(module.name)).values()
+
+
+_DEFINED = list(_definitions())
+RULES = {rule.code: rule for rule in _DEFINED if isinstance(rule, Rule)}
+CHECKS = list(dict.fromkeys(check for check in _DEFINED if isinstance(check, Check)))
+_BY_DEFAULT = frozenset(code for code in RULES if not code.startswith("perf/"))
 ALWAYS_SELECTED = frozenset(
     (
         *("syntax/not-text", "syntax/runaway", "syntax/include", "syntax/undefined-symbol"),
-        *(rule.code for rule in (*coverage_docs.WHOLE_FILE, coverage_docs.MACHINE_CODE)),
+        *(rule.code for rule in (*WHOLE_FILE, MACHINE_CODE)),
     )
 )
+
+
+@cache
+def codes_of(check: Check) -> frozenset[str]:
+    """Return the codes that a check can give."""
+    return expand(check.names)
 
 
 def expand(names: Iterable[str]) -> frozenset[str]:

@@ -14,17 +14,18 @@ from asmlint.lint.source_lines import LineTable, naming_source, with_source
 from asmlint.lint.variants import Variant, joined
 from asmlint.program.decoding.decoder import encoded_size
 from asmlint.program.kernels import Program, build_program
-from asmlint.rules import coverage_docs
 from asmlint.rules.context import Context
+from asmlint.rules.coverage import reading as coverage
 from asmlint.rules.findings import Finding, Severity
 from asmlint.rules.raw_findings import RawFinding
-from asmlint.rules.suppression import Suppressions
+from asmlint.rules.rule import Stage
+from asmlint.rules.suppression.comments import Suppressions
 from asmlint.syntax import transcript
 from asmlint.syntax.reader import read
 from asmlint.syntax.source import Origin, Problem, Source
 from asmlint.syntax.unit import Assumptions, Unit
 
-_STILL_EXPANDS = (coverage_docs.METADATA.code, coverage_docs.COMMENT_OVERRUN.code)
+_STILL_EXPANDS = (coverage.METADATA.code, coverage.COMMENT_OVERRUN.code)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class LintSession:
         self._given, self._settings = (text, path, is_focus), settings
         self._enabled = settings.enabled
         self._suppressions = Suppressions(registry.expand)
-        self._stages = list(registry.STAGES)
+        self._stages = list(Stage)
         self._reports: list[RawFinding] = []
         self._of_reading: list[Finding] = []
         source = source_of(text, path)
@@ -100,7 +101,7 @@ class LintSession:
         elif not unit.halted and obstacle:
             if unit.target and not unit.subtarget:  # its assembler may know other directives
                 problems = []
-            expected = unit.incomplete and obstacle[0] == coverage_docs.NO_CODE.code
+            expected = unit.incomplete and obstacle[0] == coverage.NO_CODE.code
             if not expected and self.shows(obstacle[0], Origin(unit.focus, 1)):
                 self._of_reading.append(whole_file(unit.focus.path, *obstacle))
         self._of_reading += self._problem_findings(unit, problems)
@@ -112,7 +113,7 @@ class LintSession:
         program.kernels = [kernel for kernel in program.kernels if kernel.name in picked]
         if not picked:
             message = f"this was not checked: {kernel_names.none_picked(patterns)}"
-            self._of_reading.append(whole_file(self._given[1], coverage_docs.NO_CODE.code, message))
+            self._of_reading.append(whole_file(self._given[1], coverage.NO_CODE.code, message))
 
     def _problem_findings(self, unit: Unit, problems: Iterable[Problem]) -> Iterator[Finding]:
         for problem in problems if unit.halted and unit.focus is not unit.source else ():
@@ -133,17 +134,17 @@ class LintSession:
         """The codes that the stages still to run can give."""
         if not (self.context and self._stages):
             return frozenset()
-        rules = (rule for stage in self._stages for rules, _ in stage for rule in rules)
-        return self._enabled & {*(rule.code for rule in rules), "suppression/unused"}
+        left = (registry.codes_of(one) for one in registry.CHECKS if one.stage in self._stages)
+        return self._enabled & frozenset(["suppression/unused"]).union(*left)
 
     def advance(self) -> None:
         """Run the next stage."""
         if context := self.context:
             self._reports += [
                 report
-                for rules, check in self._stages[0]
-                if any(rule.code in self._enabled for rule in rules)
-                for report in check(context)
+                for check in registry.CHECKS
+                if check.stage is self._stages[0] and registry.codes_of(check) & self._enabled
+                for report in check.function(context)
                 if self.shows(report.finding.code, context.code.origins[report.index])
             ]
             del self._stages[0]

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import json
-import re
 import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from asmlint.isa.spellings import MAY_NAME_A_PLACE
 from asmlint.output.identity import identities
-from asmlint.rules.coverage_docs import OTHER_LANGUAGE
+from asmlint.rules.coverage.reading import OTHER_LANGUAGE
 from asmlint.rules.findings import SEVERITIES, Finding
 
 FORMAT, VERSION = "asmlint-baseline", 1
-_NAMES_A_PLACE = re.compile(r"s_(?:c?branch|call|addc?_(?:co_|ci_|nc_)*u(?:32|64))")
 
 
 class BaselineEntry(NamedTuple):
@@ -73,7 +72,7 @@ def sort_out(
 
 def _without_addresses(statement: str) -> str:
     """Leave out what changes in a disassembly when code moves: labels, and distances to them."""
-    return statement.rpartition(" ")[0] if _NAMES_A_PLACE.match(statement) else statement
+    return statement.rpartition(" ")[0] if MAY_NAME_A_PLACE.match(statement) else statement
 
 
 def _gravity(entry: BaselineEntry) -> int:

@@ -22,10 +22,6 @@ from asmlint.syntax.values import Name, ParseError, Register, Value
 _ELSEWHERE = -1 << 40  # the address of a symbol that another file defines
 _MOST_STEPS = 8
 _MOST_SUMS = 256
-_SIGNS = dict.fromkeys(("s_add_u32", "s_add_i32", "s_addk_i32", "s_add_nc_u64"), 1)
-_SIGNS |= dict.fromkeys(("s_sub_u32", "s_sub_i32"), -1)
-_COPIES = ("s_mov_b", "s_cmov_b", "s_cselect_b")
-_ONLY_KEEPS = ("v_mov_", "v_pk_mov_", "v_writelane_", "v_cndmask_", "v_cmp", "s_cmp")
 
 
 class _Sum(NamedTuple):
@@ -60,7 +56,7 @@ _UNKNOWN = frozenset((_Sum(vague=True),))
 def built_in_stretches(code: Code, jumps: Jumps) -> set[tuple[int, int]]:
     """Return pairs of instructions between which nothing may be inserted."""
     descs = {op.desc for op in set(code.ops)}
-    if not any(desc.opcode == "s_getpc_b64" or "call" in desc.tags for desc in descs):
+    if not any("gets_pc" in desc.tags or "call" in desc.tags for desc in descs):
         return set()
     return {pair for used in _Tracer(code, jumps).run() for pair in _stretches(code, used)}
 
@@ -159,7 +155,7 @@ class _Tracer:
     def _result(self, index: int, state: _State) -> _Sums | None:
         """Return what an instruction computes, or None if it is not one that is followed."""
         op = self._code.ops[index]
-        opcode = op.desc.opcode
+        tags = op.desc.tags
 
         def source(name: str) -> _Sums:
             value = op.operands.get(name, "")
@@ -167,32 +163,34 @@ class _Tracer:
                 value = signed(value, 16)
             return self._operand(value, index, state)
 
-        if opcode == "s_getpc_b64" or "call" in op.desc.tags:
+        if "gets_pc" in tags or "call" in tags:
             self._used.update(one for one in source("src0") if one.is_address)
             following = self._code.addresses[index] + op.size
-            return frozenset((_Sum(((following, 1),), bare=opcode == "s_getpc_b64"),))
-        if opcode == "s_movk_i32":
+            return frozenset((_Sum(((following, 1),), bare="gets_pc" in tags),))
+        if "short_move" in tags:
             return source("simm16")
-        if opcode.startswith(_COPIES):
-            other = "sdst" if "cmov" in opcode else "src1" if "src1" in op.operands else "src0"
+        if "scalar_move" in tags or "scalar_select" in tags:
+            other = "src0" if "scalar_move" in tags else "src1" if "src1" in op.operands else "sdst"
             return _either(source("src0"), source(other))
-        if opcode == "s_abs_i32":
+        if "scalar_absolute" in tags:
             # Tensile's long branch takes this arm only for a negative distance.
             return frozenset(
                 _Sum().plus(one, -1) if one.total < 0 else one
                 for one in source("src0")
                 if one.total < 0 or one.vague or not one.places
             )
-        if opcode not in _SIGNS:
+        if tags.isdisjoint(("scalar_add", "scalar_subtract")):
             return None
-        left, right = map(source, ("sdst", "simm16") if "addk" in opcode else ("src0", "src1"))
+        left, right = map(
+            source, ("sdst", "simm16") if "simm16" in op.operands else ("src0", "src1")
+        )
         both = left | right
         if len(left) * len(right) > _MOST_SUMS or any(
             one.places and one.steps > _MOST_STEPS for one in both
         ):
             self._used.update(one._replace(vague=True) for one in both if one.is_address)
             return _UNKNOWN
-        sums = (a.plus(b, _SIGNS[opcode]) for a in left for b in right)
+        sums = (a.plus(b, -1 if "scalar_subtract" in tags else 1) for a in left for b in right)
         return frozenset(
             one if one.places else _Sum(number=0 if one.vague else one.number, vague=one.vague)
             for one in sums
@@ -200,15 +198,13 @@ class _Tracer:
 
     def _use(self, index: int, address: _Sum, state: _State) -> None:
         op = self._code.ops[index]
-        if op.desc.opcode.startswith("s_load_"):
+        if "scalar_load" in op.desc.tags:
             offsets = [v for name, v in op.operands.items() if name not in ("sdst", "sbase")]
             found = {address}
             for offset in (*offsets, op.modifiers.get("offset", 0)):
                 found = {a.plus(b) for a in found for b in self._operand(offset, index, state)}
             self._used |= found
-        elif "indirect" in op.desc.tags or (
-            op.desc.opcode.startswith(_ONLY_KEEPS) and not address.bare
-        ):
+        elif "indirect" in op.desc.tags or ("keeps_address" in op.desc.tags and not address.bare):
             self._used.add(address)
         else:
             self._used.add(address._replace(vague=True))

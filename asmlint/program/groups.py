@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from asmlint.isa.spellings import DELAY
 from asmlint.program.code import Code
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Call, Name, parts
@@ -35,12 +36,12 @@ class DelayAlu(NamedTuple):
         """The instruction."""
         fields = zip(_FIELDS.items(), self if self.second else (self.first, 0, 0), strict=True)
         named = (f"{name}({words[number]})" for (name, words), number in fields if number)
-        return f"s_delay_alu {' | '.join(named) or 0}"
+        return f"{DELAY} {' | '.join(named) or 0}"
 
 
 def delay_of(op: Op) -> DelayAlu | None:
     """Read an `s_delay_alu`."""
-    if op.desc.opcode != "s_delay_alu" or not op.statement.items:
+    if "delays_alu" not in op.desc.tags or not op.statement.items:
         return None
     if isinstance(number := op.statement.items[0].value, int):
         delay = DelayAlu(number & 15, number >> 4 & 7, number >> 7 & 15)
@@ -57,7 +58,7 @@ def delay_of(op: Op) -> DelayAlu | None:
 
 def clause_operand(op: Op) -> int | None:
     """Return the operand of an `s_clause`. Its low six bits are one less than the length."""
-    value = op.operands.get("simm16") if op.desc.opcode == "s_clause" else None
+    value = op.operands.get("simm16") if "starts_clause" in op.desc.tags else None
     return value if isinstance(value, int) else None
 
 

@@ -15,7 +15,8 @@ from asmlint.syntax.source import Problem
 from asmlint.syntax.values import Name, Register, Value
 from asmlint.syntax.vocabulary import did_you_mean
 
-TRANSFERS = frozenset(("branch", "indirect", "call", "end", "s_branch"))
+TRANSFERS = frozenset(("branch", "indirect", "call", "end", "plain_branch"))
+_ARITHMETIC = ("scalar_move", "scalar_add", "scalar_subtract")
 _MOST_VALUES = 64
 _ADDRESS_SEQUENCE = 8  # instructions, with the sign extension and the waits of gfx12
 
@@ -53,13 +54,13 @@ def find_jumps(code: Code) -> Jumps:
     for index in jumps.transfers:
         op = code.ops[index]
         slots = op.form.slots if op.form else ()
-        if op.form and op.desc.opcode == "s_add_pc_i64":
+        if op.form and "adds_to_pc" in op.desc.tags:
             _relative(code, index, jumps)
         elif names := [slot.name for slot in slots if "label" in slot.accepts]:
             jumps.targets[index] = _direct(code, index, op.operands[names[0]], jumps)
         elif op.form and "end" not in op.desc.tags:
             computed = True
-    if computed or any(desc.opcode == "s_getpc_b64" for desc in used):
+    if computed or any("gets_pc" in desc.tags for desc in used):
         _follow_pointers(code, jumps)
     return jumps
 
@@ -173,10 +174,10 @@ def _follow_pointers(code: Code, jumps: Jumps) -> None:
 
 def _may_start_pointer(op: Op, code: Code) -> bool:
     return (
-        op.desc.opcode == "s_getpc_b64"
+        "gets_pc" in op.desc.tags
         or _is_built_in_distance(op)
         or (
-            op.desc.opcode in _ARITHMETIC
+            not op.desc.tags.isdisjoint(_ARITHMETIC)
             and any(
                 isinstance(part, Name) and part.text in code.unit.labels
                 for operand in op.operands.values()
@@ -189,7 +190,7 @@ def _may_start_pointer(op: Op, code: Code) -> bool:
 def _is_built_in_distance(op: Op) -> bool:
     """Recognise Tensile's `s_add_i32 s2, label, 4` once the label has become a number."""
     numbers = type(op.operands.get("src0")) is int and op.operands.get("src1") == 4
-    return numbers and op.desc.opcode == "s_add_i32"
+    return numbers and "signed_add" in op.desc.tags
 
 
 def _leave(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
@@ -202,18 +203,6 @@ def _leave(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
             jumps.targets[index] = sorted(found.union(jumps.targets.get(index, ())))
     for register in members(op.writes & SCALAR):
         pointers.pop(register, None)
-
-
-_ARITHMETIC = {
-    "s_mov_b32": 0,
-    "s_mov_b64": 0,
-    "s_add_u32": 1,
-    "s_add_i32": 1,
-    "s_add_nc_u64": 1,
-    "s_addk_i32": 1,
-    "s_sub_u32": -1,
-    "s_sub_i32": -1,
-}
 
 
 def _keep_apart(code: Code, jumps: Jumps, addresses: Iterable[int]) -> None:
@@ -241,8 +230,8 @@ def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
             return None  # `lit(0)` in an object file, which the linker has yet to fill in
         return None if number is None else frozenset((number,))
 
-    opcode, result = op.desc.opcode, None
-    if opcode == "s_getpc_b64":
+    tags, result = op.desc.tags, None
+    if "gets_pc" in tags:
         result = frozenset((code.addresses[index] + 4,))
         # A label in the next few instructions is encoded relative to the one that it is in.
         near = enumerate(code.ops[index : index + _ADDRESS_SEQUENCE], index)
@@ -250,17 +239,18 @@ def _step(code: Code, jumps: Jumps, index: int, pointers: Pointers) -> None:
             i for i, one in near if one.statement.uses and (i < index + 3 or one.reads & op.writes)
         ]
         jumps.rigid.add((index, max(uses, default=index)))
-    elif opcode == "s_abs_i32" and (distances := source("src0")) is not None:
+    elif "scalar_absolute" in tags and (distances := source("src0")) is not None:
         # Tensile's long branch has an arm for each sign, and only one of them can run.
         result = frozenset(-distance for distance in distances if distance < 0)
-    elif opcode == "s_load_dwordx2" and _has_no_offset(op) and (slots := source("sbase")):
+    elif "pointer_load" in tags and _has_no_offset(op) and (slots := source("sbase")):
         if all(slot % 4 == GOT_SLOT for slot in slots):
             result = frozenset(slot - GOT_SLOT for slot in slots)
-    elif opcode in _ARITHMETIC:
-        names = ("sdst", "simm16") if opcode == "s_addk_i32" else ("src0", "src1")
+    elif not tags.isdisjoint(_ARITHMETIC):
+        names = ("sdst", "simm16") if "simm16" in op.operands else ("src0", "src1")
         left, right = map(source, names)
         if left is not None and right is not None:
-            sums = (a + _ARITHMETIC[opcode] * b for a in left for b in right)
+            sign = -1 if "scalar_subtract" in tags else 1
+            sums = (a + sign * b for a in left for b in right)
             result = frozenset(map(signed, sums))
             operands = [op.operands.get(name) for name in names]
             if _is_built_in_distance(op):

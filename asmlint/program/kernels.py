@@ -20,7 +20,7 @@ from asmlint.syntax.source import Problem
 from asmlint.syntax.unit import KernelMetadata, Unit, WorkgroupSize
 from asmlint.syntax.values import Name, parts
 
-_PADDING = frozenset(("opaque", "s_nop", "s_code_end", "end"))
+_PADDING = frozenset(("opaque", "padding", "end"))
 
 
 @dataclass(eq=False)
@@ -84,9 +84,7 @@ class Kernel:
             return False
         address = self.code.ops[block.stop - 1].reads
         made = (
-            op
-            for op in self.distinct_ops
-            if op.desc.opcode == "s_getpc_b64" or "smem" in op.desc.tags
+            op for op in self.distinct_ops if "gets_pc" in op.desc.tags or "smem" in op.desc.tags
         )
         return not any(op.writes & address for op in made)
 
@@ -96,7 +94,7 @@ class Kernel:
         if not self.descriptor.get("system_vgpr_workitem_id"):
             return True
         return self.code.subtarget.packed_ids and not any(
-            map(_unpacks_ids, self.ops_where("v_bfe_u32|v_lshrrev_b32"))
+            map(_unpacks_ids, self.ops_where("extracts_field|shifts_right"))
         )
 
 
@@ -194,9 +192,9 @@ def _declared_size(kernel: Kernel, metadata: KernelMetadata | None) -> Workgroup
 
 def _unpacks_ids(op: Op) -> bool:
     """Say whether an instruction could be taking the work-item's y or z out of v0."""
-    if op.desc.opcode == "v_bfe_u32":
+    if "extracts_field" in op.desc.tags:
         return op.operands.get("src1") in (10, 20)
-    return op.desc.opcode == "v_lshrrev_b32" and op.operands.get("src0") in (10, 20)
+    return "shifts_right" in op.desc.tags and op.operands.get("src0") in (10, 20)
 
 
 def _line_problems(code: Code) -> list[Problem]:

@@ -13,7 +13,10 @@ from asmlint.syntax.values import Register, Value
 
 @dataclass(frozen=True, eq=False)
 class InstructionDesc:
-    """What many instructions have in common. Analyses look their table rows up once a kind."""
+    """What the instructions of one opcode and set of tags have in common, like LLVM's MCInstrDesc.
+
+    Analyses look their table rows up once for each of these.
+    """
 
     opcode: str  # by its gfx9 name, if it has one; the tags have both
     tags: frozenset[str]
@@ -44,17 +47,28 @@ class Op:
     pair: tuple[Op, ...] = ()  # the two halves of a `v_dual` instruction
     problem: MismatchError | None = None
 
-    def registers(self, names: str) -> int:
-        """Return the registers in some operands, or in all that it "reads" or "writes"."""
-        if names == "reads":
+    def registers(self, roles: str) -> int:
+        """Return the registers in some operands, or all that it "reads" or "writes"."""
+        if roles == "reads":
             return self.reads
-        if names == "writes":
+        if roles == "writes":
             return self.writes
         mask = 0
-        for name in names.split():
-            if type(operand := self.operands.get(name)) is Register:
+        for role in roles.split():
+            if type(operand := self.operands.get(role)) is Register:
                 mask |= operand.mask
+            elif role in ("reads", "writes"):
+                mask |= self.registers(role)
+            elif role in ("sources", "results"):
+                mask |= self.registers(" ".join(self.operand_names(role)))
         return mask
+
+    def operand_names(self, role: str) -> list[str]:
+        """Return the names of its "sources" or "results". Any other role is a name itself."""
+        if role not in ("sources", "results"):
+            return [role]
+        slots = self.form.slots if self.form else ()
+        return [slot.name for slot in slots if (slot.reads if role == "sources" else slot.writes)]
 
     @property
     def replaces(self) -> int:

@@ -91,7 +91,7 @@ class Pins:
         code, suspects = self._code, list[int]()
         for kernel in self._program.kernels:
             words = (op for op in kernel.ops_where("opaque") if _may_use_pc(op.statement.data))
-            relative = kernel.indices_of(kernel.ops_where("s_add_pc_i64"))
+            relative = kernel.indices_of(kernel.ops_where("adds_to_pc"))
             suspects += kernel.indices_of(words)
             suspects += (index for index in relative if index not in self._jumps.targets)
         for branch, target in self._jumps.numeric.items():

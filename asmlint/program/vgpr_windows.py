@@ -69,10 +69,10 @@ class Windows:
 
 
 def _mode_after(op: Op, mode: int) -> int:
-    if op.desc.opcode == "s_set_vgpr_msb":
+    if "sets_window" in op.desc.tags:
         value = op.operands.get("simm16")
         return value & 0xFF if isinstance(value, int) else _UNKNOWN
-    if op.writes & _MODE and op.desc.opcode == "s_setreg_imm32_b32":
+    if op.writes & _MODE and "setreg_constant" in op.desc.tags:
         # Whatever field is named, bits 12 to 19 of the number set the window (LLVM 22).
         value = op.statement.items[1].value
         return value >> 14 & 0x3F | (value >> 12 & 3) << 6 if isinstance(value, int) else _UNKNOWN

@@ -36,7 +36,7 @@ def walls_of(kernel: Kernel) -> Mapping[int, Hidden]:
     if kernel not in _found:
         ops, found = kernel.code.ops, dict[int, Hidden]()
         for hidden, indices in (
-            (Hidden.SKIPPED, _under(kernel, "s_setvskip|sets_vskip", _vskip_after)),
+            (Hidden.SKIPPED, _under(kernel, "vskip_switch|sets_vskip", _vskip_after)),
             (Hidden.INDEXED, under_indexing(kernel)),
         ):
             # No mode changes what a nop or a wait does.
@@ -60,16 +60,16 @@ def indexing_places(kernel: Kernel) -> list[int]:
     """Return the instructions that index a register, or are sure to turn indexing on."""
 
     def indexes(op: Op) -> bool:
-        if op.desc.opcode == "s_setreg_imm32_b32":
+        if "setreg_constant" in op.desc.tags:
             return bool(_indexing_after(op, 0))
-        return op.desc.opcode.startswith(("s_set_gpr_idx_on", "s_movrel", "v_movrel", "v_swaprel"))
+        return "indexes" in op.desc.tags
 
     ops, walls = kernel.code.ops, walls_of(kernel).items()
     return sorted(i for i, hidden in walls if hidden is Hidden.INDEXED and indexes(ops[i]))
 
 
 def _only_waits(op: Op) -> bool:
-    return op.desc.opcode == "s_nop" or op.waits is not None
+    return "nop" in op.desc.tags or op.waits is not None
 
 
 def _wall_ops(kernel: Kernel) -> dict[Op, Hidden]:
@@ -78,7 +78,7 @@ def _wall_ops(kernel: Kernel) -> dict[Op, Hidden]:
     samples = {op.desc: op.form for op in ops}
     descs = {desc: h for desc, form in samples.items() if (h := _hidden_by(form, desc.tags))}
     found = {op: descs[op.desc] for op in ops if op.desc in descs} if descs else {}
-    for op in kernel.ops_where("mubuf|mtbuf|mimg|s_setreg_b32|s_setreg_imm32_b32"):
+    for op in kernel.ops_where("mubuf|mtbuf|mimg|setreg"):
         if op.writes & _OTHER_HWREGS or op.modifiers.keys() & effects.STATUS_MODIFIERS:
             found[op] = Hidden.ANYTHING
     split = min(max(kernel.descriptor.get("accum_offset", 256), 0), 256)
@@ -107,7 +107,7 @@ def _hidden_by(form: Form | None, tags: frozenset[str]) -> Hidden | None:
 
 def under_indexing(kernel: Kernel) -> dict[int, int]:
     """Return where VGPR indexing may be on, with a bit for each operand that it may apply to."""
-    return _under(kernel, "s_set_gpr_idx_on|s_setreg_b32|s_setreg_imm32_b32", _indexing_after)
+    return _under(kernel, "indexing_on|setreg", _indexing_after)
 
 
 def _under(kernel: Kernel, setters: str, after: Callable[[Op, int], int]) -> dict[int, int]:
@@ -129,12 +129,12 @@ def _under(kernel: Kernel, setters: str, after: Callable[[Op, int], int]) -> dic
 
 
 def _indexing_after(op: Op, mode: int) -> int:
-    opcode = op.desc.opcode
-    if opcode == "s_set_gpr_idx_off":
+    tags = op.desc.tags
+    if "indexing_off" in tags:
         return 0
-    if opcode not in ("s_set_gpr_idx_on", "s_set_gpr_idx_mode"):
+    if "indexing_mode" not in tags:
         # M0 holds the operands that are indexed, as well as the index.
-        changes_operands = mode and op.writes & registers.M0 and opcode != "s_set_gpr_idx_idx"
+        changes_operands = mode and op.writes & registers.M0 and "indexing_index" not in tags
         return _ON if changes_operands else _bit_after(op, effects.GPR_INDEX_BIT, mode)
     chosen = [*op.operands.values()][-1]
     if isinstance(chosen, Call):
@@ -144,7 +144,7 @@ def _indexing_after(op: Op, mode: int) -> int:
 
 
 def _vskip_after(op: Op, mode: int) -> int:
-    if op.desc.opcode != "s_setvskip":
+    if "vskip_switch" not in op.desc.tags:
         return _bit_after(op, registers.VSKIP_BIT, mode)
     bits, which = op.operands.values()
     is_off = isinstance(bits, int) and isinstance(which, int) and not bits >> which % 32 & 1

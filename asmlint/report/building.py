@@ -14,7 +14,7 @@ from asmlint.program.kernels import Kernel
 from asmlint.report import omissions, times
 from asmlint.report.data import KernelReport, Omission, Report
 from asmlint.report.lds import access_reports, buffer_reports
-from asmlint.rules import coverage_docs
+from asmlint.rules.coverage import reading as coverage
 from asmlint.rules.findings import Finding
 from asmlint.syntax.unit import named_target
 
@@ -43,7 +43,7 @@ def _report(text: str, path: str, settings: Settings) -> Report:
         return Report(path, None, False, [Omission(refusal.message)])
     context, target = session.context, str(unit.target) if unit.target else None
     problems = [*unit.problems, *(context.program.problems if context else ())]
-    problems = [problem for problem in problems if problem.code != coverage_docs.METADATA.code]
+    problems = [problem for problem in problems if problem.code != coverage.METADATA.code]
     gaps = list(omissions.unread(unit, problems))
     included = list(unit.included)
     if context is None:

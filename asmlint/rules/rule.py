@@ -1,7 +1,14 @@
-"""A rule's documentation."""
+"""A rule's documentation, and the function that checks it."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from textwrap import dedent
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from asmlint.rules.context import Context
+    from asmlint.rules.raw_findings import RawFinding
 
 
 @dataclass(frozen=True)
@@ -47,3 +54,28 @@ class Rule:
         return [
             (f"{name}, {how}:" if how else f"{name}:", text) for name, how, text in versions if text
         ]
+
+
+class Stage(IntEnum):
+    """When a check runs. An editor shows the findings of each stage as soon as it has them."""
+
+    HAZARDS = 0
+    WAITS = 1
+    ADDRESSES = 2  # following LDS addresses takes longest
+
+
+CheckFunction = Callable[["Context"], Iterator["RawFinding"]]
+
+
+class Check(NamedTuple):
+    """A function that finds some rules' faults. It runs if any of them is selected."""
+
+    names: tuple[str, ...]  # codes, or a family
+    stage: Stage
+    function: CheckFunction
+
+
+def checks(*rules: Rule | str, stage: Stage = Stage.ADDRESSES) -> Callable[[CheckFunction], Check]:
+    """Mark a function in a rule's module as the check of some rules, or of a whole family."""
+    names = tuple(rule.code if isinstance(rule, Rule) else rule for rule in rules)
+    return lambda function: Check(names, stage, function)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from asmlint.analysis.redundancy import open_entries
 from asmlint.isa import registers
 from asmlint.program.jumps import TRANSFERS
 from asmlint.program.ops import Op
+from asmlint.program.unseen import open_entries
 from asmlint.program.walls import walls_of
 from asmlint.schedule.surroundings import Surroundings
 
@@ -17,7 +17,7 @@ SHARED = registers.SCC | registers.VCC | registers.M0
 
 def is_nop(op: Op) -> bool:
     """Say whether an instruction does nothing but pass wait states."""
-    return op.desc.opcode == "s_nop"
+    return "nop" in op.desc.tags
 
 
 def is_derived(op: Op) -> bool:

@@ -32,7 +32,7 @@ def schedule_text(
     while isinstance(plan, str):
         verifier = Verifier(plan, path, settings)
         layout = PieceTable(verifier.context.program, verifier.excused_lines)
-        planner = Planner(layout, verifier.context, verifier.gaps, policy)
+        planner = Planner(layout, verifier.context, verifier.hazards, policy)
         plan = merger.merge(layout, planner)
     if layout.marks.groups or policy == "sequential":
         result = verifier.repaired(rewritten_text(layout, plan))
@@ -59,10 +59,10 @@ def _settled(verifier: Verifier, layout: PieceTable, rewrites: Sequence[Rewrite]
     nops = [piece for region in layout.regions() for piece in region if layout.is_spare(piece)]
     if not nops:
         return text
-    gaps, indices = verifier.gaps, [piece.indices.start for piece in nops]
-    redundant = RedundantNops(layout.program, gaps.rules, gaps.clauses, indices)
+    hazards, indices = verifier.hazards, [piece.indices.start for piece in nops]
+    redundant = RedundantNops(layout.program, hazards.rules, hazards.clauses, indices)
     trims = [
-        Rewrite([piece], [ScheduledPiece(piece, gaps.nops(redundant.left[index]))])
+        Rewrite([piece], [ScheduledPiece(piece, hazards.nops(redundant.left[index]))])
         for piece, index in zip(nops, indices, strict=True)
         if redundant.take([index])
     ]

@@ -15,10 +15,11 @@ from asmlint.rules.wording import counted
 from asmlint.schedule.boundaries import is_derived
 from asmlint.schedule.dependencies import order_block
 from asmlint.schedule.errors import ScheduleError
+from asmlint.schedule.hazards import IssuedPath
 from asmlint.schedule.nodes import Node
 from asmlint.schedule.pieces import Piece, PieceTable
 from asmlint.schedule.rewriting import Rewrite, ScheduledPiece, rewritten_text
-from asmlint.schedule.verifying import hazard_gaps
+from asmlint.schedule.verifying import hazard_model
 
 _WINDOW = 64  # lines on each side
 
@@ -35,7 +36,7 @@ class Filler:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._gaps = hazard_gaps(context, clauses=context.target.xnack is not False)
+        self._hazards = hazard_model(context, clauses=context.target.xnack is not False)
 
     @cached_property
     def _layout(self) -> PieceTable | None:
@@ -77,7 +78,7 @@ class Filler:
         entries = [ScheduledPiece(node.piece, node.piece.ops) for node in order]
         what = f"line {moved[0]}" if len(moved) == 1 else counted(len(moved), "instruction")
         title = f"Fill the gap: move {what} before line {line}"
-        if nops := self._gaps.nops(lacks.get(target, 0)):
+        if nops := self._hazards.nops(lacks.get(target, 0)):
             entries.insert(order.index(consumer), ScheduledPiece(None, nops))
             title += ", and insert " + " and ".join(f"`{nop.statement.text}`" for nop in nops)
         return Filling(title, rewritten_text(layout, [Rewrite(pieces, entries)]))
@@ -87,9 +88,11 @@ class Filler:
         lacks: dict[int, int] = {}
         for start, path in paths.through([i for node in order for i in node.piece.indices]):
             ops = [self._context.code.ops[index] for index in path]
-            for position in range(start, len(path)):
-                if lack := self._gaps.lack(ops[:position], ops[position]):
-                    lacks[path[position]] = max(lack, lacks.get(path[position], 0))
+            issued = IssuedPath(self._hazards, ops[:start])
+            for index, op in zip(path[start:], ops[start:], strict=True):
+                if lack := issued.lacks([op]):
+                    lacks[index] = max(lack, lacks.get(index, 0))
+                issued.extend([op])
         return lacks
 
 

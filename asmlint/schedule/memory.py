@@ -13,11 +13,11 @@ _LDS, _ELSEWHERE = 1, 2
 
 
 @cache
-def _spaces(kind: InstructionDesc) -> tuple[int, int]:
+def _spaces(desc: InstructionDesc) -> tuple[int, int]:
     """Return the memories that an instruction touches, and those that it changes."""
-    tags, both = kind.tags, _LDS | _ELSEWHERE
+    tags, both = desc.tags, _LDS | _ELSEWHERE
     if "lds_dma" in tags:
-        return both, _ELSEWHERE if "_store_" in kind.opcode else _LDS
+        return both, _ELSEWHERE if "from_lds" in tags else _LDS
     if tags.isdisjoint(("load", "store")):
         return 0, 0
     touched = both if "flat" in tags else _LDS if "ds" in tags else _ELSEWHERE

@@ -23,7 +23,6 @@ _LOCATION = re.compile(r"\s*\.loc\s")
 _FIXED_COMMENT = re.compile(r"\s*(#\s*(if|el|endif|define|undef|include|line|pragma|\d)|; %bb\.)")
 _WORD = re.compile(r"\s*([\w.$]+)(\s*=)?")
 _HARMLESS = (*CONDITIONALS, ".rept", ".irp", ".irpc", ".endr", ".exitm")
-_HINTS = ("s_setprio", "s_sleep", "v_nop")  # they change timing alone, so a stream may have them
 
 
 @dataclass(eq=False)
@@ -159,7 +158,7 @@ class PieceTable:
         elif len(ops) > 1 or ops[0].statement.text != text.strip():
             return Boundary(line, "is changed by the preprocessor")
         for index, op in zip(indices, ops, strict=True):
-            hint = in_stream and op.desc.opcode in _HINTS
+            hint = in_stream and "timing_hint" in op.desc.tags
             if not hint and (reason := self.boundaries.reason(index)):
                 return Boundary(line, reason)
         remarks = (n for n in range(first, line + 1) if n in self._remarks)

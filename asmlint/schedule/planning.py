@@ -12,7 +12,7 @@ from asmlint.rules.context import Context
 from asmlint.schedule.boundaries import is_nop
 from asmlint.schedule.clock import Clock
 from asmlint.schedule.dependencies import order_block
-from asmlint.schedule.hazards import Gaps
+from asmlint.schedule.hazards import HazardModel
 from asmlint.schedule.nodes import Node
 from asmlint.schedule.pieces import Piece, PieceTable
 from asmlint.schedule.policies import POLICIES, SEEKS_GAIN
@@ -27,8 +27,10 @@ _UNITS = ("mfma", "valu", "ds", "vmem", "smem")  # round-robin's streams where n
 class Planner:
     """Plans the regions of one text, from the top down."""
 
-    def __init__(self, layout: PieceTable, context: Context, gaps: Gaps, policy: str) -> None:
-        self._layout, self._context, self._gaps, self._policy = layout, context, gaps, policy
+    def __init__(
+        self, layout: PieceTable, context: Context, hazards: HazardModel, policy: str
+    ) -> None:
+        self._layout, self._context, self._hazards, self._policy = layout, context, hazards, policy
         self._around = layout.around
         self._clocks: dict[Kernel, Clock] = {}
         self._replaced: dict[int, list[Op]] = {}  # a planned region stands at its last index
@@ -95,7 +97,7 @@ class Planner:
         ways = [way[::-1] for way in self._around.ways(start, forward=False)]
         clock = self._clocks[kernel].copy()
         clock.run((index, ops[index]) for index in ways[0])
-        return ReadyList(lanes, self._gaps, map(self._as_planned, ways), clock)
+        return ReadyList(lanes, self._hazards, map(self._as_planned, ways), clock)
 
     def _as_planned(self, way: Iterable[int]) -> list[Op]:
         return [op for at in way for op in self._replaced.get(at, [self._around.ops[at]])]

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from asmlint.isa.counters import WaitEvent, spell_wait
+from asmlint.isa.hazards import MOST_WAIT_STATES
 from asmlint.program.ops import Op
 from asmlint.schedule.clock import Clock, Step
 from asmlint.schedule.errors import ScheduleError
-from asmlint.schedule.hazards import Gaps
+from asmlint.schedule.hazards import HazardModel, IssuedPath
 from asmlint.schedule.nodes import Node
 from asmlint.schedule.rewriting import ScheduledPiece
-from asmlint.schedule.surroundings import REACH
 from asmlint.schedule.waits import counts_for
 from asmlint.syntax.cancellation import checkpoint
 
@@ -31,12 +31,20 @@ class ReadyList:
     """Lanes of nodes, each of which comes out in its own order."""
 
     def __init__(
-        self, lanes: Sequence[Sequence[Node]], gaps: Gaps, ways: Iterable[list[Op]], clock: Clock
+        self,
+        lanes: Sequence[Sequence[Node]],
+        hazards: HazardModel,
+        ways: Iterable[list[Op]],
+        clock: Clock,
     ) -> None:
         self.lanes, self.current = lanes, -1  # the lane that went last
         self.entries: list[ScheduledPiece] = []
         self.nops = self.cycles = 0
-        self._gaps, self._ways, self._clock = gaps, [list(way) for way in ways], clock.copy()
+        self._hazards, self._ways, self._clock = (
+            hazards,
+            [IssuedPath(hazards, way) for way in ways],
+            clock.copy(),
+        )
         self._positions = [0] * len(lanes)
         self._lane_of = {node: number for number, lane in enumerate(lanes) for node in lane}
         self._missing = {node: len(node.before) for node in self._lane_of}
@@ -91,12 +99,16 @@ class ReadyList:
 
     def _need(self, node: Node) -> int:
         if node not in self._needs:
-            self._needs[node] = self._gaps.before(self._ways, node.piece.ops)
+            self._needs[node] = self._lacks(node.piece.ops)
         return self._needs[node]
+
+    def _lacks(self, ops: Sequence[Op]) -> int:
+        """Return the wait states to put above some instructions, on the worst way in."""
+        return max(way.lacks(ops) for way in self._ways)
 
     def _ops_of(self, node: Node) -> list[Op]:
         if node.guards and (counts := counts_for(node, self._issued)) != node.op.waits:
-            return [self._gaps.decode(spell_wait(counts))]
+            return [self._hazards.decode(spell_wait(counts))]
         return node.piece.ops
 
     def take(self, lane: int) -> None:
@@ -122,7 +134,7 @@ class ReadyList:
 
     def _emit(self, node: Node) -> None:
         ops = self._ops_of(node)
-        if nops := self._gaps.nops(self._need(node)):
+        if nops := self._hazards.nops(self._need(node)):
             self.entries.append(ScheduledPiece(None, nops))
         self.entries.append(ScheduledPiece(node.piece, ops))
         self._run(nops, list(zip(node.piece.indices, ops, strict=True)))
@@ -133,15 +145,15 @@ class ReadyList:
     def run_on(self, steps: Iterable[tuple[int, Op]]) -> None:
         """Add the nops and the time of what follows the region to the totals."""
         for index, op in steps:
-            self._run(self._gaps.nops(self._gaps.before(self._ways, [op])), [(index, op)])
+            self._run(self._hazards.nops(self._lacks([op])), [(index, op)])
 
     def _run(self, nops: Sequence[Op], own: Sequence[Step]) -> None:
         steps = [*((None, nop) for nop in nops), *own]
         self.nops += sum(nop.wait_states for nop in nops)
         self.cycles += self._clock.run(steps).total
         self._passed += len(steps)
-        if self._passed >= REACH:  # by now the paths into the region are all alike
+        if self._passed >= MOST_WAIT_STATES:  # by now the paths into the region are all alike
             del self._ways[1:]
         for way in self._ways:
-            way += (op for _, op in steps)
+            way.extend(op for _, op in steps)
         self._needs.clear()

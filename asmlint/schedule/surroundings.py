@@ -8,19 +8,17 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from asmlint.analysis.hazards.hazard_rules import ROWS
-from asmlint.analysis.redundancy import open_entries
 from asmlint.analysis.waitcnt.in_flight import KernelScoreboard
 from asmlint.fixes.obstacles import Obstacles
 from asmlint.isa.counters import WaitEvent
+from asmlint.isa.hazards import MOST_WAIT_STATES
 from asmlint.program.graph import Block
 from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Kernel, Program
 from asmlint.program.ops import Op
+from asmlint.program.unseen import open_entries
 from asmlint.program.walls import walls_of
 
-# The wait states after which no instruction matters to a hazard.
-REACH = max(r.waits if isinstance(r.waits, int) else max(r.waits.values()) for r in ROWS)
 _MOST_WAYS = 8
 
 # Operations in flight, each with the fewest younger ones that any path gives it.
@@ -60,7 +58,7 @@ class Surroundings:
         found = (
             way
             for _, block in self.holders(at)
-            for way in self._walk(block, index, forward, REACH, frozenset())
+            for way in self._walk(block, index, forward, MOST_WAIT_STATES, frozenset())
         )
         return list(islice(found, _MOST_WAYS)) or [[]]
 
@@ -70,10 +68,12 @@ class Surroundings:
         own = []
         for at in range(index, block.stop) if forward else range(index - 1, block.start - 1, -1):
             own.append(at)
-            if not (left := left - (self.ops[at].desc.opcode != "s_nop")):
+            if not (left := left - ("nop" not in self.ops[at].desc.tags)):
                 break
         others = block.successors if forward else block.predecessors
-        others = [other for other in others if left and other not in seen and len(seen) < REACH]
+        others = [
+            other for other in others if left and other not in seen and len(seen) < MOST_WAIT_STATES
+        ]
         if not others:
             yield own
         for other in others:

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from asmlint.analysis.hazards.clauses import unsafe_clauses
-from asmlint.analysis.hazards.hazard_rules import rules_for
+from asmlint.analysis.hazards.clauses import clause_grade, unsafe_clauses
+from asmlint.analysis.hazards.tracks import rules_for
 from asmlint.fixes.applying import fix_text
-from asmlint.isa.hazards.pipeline import CLAUSE_GRADES, CLAUSES
+from asmlint.isa.hazards.pipeline import CLAUSES
 from asmlint.isa.timing import TIMINGS
 from asmlint.lint import registry
 from asmlint.lint.session import LintSession, Settings
@@ -17,7 +17,7 @@ from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding
 from asmlint.schedule.boundaries import is_nop
 from asmlint.schedule.errors import ScheduleError
-from asmlint.schedule.hazards import Gaps
+from asmlint.schedule.hazards import HazardModel
 from asmlint.syntax.source import Origin
 
 _REPAIRED = registry.expand(["hazard", "waitcnt"])
@@ -57,12 +57,9 @@ def new_findings(before: Iterable[Finding], after: Iterable[Finding]) -> list[Fi
     return [finding for finding in _beyond(after, before) if finding.code in _COMPARED]
 
 
-def hazard_gaps(context: Context, clauses: bool) -> Gaps:
+def hazard_model(context: Context, clauses: bool) -> HazardModel:
     """Return the hazard table for a file, with every rule on."""
-    codes = frozenset(code.partition("/")[2] for code in registry.expand(["hazard"]))
-    return Gaps(
-        context.program, rules_for(context.code.subtarget, context.pedantic, codes), clauses
-    )
+    return HazardModel(rules_for(context.code.subtarget, context.pedantic), clauses)
 
 
 def _may_run_with_xnack(context: Context) -> bool:
@@ -95,10 +92,8 @@ class Verifier:
             self._settings = replace(self._settings, assumptions=forced)
         session = _Unsuppressed(text, path, replace(self._settings, enabled=_COMPARED))
         self.context = _readable(text, session)
-        clauses = CLAUSE_GRADES.get(self.context.target.xnack)
-        self.gaps = hazard_gaps(
-            self.context, clauses is not None and bool(clauses or settings.pedantic)
-        )
+        clauses = clause_grade(self.context.target, settings.pedantic) is not None
+        self.hazards = hazard_model(self.context, clauses)
         self._findings = session.finish()
         repairable = [finding for finding in self._findings if finding.code in _REPAIRED]
         failing = [one for one in (own.finish() if repairable else ()) if one.severity != "hint"]

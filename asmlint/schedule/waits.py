@@ -117,7 +117,7 @@ def _is_drained(event: WaitEvent, around: Surroundings, index: int) -> bool:
     for op in around.straight_on(index):
         if event.counter in (waits := op.waits or {}):
             return waits[event.counter] == 0
-        if "end" in op.desc.tags or "s_barrier" in op.desc.tags:
+        if "end" in op.desc.tags or "whole_barrier" in op.desc.tags:
             return "end" in op.desc.tags
     return False
 

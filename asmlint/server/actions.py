@@ -11,7 +11,7 @@ from asmlint.ide import comments
 from asmlint.ide.shifting import edits_between
 from asmlint.isa.subtargets import USUAL, parse_target
 from asmlint.output.text import concise
-from asmlint.rules import coverage_docs
+from asmlint.rules.coverage import reading as coverage
 from asmlint.schedule.filling import Filler, Filling
 from asmlint.schedule.verifying import new_findings
 from asmlint.server.diagnostics import diagnostic
@@ -110,7 +110,7 @@ def _cures(request: Request, finding: Finding) -> Iterator[types.CodeAction]:
     if fix := finding.fix:
         title = fix.title[:1].upper() + fix.title[1:] if fix.safe else f"Unsafe: {fix.title}"
         yield _quick(request, finding, title, fix.edits, fix.safe)
-    for name in USUAL if finding.code == coverage_docs.NO_TARGET.code else ():
+    for name in USUAL if finding.code == coverage.NO_TARGET.code else ():
         yield _quick(request, finding, f"Set the target to {name}", [_targeting(request, name)])
 
 

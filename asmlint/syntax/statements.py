@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
+from asmlint.isa import spellings
 from asmlint.isa.registers import AGPR0, NAMED
 from asmlint.syntax.operands import SECOND_HALF, Item, parse_piece, split_pieces
 from asmlint.syntax.values import Name, ParseError, Register, Symbols, Value
@@ -16,7 +17,6 @@ Uses = tuple[tuple[str, "Value | None"], ...]
 
 MEMO_SIZE = 30_000
 _A16, _SCC = Register("a", AGPR0 + 16, 1), Register("s", *NAMED["scc"], "scc")
-_VECTOR_MEMORY = ("image_", "buffer_", "tbuffer_", "flat_", "global_", "scratch_")
 _MNEMONIC = re.compile(r"[\w.$]+")
 
 
@@ -85,7 +85,7 @@ def parse_instruction(text: str, symbols: Mapping[str, Value]) -> Statement:
     except ParseError as error:
         return Statement(text, head[0].lower(), error=error.with_traceback(None))
     mnemonic = head[0].lower()
-    if mnemonic.startswith(_VECTOR_MEMORY) and ("a16" in text or "scc" in text):
+    if mnemonic.startswith(spellings.VECTOR_MEMORY_PREFIXES) and ("a16" in text or "scc" in text):
         items[1:] = [_flag_or_register(mnemonic, *pair) for pair in pairwise(items)]
     statement = _statements[text] = Statement(text, mnemonic, tuple(items), uses)
     return statement
@@ -93,11 +93,13 @@ def parse_instruction(text: str, symbols: Mapping[str, Value]) -> Statement:
 
 def _flag_or_register(mnemonic: str, previous: Item, item: Item) -> Item:
     """Tell two modifiers of memory instructions from the registers that are spelt the same."""
-    if item.value == _A16 and mnemonic.startswith("image_"):
+    if item.value == _A16 and mnemonic.startswith(spellings.IMAGE_PREFIX):
         return Item(Name("a16"), word="a16")
     before = previous.value
     follows_descriptor = isinstance(before, Register) and (before.file, before.count) == ("s", 4)
-    if item.value == _SCC and not (follows_descriptor and "buffer_" in mnemonic):
+    if item.value == _SCC and not (
+        follows_descriptor and mnemonic.startswith(spellings.BUFFER_PREFIXES)
+    ):
         return Item(Name("scc"), word="scc")
     return item
 

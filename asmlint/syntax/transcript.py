@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from asmlint.isa import instructions
+from asmlint.isa.spellings import TAKE_OFF
 from asmlint.syntax.operands import item_spans, parse_expression
 from asmlint.syntax.statements import Statement, operand_offset
 from asmlint.syntax.values import ParseError, Symbols, Value
@@ -14,7 +15,6 @@ from asmlint.syntax.values import ParseError, Symbols, Value
 _WORD = re.compile(r'"(?:\\.|[^\\"])*"|(?<![\w.$@?])[A-Za-z_.$][\w.$?]*(?![\w.$?]|\s*[\[(])')
 _RANGE = re.compile(r"(?<![\w.$])(v|s|a|acc|ttmp)\s*\[([^][:]+)(?::([^][]+))?\]")
 _REGISTER = re.compile(r"(v|s|a|acc|ttmp)\d+|(vcc|exec)(_lo|_hi)?|m0|scc")
-_TAKE_OFF = ("global_", "scratch_", "buffer_", "tbuffer_", "exp")
 
 
 class TranscriptLine(NamedTuple):
@@ -56,7 +56,7 @@ def plain_instruction(statement: Statement, symbols: Mapping[str, Value]) -> str
         start = text.index(":", start) + 1 if item.key else start
         if item.word in symbols and item.word in instructions.modifiers_of(statement.mnemonic):
             continue
-        if item.word == "off" and statement.mnemonic.startswith(_TAKE_OFF):
+        if item.word == "off" and statement.mnemonic.startswith(TAKE_OFF):
             continue
         new = with_values(text[start:end], symbols)
         if isinstance(item.value, int) and new != text[start:end]:

@@ -24,6 +24,11 @@ def test_gfx12_has_the_workgroups_id_in_a_trap_register():
     assert codes(text.replace("s2,", "ttmp9,"), "gfx1201") == []
 
 
+def test_bits_can_be_merged_into_a_register_that_was_never_set():
+    assert codes(kernel("v_bfi_b32 v3, 15, v0, v3\ns_endpgm"), "gfx942") == []
+    assert codes(kernel("v_add_u32 v3, v0, v3\ns_endpgm"), "gfx942") != []
+
+
 DYNAMIC = """
 extern __attribute__((shared)) int more[];
 __attribute__((global)) void k(int *out) {

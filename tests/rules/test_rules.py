@@ -1,7 +1,7 @@
 """Every rule's documented example does what it says."""
 
 import re
-from importlib import import_module
+from itertools import groupby
 from pkgutil import iter_modules
 
 import pytest
@@ -9,10 +9,12 @@ import rule_reference
 from snippets import assembles
 
 import asmlint
-from asmlint.analysis.hazards.hazard_rules import ROWS
 from asmlint.host import decode, programs
+from asmlint.isa.hazards import matrix, pipeline, rdna
+from asmlint.lint.registry import FAMILIES
 from asmlint.output import markdown, text
 
+ROWS = matrix.ROWS + pipeline.ROWS + rdna.ROWS
 RULES = list(asmlint.RULES.values())
 by_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
 
@@ -98,12 +100,9 @@ def test_an_unchecked_file_is_reported_whatever_is_selected():
     assert asmlint.check("s_endpgm", ignore="coverage") == []
 
 
-def test_every_rule_that_is_written_is_listed():
-    modules = [
-        import_module(f"asmlint.rules.{m.name}") for m in iter_modules(asmlint.rules.__path__)
+def test_every_folder_of_rules_is_a_family_and_holds_only_its_own():
+    folders = [one.name for one in iter_modules(asmlint.rules.__path__) if one.ispkg]
+    assert sorted(folders) == sorted(FAMILIES)
+    assert [family for family, _ in groupby(code.partition("/")[0] for code in asmlint.RULES)] == [
+        *FAMILIES
     ]
-    written = [
-        value for m in modules for value in vars(m).values() if isinstance(value, asmlint.Rule)
-    ]
-    assert written
-    assert [rule.code for rule in written if rule.code not in asmlint.RULES] == []

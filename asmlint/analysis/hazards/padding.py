@@ -1,46 +1,54 @@
-"""Decide which instructions lack wait states, and where the fewest nops would cure them.
+"""Decide where the fewest nops would cure the violations of rows that count wait states.
 
+The recognizer gives each violation on its shortest path. Here the other short paths are listed too,
+since the grade can depend on what is on them, and one nop may serve several.
 Instructions are judged in the order they run, each as if the earlier ones had been repaired.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from asmlint.analysis.hazards.close_pairs import close_pairs
-from asmlint.analysis.hazards.hazard_rules import Demand, HazardRules, Path, Verdict
-from asmlint.isa.hazards.rows import Grade
+from asmlint.analysis.hazards.mitigations import Between, Verdict, judge
+from asmlint.analysis.hazards.recognizer import Violation
+from asmlint.analysis.hazards.search import find_violations
+from asmlint.analysis.hazards.tracks import HazardRules
+from asmlint.isa.hazards.rows import Grade, Hazard
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place, Step, sites_on
 from asmlint.syntax.cancellation import checkpoint
 
-_CONTEXT = 3  # instructions above the first whose results count as fresh
+_CONTEXT = 3  # instructions above the producer whose results count as fresh
 _PATHS_PER_BLOCK = 8  # the shortest ones; a longer path can only change the grade
 _ALL_PATHS_PER_BLOCK = 256
 
 
-class Breach(NamedTuple):
-    """A demand that one path does not meet."""
+# For each consumer: the blocks that hold it, each with the violations by producer and row.
+_Suspects = dict[int, list[tuple[Block, dict[int, dict[Hazard, Violation]]]]]
 
-    demand: Demand
+
+class ShortPath(NamedTuple):
+    """A path on which a violation's two instructions are too close."""
+
+    violation: Violation
     verdict: Verdict
-    path: tuple[Step, ...]  # from the first instruction to the second
+    path: tuple[Step, ...]  # from the producer to the consumer
     gap: int  # wait states between them, the repairs of earlier findings included
     padded: int  # how many of those come from such repairs
 
     @property
     def missing(self) -> int:
         """The wait states still lacking."""
-        return self.demand.needed - self.gap
+        return self.violation.needed - self.gap
 
     @property
-    def first(self) -> int:
+    def producer(self) -> int:
         """The earlier instruction."""
         return self.path[0][1]
 
@@ -56,20 +64,22 @@ class Shortfall:
     """An instruction that comes too early."""
 
     index: int
-    worst: Breach  # the one that lacks most
-    gravest: Breach  # the one of the highest grade
-    firsts: list[int]  # all the instructions that it is too near
+    worst: ShortPath  # the one that lacks most
+    gravest: ShortPath  # the one of the highest grade
+    producers: list[int]  # all the instructions that it is too near
     padding: dict[Place, int]
 
     @property
     def grade(self) -> Grade:
-        """The highest grade among its breaches."""
+        """The highest grade among its short paths."""
         return self.gravest.verdict.grade
 
 
-def find_shortfalls(program: Program, rules: HazardRules) -> list[Shortfall]:
-    """Return every instruction of a program that lacks wait states."""
-    suspects = _suspects(program, rules)
+def find_shortfalls(
+    program: Program, rules: HazardRules, found: Iterable[Mapping[Step, list[Violation]]]
+) -> list[Shortfall]:
+    """Return every instruction that lacks wait states, given the violations of each kernel."""
+    suspects = _suspects(found)
     planner = _Planner(program, rules, suspects, Counter())
     shortfalls = planner.run()
     if any(shortfall.worst.loop_carried for shortfall in shortfalls):
@@ -78,20 +88,25 @@ def find_shortfalls(program: Program, rules: HazardRules) -> list[Shortfall]:
     return shortfalls
 
 
-def all_breaches(program: Program, rules: HazardRules) -> tuple[list[Breach], set[Step]]:
-    """Return every breach with nothing repaired, and the steps with too many paths to list."""
-    planner = _Planner(program, rules, _suspects(program, rules), Counter())
+def all_short_paths(program: Program, rules: HazardRules) -> tuple[list[ShortPath], set[Step]]:
+    """Return every short path with nothing repaired, and the steps with too many paths to list."""
+    found = (find_violations(kernel, rules) for kernel in program.kernels if rules.has_padding)
+    planner = _Planner(program, rules, _suspects(found), Counter())
     planner.most_paths = _ALL_PATHS_PER_BLOCK
-    breaches = [breach for index in planner.suspects for breach in planner.breaches(index)]
-    return breaches, planner.crowded
+    short_paths = [short for index in planner.suspects for short in planner.short_paths(index)]
+    return short_paths, planner.crowded
 
 
-def _suspects(program: Program, rules: HazardRules) -> dict[int, list[tuple[Block, set[int]]]]:
-    suspects: dict[int, list[tuple[Block, set[int]]]] = {}
-    for kernel in program.kernels if rules.rows else ():
-        pairs = close_pairs(kernel, rules)
-        for block, index in sorted(pairs, key=lambda step: (step[0].order, step[1])):
-            suspects.setdefault(index, []).append((block, pairs[block, index]))
+def _suspects(found: Iterable[Mapping[Step, list[Violation]]]) -> _Suspects:
+    suspects: _Suspects = {}
+    for of_kernel in found:
+        for block, index in sorted(of_kernel, key=lambda step: (step[0].order, step[1])):
+            by_producer: dict[int, dict[Hazard, Violation]] = {}
+            for one in of_kernel[block, index]:
+                if not one.row.remedy:
+                    by_producer.setdefault(one.trail[0], {})[one.row] = one
+            if by_producer:
+                suspects.setdefault(index, []).append((block, by_producer))
     return suspects
 
 
@@ -100,7 +115,7 @@ class _Planner:
         self,
         program: Program,
         rules: HazardRules,
-        suspects: dict[int, list[tuple[Block, set[int]]]],
+        suspects: _Suspects,
         last_trip: Counter[Place],
     ) -> None:
         self.ops, self.rules, self.suspects = program.code.ops, rules, suspects
@@ -108,59 +123,59 @@ class _Planner:
         self.last_trip = last_trip
         self.most_paths = _PATHS_PER_BLOCK
         self.crowded: set[Step] = set()
-        self.firsts = {i for found in suspects.values() for _, indices in found for i in indices}
+        self.producers = {i for found in suspects.values() for _, indices in found for i in indices}
 
     def run(self) -> list[Shortfall]:
         shortfalls = []
         for index in self.suspects:
-            if not (breaches := self.breaches(index)):
+            if not (short_paths := self.short_paths(index)):
                 continue
-            worst = max(breaches, key=lambda b: (b.missing, b.verdict.grade))
-            gravest = max(breaches, key=lambda b: (b.verdict.grade, b.missing))
-            firsts = sorted({breach.first for breach in breaches})
+            worst = max(short_paths, key=lambda b: (b.missing, b.verdict.grade))
+            gravest = max(short_paths, key=lambda b: (b.verdict.grade, b.missing))
+            producers = sorted({short.producer for short in short_paths})
             padding: Counter[Place] = Counter()
-            while breaches:
+            while short_paths:
                 # Pad the innermost loop first: those nops serve the paths from outside too.
-                _, missing, place = max(map(self._cure, breaches))
+                _, missing, place = max(map(self._cure, short_paths))
                 padding[place] += missing
                 self.padding[place] += missing
-                breaches = self.breaches(index) if len(breaches) > 1 else []
-            shortfalls.append(Shortfall(index, worst, gravest, firsts, dict(padding)))
+                short_paths = self.short_paths(index) if len(short_paths) > 1 else []
+            shortfalls.append(Shortfall(index, worst, gravest, producers, dict(padding)))
         return shortfalls
 
-    def _cure(self, breach: Breach) -> tuple[int, int, Place]:
+    def _cure(self, short: ShortPath) -> tuple[int, int, Place]:
         """Choose the latest place on a path that is in the fewest loops."""
-        site = min(sites_on(breach.path), key=lambda site: site.depth)
+        site = min(sites_on(short.path), key=lambda site: site.depth)
         place = site.place
         # A nop a little further up is as good, unless another hazard starts below it.
         for index in range(place.at - (not place.below), site.block.start - 1, -1):
-            if index in self.firsts:
+            if index in self.producers:
                 break
-            if self.ops[index].desc.opcode == "s_nop":
+            if "nop" in self.ops[index].desc.tags:
                 adjacent = place.below and index == place.at
-                return site.depth, breach.missing, place if adjacent else Place(index + 1)
-        return site.depth, breach.missing, place
+                return site.depth, short.missing, place if adjacent else Place(index + 1)
+        return site.depth, short.missing, place
 
-    def breaches(self, index: int) -> list[Breach]:
+    def short_paths(self, index: int) -> list[ShortPath]:
         checkpoint()
-        breaches = []
-        for block, firsts in self.suspects[index]:
-            demands = {i: self.rules.demands(self.ops[i], self.ops[index]) for i in firsts}
-            longest = max(demand.needed for found in demands.values() for demand in found)
-            for path, gap in self._paths_into(block, index, firsts, longest):
-                (start, first), between = path[0], [self.ops[i] for _, i in path[1:-1]]
-                before = self.ops[max(start.start, first - _CONTEXT) : first]
-                padded = gap - sum(op.wait_states for op in between)
-                for demand in demands[first]:
-                    verdict = self.rules.judge(demand, Path(before, self.ops[first], between))
-                    if verdict and gap < demand.needed:
-                        breaches.append(Breach(demand, verdict, path, gap, padded))
-        return breaches
+        short_paths = []
+        for block, producers in self.suspects[index]:
+            longest = max(one.needed for rows in producers.values() for one in rows.values())
+            for path, gap in self._paths_into(block, index, producers, longest):
+                (start, producer), ops = path[0], [self.ops[i] for _, i in path[1:-1]]
+                before = self.ops[max(start.start, producer - _CONTEXT) : producer]
+                between = Between(before, self.ops[producer], ops)
+                padded = gap - sum(op.wait_states for op in ops)
+                for violation in producers[producer].values():
+                    verdict = judge(violation, between, self.rules.pedantic)
+                    if verdict and gap < violation.needed:
+                        short_paths.append(ShortPath(violation, verdict, path, gap, padded))
+        return short_paths
 
     def _paths_into(
-        self, block: Block, index: int, firsts: set[int], longest: int
+        self, block: Block, index: int, producers: Container[int], longest: int
     ) -> Iterator[tuple[tuple[Step, ...], int]]:
-        """Yield the paths from any of `firsts` that are shorter than `longest`, with their gaps."""
+        """Yield the paths from the producers that are shorter than `longest`, with their gaps."""
 
         def padding(place: Place, looped: bool) -> int:
             return max(self.padding[place], self.last_trip[place] if looped else 0)
@@ -179,7 +194,7 @@ class _Planner:
                 if gap >= longest:
                     break
                 path = ((block, index), *path)
-                if index in firsts:
+                if index in producers:
                     yield path, gap
                 gap += self.ops[index].wait_states + padding(Place(index), looped)
             for before in block.predecessors if gap < longest else ():

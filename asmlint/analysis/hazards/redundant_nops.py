@@ -1,32 +1,31 @@
 """Which wait states can be taken away, all together, with no hazard arising.
 
-The hazard search runs on the code with every candidate worth nothing. Each breach that it finds
-is a path whose candidates must keep so many wait states between them.
+The hazard search runs on the code with every candidate worth nothing. On each short path that it
+finds, the candidates must keep so many wait states between them.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 
-from asmlint.analysis.hazards.clauses import unsafe_clauses
-from asmlint.analysis.hazards.hazard_rules import ROWS, HazardRules
-from asmlint.analysis.hazards.padding import Breach, all_breaches
-from asmlint.analysis.redundancy import open_entries, open_exits, rewritten, with_code
+from asmlint.analysis.hazards.clauses import unsafe_in_run
+from asmlint.analysis.hazards.padding import ShortPath, all_short_paths
+from asmlint.analysis.hazards.tracks import HazardRules
+from asmlint.analysis.redundancy import rewritten, with_code
+from asmlint.isa.hazards import MOST_WAIT_STATES
 from asmlint.isa.hazards.pipeline import CLAUSES
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Program
 from asmlint.program.places import Step
+from asmlint.program.unseen import open_entries, open_exits
 from asmlint.program.walls import walls_of
-
-_LONGEST = max(r.waits if isinstance(r.waits, int) else max(r.waits.values()) for r in ROWS)
 
 
 @dataclass(eq=False)
 class _Stretch:
-    breach: Breach
+    short: ShortPath
     slack: int  # the wait states that it has beyond its need
 
 
@@ -41,11 +40,11 @@ class RedundantNops:
         self.left = {index: ops[index].wait_states for index in candidates}
         bare = rewritten(program.code, {i: replace(ops[i], wait_states=0) for i in candidates})
         self._bare_ops = bare.ops
-        breaches, crowded = all_breaches(with_code(program, bare), rules)
+        short_paths, crowded = all_short_paths(with_code(program, bare), rules)
         self._stretches: dict[int, list[_Stretch]] = defaultdict(list)
-        for breach in breaches:
-            between = [index for _, index in breach.path[1:-1] if index in self.left]
-            stretch = _Stretch(breach, sum(self.left[i] for i in between) - breach.missing)
+        for short in short_paths:
+            between = [index for _, index in short.path[1:-1] if index in self.left]
+            stretch = _Stretch(short, sum(self.left[i] for i in between) - short.missing)
             for index in between:
                 self._stretches[index].append(stretch)
         self._doubtful = self._near_unknown(crowded)
@@ -68,14 +67,14 @@ class RedundantNops:
             stretch.slack -= cut * times
         return cut
 
-    def tightest(self, index: int) -> Breach | None:
+    def tightest(self, index: int) -> ShortPath | None:
         """Return the pair that keeps an instruction from losing more, if it is not a clause."""
         stretch = min(self._stretches[index], key=lambda one: one.slack, default=None)
-        return stretch.breach if stretch and stretch.slack <= 0 else None
+        return stretch.short if stretch and stretch.slack <= 0 else None
 
-    def served(self, index: int) -> list[Breach]:
+    def served(self, index: int) -> list[ShortPath]:
         """Return the pairs that would be too close without the candidates, around one of them."""
-        return [s.breach for s in sorted(self._stretches[index], key=lambda one: one.slack)]
+        return [s.short for s in sorted(self._stretches[index], key=lambda one: one.slack)]
 
     def ends_clause(self, index: int) -> bool:
         """Say whether XNACK could not replay the run that forms without an instruction."""
@@ -103,9 +102,8 @@ class RedundantNops:
         return not self._unsafe([at for at in run if at not in gone]) <= self._unsafe(run)
 
     def _unsafe(self, run: list[int]) -> set[int]:
-        code = copy(self._program.code)
-        code.ops, code.sections = [code.ops[at] for at in run], [range(len(run))]
-        return {run[one.at] for one in unsafe_clauses(replace(self._program, code=code), ())}
+        code = self._program.code
+        return {run[one.at] for one in unsafe_in_run([code.ops[at] for at in run], code.subtarget)}
 
     def _near_unknown(self, crowded: set[Step]) -> set[int]:
         ahead, behind = [], list(crowded)
@@ -128,12 +126,12 @@ class RedundantNops:
         while work:
             block, at, gap = work.pop()
             for index in range(at, block.stop) if forward else range(at - 1, block.start - 1, -1):
-                if gap >= _LONGEST:
+                if gap >= MOST_WAIT_STATES:
                     break
                 found.add(index)
                 gap += self._bare_ops[index].wait_states
             for other in block.successors if forward else block.predecessors:
-                if gap < nearest.get(other, _LONGEST):
+                if gap < nearest.get(other, MOST_WAIT_STATES):
                     nearest[other] = gap
                     work.append((other, other.start if forward else other.stop, gap))
         return found

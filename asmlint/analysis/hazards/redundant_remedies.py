@@ -1,21 +1,27 @@
-"""Which hazard chains an instruction ends, found by searching again without it."""
+"""Which rows an instruction is the remedy of, found by searching again without it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from asmlint.analysis.hazards.chain_rules import CODES, chains_for
-from asmlint.analysis.hazards.chains import Completion, completions
+from asmlint.analysis.hazards.recognizer import Violation
+from asmlint.analysis.hazards.remedies import with_remedies
+from asmlint.analysis.hazards.search import find_violations
+from asmlint.analysis.hazards.tracks import rules_for
 from asmlint.analysis.redundancy import rewritten
-from asmlint.program.decoding.decoder import decoder_for
+from asmlint.program.decoding.decoder import decode_text
 from asmlint.program.kernels import Kernel, Program
 from asmlint.program.ops import InstructionDesc, Op
-from asmlint.syntax.statements import parse_instruction
 
 Changes = Mapping[int, str]  # new texts of instructions; an empty one takes it away
 
 _NOTHING = InstructionDesc("", frozenset(("waits",)))
+
+
+def _violations(kernel: Kernel) -> dict[int, list[Violation]]:
+    rules = rules_for(kernel.code.subtarget, pedantic=True)
+    return with_remedies([find_violations(kernel, rules, as_written=True)])
 
 
 class RedundantRemedies:
@@ -23,26 +29,25 @@ class RedundantRemedies:
 
     def __init__(self, program: Program) -> None:
         self._program, self._code = program, program.code
-        self._before: dict[Kernel, dict[int, list[Completion]]] = {}
+        self._before: dict[Kernel, dict[int, list[Violation]]] = {}
 
-    def exposed(self, changes: Changes) -> list[tuple[int, Completion]]:
-        """Return the chains that the changes complete or shorten, each with its last link."""
+    def exposed(self, changes: Changes) -> list[tuple[int, Violation]]:
+        """Return the violations that the changes cause or worsen, each with its consumer."""
         code = rewritten(self._code, {i: self._op(i, text) for i, text in changes.items()})
         exposed = []
         for kernel in self._program.kernels:
             if changes.keys().isdisjoint(kernel.indices):
                 continue
-            chains = chains_for(kernel.code.subtarget, True, CODES)
             if kernel not in self._before:
-                self._before[kernel] = completions(kernel, chains, as_written=True)
-            after = completions(replace(kernel, code=code), chains, as_written=True)
+                self._before[kernel] = _violations(kernel)
+            after = _violations(replace(kernel, code=code))
             for index, found in after.items():
                 old = self._before[kernel].get(index, ())
                 exposed += [
                     (index, one)
                     for one in found
                     if index not in changes
-                    and all(o.chain is not one.chain or o.missing < one.missing for o in old)
+                    and all(o.row is not one.row or o.missing < one.missing for o in old)
                 ]
         return exposed
 
@@ -61,6 +66,6 @@ class RedundantRemedies:
 
     def _op(self, index: int, text: str) -> Op:
         if text:
-            return decoder_for(self._code.subtarget_at(index))[parse_instruction(text, {})]
+            return decode_text(self._code.subtarget_at(index), text)
         op = self._code.ops[index]
         return Op(op.statement, _NOTHING, 0, op.form, wait_states=0)

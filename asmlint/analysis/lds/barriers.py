@@ -1,6 +1,7 @@
 """What each barrier instruction is, and where a split barrier is open."""
 
 from enum import Enum, auto
+from functools import cache
 from operator import or_
 
 from asmlint.isa.semantics.alu import signed
@@ -25,15 +26,11 @@ class Role(Enum):
 
 
 _ROLES = {
-    "s_barrier": Role.WHOLE,
-    "s_barrier_signal": Role.SIGNAL,
-    "s_barrier_signal_isfirst": Role.SIGNAL,
-    "s_barrier_wait": Role.WAIT,
-    "s_barrier_init": Role.OTHER,
-    "s_barrier_join": Role.OTHER,
-    "s_barrier_leave": Role.OTHER,
-    "ds_atomic_barrier_arrive_rtn_b64": Role.IN_LDS,
-    "ds_atomic_async_barrier_arrive_b64": Role.IN_LDS,
+    "whole_barrier": Role.WHOLE,
+    "barrier_signal": Role.SIGNAL,
+    "barrier_wait": Role.WAIT,
+    "barrier_membership": Role.OTHER,
+    "barrier_in_lds": Role.IN_LDS,
 }
 
 
@@ -43,9 +40,14 @@ def barrier_id(op: Op) -> int | None:
     return signed(number, 16) if isinstance(number, int) else None
 
 
+@cache
+def _role_by_tags(tags: frozenset[str]) -> Role | None:
+    return next((role for tag, role in _ROLES.items() if tag in tags), None)
+
+
 def role_of(op: Op) -> Role | None:
     """Return an instruction's role. A line that could not be decoded is the workgroup's."""
-    role = _ROLES.get(op.desc.opcode)
+    role = _role_by_tags(op.desc.tags)
     if role in (Role.SIGNAL, Role.WAIT) and op.form and barrier_id(op) != WORKGROUP:
         return Role.OTHER
     return role

@@ -175,7 +175,7 @@ def redundant_barriers(program: Program, ordering: Callable[[Kernel], Ordering])
 
     Split barriers are not judged.
     """
-    holders = occurrences(program, "s_barrier")
+    holders = occurrences(program, "whole_barrier")
     found: dict[int, bool] = {}
     for line in whole_lines(program.code, sorted(holders)):
         places = [(kernel, block, index) for index in line for kernel, block in holders[index]]
@@ -202,7 +202,7 @@ def _may_order_memory(kernel: Kernel, block: Block, index: int) -> bool:
                     seen.add(other)
                     work.append(other)
                     side.update(ops[other.start : other.stop])
-        if any(op.desc.opcode.startswith("s_sendmsg") for op in side):
+        if any("message" in op.desc.tags for op in side):
             return True
         sides.append([op for op in side if is_shared_memory_access(op)])
     return all(sides) and any(changes_memory(op) for side in sides for op in side)

@@ -218,7 +218,7 @@ class WaveSimulator:
             stall = max(state.matrix_free - queues.clock, 0)
             state.matrix_free = queues.clock + stall + self._timing.matrix_cycles(op.desc.passes)
             return Cycles(slot, matrix=queues.advance(IssueDelay(stall)) - slot)
-        if "s_nop" in op.desc.tags:
+        if "nop" in op.desc.tags:
             return Cycles(nops=queues.advance(IssueDelay(), op.wait_states))
         return Cycles(queues.advance(IssueDelay()))
 

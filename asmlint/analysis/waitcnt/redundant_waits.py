@@ -17,8 +17,6 @@ from asmlint.analysis.redundancy import (
     changes_memory,
     is_shared_memory_access,
     occurrences,
-    open_entries,
-    open_exits,
     rewritten,
     whole_lines,
 )
@@ -30,10 +28,9 @@ from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel, Program
 from asmlint.program.ops import InstructionDesc, Op
 from asmlint.program.places import Step
+from asmlint.program.unseen import open_entries, open_exits
 from asmlint.program.walls import walls_in
 
-_CACHE_CONTROL = ("buffer_inv", "buffer_wb", "buffer_gl", "global_inv", "global_wb", "s_dcache_")
-_SIGNALS = ("s_barrier", "s_sendmsg", "s_memtime", "s_memrealtime", "s_sethalt", "s_wakeup")
 _COHERENT = frozenset(("glc", "sc0", "sc1", "scc", "dlc", "scope"))
 
 _Flight = dict[tuple[int, WaitEvent], int]  # operations, each with its least age
@@ -64,9 +61,8 @@ def _way_into_lds(op: Op) -> object:
     return "lds_dma" in op.desc.tags and ("tensor_cnt" in op.desc.tags, changes_memory(op))
 
 
-def _is_fence(kind: InstructionDesc) -> bool:
-    named = kind.opcode.startswith((*_CACHE_CONTROL, *_SIGNALS))
-    return named or not kind.tags.isdisjoint(("call", "indirect"))
+def _is_fence(desc: InstructionDesc) -> bool:
+    return not desc.tags.isdisjoint(("cache_control", "signal", "call", "indirect"))
 
 
 def weaker_waits(
@@ -102,8 +98,12 @@ class _Search:
         self.code, self.ops, self.ordering = program.code, program.code.ops, ordering
         self.counters = program.code.subtarget.counters
         # s_wait_alu also serves hazards, and has fields that are not followed here.
-        opcodes = [name for name in self.counters.waits if name != "s_waitcnt_depctr"]
-        self.holders = {i: at for name in opcodes for i, at in occurrences(program, name).items()}
+        self.holders = {
+            index: places
+            for index, places in occurrences(program, "any_wait").items()
+            if self.ops[index].desc.opcode in self.counters.waits
+            and "dependency_wait" not in self.ops[index].desc.tags
+        }
         self.counts = {index: dict(self.ops[index].waits or {}) for index in self.holders}
         self.flights: dict[Step, _Flight] = {}
         self.doubts: dict[Step, _Doubts] = {}
@@ -168,7 +168,7 @@ class _Search:
 
     def _next_fence(self, block: Block, index: int) -> str:
         following = (self.ops[at] for at in range(index + 1, block.stop))
-        op = next((op for op in following if op.desc.opcode != "s_nop" and op.waits is None), None)
+        op = next((op for op in following if "nop" not in op.desc.tags and op.waits is None), None)
         return f"it precedes {op.statement.mnemonic}" if op and _is_fence(op.desc) else ""
 
     def _weaken(self, line: list[int], counter: Counter, result: WeakerWait) -> None:
@@ -270,7 +270,7 @@ class _Search:
 
     def _lds_needs(self, kernel: Kernel, at: int, index: int) -> bool:
         own, op = self.ops[at], self.ops[index]
-        if op.desc.opcode in ("s_barrier", "s_barrier_signal"):
+        if not op.desc.tags.isdisjoint(("whole_barrier", "barrier_signal")):
             return self.ordering(kernel).must_end_by(at, index)
         if "flat" in op.desc.tags:
             return "lds_dma" in own.desc.tags

@@ -193,7 +193,7 @@ class Scoreboard:
 
 def _returns(op: Op) -> bool:
     """Say whether an instruction is a compiled function's return."""
-    return op.desc.opcode == "s_setpc_b64" and op.reads == _RETURN_ADDRESS
+    return "sets_pc" in op.desc.tags and op.reads == _RETURN_ADDRESS
 
 
 class LlvmScoreboard(Scoreboard):
@@ -227,7 +227,7 @@ class LlvmScoreboard(Scoreboard):
             super().drain(desc)
 
     def must_check(self, op: Op) -> bool:
-        return op.desc.opcode == "s_barrier" or "ds" in op.desc.tags or _returns(op)
+        return "whole_barrier" in op.desc.tags or "ds" in op.desc.tags or _returns(op)
 
     def _may_overwrite(self, event: WaitEvent, earlier: Op, op: Op, apart: int) -> int:
         return 0 if "ds" in op.desc.tags else super()._may_overwrite(event, earlier, op, 0)
@@ -235,7 +235,7 @@ class LlvmScoreboard(Scoreboard):
     def awaited_by(self, op: Op) -> list[Awaited]:
         assert self.subtarget
         found = {(one.at, one.event): one for one in super().awaited_by(op)}
-        drains = self.subtarget.drains_at_barrier and op.desc.opcode == "s_barrier"
+        drains = self.subtarget.drains_at_barrier and "whole_barrier" in op.desc.tags
         counters = self.subtarget.counters
         in_lds = counters.lds in op.desc.wait_events and "addr" in op.operands
         returns = self.subtarget.generation >= 10 and _returns(op)
@@ -243,8 +243,8 @@ class LlvmScoreboard(Scoreboard):
             is_due = returns and not event.only and event.name not in _LEFT_TO_CALLER
             for index, age in self.ages(event).items():
                 is_dma = event is counters.memory and "lds_dma" in self.ops[index].desc.tags
-                is_result = is_due and "global_inv" not in self.ops[index].desc.tags
-                if drains or is_result or (in_lds and is_dma and "permute" not in op.desc.opcode):
+                is_result = is_due and "counted_invalidate" not in self.ops[index].desc.tags
+                if drains or is_result or (in_lds and is_dma and "lds_permute" not in op.desc.tags):
                     found.setdefault(
                         (index, event), Awaited(index, event, age, 0, index in self.fresh)
                     )

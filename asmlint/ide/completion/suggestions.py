@@ -17,6 +17,8 @@ from asmlint.isa.constants import MODIFIER_CHOICES
 from asmlint.isa.counter_sets import DEPENDENCY_FIELDS, GFX9
 from asmlint.isa.instructions import Form
 from asmlint.isa.renamed import gfx9_name
+from asmlint.isa.spellings import COMBINED_WAIT, DEPENDENCY_WAIT
+from asmlint.isa.tags import opcode_tags
 from asmlint.rules.findings import Span
 from asmlint.syntax import vocabulary
 from asmlint.syntax.operands import split_pieces
@@ -36,8 +38,8 @@ Kind = Literal[
 _KEY = re.compile(r"(\w+)\s*:\s*$")
 _HWREG = re.compile(r"\bhwreg\(\s*$")
 _WAIT_FIELDS = {
-    "s_waitcnt": list(GFX9.counters),
-    "s_waitcnt_depctr": [f"depctr_{name}" for name in DEPENDENCY_FIELDS],
+    COMBINED_WAIT: list(GFX9.counters),
+    DEPENDENCY_WAIT: [f"depctr_{name}" for name in DEPENDENCY_FIELDS],
 }
 _ENDS_OPERAND = re.compile(r"[\w\])]\s+$|\S\|\s+$")
 
@@ -171,7 +173,7 @@ def _operands(scope: Scope, typed: Typed, forms: tuple[Form, ...]) -> Iterator[S
     elif "label" in accepts:
         yield from (one for one in _symbols(scope) if one.kind == "label")
     else:
-        if forms[0].opcode.startswith(("s_getreg", "s_setreg")) and "s" not in accepts:
+        if opcode_tags(forms[0].opcode) & {"getreg", "setreg"} and "s" not in accepts:
             yield Suggestion("hwreg", "modifier", "", True)
         if "off" in accepts:
             yield Suggestion("off", "value")

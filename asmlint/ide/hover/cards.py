@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from asmlint.analysis.hazards.tracks import rules_for
 from asmlint.analysis.lanes.accesses import shape_of
 from asmlint.ide.hover import names, waits
 from asmlint.ide.hover.instructions import about_instruction
 from asmlint.ide.hover.lds import about_lds
 from asmlint.ide.hover.quoting import place
 from asmlint.ide.view import View
-from asmlint.isa.hazards.rows import CHAINED
 from asmlint.output.markdown import escaped
 from asmlint.rules.findings import Span
 from asmlint.syntax.source import strip_comment
@@ -62,13 +62,13 @@ def _about_statement(view: View, line: int) -> Iterator[str]:
     if op.form is None:
         return
     if op.dependencies is not None or (
-        op.desc.opcode == "v_nop" and view.code.subtarget.name in CHAINED
+        "vector_nop" in op.desc.tags and rules_for(view.code.subtarget, pedantic=True).has_remedies
     ):
         yield from waits.about_remedy(view, index)
     elif op.waits is not None:
         yield from waits.about_wait(view, index)
-        yield from waits.about_chains(view, index)
-    elif op.desc.opcode == "s_nop":
+        yield from waits.about_remedied(view, index)
+    elif "nop" in op.desc.tags:
         yield from waits.about_nop(view, index)
     else:
         head, *rest = about_instruction(view, index)

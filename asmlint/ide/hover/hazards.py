@@ -1,17 +1,18 @@
-"""The hazard chains that an instruction starts, on gfx10 and later."""
+"""The hazards of which an instruction is the producer, as tables."""
 
 from __future__ import annotations
 
-from asmlint.analysis.hazards.chain_rules import CODES, chains_for, touched, whole
+from asmlint.analysis.hazards.matching import touched, whole
+from asmlint.analysis.hazards.tracks import rules_for
 from asmlint.ide.view import View
 from asmlint.isa.counters import CounterSet, dependency_wait
-from asmlint.isa.hazards.chains import Chain
-from asmlint.isa.hazards.rows import Grade, Instr
+from asmlint.isa.hazards.rows import Grade, Hazard, Instr, Remedy
 from asmlint.isa.registers import spell
-from asmlint.isa.selectors import CLASSES, matches
-from asmlint.program.decoding.operand_facts import all_tags
+from asmlint.isa.selectors import CLASSES
+from asmlint.program.ops import Op
 from asmlint.rules.wording import counted
 
+_NAMES_SHOWN = 3
 _WORDS = CLASSES | {
     "permlane": "v_permlane",
     "mubuf": "buffer access",
@@ -25,38 +26,68 @@ _VERBS = {"reads": "reads", "sources": "reads", "sources results": "uses"}
 _VERBS |= dict.fromkeys(("writes", "results", "vdst"), "overwrites")
 
 
-def chain_table(view: View, index: int) -> str:
-    """Return a table of what must come between an instruction and later ones."""
+def hazard_tables(view: View, index: int) -> tuple[str, str]:
+    """Return what must come between an instruction and later ones: wait states, and remedies."""
     assert view.context
     op, subtarget = view.context.code.ops[index], view.context.code.subtarget_at(index)
-    tags = all_tags(op)
-    rows: dict[str, str] = {}
-    chains = chains_for(subtarget, view.context.pedantic, CODES)
-    for chain in sorted(chains, key=lambda one: (-one.grade, -_number(one))):
-        first = chain.links[0]
-        is_anything = not first.operands and first.selector.startswith("!")
-        if is_anything or not matches(first.selector, tags):
-            continue
-        registers = whole(touched(op, first))
-        for link in chain.links[1:]:
+    rules = rules_for(subtarget, view.context.pedantic)
+    rows = rules.produced_by(op, rules.rows)
+    return (
+        _wait_state_table(op, [row for row in rows if not row.remedy]),
+        _remedy_table(op, [row for row in rows if row.remedy], subtarget.counters),
+    )
+
+
+def _wait_state_table(op: Op, rows: list[Hazard]) -> str:
+    needs: dict[str, int] = {}
+    for row in rows:
+        registers = op.registers(row.producer.operands) & row.producer.among & row.consumer.among
+        if (registers or not row.producer.operands) and not row.via:
+            what = _consumer(row, registers)
+            needs[what] = max(row.needs(op.desc.passes), needs.get(what, 0))
+    ordered = sorted(needs.items(), key=lambda pair: -pair[1])
+    table = "".join(f"\n| {wait_states} | {what} |" for what, wait_states in ordered)
+    return f"| Wait states | must pass before |\n|--:|:--|{table}" if needs else ""
+
+
+def _consumer(row: Hazard, registers: int) -> str:
+    """Put the consumer of a row into words."""
+    first, *others = row.consumer.selector.split()
+    tags = first.split("|")
+    names = [CLASSES.get(tag, tag) for tag in tags[:_NAMES_SHOWN]]
+    text = ", ".join(names) + " etc." * (len(tags) > _NAMES_SHOWN)
+    text += "".join(f" ({term.replace('_', ' ')})" for term in others if term.startswith("reads_"))
+    if others == ["!trans"] or row.same_opcode is not None:
+        text += " of the same opcode" if row.same_opcode else " of another kind"
+    part = {"any": "", "exact": "exactly ", "partial": "part of "}[row.overlap]
+    target = f"{part}`{spell(registers)}`"
+    if row.consumer.operands in ("reads", "writes"):
+        text += f" {'reads' if row.consumer.operands == 'reads' else 'overwrites'} {target}"
+    elif row.consumer.operands:
+        text += f" has {target} as {' or '.join(row.consumer.operands.split()[:2])}"
+    return text + " (pedantic)" * (row.grade is Grade.PEDANTIC)
+
+
+def _remedy_table(op: Op, rows: list[Hazard], counters: CounterSet) -> str:
+    lines: dict[str, str] = {}
+    for row in sorted(rows, key=lambda one: (-one.grade, -one.needs() if one.limit else 0)):
+        is_anything = not row.producer.operands and row.producer.selector.startswith("!")
+        registers = whole(touched(op, row.producer))
+        for link in row.links[1:]:
             registers &= link.among
-        if registers:
-            later = ", then ".join(_link(chain, link, registers) for link in chain.links[1:])
-            remark = " (pedantic)" * (chain.grade is Grade.PEDANTIC)
-            rows.setdefault(later, f"{_remedy(chain, subtarget.counters)} | {later}{remark}")
-    table = "".join(f"\n| {row} |" for row in rows.values())
-    return f"| This | must come before |\n|:--|:--|{table}" if rows else ""
+        if registers and row.remedy and not is_anything:
+            later = ", then ".join(_link(row, link, registers) for link in row.links[1:])
+            remark = " (pedantic)" * (row.grade is Grade.PEDANTIC)
+            lines.setdefault(later, f"{_remedy(row, row.remedy, counters)} | {later}{remark}")
+    table = "".join(f"\n| {line} |" for line in lines.values())
+    return f"| This | must come before |\n|:--|:--|{table}" if lines else ""
 
 
-def _number(chain: Chain) -> int:
-    return max((limit.number for limit in chain.gaps[-1].limits), default=0)
-
-
-def _remedy(chain: Chain, counters: CounterSet) -> str:
-    remedy = chain.remedy
+def _remedy(row: Hazard, remedy: Remedy, counters: CounterSet) -> str:
     if remedy.modifier:
         return f"a low enough `{remedy.modifier}`"
-    ways = [counted(limit.number, limit.noun) for limit in chain.gaps[-1].limits]
+    limits = filter(None, (row.limit, row.gaps[-1].second_limit))
+    ways = [counted(limit.after(0), limit.noun) for limit in limits]
     if remedy.fields:
         ways.append(f"`{dependency_wait(counters, dict.fromkeys(remedy.fields, 0))}`")
     elif not remedy.fills:
@@ -64,7 +95,7 @@ def _remedy(chain: Chain, counters: CounterSet) -> str:
     return " or ".join(ways)
 
 
-def _link(chain: Chain, link: Instr, registers: int) -> str:
+def _link(row: Hazard, link: Instr, registers: int) -> str:
     terms = [term for term in link.selector.split() if term != "xdl"]
     if terms[0].startswith("!"):
         return "any other instruction"
@@ -73,8 +104,8 @@ def _link(chain: Chain, link: Instr, registers: int) -> str:
         return f"{text} writes `exec`"
     if not link.operands:
         return text
-    if any(gap.adds for gap in chain.gaps):
-        return f"{text} reads both" if link is chain.links[-1] else f"{text} writes another VGPR"
+    if any(gap.adds for gap in row.gaps):
+        return f"{text} reads both" if link is row.links[-1] else f"{text} writes another VGPR"
     if link.operands in _VERBS:
         return f"{text} {_VERBS[link.operands]} `{spell(registers)}`"
     return f"{text} has `{spell(registers)}` as {' or '.join(link.operands.split())}"

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from asmlint.analysis.hazards.chains import UNSEEN, Completion
-from asmlint.analysis.hazards.hazard_rules import ROWS, rules_for
-from asmlint.analysis.hazards.padding import Breach
+from asmlint.analysis.hazards.padding import ShortPath
+from asmlint.analysis.hazards.recognizer import UNSEEN, Violation
 from asmlint.analysis.hazards.redundant_nops import RedundantNops
 from asmlint.analysis.hazards.redundant_remedies import RedundantRemedies
+from asmlint.analysis.hazards.remedies import remedy_of
+from asmlint.analysis.hazards.tracks import rules_for
 from asmlint.analysis.redundancy import occurrences
 from asmlint.analysis.waitcnt.retirement import Operation, Retirement, retirements
 from asmlint.ide.hover.quoting import listing
 from asmlint.ide.view import View
 from asmlint.isa.counters import Counter
-from asmlint.isa.hazards.rows import CHAINED, Grade
+from asmlint.isa.hazards.rows import Grade
 from asmlint.isa.registers import spell
 from asmlint.rules.wording import counted
 
@@ -88,8 +89,8 @@ def _trip(view: View, earlier: int, index: int) -> str:
 def _nops(view: View) -> RedundantNops:
     assert view.context
     program = view.context.program
-    rules = rules_for(program.code.subtarget, True, frozenset(row.code for row in ROWS))
-    return RedundantNops(program, rules, True, occurrences(program, "s_nop"))
+    rules = rules_for(program.code.subtarget, pedantic=True)
+    return RedundantNops(program, rules, True, occurrences(program, "nop"))
 
 
 def about_nop(view: View, index: int) -> Iterator[str]:
@@ -101,23 +102,23 @@ def about_nop(view: View, index: int) -> Iterator[str]:
         yield _UNREACHED
         return
     # A producer's first consumer is the one that it waits for.
-    pairs: dict[int, Breach] = {}
-    for breach in sorted(redundant.served(index), key=lambda b: b.verdict.grade is Grade.PEDANTIC):
-        pairs.setdefault(breach.first, breach)
-    for breach in list(pairs.values())[:_PAIRS_SHOWN]:
-        between = (view.code.ops[at].wait_states for _, at in breach.path[1:-1])
-        pedantic = breach.verdict.grade is Grade.PEDANTIC
-        shared = f" on `{spell(breach.demand.registers)}`" * bool(breach.demand.registers)
+    pairs: dict[int, ShortPath] = {}
+    for short in sorted(redundant.served(index), key=lambda b: b.verdict.grade is Grade.PEDANTIC):
+        pairs.setdefault(short.producer, short)
+    for short in list(pairs.values())[:_PAIRS_SHOWN]:
+        between = (view.code.ops[at].wait_states for _, at in short.path[1:-1])
+        pedantic = short.verdict.grade is Grade.PEDANTIC
+        shared = f" on `{spell(short.violation.registers)}`" * bool(short.violation.registers)
         yield (
-            f"It serves `hazard/{breach.demand.row.code}`{shared}, which "
+            f"It serves `hazard/{short.violation.row.code}`{shared}, which "
             f"{'only `--pedantic` pads to' if pedantic else 'needs'} "
-            f"{counted(breach.demand.needed, 'wait state')} and has {sum(between)}:"
+            f"{counted(short.violation.needed, 'wait state')} and has {sum(between)}:"
         )
-        yield listing(view, [(breach.first, ""), (breach.path[-1][1], "")])
+        yield listing(view, [(short.producer, ""), (short.path[-1][1], "")])
     if more := max(len(pairs) - _PAIRS_SHOWN, 0):
         yield f"It serves {counted(more, 'more pair')}."
-    if chains := list(about_chains(view, index)):
-        yield from chains
+    if remedied := list(about_remedied(view, index)):
+        yield from remedied
     elif view.context.target.xnack is not False and redundant.ends_clause(index):
         yield "It ends a run of memory instructions that XNACK could not replay."
     elif not pairs and redundant.is_doubtful(index):
@@ -139,25 +140,25 @@ def about_remedy(view: View, index: int) -> Iterator[str]:
     found = view.kept(all_retirements).get(index)
     retires = bool(op.waits and found and found.ended)
     yield from about_wait(view, index) if retires else ()
-    chains = list(about_chains(view, index))
-    yield from chains if chains or retires else ["No known hazard arises without it."]
+    remedied = list(about_remedied(view, index))
+    yield from remedied if remedied or retires else ["No known hazard arises without it."]
 
 
-def about_chains(view: View, index: int) -> Iterator[str]:
-    """Yield paragraphs on the hazard chains that would be complete without an instruction."""
+def about_remedied(view: View, index: int) -> Iterator[str]:
+    """Yield paragraphs on the hazards whose remedy an instruction is."""
     assert view.context
-    if view.context.code.subtarget.name not in CHAINED:
+    if not rules_for(view.context.code.subtarget, pedantic=True).has_remedies:
         return
     exposed = view.kept(_remedies).exposed({index: ""})
     # A producer's first consumer is the one that it waits for.
-    pairs: dict[int, tuple[int, Completion]] = {}
+    pairs: dict[int, tuple[int, Violation]] = {}
     for last, one in sorted(exposed, key=lambda pair: (-pair[1].grade, pair[0] < index)):
         pairs.setdefault(one.trail[-1], (last, one))
     for last, one in list(pairs.values())[:_PAIRS_SHOWN]:
         shared = f" on `{spell(one.registers | one.added)}`" * bool(one.registers)
-        text = f"It serves `hazard/{one.chain.code}`{shared}"
-        if one.chain.remedy.fills:
-            text += f", which needs {counted(one.needed, one.chain.gaps[-1].limits[0].noun)}"
+        text = f"It serves `hazard/{one.row.code}`{shared}"
+        if one.row.limit and remedy_of(one).fills:
+            text += f", which needs {counted(one.needed, one.row.limit.noun)}"
         yield text + " (pedantic)" * (one.grade is Grade.PEDANTIC) + ":"
         yield listing(view, [(at, "") for at in (*one.trail, last) if at != UNSEEN])
     if more := max(len(pairs) - _PAIRS_SHOWN, 0):

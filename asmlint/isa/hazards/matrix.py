@@ -150,7 +150,7 @@ _CDNA1 = (
            _TWO_TOOLS),
 )
 
-ROWS = (
+ROWS: tuple[Hazard, ...] = (
     *_FROM_CDNA2,
     *_CDNA1,
     Hazard("exec-write", ALL_CDNA, Instr("valu", "writes", EXEC), Instr("mfma"), 4, ERROR, AGREED),

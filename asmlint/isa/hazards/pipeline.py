@@ -5,7 +5,6 @@ from asmlint.isa.hazards.rows import (
     LLVM_ONLY,
     MANUAL_ONLY,
     Grade,
-    GranuleBug,
     Hazard,
     Instr,
     Mitigation,
@@ -53,7 +52,7 @@ _DMA_AS_VALU = "LLVM 22 takes LDS DMA for a VALU instruction"
 _STORE_FIX = "llvm-project#197267, after a failure measured on gfx950"
 
 # fmt: off
-ROWS = (
+ROWS: tuple[Hazard, ...] = (
     Hazard("dot-result", FROM_CDNA2, DOT, Instr("dot", "src0 src1"), 3, ERROR, AGREED,
            same_opcode=True),
     Hazard("dot-result", FROM_CDNA2, DOT, Instr("valu|vmem|ds !mfma", "reads"), 3, ERROR, AGREED,
@@ -93,8 +92,8 @@ ROWS = (
 
     Hazard("sgpr-to-valu", GFX9, WRITES_VCC, Instr("v_div_fmas_f32|v_div_fmas_f64", "reads"), 4,
            ERROR, AGREED),
-    Hazard("sgpr-to-valu", FROM_CDNA3, WRITES_SCALAR, Instr(f"valu !{TAKES_MASK}", "src0 src1 src2"),
-           2, WARNING, _AS_DATA),
+    Hazard("sgpr-to-valu", FROM_CDNA3, WRITES_SCALAR,
+           Instr(f"valu !{TAKES_MASK}", "src0 src1 src2"), 2, WARNING, _AS_DATA),
     Hazard("sgpr-to-valu", FROM_CDNA3, WRITES_SCALAR, Instr(TAKES_MASK, "src0 src1"), 2, WARNING,
            _AS_DATA),
     Hazard("sgpr-to-valu", BEFORE_CDNA3, IMPLIES_VCC,
@@ -114,7 +113,8 @@ ROWS = (
     Hazard("trans-result", FROM_CDNA3, TRANS, Instr("lds_dma", "reads"), 1, PEDANTIC, _DMA_AS_VALU),
 
     Hazard("partial-write", FROM_CDNA3, PARTIAL, Instr("valu", "reads"), 1, ERROR, AGREED),
-    Hazard("partial-write", FROM_CDNA3, PARTIAL, Instr(f"valu {KEEPS}", "writes"), 1, ERROR, AGREED),
+    Hazard("partial-write", FROM_CDNA3, PARTIAL, Instr(f"valu {KEEPS}", "writes"), 1, ERROR,
+           AGREED),
     Hazard("partial-write", FROM_CDNA3, PARTIAL, Instr(f"valu !{KEEPS}", "writes"), 1, WARNING,
            LLVM_ONLY),
     Hazard("partial-write", FROM_CDNA3, PARTIAL, Instr("lds_dma", "reads"), 1, PEDANTIC,
@@ -158,13 +158,5 @@ CLAUSES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(GFX9, ("smem", "vmem")),
     **dict.fromkeys(RDNA1, ("smem",)),
 }
-CLAUSE_CODE = "xnack-clause"
 CLAUSE_GRADES = {True: WARNING, None: PEDANTIC}
 CLAUSE_EVIDENCE = "LLVM 22 pads it unless XNACK is off"
-
-SHIFT_BUG = GranuleBug(
-    CDNA2,
-    "v_lshlrev_b64|v_lshrrev_b64|v_ashrrev_i64",
-    granule=8,
-    evidence="LLVM 22 moves the amount to another register",
-)

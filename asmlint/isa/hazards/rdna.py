@@ -7,8 +7,7 @@ Mesa differ, the row that is on by default asks for what both do, and a milder o
 from collections.abc import Iterator
 
 from asmlint.isa.counter_sets import DEPENDENCY_FIELDS
-from asmlint.isa.hazards.chains import Chain, Gap, Limit, Remedy
-from asmlint.isa.hazards.rows import Grade, Instr
+from asmlint.isa.hazards.rows import Gap, Grade, Hazard, Instr, Limit, Remedy
 from asmlint.isa.registers import EXEC, SCALAR, SGPRS, VCC, VGPRS
 from asmlint.isa.subtargets import GFX125, RDNA1, RDNA2, RDNA3, RDNA4, RDNA35
 
@@ -38,12 +37,8 @@ def _wait(*fields: str) -> Remedy:
     return Remedy(fields=fields)
 
 
-def _valus(number: int) -> tuple[Limit]:
-    return (Limit(number, "valu", "VALU instruction"),)
-
-
-def _states(number: int) -> tuple[Limit]:
-    return (Limit(number, "", "wait state"),)
+def _valus(number: int) -> Limit:
+    return Limit(number, "valu", "VALU instruction")
 
 
 # fmt: off
@@ -53,11 +48,11 @@ _SEGMENT, _TO_REGISTERS = "vmem !flat|lds_dma", "vmem !lds_dma"
 _VMEM_OR_LDS_ALONE = "LLVM 22 counts LDS DMA as LDS, and flat as vector memory; Mesa does neither"
 
 _GFX10 = (
-    Chain("hardware-register", RDNA1 + RDNA2, (Instr("vmem fp_atomic"), Instr("s_denorm_mode")),
-          (Gap(_states(3), "valu|counter_wait"),), S_NOPS, ERROR, BOTH),
+    Hazard("hardware-register", RDNA1 + RDNA2, Instr("vmem fp_atomic"), Instr("s_denorm_mode"),
+           Gap(Limit(3), "valu|counter_wait"), ERROR, BOTH, S_NOPS),
     *(
-        Chain("scalar-overwrite", RDNA1, (Instr(first, "reads", SCALAR), _SCALAR_RESULT),
-              (Gap(ended_by=ended_by),), _wait("vm_vsrc"), grade, evidence)
+        Hazard("scalar-overwrite", RDNA1, Instr(first, "reads", SCALAR), _SCALAR_RESULT,
+               Gap(ended_by=ended_by), grade, evidence, _wait("vm_vsrc"))
         for first, ended_by, grade, evidence in (
             (_LOADS,    "valu|vm_vsrc_0|vmcnt_0",     ERROR,    BOTH),
             (_STORES,   "valu|vm_vsrc_0|vscnt_0",     ERROR,    BOTH),
@@ -65,36 +60,37 @@ _GFX10 = (
             ("vmem|ds", "valu|vm_vsrc_0|s_waitcnt_0", PEDANTIC, STRICTER),
         )
     ),
-    Chain("scalar-overwrite", RDNA1, (Instr("smem", "reads", SCALAR), Instr("valu", "writes")),
-          (Gap(ended_by="salu !control, lgkmcnt_0"),), Remedy("s_mov_b32 null, 0"), ERROR, BOTH),
+    Hazard("scalar-overwrite", RDNA1, Instr("smem", "reads", SCALAR), Instr("valu", "writes"),
+           Gap(ended_by="salu !control, lgkmcnt_0"), ERROR, BOTH, Remedy("s_mov_b32 null, 0")),
     *(
-        Chain("scalar-overwrite", RDNA1, (Instr(first, "reads", EXEC), Instr("valu", "writes")),
-              (Gap(ended_by="valu writes_mask, sa_sdst_0"),), _wait("sa_sdst"), grade, evidence)
+        Hazard("scalar-overwrite", RDNA1, Instr(first, "reads", EXEC), Instr("valu", "writes"),
+               Gap(ended_by="valu writes_mask, sa_sdst_0"), grade, evidence, _wait("sa_sdst"))
         for first, grade, evidence in (
             (f"!valu|{MEMORY}", ERROR, BOTH), (MEMORY, WARNING, LLVM_ALONE),
         )
     ),
     *(
-        Chain("lds-branch", RDNA1, (Instr(first), Instr("branch"), Instr(last)),
-              (Gap(ended_by=f"{other}, vscnt_0"), Gap(ended_by="ds|vmem|vscnt_0")),
-              Remedy("s_waitcnt_vscnt null, 0"), grade, evidence)
+        Hazard("lds-branch", RDNA1, Instr(first), Instr(last), Gap(ended_by=f"{other}, vscnt_0"),
+               grade, evidence, Remedy("s_waitcnt_vscnt null, 0"),
+               then=((Instr("branch"), Gap(ended_by="ds|vmem|vscnt_0")),))
         for lds, memory, grade, evidence in (
             ("ds",         _SEGMENT,      ERROR,   BOTH),
             ("ds|lds_dma", _TO_REGISTERS, WARNING, _VMEM_OR_LDS_ALONE),
         )
         for first, last, other in ((lds, memory, _TO_REGISTERS), (memory, lds, "ds|lds_dma"))
     ),
-    Chain("image-address", RDNA1, (Instr("mimg long_encoding"), Instr("mubuf|mtbuf offset_2_or_4")),
-          (Gap(_states(1)),), S_NOPS, ERROR, BOTH),
+    Hazard("image-address", RDNA1, Instr("mimg long_encoding"), Instr("mubuf|mtbuf offset_2_or_4"),
+           Gap(Limit(1)), ERROR, BOTH, S_NOPS),
 )
 
-_CMPX_PERMLANE = Instr("vector_compare", "writes", EXEC), Instr("permlane")
+_CMPX = Instr("vector_compare", "writes", EXEC)
 _COPY = Remedy("v_mov_b32 {0}, {0}")
 # Under a VGPR window, a register's copy to itself may name two registers.
 _IDLE_COMPARE = Remedy("v_cmp_eq_u32_e64 null, 0, 0")
 _NOT_V_NOP = "LLVM 22 asks for it; the CDNA5 guide (7.2.7) is content with a v_nop"
 _PERMLANE = tuple(
-    Chain("exec-write", targets, _CMPX_PERMLANE, (Gap(ended_by=ended_by),), remedy, grade, evidence)
+    Hazard("exec-write", targets, _CMPX, Instr("permlane"), Gap(ended_by=ended_by), grade, evidence,
+           remedy)
     for targets, ended_by, remedy, grade, evidence in (
         (RDNA1,         "valu !v_nop", _COPY,         ERROR,    BOTH),
         (GFX11 + RDNA4, "valu",        _COPY,         ERROR,    BOTH),
@@ -107,22 +103,22 @@ _PERMLANE = tuple(
 _VALU_DONE = f"{MEMORY}|va_vdst_0"
 _VALU_RESULT = Instr("valu", "results", VGPRS)
 _TRANS_RESULT = Instr("trans", "results", VGPRS)
-_TRANS_GAP = Gap((*_valus(6), Limit(2, "trans", "transcendental instruction")), _VALU_DONE)
+_TRANS_GAP = Gap(_valus(6), _VALU_DONE,
+                 second_limit=Limit(2, "trans", "transcendental instruction"))
 _KEPT = "LLVM 22 takes a destination that is partly kept for a source"
 _KEEPS = "keeps_dst|dpp|v_writelane_b32"
+_AFTER_EXEC = Gap(_valus(3), _VALU_DONE, "valu", continues=True, adds=True)
 
 _FORWARDING = (
-    Chain("trans-result", RDNA3, (_TRANS_RESULT, Instr("valu", "sources")), (_TRANS_GAP,),
-          _wait("va_vdst"), WARNING, IGNORED),
-    Chain("trans-result", RDNA3, (_TRANS_RESULT, Instr(f"valu {_KEEPS}", "results")), (_TRANS_GAP,),
-          _wait("va_vdst"), PEDANTIC, _KEPT),
+    Hazard("trans-result", RDNA3, _TRANS_RESULT, Instr("valu", "sources"), _TRANS_GAP, WARNING,
+           IGNORED, _wait("va_vdst")),
+    Hazard("trans-result", RDNA3, _TRANS_RESULT, Instr(f"valu {_KEEPS}", "results"), _TRANS_GAP,
+           PEDANTIC, _KEPT, _wait("va_vdst")),
     *(
-        Chain("partial-forwarding", GFX11,
-              (_VALU_RESULT, Instr("salu writes_exec"), _VALU_RESULT, last),
-              (Gap(_valus(3), _VALU_DONE, "valu"),
-               Gap(_valus(3), _VALU_DONE, "valu", continues=True, adds=True),
-               Gap(_valus(5), _VALU_DONE, "valu")),
-              _wait("va_vdst"), grade, evidence, wave_size=64)
+        Hazard("partial-forwarding", GFX11, _VALU_RESULT, last, Gap(_valus(3), _VALU_DONE, "valu"),
+               grade, evidence, _wait("va_vdst"),
+               then=((Instr("salu writes_exec"), _AFTER_EXEC),
+                     (_VALU_RESULT, Gap(_valus(5), _VALU_DONE, "valu"))), wave_size=64)
         for last, grade, evidence in (
             (Instr("valu", "sources"), WARNING, IGNORED),
             (Instr(f"valu {_KEEPS}", "sources results"), PEDANTIC, _KEPT),
@@ -140,30 +136,30 @@ _REWRITES = (
 )
 
 
-def _mask_rewrites() -> Iterator[Chain]:
+def _mask_rewrites() -> Iterator[Hazard]:
     for writer, among, field, stalls in _REWRITES:
         mask, write = Instr(TAKES_MASK, "src2", among), Instr(writer, "writes")
         reader = Instr(_ALU if writer == "salu" else "valu", "reads")
         done = f"{field}_0|vmem|smem{stalls}" + f", {_VALU_DONE}" * (writer == "valu")
         grade, evidence = (ERROR, BOTH) if writer == "salu" else (WARNING, IGNORED)
-        yield Chain("sgpr-rewrite", GFX11, (mask, write, reader),
-                    (Gap(ended_by="valu reads_sgpr|reads_vcc", forgotten_by=f"{_ALU}|smem"),
-                     Gap(ended_by=done)),
-                    _wait(field), grade, evidence, wave_size=64)
-        yield Chain("sgpr-rewrite", GFX11, (mask, write, Instr("reads_sgpr|reads_vcc")),
-                    (Gap(forgotten_by=f"{_ALU}|smem"), Gap(ended_by=f"{field}_0")),
-                    _wait(field), PEDANTIC, STRICTER, wave_size=64)
+        yield Hazard("sgpr-rewrite", GFX11, mask, reader,
+                     Gap(ended_by="valu reads_sgpr|reads_vcc", forgotten_by=f"{_ALU}|smem"), grade,
+                     evidence, _wait(field), then=((write, Gap(ended_by=done)),), wave_size=64)
+        yield Hazard("sgpr-rewrite", GFX11, mask, Instr("reads_sgpr|reads_vcc"),
+                     Gap(forgotten_by=f"{_ALU}|smem"), PEDANTIC, STRICTER, _wait(field),
+                     then=((write, Gap(ended_by=f"{field}_0")),), wave_size=64)
 
 
-def _source_rewrites(wave_size: int) -> Iterator[Chain]:
+def _source_rewrites(wave_size: int) -> Iterator[Hazard]:
     read = Instr("valu", "reads", SGPRS | VCC)
-    since_read = Gap((Limit(wave_size // 8, "ds_nop", "ds_nop"),), by_pairs=True, may_be_none=True)
+    since_read = Gap(Limit(wave_size // 8, "ds_nop", "ds_nop"), by_pairs=True, may_be_none=True)
     for writer, among, field in (
         ("salu", SGPRS, "sa_sdst"), ("salu", VCC, "sa_sdst"),
         ("valu", SGPRS, "va_sdst"), ("valu", VCC, "va_vcc"),
     ):
         is_scalar, is_vcc = writer == "salu", among == VCC
-        links = read, Instr(writer, "writes", among), Instr(_ALU if is_scalar else "valu", "reads")
+        write = Instr(writer, "writes", among)
+        reader = Instr(_ALU if is_scalar else "valu", "reads")
         for_llvm = Gap(
             ended_by=f"{field}_0|smem|mubuf|mtbuf|mimg",
             forgotten_by=("valu" if is_scalar else "salu") * is_vcc,
@@ -171,16 +167,17 @@ def _source_rewrites(wave_size: int) -> Iterator[Chain]:
             by_pairs=is_vcc,
         )
         for_both = for_llvm._replace(
-            limits=(Limit(10, "salu !control", "scalar instruction"),) * is_scalar,
+            limit=Limit(10, "salu !control", "scalar instruction") if is_scalar else None,
             ended_by=f"{field}_0|smem|vmem"
             + f", salu reads_{'vcc' if is_vcc else 'sgpr'}" * (not is_scalar),
         )
         for gap, grade, evidence in ((for_both, ERROR, BOTH), (for_llvm, PEDANTIC, STRICTER)):
-            yield Chain("sgpr-rewrite", RDNA4, links, (since_read, gap), _wait(field), grade,
-                        evidence, wave_size, crosses_calls=True)
+            yield Hazard("sgpr-rewrite", RDNA4, read, reader, since_read, grade, evidence,
+                         _wait(field), then=((write, gap),), wave_size=wave_size,
+                         crosses_calls=True)
 
 
-def _direct_loads(targets: tuple[str, ...], valu_field: str, memory_field: str) -> Iterator[Chain]:
+def _direct_loads(targets: tuple[str, ...], valu_field: str, memory_field: str) -> Iterator[Hazard]:
     load, hasty = Instr("ldsdir", "writes"), Instr("ldsdir !own_va_vdst_0", "writes")
     used = Instr("valu", "reads writes", VGPRS)
     remedy = Remedy(fields=("va_vdst",), modifier=valu_field)
@@ -188,15 +185,15 @@ def _direct_loads(targets: tuple[str, ...], valu_field: str, memory_field: str) 
         (f"{_VALU_DONE}|own_va_vdst_0", ERROR, BOTH), (MEMORY, PEDANTIC, STRICTER),
     ):
         gap = Gap(_valus(15), ended_by)
-        yield Chain("lds-direct", targets, (used, load), (gap,), remedy._replace(fills=True), grade,
-                    evidence)
+        yield Hazard("lds-direct", targets, used, load, gap, grade, evidence,
+                     remedy._replace(fills=True))
         # A transcendental result finishes out of turn, so only a count of 0 proves anything.
-        yield Chain("lds-direct", targets, (used._replace(selector="trans"), hasty), (gap,), remedy,
-                    grade, evidence)
-        yield Chain("lds-direct", targets, (used, Instr("trans"), hasty),
-                    (gap, gap._replace(continues=True)), remedy, grade, evidence)
-    yield Chain("lds-direct", targets, (Instr("trans"), Instr(hasty.selector)),
-                (Gap(_valus(15), MEMORY),), remedy, PEDANTIC, STRICTER)
+        yield Hazard("lds-direct", targets, used._replace(selector="trans"), hasty, gap, grade,
+                     evidence, remedy)
+        yield Hazard("lds-direct", targets, used, hasty, gap, grade, evidence, remedy,
+                     then=((Instr("trans"), gap._replace(continues=True)),))
+    yield Hazard("lds-direct", targets, Instr("trans"), Instr(hasty.selector),
+                 Gap(_valus(15), MEMORY), PEDANTIC, STRICTER, remedy)
     done = "valu|exp|vm_vsrc_0|own_vm_vsrc_0"
     for first, ended_by, grade, evidence in (
         ("vmem",    f"{done}|vmcnt_0|vscnt_0|loadcnt_0|storecnt_0|samplecnt_0|bvhcnt_0", ERROR,
@@ -204,10 +201,9 @@ def _direct_loads(targets: tuple[str, ...], valu_field: str, memory_field: str) 
         ("ds",      f"{done}|lgkmcnt_0|dscnt_0", ERROR, BOTH),
         ("vmem|ds", f"{done}|s_waitcnt_0", PEDANTIC, STRICTER),
     ):
-        yield Chain("lds-direct", targets,
-                    (Instr(first, "reads writes", VGPRS), Instr("ldsdir !own_vm_vsrc_0", "writes")),
-                    (Gap(ended_by=ended_by),), Remedy(fields=("vm_vsrc",), modifier=memory_field),
-                    grade, evidence)
+        yield Hazard("lds-direct", targets, Instr(first, "reads writes", VGPRS),
+                     Instr("ldsdir !own_vm_vsrc_0", "writes"), Gap(ended_by=ended_by), grade,
+                     evidence, Remedy(fields=("vm_vsrc",), modifier=memory_field))
 
 
 _FACTORS = Instr("wmma", "src0 src1"), Instr("swmmac", "src0 src1 src2")
@@ -215,13 +211,13 @@ _WMMA_RESULT = Instr(MATRIX, "results")
 
 _WMMA = (
     *(
-        Chain("wmma-result", GFX11 + RDNA4 + GFX125, (_WMMA_RESULT, factors), (Gap(_valus(1)),),
-              V_NOPS, ERROR, "LLVM 22, Mesa and rocRoller agree")
+        Hazard("wmma-result", GFX11 + RDNA4 + GFX125, _WMMA_RESULT, factors, Gap(_valus(1)), ERROR,
+               "LLVM 22, Mesa and rocRoller agree", V_NOPS)
         for factors in _FACTORS
     ),
     *(
-        Chain("wmma-result", RDNA4, (Instr(first, "results"), Instr(f"valu !{MATRIX}", operands)),
-              (Gap(_states(number)),), V_NOPS, PEDANTIC, ROCROLLER_ALONE)
+        Hazard("wmma-result", RDNA4, Instr(first, "results"), Instr(f"valu !{MATRIX}", operands),
+               Gap(Limit(number)), PEDANTIC, ROCROLLER_ALONE, V_NOPS)
         for first, number in (("wmma takes_fp8", 4), ("wmma takes_f16", 8))
         for operands in ("sources", "results")
     ),
@@ -237,7 +233,7 @@ _EIGHT_CYCLES = "mixed_with_fp8|mixed_with_fp6|wide_fp8|wide_fp4"  # the other s
 _BESIDE = f"valu !{MATRIX}"
 
 
-def _beside_wmma() -> Iterator[Chain]:
+def _beside_wmma() -> Iterator[Hazard]:
     for targets, first, number, grade, evidence in (
         (GFX125,  f"xdl wmma !takes_iu8|{_SMALL_FLOATS}",       4,  ERROR,    _TABLE),
         (GFX125,  f"xdl wmma {_SMALL_FLOATS} !{_EIGHT_CYCLES}", 1,  ERROR,    _TABLE),
@@ -252,78 +248,75 @@ def _beside_wmma() -> Iterator[Chain]:
         (GFX1251, f"xdl wmma {_EIGHT_CYCLES}",                  16, WARNING,  _HALF_RATE),
     ):
         result, gap = Instr(first, "results"), Gap(_valus(number))
-        for code, links in (
-            ("wmma-result", (result, Instr(_BESIDE, "sources"))),
-            ("wmma-result", (result, Instr(_BESIDE, "results"))),
-            *(
-                ("source-overwrite", (Instr(f"{first} {factors.selector}", factors.operands, VGPRS),
-                                      Instr(_BESIDE, "results")))
-                for factors in _FACTORS
-            ),
-        ):
-            yield Chain(code, targets, links, (gap,), V_NOPS, grade, evidence)
+        for operands in ("sources", "results"):
+            yield Hazard("wmma-result", targets, result, Instr(_BESIDE, operands), gap, grade,
+                         evidence, V_NOPS)
         for factors in _FACTORS:
-            yield Chain("wmma-result", targets,
-                        (result, factors._replace(selector=f"xdl {factors.selector}")),
-                        (Gap(_valus(number + 1)),), V_NOPS, grade, evidence)
+            read = Instr(f"{first} {factors.selector}", factors.operands, VGPRS)
+            yield Hazard("source-overwrite", targets, read, Instr(_BESIDE, "results"), gap, grade,
+                         evidence, V_NOPS)
+        for factors in _FACTORS:
+            yield Hazard("wmma-result", targets, result,
+                         factors._replace(selector=f"xdl {factors.selector}"),
+                         Gap(_valus(number + 1)), grade, evidence, V_NOPS)
         if targets is GFX125:
-            yield Chain("source-overwrite", targets,
-                        (Instr(f"{first} wmma", "src2", VGPRS), Instr(_BESIDE, "results")), (gap,),
-                        V_NOPS, PEDANTIC, ROCROLLER_ALONE)
+            yield Hazard("source-overwrite", targets, Instr(f"{first} wmma", "src2", VGPRS),
+                         Instr(_BESIDE, "results"), gap, PEDANTIC, ROCROLLER_ALONE, V_NOPS)
 
 
-_NEXT_VALU = (Gap(_valus(1)),)
+_NEXT_VALU = Gap(_valus(1))
 _ARRIVE = Instr("ds_atomic_async_barrier_arrive_b64")
 _TRANS = f"{_GUIDE.format('5.7.2')}, but AITER's kernels ignore it, as does AMD's stinkytofu"
-_IDLE = (Gap(ended_by="idle|s_wait_idle"),)
-_TWO_NOPS = (Gap((Limit(2, "v_nop", "v_nop"),)),)
+_IDLE = Gap(ended_by="idle|s_wait_idle")
+_TWO_NOPS = Gap(Limit(2, "v_nop", "v_nop"))
 
 _GFX125 = (
     *_beside_wmma(),
-    Chain("source-overwrite", GFX125, (Instr(_KEEPS_C, "src2", VGPRS), Instr(_BESIDE, "results")),
-          (Gap(_valus(4)),), V_NOPS, ERROR, "wrong results are reported in llvm-project#222932"),
-    Chain("trans-result", GFX125, (Instr("trans", "results"), Instr("valu !trans", "sources")),
-          _NEXT_VALU, V_NOPS, WARNING, _TRANS),
-    Chain("trans-result", GFX125, (_TRANS_RESULT, Instr(f"valu !trans {_KEEPS}", "results")),
-          _NEXT_VALU, V_NOPS, PEDANTIC, _KEPT),
-    Chain("source-overwrite", GFX125, (Instr("trans", "sources"), Instr("valu !trans|dual", "vdst")),
-          _NEXT_VALU, V_NOPS, WARNING, _TRANS),
+    Hazard("source-overwrite", GFX125, Instr(_KEEPS_C, "src2", VGPRS), Instr(_BESIDE, "results"),
+           Gap(_valus(4)), ERROR, "wrong results are reported in llvm-project#222932", V_NOPS),
+    Hazard("trans-result", GFX125, Instr("trans", "results"), Instr("valu !trans", "sources"),
+           _NEXT_VALU, WARNING, _TRANS, V_NOPS),
+    Hazard("trans-result", GFX125, _TRANS_RESULT, Instr(f"valu !trans {_KEEPS}", "results"),
+           _NEXT_VALU, PEDANTIC, _KEPT, V_NOPS),
+    Hazard("source-overwrite", GFX125, Instr("trans", "sources"), Instr("valu !trans|dual", "vdst"),
+           _NEXT_VALU, WARNING, _TRANS, V_NOPS),
     *(
-        Chain("scratch-base", GFX125, (Instr("", "writes", 1 << number), Instr(f"reads_base_{half}")),
-              (Gap((Limit(10, f"{_ALU} writes_scalar", "SGPR write"),), "sa_sdst_0 va_sdst_0"),),
-              _wait("sa_sdst", "va_sdst"), WARNING, LLVM_ALONE)
+        Hazard("scratch-base", GFX125, Instr("", "writes", 1 << number),
+               Instr(f"reads_base_{half}"),
+               Gap(Limit(10, f"{_ALU} writes_scalar", "SGPR write"), "sa_sdst_0 va_sdst_0"),
+               WARNING, LLVM_ALONE, _wait("sa_sdst", "va_sdst"))
         for number, half in ((102, "lo"), (103, "hi"))
     ),
-    Chain("hardware-register", GFX125, (Instr(f"{WORK} !v_nop"), Instr("sets_mode_bit_0")), _TWO_NOPS,
-          V_NOPS, WARNING, "LLVM 22 pads hwreg(1, 0, 1), and no other field of MODE",
-          from_start=True),
+    Hazard("hardware-register", GFX125, Instr(f"{WORK} !v_nop"), Instr("sets_mode_bit_0"),
+           _TWO_NOPS, WARNING, "LLVM 22 pads hwreg(1, 0, 1), and no other field of MODE", V_NOPS,
+           from_start=True),
     *(
-        Chain("hardware-register", GFX125, (Instr(WORK), Instr(last)), _IDLE,
-              _wait(*DEPENDENCY_FIELDS), grade, evidence, from_start=True)
+        Hazard("hardware-register", GFX125, Instr(WORK), Instr(last), _IDLE, grade, evidence,
+               _wait(*DEPENDENCY_FIELDS), from_start=True)
         for last, grade, evidence in (
             ("gets_status", ERROR, _GUIDE.format("5.7.2")),
             ("s_getreg_b32 reads_base_lo|reads_base_hi", WARNING, _GUIDE_ALONE),
         )
     ),
-    Chain("hardware-register", GFX125, (Instr(f"{WORK} !xnack_state"), Instr("xnack_state")),
-          (Gap(ended_by="s_wait_idle|s_waitcnt"),), Remedy("s_wait_idle"), WARNING, _GUIDE_ALONE,
-          from_start=True),
+    Hazard("hardware-register", GFX125, Instr(f"{WORK} !xnack_state"), Instr("xnack_state"),
+           Gap(ended_by="s_wait_idle|s_waitcnt"), WARNING, _GUIDE_ALONE, Remedy("s_wait_idle"),
+           from_start=True),
     *(
-        Chain("hardware-register", GFX125, (Instr(f"{first} sets_mode"), Instr("s_set_vgpr_msb")),
-              (Gap(_states(1)),), S_NOPS, grade, evidence)
+        Hazard("hardware-register", GFX125, Instr(f"{first} sets_mode"), Instr("s_set_vgpr_msb"),
+               Gap(Limit(1)), grade, evidence, S_NOPS)
         for first, grade, evidence in (
             ("s_setreg_imm32_b32", ERROR,
              f"the window is dropped (llvm-project#184904); {_GUIDE.format('5.7.2')}"),
             ("s_setreg_b32", WARNING, _GUIDE_ALONE),
         )
     ),
-    Chain("async-barrier", GFX125, (Instr(WORK), _ARRIVE), (Gap(ended_by="vm_vsrc_0"),),
-          _wait("vm_vsrc"), WARNING, LLVM_ALONE, from_start=True),
-    Chain("async-barrier", GFX125, (_ARRIVE, Instr(WORK)), (Gap(ended_by="vm_vsrc_0"),),
-          _wait("vm_vsrc"), WARNING, LLVM_ALONE),
+    Hazard("async-barrier", GFX125, Instr(WORK), _ARRIVE, Gap(ended_by="vm_vsrc_0"), WARNING,
+           LLVM_ALONE, _wait("vm_vsrc"), from_start=True),
+    Hazard("async-barrier", GFX125, _ARRIVE, Instr(WORK), Gap(ended_by="vm_vsrc_0"), WARNING,
+           LLVM_ALONE, _wait("vm_vsrc")),
 )
 
-CHAINS = (
+ROWS: tuple[Hazard, ...] = (
     *_GFX10,
     *_PERMLANE,
     *_FORWARDING,
@@ -334,8 +327,8 @@ CHAINS = (
     *_direct_loads(RDNA4, "wait_va_vdst", "wait_vm_vsrc"),
     *_WMMA,
     *_GFX125,
-    Chain("dealloc-message", GFX11 + RDNA4, (Instr("!s_nop"), Instr("deallocates")),
-          (Gap((Limit(1, "s_nop", "s_nop"),)),), S_NOPS, WARNING,
-          "LLVM 22 and Mesa put an s_nop there; neither says what goes wrong without it"),
+    Hazard("dealloc-message", GFX11 + RDNA4, Instr("!s_nop"), Instr("deallocates"),
+           Gap(Limit(1, "s_nop", "s_nop")), WARNING,
+           "LLVM 22 and Mesa put an s_nop there; neither says what goes wrong without it", S_NOPS),
 )
 # fmt: on

@@ -11,7 +11,9 @@ from asmlint.isa import instructions, later, registers
 from asmlint.isa.instructions import Form
 from asmlint.isa.renamed import gfx9_name
 from asmlint.isa.selectors import matches
+from asmlint.isa.spellings import DUAL_PREFIX
 from asmlint.isa.subtargets import Subtarget, Target
+from asmlint.isa.tags import opcode_tags
 from asmlint.program.decoding import tags
 from asmlint.program.decoding.immediates import hardware_field
 from asmlint.program.decoding.matching import Match, MismatchError, lane_mask, match, outline
@@ -21,11 +23,10 @@ from asmlint.program.decoding.validation import validate, validate_pair
 from asmlint.program.decoding.waits import NAMED_FIELDS, dependency_counts, wait_counts
 from asmlint.program.ops import InstructionDesc, Op
 from asmlint.syntax.operands import Item
-from asmlint.syntax.statements import MEMO_SIZE, Statement
+from asmlint.syntax.statements import MEMO_SIZE, Statement, parse_instruction
 from asmlint.syntax.values import Call, Register, UndefinedError, Value, parts
 from asmlint.syntax.vocabulary import closest
 
-_DUAL = "v_dual_"
 _FLAGS = {"vccz": registers.VCC, "execz": registers.EXEC}
 _SPECIAL = registers.VCC | registers.EXEC | registers.M0
 _FILES = (
@@ -37,7 +38,6 @@ _FILES = (
     registers.M0,
     registers.HWREGS,
 )
-_HARDWARE_ACCESS = {"s_getreg_b32": False, "s_setreg_b32": True, "s_setreg_imm32_b32": True}
 # Nothing is carried across what cannot be read, just as across a call of unknown code.
 _OPAQUE = InstructionDesc("", frozenset(("opaque", "call")))
 _UNKNOWN = InstructionDesc("", frozenset())
@@ -93,14 +93,14 @@ class Decoder(dict[Statement, Op]):
             raise MismatchError(
                 str(statement.error), rule="undefined-symbol" if undefined else "invalid-line"
             )
-        if statement.partner or statement.mnemonic.startswith(_DUAL):
+        if statement.partner or statement.mnemonic.startswith(DUAL_PREFIX):
             return self._dual(statement, *statement.partner or ("", 0))
         return self._single(statement)[0]
 
     def _dual(self, statement: Statement, second: str, split: int) -> Op:
         half = replace(statement, items=statement.items[: split or None], partner=None)
         x, x_match = self._single(half)
-        if not (statement.mnemonic.startswith(_DUAL) and second.startswith(_DUAL)):
+        if not (statement.mnemonic.startswith(DUAL_PREFIX) and second.startswith(DUAL_PREFIX)):
             raise MismatchError("a dual instruction is two `v_dual_` halves, joined by `::`")
         try:
             y, y_match = self._single(replace(half, mnemonic=second, items=statement.items[split:]))
@@ -128,19 +128,19 @@ class Decoder(dict[Statement, Op]):
             validate(found, items, self.subtarget)
         op = self._describe(statement, found, items)
         op.waits = wait_counts(op.desc.opcode, statement.items, self.subtarget.counters)
-        if op.desc.opcode == "s_waitcnt_depctr":
+        if "dependency_wait" in op.desc.tags:
             op.dependencies = dependency_counts(statement.items)
         elif isinstance(count := op.modifiers.get("wait_exp"), int):
             op.waits = {self.subtarget.counters.counters["expcnt"]: count} if count < 7 else None
-        if "_d16" in op.desc.opcode and "format" not in op.desc.opcode:
-            is_high = "_d16_hi" in op.desc.opcode
+        if "d16" in op.desc.tags and "formatted" not in op.desc.tags:
+            is_high = "d16_high" in op.desc.tags
             data = op.registers("vdst vdata data0") & ~op.registers("addr vaddr")
             op.low_half, op.high_half = (0, data) if is_high else (data, 0)
-        if found.form.opcode == "s_nop":
+        if "nop" in op.desc.tags:
             if not isinstance(count := items[0].value, int):
                 raise MismatchError("the operand of s_nop must be a known number", 0)
             op.wait_states = count % self.subtarget.longest_nop + 1
-        is_half = statement.mnemonic.startswith(_DUAL)
+        is_half = statement.mnemonic.startswith(DUAL_PREFIX)
         if not is_half and is_typical(op, found, key := self._key(statement)):
             self._templates[key] = Template(op, found, self._implicit[found.form])
         return op, found
@@ -170,7 +170,9 @@ class Decoder(dict[Statement, Op]):
             modifiers[item.key or item.word] = item.value if item.key else 1
         reads |= registers.M0 * ("gds" in modifiers)
         extra = list(tags.operand_tags(form, operands, modifiers))
-        if (written := _HARDWARE_ACCESS.get(form.opcode)) is not None:
+        if (written := "setreg" in opcode_tags(form.opcode)) or "getreg" in opcode_tags(
+            form.opcode
+        ):
             index = 0 if written else 1
             field = hardware_field(items[index].value, index)
             extra += tags.hardware_tags(field, written)
@@ -221,12 +223,12 @@ class Decoder(dict[Statement, Op]):
         if not forms:
             return op
         opcode = forms[0].opcode
-        counted = {*tags.fixed_tags(forms[0])} & _KEPT_BY_STAND_INS
+        counted = {*tags.fixed_tags(forms[0])} & _KEPT_BY_STAND_INS | opcode_tags(opcode)
         op.desc, op.size = self._counted(opcode, frozenset(counted)), forms[0].size
         first = statement.items[0].value if statement.items else None
         if isinstance(first, Register) and all(f.slots and f.slots[0].writes for f in forms):
             op.writes = first.mask
-        if opcode == "s_nop":
+        if "nop" in op.desc.tags:
             op.wait_states = 2 * self.subtarget.longest_nop
         elif layout := self.subtarget.counters.waits.get(op.desc.opcode):
             op.waits = dict.fromkeys(layout, 0)
@@ -234,9 +236,11 @@ class Decoder(dict[Statement, Op]):
 
 
 # A bad line still counts on its counter, and still ends a path or meets the other waves.
-_KEPT_BY_STAND_INS = frozenset(
-    ("vmem", "flat", "load", "store", "atomic", "ds", "smem", "s_barrier", "end", "s_branch")
-) | {"vm_cnt", "async_cnt", "tensor_cnt", "s_barrier_signal", "s_barrier_wait"}
+_KEPT_BY_STAND_INS = frozenset(("vmem", "flat", "load", "store", "atomic", "ds", "smem", "end")) | {
+    "vm_cnt",
+    "async_cnt",
+    "tensor_cnt",
+}
 
 
 def encoded_size(target: Target | None, statement: Statement) -> int | None:
@@ -259,3 +263,8 @@ def _is_fields(item: Item) -> bool:
 def decoder_for(subtarget: Subtarget) -> Decoder:
     """Return the decoder that every file for this processor shares."""
     return Decoder(subtarget)
+
+
+def decode_text(subtarget: Subtarget, text: str) -> Op:
+    """Return the op of one instruction that has no symbols."""
+    return decoder_for(subtarget)[parse_instruction(text, {})]

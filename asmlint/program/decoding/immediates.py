@@ -6,6 +6,7 @@ from asmlint.isa import instructions
 from asmlint.isa.instructions import Slot
 from asmlint.isa.registers import HWREG_IDS
 from asmlint.isa.subtargets import Subtarget
+from asmlint.isa.tags import opcode_tags
 from asmlint.program.decoding.matching import MismatchError
 from asmlint.syntax.values import Call, Name, Value
 from asmlint.syntax.vocabulary import did_you_mean
@@ -57,7 +58,7 @@ def check_symbolic(opcode: str, slot: Slot, value: Value, item: int, subtarget: 
         check_name(value, "export", item, subtarget)
     elif isinstance(value, Call) and value.name == "hwreg" and value.arguments:
         check_name(value.arguments[0], "hwreg", item, subtarget)
-    elif isinstance(value, Call) and opcode.startswith("s_sendmsg"):
+    elif isinstance(value, Call) and "message" in opcode_tags(opcode):
         _check_message(value, item, subtarget)
 
 

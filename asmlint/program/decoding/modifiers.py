@@ -16,6 +16,7 @@ from asmlint.isa.constants import (
 )
 from asmlint.isa.instructions import Form
 from asmlint.isa.subtargets import SUBTARGETS, Subtarget
+from asmlint.isa.tags import opcode_tags
 from asmlint.program.decoding.immediates import check_name
 from asmlint.program.decoding.matching import Match, MismatchError
 from asmlint.syntax.operands import Item
@@ -39,7 +40,7 @@ def check_modifiers(match: Match, items: tuple[Item, ...], subtarget: Subtarget)
             for part in value:  # later targets take the two parts of gfx9 too, in some pairs
                 is_whole = isinstance(part, Name) and part.text.startswith("BUF_FMT_")
                 check_name(part, "format", index, subtarget if is_whole else SUBTARGETS["gfx900"])
-        elif isinstance(value, Call) and form.opcode == "ds_swizzle_b32":
+        elif isinstance(value, Call) and "swizzle" in opcode_tags(form.opcode):
             _check_swizzle(value, index)
         elif key:
             _check_value(key, value, index, form)

@@ -40,7 +40,7 @@ def _has_wide_literal(found: Match, items: tuple[Item, ...]) -> bool:
 
 def bank_clash(x: Op, y: Op, banks: Mapping[str, int], subtarget: Subtarget) -> str | None:
     """Return an operand for which the halves want two VGPRs of one bank."""
-    are_moves = x.statement.mnemonic == y.statement.mnemonic == "v_dual_mov_b32"
+    are_moves = "dual_move" in x.desc.tags & y.desc.tags
     for name, count in banks.items():
         one, other = _banked(x, name), _banked(y, name)
         may_share = name != "vdst" and subtarget.generation >= duals.SHARING_FROM
@@ -53,6 +53,6 @@ def bank_clash(x: Op, y: Op, banks: Mapping[str, int], subtarget: Subtarget) -> 
 
 def _banked(half: Op, name: str) -> int:
     """Return the VGPRs that a half has in one field. `v_dual_fmamk_f32` adds its last source."""
-    if half.statement.mnemonic == "v_dual_fmamk_f32":
+    if "dual_fmamk" in half.desc.tags:
         name = {"src1": "", "src2": "src1"}.get(name, name)
     return half.registers(name) & VGPRS

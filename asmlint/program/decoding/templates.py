@@ -100,11 +100,11 @@ def is_typical(op: Op, found: Match, signatures: tuple[Hashable, ...]) -> bool:
     form, items = found.form, op.statement.items
     if _NO_SIGNATURE in signatures or op.waits is not None or op.dependencies is not None:
         return False
-    if op.low_half or op.high_half or "_d16" in form.opcode:  # its data may overlap its address
+    if op.low_half or op.high_half or "d16" in op.desc.tags:  # its data may overlap its address
         return False
     if op.statement.disassembled or "gds" in op.modifiers:
         return False
-    if form.opcode.startswith(("s_nop", "s_getreg", "s_setreg")) or "wait_exp" in form.modifiers:
+    if not op.desc.tags.isdisjoint(("nop", "getreg", "setreg")) or "wait_exp" in form.modifiers:
         return False
     filled = zip(form.slots, found.operands, strict=False)
     sources = [(slot, items[at].value) for slot, at in filled if slot.reads]

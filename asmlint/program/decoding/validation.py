@@ -8,6 +8,7 @@ from asmlint.isa import duals, instructions, registers
 from asmlint.isa.constants import float_bits
 from asmlint.isa.instructions import Slot
 from asmlint.isa.subtargets import Subtarget
+from asmlint.isa.tags import opcode_tags
 from asmlint.program.decoding.immediates import check_symbolic
 from asmlint.program.decoding.matching import Match, MismatchError, lane_mask
 from asmlint.program.decoding.modifiers import check_modifiers, check_range
@@ -15,8 +16,6 @@ from asmlint.program.decoding.sizes import bank_clash
 from asmlint.program.ops import Op
 from asmlint.syntax.operands import Item
 from asmlint.syntax.values import Register, Value, unmodified
-
-_WIDE_SHIFTS = ("v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64")
 
 
 def validate(match: Match, items: tuple[Item, ...], subtarget: Subtarget) -> None:
@@ -36,7 +35,7 @@ def validate(match: Match, items: tuple[Item, ...], subtarget: Subtarget) -> Non
     check_modifiers(match, items, subtarget)
     if not form.traits.isdisjoint(("mubuf", "mtbuf", "mfma")):
         _check_relations(match, items)
-    most = 1 if form.opcode in _WIDE_SHIFTS else subtarget.scalar_sources
+    most = 1 if "wide_shift" in opcode_tags(form.opcode) else subtarget.scalar_sources
     _check_sources(dict(_scalar_sources(match, items, subtarget)), most, subtarget)
 
 
@@ -76,7 +75,7 @@ def _scalar_sources(
         if index in match.literals or (slot.name == "imm" and slot.accepts == {"imm"}):
             yield ("literal", None if is_wide else _encoded(value, slot)), index
         elif is_vector and type(value) is Register and value.file == "s" and slot.reads:
-            selects_lane = value.name == "m0" and form.opcode == "v_writelane_b32"
+            selects_lane = value.name == "m0" and "writelane" in opcode_tags(form.opcode)
             if value.name not in ("lds_direct", "null") and not selects_lane:
                 yield value, index
 

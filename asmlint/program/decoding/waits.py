@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 
 from asmlint.isa.counter_sets import DEPENDENCY_FIELDS
 from asmlint.isa.counters import Counter, CounterSet, Fields, field_of
+from asmlint.isa.spellings import COMBINED_WAIT, DEPENDENCY_WAIT
 from asmlint.program.decoding.matching import MismatchError
 from asmlint.syntax.operands import Item
 from asmlint.syntax.values import Call, Deferred, Register, Value
 from asmlint.syntax.vocabulary import did_you_mean
 
-# These take fields by name, in any number, where the instruction table has one operand.
-NAMED_FIELDS = ("s_waitcnt", "s_waitcnt_depctr")
+NAMED_FIELDS = (COMBINED_WAIT, DEPENDENCY_WAIT)
 _OLD_MAXIMA = {"vmcnt": 63, "expcnt": 7, "lgkmcnt": 63}  # of gfx12's s_waitcnt
 
 
@@ -63,10 +63,10 @@ def wait_counts(
     """Return the counters that an instruction waits on, with their counts, if it is a wait."""
     if (layout := counters.waits.get(opcode)) is None:
         return None
-    if opcode == "s_waitcnt_depctr":
+    if opcode == DEPENDENCY_WAIT:
         fields = dependency_counts(items)
         return {c: fields[c.name] for c in layout if c.name in fields} or None
-    if opcode == "s_waitcnt" and not (len(items) == 1 and isinstance(items[0].value, int)):
+    if opcode == COMBINED_WAIT and not (len(items) == 1 and isinstance(items[0].value, int)):
         is_idle = not any(layout.values())
         given = _named(items, _OLD_MAXIMA if is_idle else {c.name: c.maximum for c in layout})
         counts = {c: 0 if is_idle else given.get(c.name, c.maximum) for c in layout}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from asmlint.isa.spellings import ENDS_FLOW
 from asmlint.isa.subtargets import parse_target
 from asmlint.syntax import limits, vocabulary
 from asmlint.syntax.builder import Builder
@@ -14,7 +15,6 @@ from asmlint.syntax.unit import Padding
 from asmlint.syntax.values import ParseError, Value
 
 Handler = Callable[[Builder, str, str, Origin], None]
-_NEVER_GO_ON = ("s_endpgm", "s_setpc_b64", "s_set_pc_i64", "s_branch")
 
 
 def _assign(builder: Builder, directive: str, text: str, origin: Origin) -> None:
@@ -110,7 +110,7 @@ def _pads_the_end(builder: Builder) -> bool:
     """Compilers end their code with an alignment and a `.fill`, which is not worth decoding."""
     statements, marks = builder.section.statements, builder.section.marks
     aligned = bool(marks) and marks[-1][0] == len(statements) and type(marks[-1][1]) is Padding
-    return aligned and all(last.mnemonic in _NEVER_GO_ON for last in statements[-1:])
+    return aligned and all(ENDS_FLOW.match(last.mnemonic) for last in statements[-1:])
 
 
 def _target(builder: Builder, directive: str, text: str, origin: Origin) -> None:

@@ -277,3 +277,14 @@ def test_only_a_result_that_sdwa_moves_is_late(part, grade):
     text = f"v_mov_b32_sdwa v2, v0 dst_sel:{part}\nv_mov_b32_sdwa v2, v1 dst_sel:BYTE_3"
     assert [one.data["grade"] for one in findings(text, pedantic=True)] == [grade]
     assert len(findings(text)) == (grade == "error")
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx1250"])
+def test_a_bad_line_may_be_the_remedy_on_every_generation(target):
+    lines = (
+        "v_mfma_f32_16x16x4_f32 v[0:3], v4, v5, v[0:3]"
+        if target == "gfx942"
+        else "v_rcp_f32 v0, v4"
+    )
+    found = findings(f"{lines}\nwait_a_while 16\nv_mov_b32 v6, v0", target)
+    assert [finding.code for finding in found] == ["syntax/unknown-instruction"]

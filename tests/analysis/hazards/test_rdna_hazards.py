@@ -4,8 +4,6 @@ import pytest
 from snippets import assembles, expect, expect_fix, findings, text_of
 
 import asmlint
-from asmlint.isa.hazards.rdna import CHAINS
-from asmlint.isa.hazards.rows import CHAINED
 
 WAVE64 = ".amdhsa_kernel k\n.amdhsa_wavefront_size32 0\n.end_amdhsa_kernel"
 DENSE = "v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], v[24:31]"
@@ -22,10 +20,17 @@ def hazards(target, *lines, **options):
     return [(one.line - 1, one.code.removeprefix("hazard/"), one.data["missing"]) for one in found]
 
 
-def test_every_chain_has_a_rule_evidence_and_a_gap_between_its_links():
-    assert {f"hazard/{chain.code}" for chain in CHAINS} <= set(asmlint.RULES)
-    assert {name for chain in CHAINS for name in chain.targets} == CHAINED
-    assert all(chain.evidence and len(chain.links) == len(chain.gaps) + 1 for chain in CHAINS)
+def test_a_consumer_after_two_paths_is_told_of_one_producer():
+    lines = [
+        "s_cbranch_scc0 other",
+        "v_wmma_f32_16x16x16_f16 v[16:23], v[0:7], v[8:15], v[16:23]",
+        "s_branch both",
+        "other: v_wmma_f32_16x16x16_f16 v[24:31], v[0:7], v[8:15], v[24:31]",
+        "both: v_wmma_f32_16x16x16_f16 v[32:39], v[20:27], v[8:15], v[32:39]",
+    ]
+    (found,) = asmlint.check("\n".join(lines), target="gfx1100")
+    named = {2: "v[20:23]", 4: "v[24:27]"}[found.related[0].span.line]
+    assert f"reads {named} 0 VALU instructions after" in found.message
 
 
 # fmt: off

@@ -1,0 +1,164 @@
+"""Every tag that an instruction can have. Tables and analyses name instructions by these.
+
+Besides the tags here, an instruction has its opcode and its traits in the instruction table
+(`valu`, `mfma`, `ds`, `load` and so on). Code outside `isa/` names no opcode, but a tag.
+"""
+
+from functools import cache
+
+from asmlint.isa.renamed import gfx9_name
+
+# Tags for groups of opcodes, by either their own names or those of gfx9. A `*` at the start or the
+# end of a name stands for any characters.
+OPCODE_TAGS = {
+    # Doing nothing, and waiting.
+    "nop": "s_nop",
+    "vector_nop": "v_nop",
+    "padding": "s_nop s_code_end",
+    "any_wait": "s_wait*",
+    "combined_wait": "s_waitcnt",  # with a field for each counter
+    "dependency_wait": "s_waitcnt_depctr",
+    "starts_clause": "s_clause",
+    "delays_alu": "s_delay_alu",
+    "timing_hint": "s_setprio s_sleep v_nop",  # they change nothing else
+    "scale_prefix": "v_mfma_ld_scale_b32 v_wmma_ld_scale_paired_b32 v_wmma_ld_scale16_paired_b64",
+    # Barriers, and other ways in which a wave is seen from outside.
+    "whole_barrier": "s_barrier",
+    "barrier_signal": "s_barrier_signal s_barrier_signal_isfirst",
+    "barrier_wait": "s_barrier_wait",
+    "barrier_membership": "s_barrier_init s_barrier_join s_barrier_leave",
+    "barrier_in_lds": "ds_atomic_barrier_arrive_rtn_b64 ds_atomic_async_barrier_arrive_b64",
+    "message": "s_sendmsg*",
+    "signal": "s_barrier* s_sendmsg* s_memtime s_memrealtime s_sethalt s_wakeup*",
+    # Memory.
+    "scalar_load": "s_load_*",
+    "pointer_load": "s_load_dwordx2",
+    "from_lds": "buffer_store_lds_dword global_store_async_from_lds_* tensor_store_from_lds",
+    "cache_invalidate": "buffer_inv* buffer_wbinvl1* buffer_gl0_inv buffer_gl1_inv",  # not counted
+    "counted_invalidate": "global_inv",
+    "cache_control": "buffer_inv* buffer_wb* buffer_gl* global_inv global_wb* s_dcache_*",
+    "bvh": "image_bvh*",
+    "msaa_load": "image_msaa_load",
+    "d16": "*_d16*",
+    "d16_high": "*_d16_hi*",
+    "formatted": "*format*",
+    "swizzle": "ds_swizzle_b32",
+    "lds_permute": "ds_permute* ds_bpermute*",
+    # Hardware registers and modes.
+    "getreg": "s_getreg_b32",
+    "setreg": "s_setreg_b32 s_setreg_imm32_b32",
+    "setreg_constant": "s_setreg_imm32_b32",
+    "sets_window": "s_set_vgpr_msb",
+    "vskip_switch": "s_setvskip",
+    "indexing_on": "s_set_gpr_idx_on",
+    "indexing_mode": "s_set_gpr_idx_on s_set_gpr_idx_mode",
+    "indexing_index": "s_set_gpr_idx_idx",
+    "indexing_off": "s_set_gpr_idx_off",
+    "indexes": "s_set_gpr_idx_on s_movrel* v_movrel* v_swaprel*",
+    "writes_anywhere": "s_set_gpr_idx_on s_movreld*",
+    # Its result can differ between waves even when its inputs do not.
+    "varies_by_wave": "s_getreg_b32 s_memtime s_memrealtime s_barrier_signal_isfirst "
+    "s_barrier_leave s_get_barrier_state s_sendmsg_rtn_* s_get_shader_cycles_u64 "
+    "s_get_waveid_in_workgroup s_scratch_load_*",
+    # Jumps, and the arithmetic by which their addresses are computed.
+    "plain_branch": "s_branch",
+    "gets_pc": "s_getpc_b64",
+    "sets_pc": "s_setpc_b64",
+    "adds_to_pc": "s_add_pc_i64",
+    "scalar_move": "s_mov_b32 s_mov_b64",
+    "scalar_select": "s_cmov_b* s_cselect_b*",
+    "scalar_add": "s_add_u32 s_add_i32 s_addk_i32 s_add_nc_u64",
+    "signed_add": "s_add_i32",
+    "scalar_subtract": "s_sub_u32 s_sub_i32",
+    "scalar_absolute": "s_abs_i32",
+    "short_move": "s_movk_i32",
+    "keeps_address": "v_mov_* v_pk_mov_* v_writelane_* v_cndmask_* v_cmp* s_cmp*",  # as it is
+    # Other arithmetic.
+    "vector_compare": "v_cmp*",
+    "permlane": "v_permlane*",
+    "writelane": "v_writelane_b32",
+    "wide_shift": "v_lshlrev_b64 v_lshrrev_b64 v_ashrrev_i64",
+    "extracts_field": "v_bfe_u32",
+    "shifts_right": "v_lshrrev_b32",
+    # They copy or merge bits, so compilers leave a source unset if its bits are not used.
+    "passes_along": "*_mov* v_accvgpr* v_cndmask* s_cselect* s_cmov* v_writelane* v_bfi_b32 "
+    "v_perm_b32 v_pack_* s_pack_* v_alignbit_b32 v_alignbyte_b32",
+    # With one register for both sources, the result does not depend on what it holds.
+    "cancels_itself": "*_xor_* *_sub_* *_subrev_* *_andn2_* *_cmp_eq_*",
+    "dual_move": "v_dual_mov_b32",
+    "dual_fmamk": "v_dual_fmamk_f32",
+    # How a result is placed in its register. Measured with LLVM 22.
+    "selects_byte": "v_cvt_sr_fp8_* v_cvt_sr_bf8_*",  # with op_sel[2] as well as op_sel[3]
+    "always_partial": "v_cvt_scalef32_sr_pk_fp4_*",
+    "low_by_default": "v_fma_mix* v_mad_mix* v_dot4_* v_dot8_*",  # op_sel_hi is 0 if left out
+    # The factors of a WMMA.
+    "takes_f16": "*_f16 *_bf16",
+    "takes_fp8": "*_fp8 *_bf8",
+    "takes_iu8": "*_iu8",
+    "mixed": "*_f8f6f4",
+    "wide_fp8": "*x128_fp8_* *x128_bf8_*",
+    "wide_fp4": "*x128_f4",
+}
+
+# Tags that follow from the form or the operands. `program/decoding/tags.py` gives them.
+OPERAND_TAGS = {
+    "opaque": "data, or code that could not be read",
+    "vmem": "any buffer, image, flat, global or scratch instruction",
+    "buffer_to_lds": "`buffer_load ... lds`",
+    "sampler": "an image instruction whose result comes by way of the sampler",
+    "gds": "a DS instruction with the `gds` modifier",
+    **dict.fromkeys(("to_pos", "to_param"), "an export of a position or a parameter"),
+    "wide_store": "a store or atomic with more than 64 bits of data",
+    "sgpr_offset": "such a store whose soffset is a register",
+    "partial_write": "writes a part of a VGPR other than the lowest",
+    "lowest_part": "SDWA that writes only the lowest byte or word",
+    "packed_result": "VOP3P with `op_sel_hi[0]` set, which LLVM takes for a partial write",
+    "keeps_half": "leaves the rest of its destination, without counting as a read in LLVM",
+    "dual": "a `v_dual` pair, which has the tags of both halves",
+    **{f"passes_{n}": "a matrix instruction of so many passes" for n in (2, 4, 8, 16)},
+    **{f"reads_{name}": "has it as an operand" for name in ("vccz", "execz", "lds_direct")},
+    **dict.fromkeys(("gets_mode", "sets_vskip", "sets_trapsts"), "reads or writes those bits"),
+}
+
+_COUNTS = "vmcnt vscnt lgkmcnt expcnt loadcnt storecnt dscnt kmcnt samplecnt bvhcnt xcnt"
+_FIELDS = "va_vdst va_sdst va_ssrc va_vcc sa_sdst vm_vsrc hold_cnt"
+# Tags that take longer to work out, which only hazards and errata can use.
+# `program/decoding/rare_tags.py` gives them.
+RARE_TAGS = {
+    "waits": "any wait",
+    "counter_wait": "a wait on counters",
+    **{f"{name}_0": "a wait for 0 on it" for name in f"{_COUNTS} {_FIELDS}".split()},
+    "s_waitcnt_0": "an `s_waitcnt` with every field 0",
+    "idle": "an `s_waitcnt_depctr` with every field 0",
+    **dict.fromkeys(("own_va_vdst_0", "own_vm_vsrc_0"), "its own modifier waits for that"),
+    "control": "a scalar instruction that computes nothing: a wait, nop, branch or message",
+    **dict.fromkeys(("reads_sgpr", "reads_vcc", "writes_exec", "writes_scalar"), "as it says"),
+    "writes_mask": "has a carry-out or the result of a compare",
+    **dict.fromkeys(("reads_base_lo", "reads_base_hi"), "reads that half of the scratch base"),
+    **dict.fromkeys(("gets_status", "sets_mode", "sets_mode_bit_0"), "reads or writes those bits"),
+    "xnack_state": "reads or writes gfx1250's XNACK_STATE_PRIV or XNACK_MASK",
+    "deallocates": "the message that frees a wave's VGPRs",
+    **dict.fromkeys(("mixed_with_fp8", "mixed_with_fp6"), "an f8f6f4 WMMA with such a factor"),
+    "long_encoding": "an image instruction with more than five scattered addresses",
+    "offset_2_or_4": "has one of these bits in its offset",
+    **dict.fromkeys(("has_offset", "negative_offset", "unaligned_offset"), "of its `offset`"),
+    "scalar_address": "its address has an SGPR in it",
+    # Compilers leave the upper half of src2 undefined when they want only the lower result.
+    "result_is_source": "its vector result overlaps a source, other than the upper half of src2",
+}
+
+_PATTERNS = [(name, tag) for tag, names in OPCODE_TAGS.items() for name in names.split()]
+
+
+def _fits(pattern: str, opcode: str) -> bool:
+    text = pattern.strip("*")
+    if pattern[0] == "*":
+        return text in opcode if pattern[-1] == "*" else opcode.endswith(text)
+    return opcode.startswith(text) if pattern[-1] == "*" else opcode == text
+
+
+@cache
+def opcode_tags(opcode: str) -> frozenset[str]:
+    """Return the tags of the groups that an opcode is in, by either of its names."""
+    names = {opcode, gfx9_name(opcode)}
+    return frozenset(tag for name in names for pattern, tag in _PATTERNS if _fits(pattern, name))

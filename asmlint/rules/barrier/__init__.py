@@ -1,0 +1,1 @@
+"""`barrier/`: LDS accesses of different waves that nothing orders."""

@@ -1,0 +1,56 @@
+"""What the rules of this family share: the start of their examples, and the words for a race."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from asmlint.rules.context import Context
+from asmlint.rules.findings import Finding, Related, Severity
+from asmlint.rules.locations import instruction_span
+from asmlint.rules.rule import Rule
+from asmlint.rules.wording import lds_byte
+
+if TYPE_CHECKING:
+    from asmlint.analysis.lds.races import Race
+
+SETTINGS = "target=gfx942 workgroup-size=128"
+ADDRESSES = """
+      v_lshlrev_b32 v1, 2, v0
+      v_xor_b32 v2, 0x100, v1"""
+
+
+def race_finding(
+    context: Context,
+    race: Race,
+    rule: Rule,
+    severity: Severity,
+    reason: str,
+    *related: Related,
+) -> Finding:
+    """Describe a race, at its later access."""
+    earlier, later = race.earlier, race.later
+    first, second = (f"{visit.access.shape.use.value}s" for visit in (earlier, later))
+    byte = lds_byte(race.byte, later.access.window) + " for some data" * race.by_range
+    kind = "loop-carried" if race.loop_carried else "forward"
+    when = "on an earlier trip of the loop" if race.loop_carried else "earlier"
+    return Finding(
+        instruction_span(context.code, later.access.index),
+        rule.code,
+        severity,
+        f"wave {later.wave}'s {context.mnemonic(later.access.index)} {second} "
+        f"{byte}, which wave {earlier.wave}'s {context.mnemonic(earlier.access.index)} "
+        f"{first} {when} ({kind}), {reason}",
+        (
+            Related(
+                instruction_span(context.code, earlier.access.index),
+                f"wave {earlier.wave} {first} it here",
+            ),
+            *related,
+        ),
+        {
+            "waves": [earlier.wave, later.wave],
+            "byte": race.byte - later.access.window,
+            "loop_carried": race.loop_carried,
+        },
+        label=f"wave {later.wave} {second} it here",
+    )

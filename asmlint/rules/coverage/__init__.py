@@ -1,0 +1,1 @@
+"""`coverage/`: what could not be checked, and what would let it be."""

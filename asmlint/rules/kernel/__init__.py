@@ -1,0 +1,1 @@
+"""`kernel/`: what assembles and then fails, for reasons that no wait cures."""

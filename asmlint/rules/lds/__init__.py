@@ -1,0 +1,1 @@
+"""`lds/`: LDS accesses that are slower than they need be."""

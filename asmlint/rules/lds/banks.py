@@ -1,0 +1,116 @@
+"""Bank conflicts, and the misaligned accesses for which they cannot be worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from asmlint.isa import lds
+from asmlint.rules.context import Context
+from asmlint.rules.findings import Finding, Span
+from asmlint.rules.locations import instruction_span
+from asmlint.rules.raw_findings import RawFinding
+from asmlint.rules.rule import Rule, checks
+from asmlint.rules.wording import counted
+
+if TYPE_CHECKING:
+    from asmlint.analysis.lds.banks import Conflict, Misalignment
+
+BANK_CONFLICT = Rule(
+    "lds/bank-conflict",
+    "Lanes that are served together want different dwords from one bank",
+    "An access is served in phases, each a fixed set of lanes. A phase takes as many cycles as its "
+    "busiest bank has distinct dwords wanted; lanes that want the same dword share it. Two ways "
+    "cost 1.1 to 1.4 times, and are a hint. Each further doubling doubles the time, so four are a "
+    "warning. Outside CDNA, lane groups that are assumed and not measured give only hints. Pad the "
+    "rows or XOR the column with the row. `asmlint report` names the padding or swizzle that cures "
+    "it.",
+    """
+    - v_lshlrev_b32 v1, 7, v0
+    + v_mul_u32_u24 v1, 132, v0
+      ds_read_b32 v2, v1
+    """,
+    "target=gfx942 workgroup-size=64",
+    when_to_ignore="If the access is outside the hot loop, its time is hidden behind other work, "
+    "or padding would cost occupancy. If the message says that the lane groups are assumed, "
+    "profile before changing a layout.",
+)
+MISALIGNED = Rule(
+    "lds/misaligned",
+    "An LDS address is not a multiple of the access's size",
+    "The published bank tables hold only for natural alignment (16 bytes for a 12-byte access), so "
+    "conflicts are not worked out for this access. Compilers split such an access into read2 or "
+    "write2.",
+    """
+      v_lshlrev_b32 v1, 4, v0
+    - ds_read_b128 v[4:7], v1 offset:8
+    + ds_read_b128 v[4:7], v1 offset:16
+    """,
+    "target=gfx942 workgroup-size=64",
+    when_to_ignore="If the data is packed that way on purpose, the driver enables unaligned "
+    "access, and the access is not hot.",
+)
+_LANES_SHOWN = 8
+
+
+@checks(BANK_CONFLICT, MISALIGNED)
+def check(context: Context) -> Iterator[RawFinding]:
+    """Report the worst that any wave was seen to do at each access."""
+    from asmlint.analysis.lds import banks
+
+    for kernel in context.program.kernels:
+        subtarget = kernel.code.subtarget
+        for index, seen in context.lds(kernel).accesses.items():
+            accesses = banks.unlike(seen)
+            placed = (
+                a
+                for a in accesses
+                if not (a.shape.lane_stride or a.shape.dma or a.pattern.ranged or a.window)
+            )
+            if misaligned := next(filter(None, map(banks.misalignment, placed)), None):
+                yield RawFinding(index, _misaligned(context, index, misaligned))
+            worst = banks.worst_conflict(accesses, context.code.ops[index], subtarget)
+            if worst and worst[1].ways > 1:
+                yield RawFinding(index, _conflict(context, index, worst[1]))
+
+
+def _address_span(context: Context, index: int) -> Span:
+    return instruction_span(context.code, index, context.code.ops[index].registers("addr"))
+
+
+def _misaligned(context: Context, index: int, found: Misalignment) -> Finding:
+    return Finding(
+        _address_span(context, index),
+        MISALIGNED.code,
+        "hint",
+        f"{context.mnemonic(index)} is misaligned: lane {found.lane} has address {found.address}, "
+        f"which is not a multiple of {found.alignment}; its bank conflicts were not worked out",
+        data=found._asdict(),
+    )
+
+
+def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
+    lanes = ", ".join(map(str, cost.lanes[:_LANES_SHOWN]))
+    if more := len(cost.lanes[_LANES_SHOWN:]):
+        lanes += f" and {more} more"
+    subtarget = context.code.subtarget_at(index)
+    basis = cost.phases.basis_for(subtarget, context.code.ops[index].desc.opcode)
+    trusted = basis != "assumed" or subtarget.name in lds.ASSUMPTIONS_HOLD_ON
+    article = "an" if cost.ways in (8, 11, 18) else "a"
+    return Finding(
+        _address_span(context, index),
+        BANK_CONFLICT.code,
+        "warning" if trusted and cost.ways >= lds.WARNING_WAYS else "hint",
+        f"{context.mnemonic(index)} has {article} {cost.ways}-way "
+        f"bank conflict, which costs {counted(cost.extra_cycles, 'extra cycle')}: lanes {lanes} "
+        f"want different dwords from bank {cost.bank} of {cost.phases.banks}"
+        + " (its lane groups are assumed, not measured)"
+        * (basis == "assumed"),
+        data={
+            "ways": cost.ways,
+            "extra_cycles": cost.extra_cycles,
+            "bank": cost.bank,
+            "lanes": list(cost.lanes),
+            "basis": basis,
+        },
+    )

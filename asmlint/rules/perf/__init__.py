@@ -1,0 +1,1 @@
+"""`perf/`: nops, waits and barriers that nothing needs. Off unless selected."""

@@ -1,0 +1,1 @@
+"""`syntax/`: what the assembler would refuse."""

@@ -1,0 +1,1 @@
+"""`waitcnt/`: the first use of something that has not arrived."""
