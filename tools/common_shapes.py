@@ -13,10 +13,11 @@ from pathlib import Path
 
 import asmlint
 from asmlint.program.decoding.decoder import encoded_size
+from asmlint.syntax.lexer import strip_comment
 from asmlint.syntax.operands import SECOND_HALF, split_pieces
 from asmlint.syntax.reader import read
 from asmlint.syntax.shapes import common_shapes, parse_shape, take_holes
-from asmlint.syntax.source import Source, strip_comment
+from asmlint.syntax.source import Source
 from asmlint.syntax.statements import operand_offset
 from asmlint.syntax.values import ParseError
 

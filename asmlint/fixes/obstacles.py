@@ -28,10 +28,10 @@ from asmlint.program.walls import walls_in
 from asmlint.rules.findings import Edit, Span
 from asmlint.rules.locations import statement_span, statement_start
 from asmlint.syntax import values
-from asmlint.syntax.source import LABEL, Origin, Source, strip_comment
+from asmlint.syntax.lexer import split_line
+from asmlint.syntax.source import Origin, Source
 from asmlint.syntax.values import Name, Register
 
-_DIRECTIVE = re.compile(rf"(?:{LABEL.pattern})*\s*(?P<name>\.\w+)(?P<rest>.*)")
 _OPENERS = (".macro", ".rept", ".rep", ".irp", ".irpc")
 _CLOSERS = (".endm", ".endmacro", ".endr")
 _WORD = re.compile(r"[\w.$]+")
@@ -51,10 +51,10 @@ def _directives(source: Source) -> Iterable[tuple[int, str, list[str]]]:
     """Yield the line and name of each directive, with the headers of the bodies around it."""
     headers: list[str] = []
     for number, line in enumerate(source.code, 1):
-        if "." in line and (found := _DIRECTIVE.match(strip_comment(line))):
-            name = found["name"].lower()
+        if "." in line and (parts := split_line(line)).head.text.startswith("."):
+            name = parts.head.text.lower()
             if name in _OPENERS:
-                headers = [*headers, found["rest"]]
+                headers = [*headers, parts.text[parts.rest :]]
             elif name in _CLOSERS:
                 headers = headers[:-1]
             yield number, name, headers

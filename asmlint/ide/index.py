@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
-from asmlint.ide.layout import NAME, SETTERS, WORD, Layout, Piece, lay_out
 from asmlint.rules.findings import Span
 from asmlint.syntax.directives import blocks, conditions
+from asmlint.syntax.lexer import NAME, SETTERS, WORD, LineParts, Token, split_line
 from asmlint.syntax.source import Source
 
 BlockKind = Literal["macro", "repetition", "arm", "descriptor", "header", "metadata"]
@@ -45,7 +45,7 @@ _PARAMETER = re.compile(
 class ParameterDefinition(NamedTuple):
     """A parameter of a macro or an `.irp`."""
 
-    name: Piece
+    name: Token
     written: str  # with its qualifier and default
     default: str
 
@@ -70,7 +70,7 @@ class Definition(NamedTuple):
     """A place that defines a name. In a macro, the name may be made of parameters."""
 
     kind: DefinitionKind
-    name: Piece
+    name: Token
     line: int
 
 
@@ -102,40 +102,40 @@ class Index:
         """Yield the numbers of the lines that hold a text anywhere."""
         return (number for number, line in enumerate(self.lines, 1) if text in line)
 
-    def span(self, line: int, piece: Piece) -> Span:
+    def span(self, line: int, token: Token) -> Span:
         """Return the place of a piece of a line."""
-        return Span(self.path, line, piece.start + 1, line, piece.end + 1)
+        return Span(self.path, line, token.start + 1, line, token.end + 1)
 
     def _read(self, number: int, line: str) -> None:
-        layout = lay_out(line)
-        head = layout.head.text
+        parts = split_line(line)
+        head = parts.head.text
         if self._open and self._open[-1].kind in ("metadata", "header"):
             if head.lower() in _CLOSES:
-                self._directive(number, head.lower(), layout)
+                self._directive(number, head.lower(), parts)
             return
-        for label in layout.labels:
+        for label in parts.labels:
             self.definitions.append(Definition("label", label, number))
-            if layout.text[label.start - 1 : label.start] == "<":
+            if parts.text[label.start - 1 : label.start] == "<":
                 self.functions.add(label.text)
-        if layout.assigns:
-            self.definitions.append(Definition("symbol", layout.head, number))
+        if parts.assigns:
+            self.definitions.append(Definition("symbol", parts.head, number))
         elif head:
             self.heads[head].append(number)
             if head[0] == ".":
-                self._directive(number, head.lower(), layout)
+                self._directive(number, head.lower(), parts)
         elif self.preprocessed and (found := _DEFINE.match(line)):
-            self.definitions.append(Definition("define", Piece(found[1], found.start(1)), number))
+            self.definitions.append(Definition("define", Token(found[1], found.start(1)), number))
 
-    def _directive(self, number: int, directive: str, layout: Layout) -> None:
+    def _directive(self, number: int, directive: str, parts: LineParts) -> None:
         if directive in _CLOSES:
             self._close(_CLOSES[directive], number)
-        found = _SUBJECT.match(layout.text, layout.rest)
+        found = _SUBJECT.match(parts.text, parts.rest)
         group = (found and found.lastindex) or 0
-        subject = Piece(found[group], found.start(group)) if found else Piece("", layout.rest)
+        subject = Token(found[group], found.start(group)) if found else Token("", parts.rest)
         if directive in _OPENS:
             block = DirectiveBlock(_OPENS[directive], number, len(self.code), subject.text)
             if directive == ".macro":
-                block.parameters = list(_parameters(layout.text, subject.end))
+                block.parameters = list(_parameters(parts.text, subject.end))
             elif directive.startswith(".irp") and NAME.fullmatch(subject.text):
                 block.parameters = [ParameterDefinition(subject, subject.text, "")]
             self.blocks.append(block)
@@ -146,7 +146,7 @@ class Index:
             self.definitions.append(Definition("macro", subject, number))
         elif directive in SETTERS or directive in (".comm", ".lcomm", ".amdgpu_lds"):
             self.definitions.append(Definition("symbol", subject, number))
-        elif directive in _EXPORTS and "object" not in layout.text[subject.end :].lower():
+        elif directive in _EXPORTS and "object" not in parts.text[subject.end :].lower():
             self.functions.add(subject.text)
 
     def _close(self, kind: BlockKind, number: int) -> None:
@@ -162,7 +162,7 @@ class Index:
 
 def _parameters(text: str, at: int) -> Iterator[ParameterDefinition]:
     while found := _PARAMETER.match(text, at):
-        name, at = Piece(found[1], found.start(1)), found.end()
+        name, at = Token(found[1], found.start(1)), found.end()
         yield ParameterDefinition(name, text[name.start : at].rstrip(), found[2] or "")
 
 

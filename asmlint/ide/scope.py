@@ -9,11 +9,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from asmlint.ide.index import DefinitionKind, DirectiveBlock, Index, index_of
-from asmlint.ide.layout import NAME, Piece, lay_out
 from asmlint.ide.view import View
 from asmlint.ide.words import Word, words_of
 from asmlint.rules.findings import Span
 from asmlint.syntax.directives.macros import split_arguments
+from asmlint.syntax.lexer import NAME, Token, split_line
 from asmlint.syntax.values import ParseError
 
 
@@ -23,7 +23,7 @@ class Defined(NamedTuple):
     kind: DefinitionKind
     file: Index
     line: int
-    name: Piece
+    name: Token
 
     @property
     def span(self) -> Span:
@@ -89,8 +89,8 @@ class Scope:
                     work.append((kind, caller, at, given))
                 elif NAME.fullmatch(given):
                     for word in self.words(caller, at):
-                        if word.role == "argument" and word.piece.text == given:
-                            found[given].append(Defined(kind, caller, at, word.piece))
+                        if word.role == "argument" and word.token.text == given:
+                            found[given].append(Defined(kind, caller, at, word.token))
                             break
         return dict(found)
 
@@ -106,7 +106,7 @@ class Scope:
         names = [parameter.name.text for parameter in block.parameters]
         if block.kind != "macro":
             values = [value for _, value in _split(index, block.first)[1:]]
-            if lay_out(index.code[block.first - 1]).head.text.lower() == ".irpc":
+            if split_line(index.code[block.first - 1]).head.text.lower() == ".irpc":
                 values = list("".join(values))
             yield from ((names[0], Argument(index, block.first, value)) for value in values)
             return
@@ -125,8 +125,8 @@ def owner(index: Index, line: int, parameter: str) -> DirectiveBlock | None:
 
 
 def _split(index: Index, line: int) -> list[tuple[str, str]]:
-    layout = lay_out(index.code[line - 1])
+    parts = split_line(index.code[line - 1])
     with suppress(ParseError):
-        given = split_arguments(layout.text[layout.rest :].rstrip(), (), None)
+        given = split_arguments(parts.text[parts.rest :].rstrip(), (), None)
         return [(keyword, value or "") for keyword, value in given]
     return []

@@ -7,9 +7,9 @@ from collections.abc import Container, Iterator
 from typing import Literal, NamedTuple
 
 from asmlint.ide.index import DirectiveBlock, Index
-from asmlint.ide.layout import NAME, WORD, Layout, Piece, lay_out
 from asmlint.isa import instructions, registers
 from asmlint.isa.spellings import BUFFER_PREFIXES, TAKE_OFF
+from asmlint.syntax.lexer import NAME, WORD, LineParts, Token, split_line
 from asmlint.syntax.operands import split_pieces
 
 Role = Literal[
@@ -60,7 +60,7 @@ _JOINING = ",:+-*/%&^~!<>="
 class Word(NamedTuple):
     """A name, or a word that is pasted together from parameters."""
 
-    piece: Piece
+    token: Token
     role: Role
 
 
@@ -80,26 +80,26 @@ def is_flag(name: str, mnemonic: str, before: str) -> bool:
 
 def words_of(index: Index, line: int, macros: Container[str]) -> list[Word]:
     """Return a line's words. Those in comments and strings are none, apart from parameters."""
-    layout = lay_out(index.code[line - 1])
+    parts = split_line(index.code[line - 1])
     found = [
-        Word(Piece(match[1], match.start(1)), "parameter")
-        for match in _PARAMETER.finditer(layout.text)
+        Word(Token(match[1], match.start(1)), "parameter")
+        for match in _PARAMETER.finditer(parts.text)
     ]
     if metadata := index.innermost(line, "metadata"):
         return found + list(_kernel_names(index, metadata, line))
     if index.preprocessed and (directive := _PREPROCESSOR.match(index.code[line - 1])):
         found += _operands(index.code[line - 1].partition("//")[0], directive.end(), "use")
-    elif index.innermost(line, "header") and layout.assigns:
-        found += _operands(layout.text, layout.rest, "use")
+    elif index.innermost(line, "header") and parts.assigns:
+        found += _operands(parts.text, parts.rest, "use")
     else:
-        found += _statement(index, line, layout, macros)
-    if assume := _ASSUME.search(index.lines[line - 1], len(layout.text.rstrip())):
+        found += _statement(index, line, parts, macros)
+    if assume := _ASSUME.search(index.lines[line - 1], len(parts.text.rstrip())):
         found += _operands(index.lines[line - 1][: assume.end(1)], assume.start(1), "use", "assume")
     return found
 
 
-def _statement(index: Index, line: int, layout: Layout, macros: Container[str]) -> Iterator[Word]:
-    text, labels, head, assigns, rest = layout
+def _statement(index: Index, line: int, parts: LineParts, macros: Container[str]) -> Iterator[Word]:
+    text, labels, _, head, assigns, rest = parts
     directive = head.text.lower()
     yield from (Word(label, "definition") for label in labels)
     if head.text:
@@ -109,53 +109,52 @@ def _statement(index: Index, line: int, layout: Layout, macros: Container[str]) 
     elif head.text in macros or "\\" in head.text:
         yield from _operands(text, rest, "argument")
     elif directive in (".macro", ".irp", ".irpc"):
-        yield from _opening(index, line, layout)
+        yield from _opening(index, line, parts)
     elif directive == ".purgem":
-        yield from (Word(word.piece, "head") for word in _operands(text, rest, "use"))
+        yield from (Word(word.token, "head") for word in _operands(text, rest, "use"))
     elif not directive.startswith("."):
         yield from _operands(text, rest, "use", directive)
     elif not _TEXTUAL.fullmatch(directive):
         yield from _operands(text, rest, "use")
 
 
-def _opening(index: Index, line: int, layout: Layout) -> Iterator[Word]:
+def _opening(index: Index, line: int, parts: LineParts) -> Iterator[Word]:
     block = next((block for block in index.blocks if block.first == line), None)
     if block is None or not block.name:
         return
-    name = Piece(block.name, layout.text.index(block.name, layout.rest))
+    name = Token(block.name, parts.text.index(block.name, parts.rest))
     yield from (Word(parameter.name, "declaration") for parameter in block.parameters)
     if block.kind == "macro":
         yield Word(name, "macro")
         for parameter in block.parameters:
             end = parameter.name.start + len(parameter.written)
-            yield from _operands(layout.text[:end], end - len(parameter.default), "argument")
-    elif layout.head.text.lower() == ".irp":
-        yield from _operands(layout.text, name.end, "argument")
+            yield from _operands(parts.text[:end], end - len(parameter.default), "argument")
+    elif parts.head.text.lower() == ".irp":
+        yield from _operands(parts.text, name.end, "argument")
 
 
 def _operands(text: str, start: int, usual: Role, mnemonic: str = "") -> Iterator[Word]:
     brackets: list[str] = []  # "v" for that of a register's index
     file_end = -1
-    for token in _TOKEN.finditer(text, start):
-        if token[0] in "[(":
-            brackets.append("v" if token[0] == "[" and token.start() == file_end else token[0])
-        elif token[0] in "])":
+    for found in _TOKEN.finditer(text, start):
+        if found[0] in "[(":
+            brackets.append("v" if found[0] == "[" and found.start() == file_end else found[0])
+        elif found[0] in "])":
             del brackets[-1:]
-        elif token[1] and usual == "use":  # a name may be quoted
-            yield Word(Piece(token[1], token.start(1)), usual)
-        elif word := token[2]:
-            after = _NEXT.match(text, token.end())
+        elif found[1] and usual == "use":  # a name may be quoted
+            yield Word(Token(found[1], found.start(1)), usual)
+        elif word := found[2]:
+            after = _NEXT.match(text, found.end())
             assert after
+            token = Token(word, found.start())
             if after[1] == "[" and word in registers.FILES:
                 file_end = after.start(1)
             elif "\\" in word or _NUMERIC_USE.fullmatch(word):
-                yield Word(Piece(word, token.start()), usual)
+                yield Word(token, usual)
             elif NAME.fullmatch(word):
-                piece = Piece(word, token.start())
-                if role := _role(
-                    text[start : piece.start], piece.text, after[0], brackets, usual, mnemonic
-                ):
-                    yield Word(piece, role)
+                before = text[start : token.start]
+                if role := _role(before, word, after[0], brackets, usual, mnemonic):
+                    yield Word(token, role)
 
 
 def _role(
@@ -175,13 +174,13 @@ def _role(
 
 def _kernel_names(index: Index, metadata: DirectiveBlock, line: int) -> Iterator[Word]:
     """Arguments have a `.name` too. A kernel's stands level with its `.symbol`, or beside it."""
-    for found in _METADATA.finditer(lay_out(index.code[line - 1]).text):
+    for found in _METADATA.finditer(split_line(index.code[line - 1]).text):
         if found[1] in (".symbol", "SymbolName") or any(
             other[1] in (".symbol", "SymbolName")
             and other[2].removesuffix(".kd") == found[2]
             and (number == line or other.start() == found.start())
             for number in range(metadata.first + 1, metadata.last + 1)
             if found[2] in index.code[number - 1]
-            for other in _METADATA.finditer(lay_out(index.code[number - 1]).text)
+            for other in _METADATA.finditer(split_line(index.code[number - 1]).text)
         ):
-            yield Word(Piece(found[2], found.start(2)), "use")
+            yield Word(Token(found[2], found.start(2)), "use")

@@ -8,7 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from asmlint.rules.findings import Finding, Span
-from asmlint.syntax.source import Source, strip_comment
+from asmlint.syntax.lexer import strip_comment
+from asmlint.syntax.source import Source
 
 _NEIGHBOURS = 3
 

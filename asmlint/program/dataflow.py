@@ -1,19 +1,61 @@
 """The one driver that carries facts along the edges of a control-flow graph."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from heapq import heappop, heappush
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from asmlint.program.graph import Block
 from asmlint.syntax.cancellation import checkpoint
+
+if TYPE_CHECKING:
+    from asmlint.program.graph import Block
 
 State = TypeVar("State")
 
 # A transfer that repairs what it finds is not monotone: more coming in can mean less going
-# out. So a block's input is worked out afresh from its neighbours, which leaves no trace of
-# states that no longer arise. After this many visits it can only grow, which ends the search.
+# out. So a node's input is worked out afresh from its edges, which leaves no trace of states that
+# no longer arise. After this many visits it can only grow, which ends the search.
 _FRESH_VISITS = 6
+
+
+def propagate(
+    starts: Mapping[int, State],
+    transfer: Callable[[int, State], Iterable[tuple[int, State]]],
+    join: Callable[[State, State], State],
+) -> dict[int, State]:
+    """Return the state at the start of each node that can be reached from some starts.
+
+    Nodes are numbers, and the lowest is visited first. `transfer` gives the nodes that can follow,
+    each with its state, so edges may be found on the way. It and `join` must not change their
+    arguments. Its last call for a node is made with the state that is returned for that node.
+    """
+    inputs: dict[int, State] = {}
+    arriving: dict[int, dict[int, State]] = {}  # by node, and then by the node that they come from
+    visits: dict[int, int] = {}
+    work = sorted(starts)
+    queued = set(work)
+    while work:
+        checkpoint()
+        queued.remove(node := heappop(work))
+        states = [*arriving[node].values()] if node in arriving else []
+        if node in starts:
+            states.append(starts[node])
+        if (visited := visits.get(node, 0)) >= _FRESH_VISITS:
+            states.append(inputs[node])
+        state = reduce(join, states)
+        if visited and state == inputs[node]:
+            continue
+        inputs[node], visits[node] = state, visited + 1
+        for follower, result in transfer(node, state):
+            edges = arriving.setdefault(follower, {})
+            if node not in edges or edges[node] != result:
+                edges[node] = result
+                if follower not in queued:
+                    queued.add(follower)
+                    heappush(work, follower)
+    return inputs
 
 
 def solve(
@@ -24,38 +66,18 @@ def solve(
     *,
     backward: bool = False,
 ) -> dict[Block, State]:
-    """Return the state at the start of each block, or going backward at its end.
+    """Return the state at the start of each block of a kernel, or going backward at its end.
 
-    `boundary` holds at each entry; going backward, it is joined in at every block. `transfer`
-    and `join` must not change their arguments. The last call of `transfer` for a block is made
-    with the state that is returned for it.
+    `boundary` holds at each entry; going backward, it is joined in at every block.
     """
     sign = -1 if backward else 1
-    inputs: dict[Block, State] = {}
-    outputs: dict[Block, State] = {}
-    visits = [0] * len(blocks)
-    work = sorted(sign * block.order for block in blocks)
-    queued = set(work)
-    while work:
-        checkpoint()
-        queued.remove(key := heappop(work))
-        block = blocks[sign * key]
-        sources = block.successors if backward else block.predecessors
-        states = [outputs[source] for source in sources if source in outputs]
-        if backward or block.is_entry:
-            states.append(boundary)
-        if visits[block.order] >= _FRESH_VISITS:
-            states.append(inputs[block])
-        state = reduce(join, states)
-        if block in inputs and state == inputs[block]:
-            continue
-        inputs[block] = state
-        visits[block.order] += 1
+
+    def through(node: int, state: State) -> list[tuple[int, State]]:
+        block = blocks[sign * node]
         result = transfer(block, state)
-        if block not in outputs or result != outputs[block]:
-            outputs[block] = result
-            for neighbour in block.predecessors if backward else block.successors:
-                if (key := sign * neighbour.order) not in queued:
-                    queued.add(key)
-                    heappush(work, key)
-    return inputs
+        followers = block.predecessors if backward else block.successors
+        return [(sign * follower.order, result) for follower in followers]
+
+    starts = {sign * block.order: boundary for block in blocks if backward or block.is_entry}
+    found = propagate(starts, through, join)
+    return {blocks[sign * node]: state for node, state in found.items()}

@@ -7,14 +7,14 @@ what numbers add does not.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
-from heapq import heappop, heappush
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from asmlint.isa.registers import SCALAR, members
 from asmlint.isa.semantics.alu import signed
 from asmlint.program.code import Code
+from asmlint.program.dataflow import propagate
 from asmlint.program.jumps import Jumps
 from asmlint.syntax import values
 from asmlint.syntax.values import Name, ParseError, Register, Value
@@ -22,6 +22,7 @@ from asmlint.syntax.values import Name, ParseError, Register, Value
 _ELSEWHERE = -1 << 40  # the address of a symbol that another file defines
 _MOST_STEPS = 8
 _MOST_SUMS = 256
+_FALL_THROUGH = frozenset(("call", "conditional"))
 
 
 class _Sum(NamedTuple):
@@ -83,49 +84,51 @@ def _either(left: _Sums, right: _Sums) -> _Sums:
     return both - numbers | _UNKNOWN if len(numbers) > 1 else both
 
 
+def _join(one: _State, other: _State) -> _State:
+    joined = {}
+    for register in one.keys() | other.keys():
+        left, right = one.get(register, _UNKNOWN), other.get(register, _UNKNOWN)
+        if (sums := left if left == right else _either(left, right)) != _UNKNOWN:
+            joined[register] = sums
+    return joined
+
+
 class _Tracer:
     """Carries sums forward through the SGPRs, and collects the addresses that are used."""
 
     def __init__(self, code: Code, jumps: Jumps) -> None:
         self._code, self._jumps = code, jumps
         self._used: set[_Sum] = set()
-        self._known: dict[int, _State] = {}
-        self._work: list[int] = []
         self._stops = set(jumps.transfers)
         self._ends = {section.stop for section in code.sections}
         after = (index + 1 for index in self._stops)
         self._leaders = {0, *self._ends, *after}.union(*jumps.targets.values())
 
     def run(self) -> set[_Sum]:
-        for start in sorted(self._leaders - {len(self._code.ops)}):
-            if start not in self._known:
-                self._reach(start, {})
-            while self._work:
-                self._walk(heappop(self._work))
+        """Start wherever control can come from outside, then in any loop that is still left."""
+        code, jumps = self._code, self._jumps
+        starts = self._leaders - {len(code.ops)}
+        jumped_to = set[int]().union(*jumps.targets.values())
+        fallen_into = {
+            start
+            for start in starts - self._ends - {0}
+            if start - 1 not in self._stops or code.ops[start - 1].desc.tags & _FALL_THROUGH
+        }
+        outside = {start: _State() for start in starts - jumped_to - fallen_into}
+        reached = set(propagate(outside, self._walk, _join))
+        for start in sorted(starts):
+            if start not in reached:
+                reached.update(propagate({start: _State()}, self._walk, _join))
         return self._used
 
-    def _reach(self, index: int, state: _State) -> None:
-        before = self._known.get(index)
-        merged = dict(state)
-        for register in state.keys() | before.keys() if before is not None else ():
-            old, new = (before or {}).get(register, _UNKNOWN), state.get(register, _UNKNOWN)
-            merged[register] = old if old == new else _either(old, new)
-            if merged[register] == _UNKNOWN:
-                del merged[register]
-        if merged != before:
-            self._known[index] = merged
-            if index not in self._work:
-                heappush(self._work, index)
-
-    def _walk(self, index: int) -> None:
-        state = dict(self._known[index])
+    def _walk(self, index: int, before: _State) -> Iterator[tuple[int, _State]]:
+        state = dict(before)
         while True:
             op = self._code.ops[index]
             if (op.reads | op.writes) & SCALAR:
                 self._step(index, state)
             if index in self._stops:
-                for target in self._jumps.targets.get(index, ()):
-                    self._reach(target, state)
+                yield from ((target, state) for target in self._jumps.targets.get(index, ()))
                 if "call" in op.desc.tags:  # which may have changed any register
                     state = {
                         register: _either(sums, _UNKNOWN)
@@ -137,7 +140,7 @@ class _Tracer:
             if (index := index + 1) in self._ends:
                 return
             if index in self._leaders:
-                self._reach(index, state)
+                yield index, state
                 return
 
     def _step(self, index: int, state: _State) -> None:

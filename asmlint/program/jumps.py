@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from asmlint.isa.registers import SCALAR, members
 from asmlint.isa.semantics.alu import signed
 from asmlint.program.code import GOT_SLOT, Code
+from asmlint.program.dataflow import propagate
 from asmlint.program.ops import Op
 from asmlint.syntax import values
 from asmlint.syntax.source import Problem
@@ -131,45 +132,39 @@ def _follow_pointers(code: Code, jumps: Jumps) -> None:
     """Carry the results of `s_getpc_b64` forward, to the jumps that use them."""
     ops, stops = code.ops, set(jumps.transfers)
     ends = {indices.stop for indices in code.sections}
-    leaders = set(code.labels.values()).union(*jumps.targets.values())
     seeds = {op for op in set(ops) if _may_start_pointer(op, code)}
-    known: dict[int, Pointers] = {}
-    work: list[int] = []
+    after = (index + 1 for index in stops)
+    leaders = {0, *code.labels.values(), *ends, *after}.union(*jumps.targets.values())
+    leaders.discard(len(ops))
 
-    def reach(index: int, pointers: Pointers) -> None:
-        before = known.get(index)
-        merged = dict(before or ())
-        for register, found in pointers.items():
-            if len(both := found | merged.get(register, found)) <= _MOST_VALUES:
-                merged[register] = both
-        if merged != before:
-            known[index] = merged
-            work.append(index)
-
-    for start in sorted(leaders | {0} | {index + 1 for index in stops} | ends, reverse=True):
-        if start < len(ops):
-            reach(start, {})
-    while work:
-        index = work.pop()
-        pointers = dict(known[index])
+    def transfer(index: int, before: Pointers) -> Iterator[tuple[int, Pointers]]:
+        pointers = dict(before)
         held = sum(1 << register for register in pointers)
-        while True:
+        while index not in stops:
             op = ops[index]
-            if index in stops:
-                _leave(code, jumps, index, pointers)
-                for target in jumps.targets.get(index, ()):
-                    reach(target, pointers)
-                if not op.desc.tags & {"conditional", "call"}:
-                    break
-            elif op.writes & SCALAR and (op in seeds or (op.reads | op.writes) & held):
+            if op.writes & SCALAR and (op in seeds or (op.reads | op.writes) & held):
                 _step(code, jumps, index, pointers)
                 held = sum(1 << register for register in pointers)
+            if index + 1 in leaders or index + 1 in ends:
+                break
             index += 1
-            if index in ends:
-                break
-            if index in known:
-                reach(index, pointers)
-                break
+        else:
+            _leave(code, jumps, index, pointers)
+            yield from ((target, pointers) for target in jumps.targets.get(index, ()))
+            if not ops[index].desc.tags & {"conditional", "call"}:
+                return
+        if index + 1 not in ends:
+            yield index + 1, pointers
+
+    propagate({leader: Pointers() for leader in leaders}, transfer, _either)
+
+
+def _either(one: Pointers, other: Pointers) -> Pointers:
+    merged = dict(one)
+    for register, found in other.items():
+        if len(both := found | merged.get(register, found)) <= _MOST_VALUES:
+            merged[register] = both
+    return merged
 
 
 def _may_start_pointer(op: Op, code: Code) -> bool:

@@ -13,9 +13,17 @@ from asmlint.program.walls import walls_of
 
 Run = tuple[Block, int, int]  # a block, with the start and stop of what is run in it
 
+_EVERY_REGISTER = -1
+_NOT_VECTOR = ~VECTOR
+
 
 class Liveness:
-    """Liveness of vector registers. Any write is taken to end a value, whatever EXEC is."""
+    """Which registers are live at each place of a kernel.
+
+    A write to a vector register is taken to end its value, whatever EXEC is. Scalar registers
+    decide what the scheduler may reorder, so they are also live wherever the text ends before the
+    program does.
+    """
 
     def __init__(self, kernel: Kernel) -> None:
         self._kernel, self._ops = kernel, kernel.code.ops
@@ -30,19 +38,38 @@ class Liveness:
         return solve(self._kernel.blocks, 0, transfer, or_, backward=True)
 
     @cached_property
-    def _blind(self) -> set[int]:
-        """The instructions that may read any register, or fail to write the ones they name."""
-        walls = walls_of(self._kernel).items()
-        return {index for index, hidden in walls if hidden is not Hidden.LDS}
+    def _hidden_reads(self) -> dict[int, int]:
+        """The registers that each wall may read without naming them, or fail to write."""
+        return {
+            index: _NOT_VECTOR if hidden is Hidden.LDS else _EVERY_REGISTER
+            for index, hidden in walls_of(self._kernel).items()
+        }
+
+    def before(self, block: Block, index: int) -> int:
+        """Return the registers that are live just above an instruction, or at the block's end."""
+        return self._before(block, index, self._at_end[block])
 
     def _before(self, block: Block, start: int, live: int) -> int:
         if (effect := self._effects.get((start, block.stop))) is None:
             read = replaced = 0
             for op in reversed(self._ops[start : block.stop]):
                 read, replaced = read & ~(gone := op.replaces) | op.reads, replaced | gone
-            read |= VECTOR * any(start <= index < block.stop for index in self._blind)
+            for index, hidden in self._hidden_reads.items():
+                if start <= index < block.stop:
+                    read |= hidden
             effect = self._effects[start, block.stop] = read, replaced
-        return (VECTOR if block.leaves else live) & ~effect[1] | effect[0]
+        if block.leaves:
+            live = _EVERY_REGISTER
+        elif self._runs_out_of_text(block):
+            live |= _NOT_VECTOR
+        return live & ~effect[1] | effect[0]
+
+    def _runs_out_of_text(self, block: Block) -> bool:
+        """Say whether a block can fall off the end, or branch to a label that is not there."""
+        tags = self._ops[block.stop - 1].desc.tags
+        if "conditional" in tags:
+            return not (block.jumps and block.fallthrough)
+        return not block.successors and "end" not in tags
 
     def is_wasted(self, index: int, path: Sequence[Run]) -> bool:
         """Say whether a read is a prefetch that a path throws away.
@@ -51,24 +78,25 @@ class Liveness:
         else be left unread here but used on another path. One that is never touched again is no
         prefetch: the code that uses it may be still to write.
         """
-        registers, last = self._ops[index].writes, (path[0][0], path[0][1] - 1)
+        registers, last = self._ops[index].writes, (path[0][0], path[0][1])
         for block, start, stop in path:
             if start < stop:
                 if (left := self._survivors(start, stop, registers)) is None:
                     return False
                 if not left:
                     return True
-                registers, last = left, (block, stop - 1)
-        if registers & self._after(*last):
+                registers, last = left, (block, stop)
+        if registers & self.before(*last):
             return False
-        return any(registers & self._after(block, index) for block in self._kernel.blocks_at(index))
+        holders = self._kernel.blocks_at(index)
+        return any(registers & self.before(block, index + 1) for block in holders)
 
     def _survivors(self, start: int, stop: int, registers: int) -> int | None:
         """Return the registers that some instructions leave as they were; None if one is read."""
         if (key := (start, stop, registers)) not in self._left:
             left: int | None = registers
             for index, op in enumerate(self._ops[start:stop], start):
-                if left and (op.reads & left or index in self._blind):
+                if left and (op.reads & left or left & self._hidden_reads.get(index, 0)):
                     left = None
                 elif left and op.writes & left:
                     left &= ~op.replaces
@@ -76,6 +104,3 @@ class Liveness:
                     break
             self._left[key] = left
         return self._left[key]
-
-    def _after(self, block: Block, index: int) -> int:
-        return self._before(block, index + 1, self._at_end[block])

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from asmlint.report import words as words
+from asmlint.report import words
 from asmlint.report.data import (
     AccessReport,
     BlockReport,
@@ -14,17 +15,45 @@ from asmlint.report.data import (
     Report,
     Where,
 )
-from asmlint.report.markup import CAUSE_CLASSES, escaped, heat
-from asmlint.report.style import CHUNK_ROWS
-from asmlint.rules.wording import counted
 
 
-def map_anchor(kernel: int, number: int) -> str:
-    """Name the place of one of a kernel's heat maps."""
-    return f"k{kernel}-map{number}"
+class Link(NamedTuple):
+    """A link to a row."""
+
+    anchor: str
+    text: str
 
 
-class ListingRows:
+class SourceRow(NamedTuple):
+    """A line that is not one plain instruction, with the cycles of all that it expands to."""
+
+    line: int
+    text: str
+    cycles: int
+    looped: bool
+    kind: str = "source"
+
+
+class BlockRow(NamedTuple):
+    """The heading of a block, which may be the head of a loop."""
+
+    block: BlockReport
+    loop: LoopReport | None
+    kind: str = "block"
+
+
+class InstructionRow(NamedTuple):
+    """An instruction. `written` is its source line, unless it stands under a `SourceRow`."""
+
+    step: InstructionTime
+    written: str | None
+    looped: bool
+    kernel: int
+    access: AccessReport | None
+    kind: str = "instruction"
+
+
+class Listing:
     """The rows of a file. Code that several kernels share shows the first one's figures."""
 
     def __init__(self, report: Report) -> None:
@@ -40,66 +69,32 @@ class ListingRows:
         for index, (step, _) in sorted(self._steps.items()):
             self._by_line[step.where.top_line].append(index)
 
-    def link(self, where: Where) -> str:
+    def link(self, where: Where) -> Link:
         """Return an instruction's line number, as a link to its row."""
         listed = where.index in self._steps and not self._is_plain(where.top_line)
         anchor = f"i{where.index}" if listed else f"L{where.top_line}"
-        return f'<a href="#{anchor}">{escaped(words.line_name(where, self._report.path))}</a>'
+        return Link(anchor, words.line_name(where, self._report.path))
+
+    def links(self, places: Iterable[Where]) -> list[Link]:
+        """Return a link for each of some instructions."""
+        return [self.link(where) for where in places]
+
+    def rows(self) -> Iterator[SourceRow | BlockRow | InstructionRow]:
+        """Yield the rows, from the top of the file."""
+        source = self._report.source
+        for line, text in enumerate(source if any(source[-1:]) else source[:-1], 1):
+            indices, plain = self._by_line.get(line, []), self._is_plain(line)
+            if not plain:
+                cycles = sum(self._steps[index][0].time.cycles for index in indices)
+                looped = bool(indices and self._steps[indices[0]][1].depth)
+                yield SourceRow(line, text, cycles, looped)
+            for index in indices:
+                step, block = self._steps[index]
+                if block.where.index == index:
+                    yield BlockRow(block, self._loops.get(index))
+                access = self._accesses.get(index, (0, None))
+                yield InstructionRow(step, text if plain else None, bool(block.depth), *access)
 
     def _is_plain(self, line: int) -> bool:
         indices = self._by_line.get(line, ())
         return len(indices) == 1 and not self._steps[indices[0]][0].expanded
-
-    def render(self) -> str:
-        """Return the listing in chunks, which a browser lays out only when they come into view."""
-        rows = list(self._rows())
-        chunks = (rows[first : first + CHUNK_ROWS] for first in range(0, len(rows), CHUNK_ROWS))
-        head = _row(' class="head"', "line", "at", "cycles", "", "")
-        body = "".join(
-            f'<div class="{"chunk" if len(c) == CHUNK_ROWS else "rest"}">{"".join(c)}</div>'
-            for c in chunks
-        )
-        return f'<div class="listing">{head}{body}</div>'
-
-    def _rows(self) -> Iterator[str]:
-        source = self._report.source
-        for line, text in enumerate(source if any(source[-1:]) else source[:-1], 1):
-            indices = self._by_line.get(line, [])
-            if self._is_plain(line):
-                yield from self._instruction(indices[0], f"L{line}", str(line), escaped(text))
-                continue
-            total = sum(self._steps[index][0].time.cycles for index in indices)
-            nest = " looped" * any(self._steps[index][1].depth for index in indices[:1])
-            yield _row(
-                f' id="L{line}" class="other{nest}"', line, "", total or "", "", escaped(text)
-            )
-            for index in indices:
-                step = self._steps[index][0]
-                origin = escaped(words.line_name(step.where, self._report.path))
-                shown = f'<span class="expanded">{escaped(step.text)} <em>{origin}</em></span>'
-                yield from self._instruction(index, f"i{index}", "", shown)
-
-    def _instruction(self, index: int, anchor: str, number: str, text: str) -> Iterator[str]:
-        step, block = self._steps[index]
-        nest = " looped" * bool(block.depth)
-        if block.where.index == index:
-            title = f"block of {counted(block.time.cycles, 'cycle')}"
-            if loop := self._loops.get(index):
-                title += f"; {'hot ' * loop.hot}loop of about {loop.time.cycles} a trip"
-            yield _row(f' class="block{nest}"', "", "", "", "", title)
-        causes = zip(CAUSE_CLASSES, words.CAUSES, words.parts(step.time), strict=True)
-        notes = [
-            f'<b class="{name}">{cause} {cycles}</b>'
-            for name, cause, cycles in list(causes)[1:]
-            if cycles
-        ]
-        kernel, access = self._accesses.get(index, (0, None))
-        if access and access.ways and access.map is not None:
-            target = map_anchor(kernel, access.map)
-            notes.append(f'<a class="{heat(access.ways)}" href="#{target}">{access.ways}-way</a>')
-        attributes = f' id="{anchor}"' + f' class="{nest.strip()}"' * bool(nest)
-        yield _row(attributes, number, step.at, step.time.cycles, " ".join(notes), text)
-
-
-def _row(attributes: str, *cells: object) -> str:
-    return f"<p{attributes}>{''.join(f'<span>{cell}</span>' for cell in cells)}</p>\n"

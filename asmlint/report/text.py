@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from asmlint.report import words as words
+from asmlint.report import words
 from asmlint.report.data import KernelReport, Report
 from asmlint.rules.wording import counted, printable
 

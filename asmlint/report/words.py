@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from asmlint.analysis.lds.bank_maps import LaneBanks
 from asmlint.analysis.lds.lane_formulas import lane_ranges
 from asmlint.report.data import (
     AccessReport,
@@ -18,6 +19,7 @@ from asmlint.rules.wording import counted
 
 CAUSES = ("issue", "nops", "MFMA stall", "LDS stall")
 NO_CURE = "No padding or swizzle that was tried removes every conflict."
+_LONGEST_LABEL = 21
 
 
 def parts(time: Time) -> tuple[int, int, int, int]:
@@ -77,3 +79,15 @@ def buffer_verdict(buffer: BufferReport) -> str:
 def lacks_cure(buffer: BufferReport) -> bool:
     """Say whether a buffer has conflicts and no advice."""
     return (buffer.ways or 0) > 1 and not buffer.advice
+
+
+def mnemonics(accesses: Iterable[AccessReport]) -> list[str]:
+    """Return the first word of each access."""
+    return [access.text.partition(" ")[0] for access in accesses]
+
+
+def phase_label(phase: Sequence[LaneBanks]) -> str:
+    """Name the lanes that are served together, in as much detail as fits beside a heat map."""
+    lanes = lane_ranges([lane.lane for lane in phase])
+    labels = f"lanes {lanes}", lanes, counted(len(phase), "lane")
+    return next(label for label in labels if len(label) <= _LONGEST_LABEL)

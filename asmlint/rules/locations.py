@@ -1,17 +1,14 @@
 """Work out the columns of an instruction or operand. This is done only for findings."""
 
-import re
 from dataclasses import replace
 
 from asmlint.program.code import Code
 from asmlint.rules.findings import Span
+from asmlint.syntax.lexer import split_line, strip_comment
 from asmlint.syntax.operands import item_spans
-from asmlint.syntax.source import Origin, strip_comment
+from asmlint.syntax.source import Origin
 from asmlint.syntax.statements import Statement, operand_offset
 from asmlint.syntax.values import Register
-
-# In a macro's body, a label can be made of parameters.
-_LABEL = re.compile(r'\s*((?:\\\(\)|\\\+|[\w.$@\\&])+|"[^"]+"|(?:[0-9a-f]+\s+)?<[^>]+>)\s*:(?!:)')
 
 
 def _span(origin: Origin, start: int, end: int) -> Span:
@@ -28,10 +25,9 @@ def line_span(origin: Origin) -> Span:
 
 def statement_bounds(origin: Origin) -> tuple[int, int]:
     """Return where a line's statement starts, after its labels, and where it ends."""
-    text, start = strip_comment(origin.source.code[origin.line - 1]).rstrip(), 0
-    while label := _LABEL.match(text, start):
-        start = label.end()
-    return len(text) - len(text[start:].lstrip()), len(text)
+    parts = split_line(origin.source.code[origin.line - 1])
+    end = len(parts.text.rstrip())
+    return end - len(parts.statement), end
 
 
 def statement_start(origin: Origin, statement: Statement) -> int | None:

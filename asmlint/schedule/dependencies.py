@@ -61,7 +61,7 @@ def register_conflicts(nodes: Sequence[Node]) -> Iterator[RegisterDependence]:
 
 def lifetimes(nodes: Sequence[Node], around: Surroundings) -> Iterator[list[Lifetime]]:
     """Yield the successive values of each of SCC, VCC's halves and M0."""
-    live = around.may_be_read(SHARED, nodes[-1].piece.indices.stop)
+    live = around.live_after(nodes[-1].piece.indices.stop - 1)
     for register in (1 << number for number in members(SHARED)):
         found = [Lifetime(register, None)]
         for node in nodes:

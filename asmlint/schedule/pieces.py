@@ -16,7 +16,7 @@ from asmlint.schedule.boundaries import SHARED, SchedulingBoundaries, is_derived
 from asmlint.schedule.streams.marks import Marks
 from asmlint.schedule.surroundings import Surroundings
 from asmlint.syntax.directives.conditions import DIRECTIVES as CONDITIONALS
-from asmlint.syntax.source import LABEL, strip_comment
+from asmlint.syntax.lexer import split_line, strip_comment
 
 _LOCATION = re.compile(r"\s*\.loc\s")
 # Lines of the C preprocessor, and what compilers write at the start of a block.
@@ -143,7 +143,7 @@ class PieceTable:
         spliced = any(one.rstrip().endswith("\\") for one in source.lines[max(line - 2, 0) : line])
         if spliced or line in source.continued or line + 1 in source.continued:
             return "is part of something longer than a line"
-        if _FIXED_COMMENT.match(whole) or LABEL.match(text):
+        if _FIXED_COMMENT.match(whole) or split_line(text).labels:
             return "is a label or a directive"
         return ""
 

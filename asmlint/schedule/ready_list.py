@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from asmlint.isa.counters import WaitEvent, spell_wait
+from asmlint.analysis.waitcnt.scoreboard import Scoreboard
+from asmlint.isa.counters import spell_wait
 from asmlint.isa.hazards import MOST_WAIT_STATES
 from asmlint.program.ops import Op
 from asmlint.schedule.clock import Clock, Step
@@ -54,7 +55,7 @@ class ReadyList:
                 self._followers[earlier].append(node)
         self._free = [n for n, lane in enumerate(lanes) if lane and not lane[0].before]
         self._holders: dict[int, Node] = {}  # by lane, the node that claimed its registers
-        self._issued: dict[WaitEvent, dict[int, int]] = defaultdict(dict)
+        self._scoreboard = Scoreboard[int]({})
         self._passed = 0
         self._needs: dict[Node, int] = {}
 
@@ -107,7 +108,7 @@ class ReadyList:
         return max(way.lacks(ops) for way in self._ways)
 
     def _ops_of(self, node: Node) -> list[Op]:
-        if node.guards and (counts := counts_for(node, self._issued)) != node.op.waits:
+        if node.guards and (counts := counts_for(node, self._scoreboard)) != node.op.waits:
             return [self._hazards.decode(spell_wait(counts))]
         return node.piece.ops
 
@@ -139,8 +140,7 @@ class ReadyList:
         self.entries.append(ScheduledPiece(node.piece, ops))
         self._run(nops, list(zip(node.piece.indices, ops, strict=True)))
         for index, op in zip(node.piece.indices, ops, strict=True):
-            for event in op.desc.wait_events:
-                self._issued[event][index] = len(self._issued[event])
+            self._scoreboard.issue(index, op.desc.wait_events)
 
     def run_on(self, steps: Iterable[tuple[int, Op]]) -> None:
         """Add the nops and the time of what follows the region to the totals."""

@@ -15,6 +15,7 @@ from asmlint.isa.hazards import MOST_WAIT_STATES
 from asmlint.program.graph import Block
 from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Kernel, Program
+from asmlint.program.liveness import Liveness
 from asmlint.program.ops import Op
 from asmlint.program.unseen import open_entries
 from asmlint.program.walls import walls_of
@@ -37,6 +38,7 @@ class Surroundings:
                 self._by_stop[block.stop].append((kernel, block))
         self._stops = sorted(self._by_stop)
         self._counters: dict[Kernel, KernelScoreboard | None] = {}
+        self._liveness: dict[Kernel, Liveness] = {}
 
     @cached_property
     def leaders(self) -> set[int]:
@@ -105,17 +107,14 @@ class Surroundings:
             if self.ops[at].desc.tags & TRANSFERS:
                 return
 
-    def may_be_read(self, registers: int, index: int) -> int:
-        """Return those of some scalar registers that the code from an instruction on may read."""
+    def live_after(self, index: int) -> int:
+        """Return the registers that may be read after an instruction, in any of its kernels."""
         live = 0
-        for at, op in enumerate(self.straight_on(index), index):
-            if "end" in op.desc.tags or not registers:
-                return live
-            if at in self.obstacles.walls:
-                break
-            live |= registers & op.reads
-            registers &= ~(op.reads | op.writes)
-        return live | registers
+        for kernel, block in self.holders(index):
+            if kernel not in self._liveness:
+                self._liveness[kernel] = Liveness(kernel)
+            live |= self._liveness[kernel].before(block, index + 1)
+        return live
 
 
 def _is_uncounted(op: Op) -> bool:

@@ -6,12 +6,11 @@ is in flight at the region's end than was before, and the code after it needs no
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from asmlint.isa.counter_sets import GFX9
+from asmlint.analysis.waitcnt.scoreboard import Scoreboard
 from asmlint.isa.counters import Counter, WaitEvent
 from asmlint.program.ops import Op
 from asmlint.schedule.memory import may_alias
@@ -25,7 +24,6 @@ class _Operation:
     op: Op
     event: WaitEvent
     node: Node | None  # None if it was issued before the region
-    age: int = 0  # if so, its younger ones at the region's start
     enders: list[Node] = field(default_factory=list)  # the waits that guard it
 
     @property
@@ -35,21 +33,25 @@ class _Operation:
 
 def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming | None) -> None:
     """Give each wait its guards, and keep it between what it ends and what relies on that."""
+    counters = around.program.code.subtarget.counters
     used = {event for node in nodes for op in node.piece.ops for event in op.desc.wait_events}
-    earlier = [
-        _Operation(index, around.ops[index], event, None, age)
-        for event, ages in (incoming or {}).items()
-        for index, age in ages.items()
-    ]
-    used |= {one.event for one in earlier} if incoming is not None else set(GFX9.events)
-    issued: dict[WaitEvent, list[_Operation]] = defaultdict(list)
-    every, waits, busy = list(earlier), list[Node](), 0
-    for one in earlier:
+    used.update(counters.events if incoming is None else incoming)
+    ages = {
+        event: {
+            _Operation(index, around.ops[index], event, None): age for index, age in own.items()
+        }
+        for event, own in (incoming or {}).items()
+    }
+    # Nothing is retired from it, since a later wait guards what an earlier one ended too.
+    scoreboard = Scoreboard(ages)
+    every, waits, busy = [one for own in ages.values() for one in own], list[Node](), 0
+    for one in every:
         busy |= one.held
     for node in nodes:
         if node.op.waits is not None:
-            for event in (event for event in GFX9.events if event in used):
-                _guard(node, event, issued[event], earlier)
+            for event in (event for event in counters.events if event in used):
+                ends_own = _guard(node, event, scoreboard)
+                node.slow |= ends_own and event is not counters.lds
             node.before.update([wait for wait in waits if wait.stream == node.stream][-1:])
             waits.append(node)
             continue
@@ -63,10 +65,10 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
         if own or busy & (node.piece.reads | node.piece.writes):
             _rely(node, every, waits)
         for one in own:
-            issued[one.event].append(one)
+            scoreboard.issue(one, [one.event])
             every.append(one)
             busy |= one.held
-    for event, operations in issued.items():
+    for event, operations in scoreboard.issued.items():
         # Later waits count on the order of what is left in flight.
         if event.ordered and not _is_drained(event, around, nodes[-1].piece.indices.stop):
             left = [one.node for one in operations if one.node and not one.enders]
@@ -74,23 +76,22 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
                 younger.before.add(older)
 
 
-def _guard(
-    wait: Node, event: WaitEvent, issued: Sequence[_Operation], earlier: Iterable[_Operation]
-) -> None:
+def _guard(wait: Node, event: WaitEvent, scoreboard: Scoreboard[_Operation]) -> bool:
+    """Give a wait its guard of one event, and say whether it ends an operation of the region."""
     count = (wait.op.waits or {}).get(event.counter)
     if count is None or (count and not event.ordered):
-        return
-    spared = max(count - len(issued), 0)
+        return False
     ended = [
         one
-        for one in issued[: max(len(issued) - count, 0)]
-        if not one.enders or (one.node and one.node.stream == wait.stream)
+        for one in scoreboard.ended_by(event, count)
+        if not (one.node and one.enders and one.node.stream != wait.stream)
     ]
-    wait.guards[event] = Guard([one.index for one in ended], spared)
-    wait.before.update(one.node for one in ended if one.node)
-    wait.slow |= bool(ended) and event is not GFX9.lds
-    for one in (*ended, *(one for one in earlier if one.event is event and one.age >= spared)):
+    own = [one for one in ended if one.node]
+    wait.guards[event] = Guard([one.index for one in own], max(count - scoreboard.clocks[event], 0))
+    wait.before.update(one.node for one in own if one.node)
+    for one in ended:
         one.enders.append(wait)
+    return bool(own)
 
 
 def _rely(node: Node, operations: Iterable[_Operation], waits: Sequence[Node]) -> None:
@@ -122,12 +123,11 @@ def _is_drained(event: WaitEvent, around: Surroundings, index: int) -> bool:
     return False
 
 
-def counts_for(wait: Node, issued: Mapping[WaitEvent, Mapping[int, int]]) -> dict[Counter, int]:
-    """Return a wait's counts, given the region's operations so far with their serial numbers."""
+def counts_for(wait: Node, scoreboard: Scoreboard[int]) -> dict[Counter, int]:
+    """Return a wait's counts, given the region's operations so far in their new order."""
     counts: dict[Counter, int] = {}
     for event, guard in wait.guards.items():
-        serials = issued.get(event, {})
-        younger = (len(serials) - 1 - serials[index] for index in guard.issued)
-        count = min(guard.spared + len(serials), event.counter.maximum - 1, *younger)
-        counts[event.counter] = min(count * event.ordered, counts.get(event.counter, count))
+        ages = [scoreboard.age(event, index) for index in guard.issued]
+        count = min(guard.spared + scoreboard.clocks[event], event.counter.maximum - 1, *ages)
+        counts[event.counter] = min(count, counts.get(event.counter, count))
     return (wait.op.waits or {}) | counts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from asmlint.syntax.source import strip_comment
+from asmlint.syntax.lexer import strip_comment
 from asmlint.syntax.unit import Unit
 
 _DEFINITION = re.compile(r"\.(?:set|equ|equiv)\s+([\w.$]+)|([\w.$]+)\s*(?:=(?!=)|:)", re.IGNORECASE)

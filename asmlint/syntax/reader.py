@@ -19,17 +19,17 @@ from asmlint.syntax.host import ToolError
 from asmlint.syntax.inputs import listings
 from asmlint.syntax.inputs.machine_code import decode_words
 from asmlint.syntax.inputs.preprocessing import preprocessed_lines
+from asmlint.syntax.lexer import split_line, strip_comment
 from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.missing_symbols import list_missing_symbols
 from asmlint.syntax.operands import split_pieces
 from asmlint.syntax.placed_settings import place_settings, read_assumed
 from asmlint.syntax.settings import read_settings
-from asmlint.syntax.source import LABEL, Expansion, Line, Origin, Source, strip_comment
+from asmlint.syntax.source import Expansion, Line, Origin, Source
 from asmlint.syntax.statements import Statement
 from asmlint.syntax.unit import Assumptions, Unit
 from asmlint.syntax.values import ParseError
 
-_HEAD = re.compile(r"([\w.$][\w.$?]*)\s*(=(?!=))?\s*")
 # Most lines: blank, or an instruction with no label, string, directive or built-in symbol in it.
 _PLAIN_LINE = re.compile(
     r"""[ \t]*(([a-z]+_\w+)(?:[ \t]+(?![ \t:])[^;/"'.=:]*(?::\w[^;/"'.=:]*)*)?)?(?:;|//|$)"""
@@ -169,26 +169,25 @@ class _Reader(Builder):
     def _line(self, line: str, origin: Origin, rest: Lines) -> None:
         if origin.parent:
             self._spend(limits.WORK_TO_PARSE + len(line) // limits.CHARACTERS_PER_WORK, origin)
-        text, alone = strip_comment(line), True
-        if ":" in text or "..." in text:
-            text = listings.strip_decoration(self, text, origin)
-            while label := LABEL.match(text):
-                self.label(label[1].strip('"'), origin)
-                text, alone = strip_comment(text[label.end() :]), False
-        if not (text := text.strip()):
+        parts = split_line(line, substituted=True)
+        if (":" in parts.text or "..." in parts.text) and listings.is_banner(parts.text):
             return
-        alone &= not self.refresh(text, origin)
-        head = _HEAD.match(text)
-        if head is None:
-            self.instruction(text, origin, None)
-        elif head[2]:
-            one_line.assign(self, head[1], text[head.end() :], origin)
-        elif head[1] in self.unit.macros and self.macros_on:
-            self._call(self.unit.macros[head[1]], text[head.end() :], origin)
-        elif text[0] == ".":
-            self._directive(head[1].lower(), text[head.end() :], origin, rest)
+        for label in parts.labels:
+            self.label(label.text, origin)
+            if parts.text[label.start - 1 : label.start] == "<":  # a symbol in a listing
+                self.unit.functions.add(label.text)
+        if not (text := parts.statement):
+            return
+        is_alone = not (self.refresh(text, origin) or parts.labels)
+        head, operands = parts.head.text, parts.text[parts.rest :].strip()
+        if parts.assigns:
+            one_line.assign(self, head, operands, origin)
+        elif head in self.unit.macros and self.macros_on:
+            self._call(self.unit.macros[head], operands, origin)
+        elif head.startswith("."):
+            self._directive(head.lower(), operands, origin, rest)
         else:
-            self.instruction(text, origin, line if alone else None)
+            self.instruction(text, origin, line if head and is_alone else None)
 
     def _directive(self, directive: str, text: str, origin: Origin, rest: Lines) -> None:
         if directive in conditions.DIRECTIVES:

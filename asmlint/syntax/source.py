@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from asmlint.syntax.lexer import QUOTED, split_line, strip_comment
 from asmlint.syntax.statements import Statement
 
 BOM = "\ufeff"
 NEWLINE = re.compile(r"\r\n|\r|\n")
-LABEL = re.compile(r'\s*([\w.$@?]+|"[^"]+")\s*:(?!:)')
-_QUOTED = r""""(?:\\.|[^\\"\r\n])*"|'(?:\\.|[^\\'\r\n])'"""
 # Group 1 opens a block comment. The rest is text in which `/*` opens none.
-_OPENING = re.compile(rf"{_QUOTED}|(?:;|//|(?<![^\r\n])[ \t]*#)[^\r\n]*|(/\*)")
+_OPENING = re.compile(rf"{QUOTED}|(?:;|//|(?<![^\r\n])[ \t]*#)[^\r\n]*|(/\*)")
 _LABELS = r"(?:[\w.$]+:[ \t]*)"
 _BEFORE_INSTRUCTION = re.compile(
     rf"[\r\n][ \t]*{_LABELS}*(?:[sv]|ds|flat|global|scratch|t?buffer|image|tensor)_\w", re.I
@@ -24,11 +23,10 @@ _BEFORE_STATEMENT = re.compile(
     rf"|{_LABELS}+(?:[;\r\n]|//))|\Z",
     re.IGNORECASE,
 )
-_BEFORE_COMMENT = re.compile(rf"(?![ \t]*#)(?:[^;/\"']+|{_QUOTED}|/(?!/)|[\"'])*|")
 _USUAL_BYTES = b"\t\r\n" + bytes(range(32, 127))
 # What cannot be seen, or looks like a blank and is none to the assembler.
 _ODD = re.compile(r"([^\S \t]|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b-\u200f\u2060\ufeff])")
-_QUOTED_OR_ODD = re.compile(f"{_QUOTED}|{_ODD.pattern}")
+_QUOTED_OR_ODD = re.compile(f"{QUOTED}|{_ODD.pattern}")
 _REMARK = re.compile(
     r"(?:;|//|#|/\*)\s*asmlint:(.*?)(?:\s--(?:\s.*?)?)?(?=\*/|/\*|;|//|$)", re.IGNORECASE
 )
@@ -48,13 +46,6 @@ class Overrun(NamedTuple):
     line: int
     last_line: int
     instructions: int  # that it hides
-
-
-def strip_comment(line: str) -> str:
-    """Cut a `;`, `//` or leading `#` comment off a line."""
-    found = _BEFORE_COMMENT.match(line)
-    assert found
-    return found[0]
 
 
 def without_comments(line: str) -> str:
@@ -111,7 +102,7 @@ class Source:
         for number in sorted(self.continued):
             first = first if number - 1 in self.continued else number - 2
             if strip_comment(lines[number - 1]).strip():
-                if LABEL.sub("", lines[first]).strip():
+                if split_line(lines[first]).statement:
                     lines[first], lines[number - 1] = f"{lines[first]} {lines[number - 1]}", ""
                 else:
                     first = number - 1

@@ -22,7 +22,7 @@ def requiring(subtarget, mnemonic, modifier):
 
 
 @pytest.mark.parametrize(
-    ("processor", "mnemonic", "expected"),
+    ("subtarget", "mnemonic", "expected"),
     [
         ("gfx942", "v_add_co_u32", "vdst:w sdst:w src0:r src1:r"),
         ("gfx942", "v_addc_co_u32", "vdst:w sdst:w src0:r src1:r src2:r"),
@@ -58,7 +58,7 @@ def test_operand_roles(subtarget, mnemonic, expected):
 
 
 @pytest.mark.parametrize(
-    ("processor", "mnemonic"),
+    ("subtarget", "mnemonic"),
     [
         ("gfx942", "ds_read_u16_d16_hi"),
         ("gfx942", "global_load_short_d16"),
@@ -75,7 +75,7 @@ def test_a_partial_write_is_not_a_read(subtarget, mnemonic):
 
 
 @pytest.mark.parametrize(
-    ("processor", "mnemonic", "modifier"),
+    ("subtarget", "mnemonic", "modifier"),
     [
         ("gfx90a", "buffer_atomic_add", "glc"),
         ("gfx942", "buffer_atomic_add", "sc0"),
@@ -98,7 +98,7 @@ def test_lds_dma():
 
 
 @pytest.mark.parametrize(
-    ("processor", "mnemonic", "reads", "writes"),
+    ("subtarget", "mnemonic", "reads", "writes"),
     [
         ("gfx942", "v_cmpx_eq_u32", "exec", "exec"),
         ("gfx942", "v_cmp_class_f32_sdwa", "exec", ""),
@@ -209,7 +209,7 @@ def expected_passes(subtarget, form):
     return size // 2 if slow else size // 4
 
 
-@pytest.mark.parametrize("processor", ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx9-4-generic"])
+@pytest.mark.parametrize("subtarget", ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx9-4-generic"])
 def test_class_and_passes_of_every_matrix_instruction(subtarget):
     for mnemonic in mnemonics(subtarget):
         for form in forms(subtarget, mnemonic):
@@ -244,7 +244,7 @@ def test_unknown_processor():
     assert mnemonics("gfx803") == []
 
 
-@pytest.mark.parametrize("processor", ["gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1250"])
+@pytest.mark.parametrize("subtarget", ["gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1250"])
 def test_llvm_knows_the_same_mnemonics(llvm, subtarget):
     """Offer every processor's mnemonics, bare: a known one can fail only for its operands."""
     everything = {name for other in subtargets() for name in mnemonics(other)}

@@ -62,7 +62,9 @@ def test_the_longest_nop(target, nops):
     assert SUBTARGETS[target].nops(20) == nops
 
 
-@pytest.mark.parametrize(("target", "states"), [("gfx942", 1), ("gfx1100", 1), ("gfx1250", 17)])
+@pytest.mark.parametrize(
+    ("target", "wait_states"), [("gfx942", 1), ("gfx1100", 1), ("gfx1250", 17)]
+)
 def test_the_bits_of_a_nop_count(target, wait_states):
     assert (
         decoder_for(SUBTARGETS[target])[parse_instruction("s_nop 16", {})].wait_states

@@ -39,7 +39,7 @@ def test_independent_instructions_come_in_either_order():
 
 
 @pytest.mark.parametrize(
-    "fence",
+    "boundary",
     [
         "here:",
         ".set X, 1",
@@ -66,7 +66,7 @@ def test_independent_instructions_come_in_either_order():
         "s_set_gpr_idx_on s0, gpr_idx(DST)\nv_mov_b32 v5, 0\ns_mov_b32 s5, 0\ns_set_gpr_idx_off",
     ],
 )
-def test_nothing_passes_a_fence(boundary):
+def test_nothing_passes_a_boundary(boundary):
     text = f"{A}{boundary}\n{B}s_endpgm\n"
     assert {schedule(text, "random", seed=seed) for seed in range(6)} == {text}
 

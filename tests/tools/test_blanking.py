@@ -23,7 +23,7 @@ kernel void mix(global float *out, global const float *in, global const int *row
 """
 
 
-@pytest.mark.parametrize("processor", ["gfx1100", "gfx1200", "gfx1250"])
+@pytest.mark.parametrize("subtarget", ["gfx1100", "gfx1200", "gfx1250"])
 def test_what_llvm_wants_again_is_caught(subtarget):
     command = f"clang-22 -x cl -target amdgcn-amd-amdhsa -mcpu={subtarget} -nogpulib -O2 -S -o - -"
     done = subprocess.run(command.split(), input=SOURCE, capture_output=True, text=True, check=True)

@@ -18,9 +18,9 @@ def install_dependencies() -> None:
     subprocess.run([*pip, "install", *wheels, "--target", LIBS, "-r", requirements], check=True)
     for unused in ("bin", "_yaml"):
         shutil.rmtree(LIBS / unused, ignore_errors=True)
-    # PyYAML falls back on its own parser without its compiled module.
+    # PyYAML and MarkupSafe fall back on Python without their compiled modules.
     for compiled in [*LIBS.rglob("*.so"), *LIBS.rglob("*.pyd")]:
-        if compiled.parent.name != "yaml":
+        if compiled.parent.name not in ("yaml", "markupsafe"):
             sys.exit(f"{compiled} is compiled, so the extension would run on one platform only")
         compiled.unlink()
 

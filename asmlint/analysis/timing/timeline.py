@@ -7,13 +7,14 @@ meet, the slowest goes on.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from asmlint.analysis.timing.lds_costs import LdsCost, lds_cost, uses_lds, waves_of
-from asmlint.analysis.timing.lds_queues import IssueDelay, LdsQueues, Times, after, until_at_most
+from asmlint.analysis.timing.lds_queues import IssueDelay, LdsQueues, after
+from asmlint.analysis.waitcnt.scoreboard import Scoreboard
 from asmlint.isa.counters import Counter
 from asmlint.isa.timing import TIMINGS, Timing
 from asmlint.program.graph import Block
@@ -110,18 +111,24 @@ class WaveState:
 
     queues: LdsQueues
     matrix_free: int = 0
-    pending: dict[Counter, Times] = field(default_factory=dict)  # one entry for each instruction
+    # An LDS operation is known by the time at which it ends, and that at which it was issued.
+    counters: Scoreboard[tuple[int, int]] = field(default_factory=lambda: Scoreboard({}))
 
     def copy(self) -> WaveState:
-        return WaveState(self.queues.copy(), self.matrix_free, dict(self.pending))
+        return WaveState(self.queues.copy(), self.matrix_free, self.counters.copy())
+
+    def stall_for(self, counts: Mapping[Counter, int]) -> int:
+        """Carry out a wait, and return the cycles until all that it ends has ended."""
+        ends = [end for _, ended in self.counters.retire(counts) for end, _ in ended]
+        return max(max(ends) - self.queues.clock, 0) if ends else 0
 
     def outlook(self) -> Hashable:
         """Return all that bears on what follows, apart from the clock."""
         queues, clock = self.queues, self.queues.clock
         every = queues.commands, queues.data, queues.waits, (self.matrix_free,)
+        pending = (tuple(end for end, _ in own) for own in self.counters.issued.values())
         return tuple(
-            tuple(time - clock for time in after(times, clock))
-            for times in (*every, *self.pending.values())
+            tuple(time - clock for time in after(times, clock)) for times in (*every, *pending)
         )
 
 
@@ -209,10 +216,7 @@ class WaveSimulator:
         if op.form is None:  # what a bad line seems to be would only distort the rest
             return Cycles(queues.advance(IssueDelay()))
         if op.waits:
-            stall = max(
-                until_at_most(count, state.pending.get(counter, ()), queues.clock)
-                for counter, count in op.waits.items()
-            )
+            stall = state.stall_for(op.waits)
             return Cycles(slot, lds=queues.advance(IssueDelay(stall)) - slot)
         if op.desc.passes:
             stall = max(state.matrix_free - queues.clock, 0)
@@ -223,18 +227,15 @@ class WaveSimulator:
         return Cycles(queues.advance(IssueDelay()))
 
     def _lds_step(self, index: int, state: WaveState) -> Cycles:
-        """Let one instruction issue, and return its time."""
         op, queues, request = self._ops[index], state.queues, self._costs[index].request
         # DMA takes its turn at the banks, but its data and its counter are those of memory.
         own = "lds_dma" not in op.desc.tags
-        counters = [queue.counter for queue in op.desc.wait_events if own]
+        events = op.desc.wait_events if own else ()
         stall, extra = queues.predict(request) if own else IssueDelay(queues.command_stall())
-        for counter in counters:
-            full = until_at_most(counter.maximum - 1, state.pending.get(counter, ()), queues.clock)
-            stall = max(stall, full)
+        room = {event.counter: event.counter.maximum - 1 for event in events}
+        stall = max(stall, state.stall_for(room))  # a full counter stalls like a wait
         issue = self._timing.issue_cycles + extra
         cycles = queues.advance(IssueDelay(stall, extra))
         done = queues.enqueue(request, has_data_slots=own)
-        for counter in counters:
-            state.pending[counter] = (*after(state.pending.get(counter, ()), queues.clock), done)
+        state.counters.issue((done, queues.clock), events)
         return Cycles(issue, lds=cycles - issue)

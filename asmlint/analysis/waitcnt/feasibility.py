@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from asmlint.analysis.lds.polling import polling_read
 from asmlint.analysis.waitcnt.in_flight import KernelScoreboard
-from asmlint.analysis.waitcnt.scoreboard import InFlight
+from asmlint.analysis.waitcnt.registers import InFlight
 from asmlint.isa.counters import WaitEvent
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel

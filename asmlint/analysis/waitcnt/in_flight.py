@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from asmlint.analysis.waitcnt.expert_mode import expert_instructions
-from asmlint.analysis.waitcnt.scoreboard import (
+from asmlint.analysis.waitcnt.registers import (
     NOTHING,
     Awaited,
     InFlight,
     LlvmScoreboard,
-    Scoreboard,
+    RegisterScoreboard,
     join,
 )
 from asmlint.isa.counters import Counter, WaitEvent
@@ -91,7 +91,7 @@ class KernelScoreboard:
                 return Place(entries[0].stop - 1, below), replace(use, awaited=moved).counts
         return Place(use.index), use.counts
 
-    def before(self, block: Block, index: int) -> Scoreboard:
+    def before(self, block: Block, index: int) -> RegisterScoreboard:
         """Return the counters just before an instruction of a block, or at its end."""
         return self._run(block, self._inputs[block], index, [])
 
@@ -118,9 +118,11 @@ class KernelScoreboard:
             branches="conditional" in self._ops[block.stop - 1].desc.tags
         ), early
 
-    def _run(self, block: Block, state: InFlight, stop: int, early: list[EarlyUse]) -> Scoreboard:
+    def _run(
+        self, block: Block, state: InFlight, stop: int, early: list[EarlyUse]
+    ) -> RegisterScoreboard:
         ops, pedantic, expert = self._ops, self._pedantic, self._expert
-        scoreboard = (LlvmScoreboard if pedantic else Scoreboard)(ops, state)
+        scoreboard = (LlvmScoreboard if pedantic else RegisterScoreboard)(ops, state)
         scoreboard.subtarget = self._kernel.code.subtarget
         for index in range(block.start, stop):
             op = ops[index]
@@ -138,12 +140,12 @@ class KernelScoreboard:
         return scoreboard
 
     def _check(
-        self, scoreboard: Scoreboard, block: Block, index: int, early: list[EarlyUse]
+        self, scoreboard: RegisterScoreboard, block: Block, index: int, early: list[EarlyUse]
     ) -> None:
         awaited = []
         for one in scoreboard.awaited_by(self._ops[index]):
             if (index, one.at) in self._excused and not one.fresh:
-                del scoreboard.joined[one.event][one.at]
+                del scoreboard.issued[one.event][one.at]
             else:
                 awaited.append(one)
         if awaited:

@@ -21,7 +21,7 @@ from asmlint.analysis.redundancy import (
     whole_lines,
 )
 from asmlint.analysis.waitcnt.in_flight import KernelScoreboard
-from asmlint.analysis.waitcnt.scoreboard import InFlight, Scoreboard
+from asmlint.analysis.waitcnt.registers import InFlight, RegisterScoreboard
 from asmlint.isa.counters import Counter, WaitEvent
 from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
@@ -237,7 +237,7 @@ class _Search:
         work = [(start[0], start[1] + 1, age)]
         while work:
             block, first, age = work.pop()
-            scoreboard = Scoreboard(ops, InFlight({event: {at: age}}, frozenset()))
+            scoreboard = RegisterScoreboard(ops, InFlight({event: {at: age}}, frozenset()))
             for index in range(first, block.stop):
                 op = ops[index]
                 if (op.reads | op.writes) & scoreboard.busy and scoreboard.awaited_by(op):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from asmlint.analysis.waitcnt.in_flight import KernelScoreboard
-from asmlint.analysis.waitcnt.scoreboard import Scoreboard
+from asmlint.analysis.waitcnt.registers import RegisterScoreboard
 from asmlint.isa.counters import WaitEvent
 from asmlint.program.kernels import Program
 
@@ -28,11 +28,11 @@ def retirements(program: Program) -> dict[int, Retirement]:
     for kernel in program.kernels:
         counters = KernelScoreboard(kernel, as_written=True)
         for index, state in (pair for block in kernel.blocks for pair in counters.at_waits(block)):
-            scoreboard, own = Scoreboard(ops, state), found[index]
+            scoreboard, own = RegisterScoreboard(ops, state), found[index]
             scoreboard.wait(ops[index].waits or {})
             for event, ages in state.events.items():
                 for at, age in ages.items():
-                    if at in scoreboard.joined[event]:
+                    if at in scoreboard.issued[event]:
                         own.left[at, event] = min(age, own.left.get((at, event), age))
                         own.ended.pop((at, event), None)
                     elif (at, event) not in own.left:

@@ -57,9 +57,9 @@ class Signatures(NamedTuple):
 def signatures_at(view: View, line: int, column: int) -> Signatures | None:
     """Return the signatures of the statement whose operands a cursor is in."""
     typed = typed_before(view.source, line, column)
-    if typed is None or typed.in_head or typed.layout.assigns:
+    if typed is None or typed.in_head or typed.parts.assigns:
         return None
-    head = typed.layout.head.text
+    head = typed.parts.head.text
     if macros := Scope(view).macros.get(head):
         found = [_of_macro(index, block, typed.operands) for index, block in macros]
         return Signatures(
@@ -91,10 +91,10 @@ def _signature(
 
 def _registers(view: View, pieces: list[str]) -> list[Register | None]:
     found: list[Register | None] = [None] * len(pieces)
-    for position, piece in enumerate(pieces):
+    for position, token in enumerate(pieces):
         with suppress(ParseError):
             lookup = Symbols(view.unit.symbols if view.unit else {})
-            items = parse_piece(piece.strip(), lookup) if piece.strip() else []
+            items = parse_piece(token.strip(), lookup) if token.strip() else []
             if items and isinstance(items[0].value, Register):
                 found[position] = items[0].value
     return found

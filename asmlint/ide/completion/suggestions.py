@@ -76,7 +76,7 @@ def _plain(kind: Kind, names: Iterable[str]) -> Iterator[Suggestion]:
 
 
 def _suggestions(scope: Scope, line: int, typed: Typed) -> Iterator[Suggestion]:
-    index, head = scope.home, typed.layout.head.text
+    index, head = scope.home, typed.parts.head.text
     if typed.word.text.startswith("\\"):
         yield from _parameters(index, line)
     elif typed.in_string or typed.word.text[:1].isdigit() or index.innermost(line, "metadata"):
@@ -92,12 +92,12 @@ def _suggestions(scope: Scope, line: int, typed: Typed) -> Iterator[Suggestion]:
         yield from _plain("directive", sorted(spellings.DIRECTIVES))
     elif head.lower() == ".purgem":
         yield from _macros(scope)
-    elif head in scope.macros and not typed.layout.assigns:
+    elif head in scope.macros and not typed.parts.assigns:
         for _, block in scope.macros[head]:
             yield from (Suggestion(f"{p.name.text}=", "parameter", head) for p in block.parameters)
         yield from _symbols(scope)
         yield from _special_registers()
-    elif not typed.layout.assigns and (forms := spellings.forms(scope.view.processor_name, head)):
+    elif not typed.parts.assigns and (forms := spellings.forms(scope.view.processor_name, head)):
         yield from _operands(scope, typed, forms)
     elif head.lower() != ".macro" or "=" in typed.operands:
         yield from _symbols(scope)
@@ -150,7 +150,7 @@ def _special_registers() -> Iterator[Suggestion]:
 
 
 def _operands(scope: Scope, typed: Typed, forms: tuple[Form, ...]) -> Iterator[Suggestion]:
-    pieces = split_pieces(typed.layout.text[typed.layout.rest : typed.word.start])
+    pieces = split_pieces(typed.parts.text[typed.parts.rest : typed.word.start])
     before, position = pieces[-1], len(pieces) - 1
     slots = [form.slots[position] for form in forms if position < len(form.slots)]
     accepts = {kind for slot in slots for kind in slot.accepts}
@@ -163,7 +163,7 @@ def _operands(scope: Scope, typed: Typed, forms: tuple[Form, ...]) -> Iterator[S
     elif enclosed or key:
         yield from _symbols(scope)
     elif fields := _WAIT_FIELDS.get(gfx9_name(forms[0].opcode)):
-        written = typed.operands[: typed.word.start - typed.layout.rest]
+        written = typed.operands[: typed.word.start - typed.parts.rest]
         yield from (Suggestion(n, "modifier", "", True) for n in fields if n not in written)
     elif not slots or _ENDS_OPERAND.search(before):
         written = " ".join(pieces)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from asmlint.ide.layout import Layout, Piece, lay_out
-from asmlint.syntax.source import Source, strip_comment
+from asmlint.syntax.lexer import LineParts, Token, split_line, strip_comment
+from asmlint.syntax.source import Source
 
 _STRING = re.compile(r""""(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])'""")
 _WORD_BACKWARDS = re.compile(r"[\w.$]*\\?")
@@ -15,19 +15,19 @@ _WORD_BACKWARDS = re.compile(r"[\w.$]*\\?")
 class Typed(NamedTuple):
     """A line up to a cursor."""
 
-    layout: Layout
-    word: Piece  # the part of a word before the cursor, with its backslash if it is a parameter
+    parts: LineParts
+    word: Token  # the part of a word before the cursor, with its backslash if it is a parameter
     in_string: bool
 
     @property
     def in_head(self) -> bool:
         """Whether the cursor is where a statement's first word goes."""
-        return not self.layout.assigns and self.layout.head.end == self.word.end
+        return not self.parts.assigns and self.parts.head.end == self.word.end
 
     @property
     def operands(self) -> str:
         """What follows the first word."""
-        return self.layout.text[self.layout.rest :]
+        return self.parts.text[self.parts.rest :]
 
 
 def typed_before(source: Source, line: int, column: int) -> Typed | None:
@@ -44,4 +44,4 @@ def typed_before(source: Source, line: int, column: int) -> Typed | None:
     found = _WORD_BACKWARDS.match(text[::-1])
     assert found
     start = len(text) - found.end()
-    return Typed(lay_out(text), Piece(text[start:], start), '"' in _STRING.sub("", text))
+    return Typed(split_line(text), Token(text[start:], start), '"' in _STRING.sub("", text))

@@ -15,7 +15,7 @@ from asmlint.ide.hover.quoting import place
 from asmlint.ide.view import View
 from asmlint.output.markdown import escaped
 from asmlint.rules.findings import Span
-from asmlint.syntax.source import strip_comment
+from asmlint.syntax.lexer import strip_comment
 from asmlint.syntax.values import Register
 
 _WORD = re.compile(r"(?<![\w.$\\])[A-Za-z_.$][\w.$]*")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from asmlint.ide.layout import lay_out
 from asmlint.ide.navigation.names import occurrence_at, occurrences
 from asmlint.ide.scope import Scope
 from asmlint.ide.view import View
 from asmlint.program.code import Code
 from asmlint.program.ops import Op
 from asmlint.rules.findings import Span
+from asmlint.syntax.lexer import split_line
 from asmlint.syntax.values import Register, Value
 
 
@@ -35,7 +35,7 @@ def highlights(view: View, line: int, column: int) -> list[Highlight]:
 
 
 def _operands(view: View, line: int) -> list[tuple[Span, list[Value]]]:
-    has_statement = view.indices(line) and lay_out(view.source.code[line - 1]).head.text
+    has_statement = view.indices(line) and split_line(view.source.code[line - 1]).head.text
     return view.operands(line) if has_statement else []
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from asmlint.ide.index import Definition, DirectiveBlock, Index
-from asmlint.ide.layout import Piece, lay_out
 from asmlint.ide.scope import Scope, owner
 from asmlint.ide.view import View
 from asmlint.ide.words import Word
 from asmlint.rules.findings import Span
+from asmlint.syntax.lexer import Token, split_line
 
 
 class Named(NamedTuple):
@@ -38,9 +38,9 @@ def occurrence_at(scope: Scope, line: int, column: int) -> Occurrence | None:
     words = [
         word
         for word in scope.words(index, line)
-        if word.piece.start - (word.role == "parameter") <= at <= word.piece.end
+        if word.token.start - (word.role == "parameter") <= at <= word.token.end
     ]
-    words.sort(key=lambda word: word.piece.end == at)
+    words.sort(key=lambda word: word.token.end == at)
     return next(filter(None, (_resolve(scope, index, line, word) for word in words)), None)
 
 
@@ -53,7 +53,7 @@ def occurrences(scope: Scope, named: Named, files: list[Index] | None = None) ->
             for index in ([scope.home] if named.kind == "numeric" else files or scope.files)
             for line in index.lines_with(named.name)
             for word in scope.words(index, line)
-            if word.piece.text.startswith(named.name)
+            if word.token.text.startswith(named.name)
             and (found := _resolve(scope, index, line, word))
             and found.named in same
         ),
@@ -79,7 +79,7 @@ def _namesakes(scope: Scope, named: Named) -> set[Named]:
     if not (isinstance(block, DirectiveBlock) and block.kind == "macro"):
         return {named}
     by_keyword = any(
-        word.role == "keyword" and word.piece.text == named.name
+        word.role == "keyword" and word.token.text == named.name
         for index in scope.files
         for line in index.heads.get(block.name, ())
         for word in scope.words(index, line)
@@ -92,7 +92,7 @@ def _resolve(scope: Scope, index: Index, line: int, word: Word) -> Occurrence | 
     (text, start), role = word
 
     def found(named: Named, defines: bool = False) -> Occurrence:
-        span = index.span(line, Piece(named.name, start))
+        span = index.span(line, Token(named.name, start))
         return Occurrence(named, span, defines, role == "argument")
 
     if block := _parameter_of(scope, index, line, word):
@@ -100,9 +100,9 @@ def _resolve(scope: Scope, index: Index, line: int, word: Word) -> Occurrence | 
     if "\\" in text or role in ("parameter", "keyword", "declaration"):
         return None
     if text.isdigit() or (text[:-1].isdigit() and text[-1] in "bf"):
-        label = _numeric_label(index, line, word.piece)
+        label = _numeric_label(index, line, word.token)
         named = label and Named("numeric", label.name.text, label)
-        return Occurrence(named, index.span(line, word.piece), text.isdigit()) if named else None
+        return Occurrence(named, index.span(line, word.token), text.isdigit()) if named else None
     definitions = scope.symbols.get(text, ())
     if text in scope.macros and (
         role in ("macro", "head") or (role == "argument" and not definitions)
@@ -111,16 +111,16 @@ def _resolve(scope: Scope, index: Index, line: int, word: Word) -> Occurrence | 
     if role in ("head", "function") and not any(one.kind == "define" for one in definitions):
         return None
     name = text if definitions else text.removesuffix(".kd")
-    defines = any(one[1:] == (index, line, word.piece) for one in definitions)
+    defines = any(one[1:] == (index, line, word.token) for one in definitions)
     return found(Named("symbol", name), defines) if name not in ("", ".") else None
 
 
 def _parameter_of(scope: Scope, index: Index, line: int, word: Word) -> DirectiveBlock | None:
-    name = word.piece.text
+    name = word.token.text
     if word.role == "declaration":
         return next(block for block in index.blocks if block.first == line)
     if word.role == "keyword":
-        called = scope.macros.get(lay_out(index.code[line - 1]).head.text, ())
+        called = scope.macros.get(split_line(index.code[line - 1]).head.text, ())
         return next((block for _, block in called if block.takes(name)), None)
     block = owner(index, line, name)
     if block is None or word.role == "parameter":
@@ -132,15 +132,15 @@ def _parameter_of(scope: Scope, index: Index, line: int, word: Word) -> Directiv
     return None if escaped and name in scope.symbols else block
 
 
-def _numeric_label(index: Index, line: int, piece: Piece) -> Definition | None:
+def _numeric_label(index: Index, line: int, token: Token) -> Definition | None:
     """Find what `1:`, `1b` or `1f` stands for, passing over macros that the line is not in."""
     around = (None, *index.around(line))
     candidates: Iterator[Definition] = (
         one
-        for one in (reversed(index.definitions) if piece.text[-1] == "b" else index.definitions)
-        if one.name.text == piece.text.rstrip("bf") and index.innermost(one.line, "macro") in around
+        for one in (reversed(index.definitions) if token.text[-1] == "b" else index.definitions)
+        if one.name.text == token.text.rstrip("bf") and index.innermost(one.line, "macro") in around
     )
-    here = line, piece.start
-    if piece.text[-1] == "b":
+    here = line, token.start
+    if token.text[-1] == "b":
         return next((one for one in candidates if (one.line, one.name.start) < here), None)
     return next((one for one in candidates if (one.line, one.name.start) >= here), None)

@@ -8,10 +8,10 @@ from typing import Literal
 
 from asmlint.ide.completion.suggestions import parameter_list
 from asmlint.ide.index import Definition, Index
-from asmlint.ide.layout import lay_out
 from asmlint.ide.scope import Scope
 from asmlint.ide.view import View
 from asmlint.rules.findings import Span
+from asmlint.syntax.lexer import split_line
 
 Kind = Literal["kernel", "function", "label", "macro", "symbol"]
 
@@ -53,14 +53,14 @@ def entries(scope: Scope) -> list[OutlineEntry]:
         own = (one for one in places if one.file is index)
         first = min(own, key=lambda one: one.line, default=None)
         if first and (first.kind != "label" or first.name not in _labels_on(index, first.line)):
-            value = lay_out(index.code[first.line - 1]).text[first.name.end :].strip(' \t,="')
+            value = split_line(index.code[first.line - 1]).text[first.name.end :].strip(' \t,="')
             kind: Kind = "label" if first.kind == "label" else "symbol"
             found.append(OutlineEntry(name, kind, value, first.span, first.span))
     return sorted(found, key=lambda entry: entry.span)
 
 
 def _labels_on(index: Index, line: int) -> list[tuple[str, int]]:
-    return list(lay_out(index.code[line - 1]).labels)
+    return list(split_line(index.code[line - 1]).labels)
 
 
 def _extent(index: Index, name: Span, column: int, last: int) -> Span:
@@ -72,7 +72,9 @@ def _macros(index: Index) -> Iterator[OutlineEntry]:
     for kind, name, line in index.definitions:
         if kind == "macro":
             block, span = blocks[line], index.span(line, name)
-            extent = _extent(index, span, lay_out(index.code[line - 1]).head.start + 1, block.last)
+            extent = _extent(
+                index, span, split_line(index.code[line - 1]).head.start + 1, block.last
+            )
             yield OutlineEntry(name.text, "macro", parameter_list(block), span, extent)
 
 
@@ -110,7 +112,7 @@ def _labels(scope: Scope) -> Iterator[OutlineEntry]:
 def _last_of_body(index: Index, first: int, stop: int) -> int:
     """Leave out the blank lines, comments and directives that introduce what follows."""
     for line in range(stop - 1, first, -1):
-        layout = lay_out(index.code[line - 1])
-        if layout.labels or (layout.text.strip() and layout.head.text not in _INTRODUCTIONS):
+        parts = split_line(index.code[line - 1])
+        if parts.labels or (parts.text.strip() and parts.head.text not in _INTRODUCTIONS):
             return line
     return first

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from asmlint.ide.index import DirectiveBlock, Index
-from asmlint.ide.layout import Piece
 from asmlint.ide.scope import Scope, owner
 from asmlint.rules.findings import Span
+from asmlint.syntax.lexer import Token
 
 _HOLE = re.compile(r"\\(\(\)|[@+]|[\w.$]+)")
 _WHOLE = re.compile(r"(?:\\\(\))*\\(?:[@+]|[\w.$]+)(?:\\\(\)(?:\.kd)?)*")
@@ -22,13 +22,13 @@ class Pasted(NamedTuple):
 
     file: Index
     line: int
-    piece: Piece
+    token: Token
     defines: bool
 
     @property
     def span(self) -> Span:
         """Where it stands."""
-        return self.file.span(self.line, self.piece)
+        return self.file.span(self.line, self.token)
 
 
 class Pastes:
@@ -43,8 +43,8 @@ class Pastes:
         return [
             word
             for word in self.words
-            if word.piece.text.count("\\") - word.piece.text.count("\\()") <= _LONGEST
-            and all(text in name for text in _HOLE.split(word.piece.text)[::2])
+            if word.token.text.count("\\") - word.token.text.count("\\()") <= _LONGEST
+            and all(text in name for text in _HOLE.split(word.token.text)[::2])
             and re.fullmatch(self._pattern(word, certainly), name)
         ]
 
@@ -55,19 +55,19 @@ class Pastes:
             for word in self.words
             if any(
                 name in self._values(word.file, word.line, hole, set())
-                for hole in _HOLE.findall(word.piece.text)
+                for hole in _HOLE.findall(word.token.text)
             )
         ]
 
     def _words(self, index: Index) -> Iterator[Pasted]:
         defined = {(line, name) for _, name, line in index.definitions if "\\" in name.text}
         for line in index.lines_with("\\"):
-            for piece, _ in self._scope.words(index, line):
-                if "\\" in piece.text and not _WHOLE.fullmatch(piece.text):
-                    yield Pasted(index, line, piece, (line, piece) in defined)
+            for token, _ in self._scope.words(index, line):
+                if "\\" in token.text and not _WHOLE.fullmatch(token.text):
+                    yield Pasted(index, line, token, (line, token) in defined)
 
     def _pattern(self, word: Pasted, certainly: bool) -> str:
-        parts = _HOLE.split(word.piece.text)
+        parts = _HOLE.split(word.token.text)
         parts[::2] = map(re.escape, parts[::2])
         parts[1::2] = (self._hole(word, hole, certainly) for hole in parts[1::2])
         return "".join(parts)

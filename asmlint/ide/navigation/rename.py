@@ -7,7 +7,6 @@ import re
 
 from asmlint.ide.completion.spellings import DIRECTIVES
 from asmlint.ide.index import Definition, DirectiveBlock, Index
-from asmlint.ide.layout import NAME
 from asmlint.ide.navigation.names import Named, Occurrence, occurrence_at, occurrences, widest_scope
 from asmlint.ide.navigation.pasting import Pasted, Pastes
 from asmlint.ide.navigation.rename_trial import first_change
@@ -16,6 +15,7 @@ from asmlint.ide.view import View
 from asmlint.ide.words import is_register
 from asmlint.isa import instructions
 from asmlint.rules.findings import Edit, Span
+from asmlint.syntax.lexer import NAME
 
 _ASSEMBLERS_OWN = (".amdgcn.", ".kernel.")
 
@@ -62,7 +62,7 @@ def _place(path: str, line: int) -> str:
 
 
 def _quote(word: Pasted) -> str:
-    return f"`{word.piece.text}` at {_place(word.file.path, word.line)}"
+    return f"`{word.token.text}` at {_place(word.file.path, word.line)}"
 
 
 def _direction(index: Index, found: Occurrence, new: str) -> str:
@@ -149,8 +149,8 @@ def _check_parameter(scope: Scope, found: list[Occurrence], new: str) -> None:
                     place = _place(index.path, other.first)
                     raise RenameError(f"`{new}` is already a parameter at {place}.")
             for line in range(block.first + 1, block.last + 1):
-                for piece, role in scope.words(index, line):
-                    if piece.text == new and (scope.alternate or role == "parameter"):
+                for token, role in scope.words(index, line):
+                    if token.text == new and (scope.alternate or role == "parameter"):
                         raise RenameError(f"`{new}` is already used at {_place(index.path, line)}.")
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from asmlint.isa.spellings import INSERTED_BY_FIXES
 from asmlint.rules.findings import Edit, Finding, Fix, Span
 from asmlint.rules.rule import Rule
+from asmlint.syntax.lexer import split_line
 from asmlint.syntax.settings import SUPPRESSING
-from asmlint.syntax.source import LABEL, Origin, Remark, Source, strip_comment
+from asmlint.syntax.source import Origin, Remark, Source
 
 UNUSED = Rule(
     "suppression/unused",
@@ -143,10 +144,7 @@ class Suppressions:
 
 
 def _statement(source: Source, line: int) -> str:
-    text = strip_comment(source.code[line - 1])
-    while label := LABEL.match(text):
-        text = text[label.end() :]
-    return text
+    return split_line(source.code[line - 1]).statement
 
 
 def _lines_meant(source: Source, line: int) -> range:

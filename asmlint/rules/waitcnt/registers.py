@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from asmlint.analysis.waitcnt.in_flight import EarlyUse, KernelScoreboard
-from asmlint.analysis.waitcnt.scoreboard import Awaited
+from asmlint.analysis.waitcnt.registers import Awaited
 from asmlint.analysis.waitcnt.weak_waits import Pending, WeakWait, weak_wait
 from asmlint.isa.counters import Counter
 from asmlint.isa.registers import spell

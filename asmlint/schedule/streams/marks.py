@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from asmlint.schedule.errors import ScheduleError
+from asmlint.syntax.lexer import strip_comment
 from asmlint.syntax.settings import LOCKS, MARKS
-from asmlint.syntax.source import Remark, Source, strip_comment
+from asmlint.syntax.source import Remark, Source
 
 EXCLUSIVE = ("branch", "scc")  # these stop all other streams
 

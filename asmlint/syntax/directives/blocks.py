@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from asmlint.syntax import vocabulary
 from asmlint.syntax.builder import Builder
 from asmlint.syntax.directives.metadata import read_metadata
-from asmlint.syntax.source import Line, Origin, Source, strip_comment
+from asmlint.syntax.lexer import strip_comment
+from asmlint.syntax.source import Line, Origin, Source
 from asmlint.syntax.unit import Padding
 from asmlint.syntax.values import ParseError
 

@@ -3,7 +3,8 @@
 import re
 
 from asmlint.isa import instructions
-from asmlint.syntax.source import Source, strip_comment
+from asmlint.syntax.lexer import strip_comment
+from asmlint.syntax.source import Source
 
 SUFFIXES = (".s", ".asm", ".amdgcn")  # of the files that are taken for kernels
 # Of what has to be compiled first, with how to get something that can be checked.

@@ -7,8 +7,7 @@ listings, so sizes and branch targets are worked out from the instructions thems
 import re
 from collections.abc import Iterator
 
-from asmlint.syntax.builder import Builder
-from asmlint.syntax.source import Origin, Source
+from asmlint.syntax.source import Source
 
 _BANNER = re.compile(
     r".*:\s+file format \S+\s*|Disassembly of section \S+:\s*|\s*\.\.\.\s*"
@@ -43,12 +42,6 @@ def without_data(lines: Iterator[tuple[Source, int, str]]) -> Iterator[tuple[Sou
         in_descriptor = in_descriptor and not text.startswith(".end_amdhsa_kernel")
 
 
-def strip_decoration(builder: Builder, text: str, origin: Origin) -> str:
-    """Return what is left of a line after a banner or a `<symbol>:`, which becomes a label."""
-    if _BANNER.fullmatch(text):
-        return ""
-    if found := _SYMBOL.match(text):
-        builder.label(found[1], origin)
-        builder.unit.functions.add(found[1])
-        return text[found.end() :]
-    return text
+def is_banner(text: str) -> bool:
+    """Say whether a line is a heading, a relocation or the `...` that stands for zeros."""
+    return bool(_BANNER.fullmatch(text))

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from asmlint.isa.subtargets import Target
-from asmlint.syntax.source import Expansion, Line, Origin, Source, strip_comment
+from asmlint.syntax.lexer import strip_comment
+from asmlint.syntax.source import Expansion, Line, Origin, Source
 from asmlint.syntax.unit import Unit, named_target
 
 # A directive, a continued line or a predefined macro.

@@ -18,14 +18,14 @@ def test_the_oracle_takes_the_shortest_path():
     assert lacks("gfx90a", [skip, loop, clean]) == [{5: 4}, {2: 2}, {}]
 
 
-@pytest.mark.parametrize("processor", SUBTARGETS)
+@pytest.mark.parametrize("subtarget", SUBTARGETS)
 def test_random_programs(subtarget):
     trials = list(compare.hazard_trials(subtarget, count=25, seed=0))
     assert compare.disagreements(trials) == []
     assert {trial.faulty for trial in trials} == {True, False}
 
 
-@pytest.mark.parametrize(("processor", "wave_size"), rdna_programs.SUBTARGETS)
+@pytest.mark.parametrize(("subtarget", "wave_size"), rdna_programs.SUBTARGETS)
 def test_random_programs_with_chains(subtarget, wave_size):
     trials = list(compare.chain_trials(subtarget, wave_size, count=40, seed=0))
     assert compare.disagreements(trials) == []

@@ -1,0 +1,238 @@
+"""The wait scoreboard with the registers that each operation holds: who must wait for what."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from asmlint.analysis.waitcnt.scoreboard import Scoreboard
+from asmlint.isa.counters import Counter, WaitEvent
+from asmlint.isa.selectors import matches
+from asmlint.isa.subtargets import Subtarget
+from asmlint.program.ops import InstructionDesc, Op
+
+_SORTS = frozenset(("flat", "sampler", "bvh"))  # results land in order only within one of these
+
+
+class InFlight(NamedTuple):
+    """The state between blocks."""
+
+    # For each queue, its instructions with the fewest younger ones that any path gives them.
+    events: dict[WaitEvent, dict[int, int]]
+    fresh: frozenset[int]  # those with no conditional branch since, on some path
+
+
+class Awaited(NamedTuple):
+    """An operation that must end before an instruction can run."""
+
+    at: int
+    event: WaitEvent
+    weakest: int  # the count of the weakest wait that ends it
+    registers: int
+    fresh: bool
+
+
+_RETURN_ADDRESS = 3 << 30  # s[30:31]
+_LEFT_TO_CALLER = ("store", "asynchronous", "asynchronous store", "tensor")
+NOTHING = InFlight({}, frozenset())
+
+
+def join(one: InFlight, other: InFlight) -> InFlight:
+    """Return what is in flight where two paths meet."""
+    events = dict(one.events)
+    for event, ages in other.events.items():
+        mine = events.get(event, {})
+        events[event] = mine | {i: min(age, mine.get(i, age)) for i, age in ages.items()}
+    return InFlight(events, one.fresh | other.fresh)
+
+
+def _held(event: WaitEvent, op: Op) -> int:
+    if event.hold_nothing and matches(event.hold_nothing, op.desc.tags):
+        return 0
+    if event.holds == "writes":
+        return op.writes & event.among
+    return op.registers(event.holds) & event.among
+
+
+class RegisterScoreboard(Scoreboard[int]):
+    """The counters at one place in a block. An operation is known by its instruction's index."""
+
+    def __init__(self, ops: list[Op], state: InFlight) -> None:
+        super().__init__(state.events)
+        self.ops = ops
+        self.subtarget: Subtarget | None = None
+        self.fresh = set(state.fresh)
+        self.busy = 0  # at least the registers that are held
+        self._recount()
+
+    def ages(self, event: WaitEvent) -> dict[int, int]:
+        """Return what may be in flight in a queue, each with the number of younger ones."""
+        clock, most, issued = self.clocks[event], event.counter.maximum, self.issued[event]
+        if self._credits(event):
+            return {i: clock - time for i, time in issued.items() if clock - time < most}
+        # The weakest wait ends all that is older, so beyond that only registers matter.
+        return {
+            i: min(clock - time, most - 1)
+            for i, time in issued.items()
+            if clock - time < most or self._matters(event, self.ops[i])
+        }
+
+    def _credits(self, event: WaitEvent) -> bool:
+        """Say whether an operation has ended once the counter is full of younger ones."""
+        return event.counter.stalls
+
+    def _matters(self, event: WaitEvent, op: Op) -> bool:
+        return bool(_held(event, op)) or not op.desc.tags.isdisjoint(("lds_dma", "ds"))
+
+    def issue(self, key: int, events: Iterable[WaitEvent]) -> None:
+        for event in events:
+            self.busy |= _held(event, self.ops[key])
+        super().issue(key, events)
+        self.fresh.add(key)
+
+    def wait(self, counts: Mapping[Counter, int]) -> None:
+        """End what a wait ends, also on the counters that an operation leaves first."""
+        retired = self.retire(counts)
+        ended = {index for event, own in retired if not event.holds_sources for index in own}
+        for event, issued in self.issued.items() if ended else ():
+            if self._ends_first(event) and (gone := ended.intersection(issued)):
+                last = max(issued[i] for i in gone) if event.ordered else None
+                self.issued[event] = {
+                    i: t for i, t in issued.items() if i not in gone and (last is None or t > last)
+                }
+        self._recount()
+
+    def _ends_first(self, event: WaitEvent) -> bool:
+        return event.ends_first
+
+    def drain(self, desc: InstructionDesc) -> None:
+        """End all of the queues that an instruction waits for by itself."""
+        for event in desc.drains:
+            self.issued[event] = {}
+
+    def _recount(self) -> None:
+        busy, ops = 0, self.ops
+        for event, issued in self.issued.items():
+            if event.holds == "writes":
+                for index in issued:
+                    busy |= ops[index].writes
+            else:
+                for index in issued:
+                    busy |= _held(event, ops[index])
+        self.busy = busy
+
+    def must_check(self, op: Op) -> bool:
+        """Say whether an instruction needs a look even if it touches no busy register."""
+        return False
+
+    def awaited_by(self, op: Op) -> list[Awaited]:
+        """Return the operations that need a wait before an instruction, which may end others."""
+        found, busy = [], 0
+        unasked: dict[Counter, int] = {}
+        for event, issued in self.issued.items():
+            touched = op.writes if event.holds_sources else op.reads | op.writes
+            is_user = bool(issued) and matches(event.users, op.desc.tags)
+            # If this one would overflow the counter, it first stalls for the oldest.
+            pushes = event.ordered and event in op.desc.wait_events and self._credits(event)
+            for index, age in self.ages(event).items() if issued else ():
+                busy |= (held := _held(event, self.ops[index]))
+                if not held & touched or age + pushes >= event.counter.maximum:
+                    continue
+                if not is_user and event.others_wait:
+                    unasked[event.counter] = min(age, unasked.get(event.counter, age))
+                elif is_user:
+                    shared = held & self._in_the_way(event, self.ops[index], op)
+                    found += [Awaited(index, event, age, shared, index in self.fresh)] * bool(
+                        shared
+                    )
+        self.busy = busy
+        if unasked:
+            self.wait(unasked)
+        return found
+
+    def _in_the_way(self, event: WaitEvent, earlier: Op, op: Op) -> int:
+        """Return the registers of an instruction that an operation may not be holding."""
+        if event.holds_sources:
+            return op.writes
+        apart = earlier.low_half & op.high_half | earlier.high_half & op.low_half
+        return op.reads & ~apart | op.writes & ~self._may_overwrite(event, earlier, op, apart)
+
+    def _may_overwrite(self, event: WaitEvent, earlier: Op, op: Op, apart: int) -> int:
+        """Return the registers that an instruction may write while a load into them is in flight.
+
+        A 16-bit load can undo a write of the other half, unless a load of its own sort makes it
+        (llvm-project#157795, #165587 and #194477).
+        """
+        alike = earlier.desc.tags & _SORTS == op.desc.tags & _SORTS
+        if not alike or event not in op.desc.wait_events or "flat" in op.desc.tags:
+            return 0
+        return op.writes if event.lands_in_order else apart
+
+    def state(self, branches: bool) -> InFlight:
+        """Return the state at the end of the block."""
+        events = {q: ages for q, issued in self.issued.items() if issued and (ages := self.ages(q))}
+        fresh = () if branches else (i for ages in events.values() for i in ages if i in self.fresh)
+        return InFlight(events, frozenset(fresh))
+
+
+def _returns(op: Op) -> bool:
+    """Say whether an instruction is a compiled function's return."""
+    return "sets_pc" in op.desc.tags and op.reads == _RETURN_ADDRESS
+
+
+class LlvmScoreboard(RegisterScoreboard):
+    """Follows the counters as LLVM does.
+
+    It takes no credit for a full counter, trusts no partial wait while a counter has an
+    unordered operation, orders LDS reads of one register, and lets no LDS access pass any DMA.
+    It seldom takes an operation's end for the end of its reads, and from gfx10 on drains before
+    a return.
+    """
+
+    def _credits(self, event: WaitEvent) -> bool:
+        return False
+
+    def _matters(self, event: WaitEvent, op: Op) -> bool:
+        return True
+
+    def _mixed(self, counter: Counter) -> bool:
+        return any(j and q.counter is counter and not q.ordered for q, j in self.issued.items())
+
+    def wait(self, counts: Mapping[Counter, int]) -> None:
+        super().wait({c: count for c, count in counts.items() if not (count and self._mixed(c))})
+
+    def _ends_first(self, event: WaitEvent) -> bool:
+        if not event.ends_first or event.only == "expert":
+            return False
+        return not (event.ordered and any(j and q.name == "store" for q, j in self.issued.items()))
+
+    def drain(self, desc: InstructionDesc) -> None:
+        if "branch" not in desc.tags:
+            super().drain(desc)
+
+    def must_check(self, op: Op) -> bool:
+        return "whole_barrier" in op.desc.tags or "ds" in op.desc.tags or _returns(op)
+
+    def _may_overwrite(self, event: WaitEvent, earlier: Op, op: Op, apart: int) -> int:
+        return 0 if "ds" in op.desc.tags else super()._may_overwrite(event, earlier, op, 0)
+
+    def awaited_by(self, op: Op) -> list[Awaited]:
+        assert self.subtarget
+        found = {(one.at, one.event): one for one in super().awaited_by(op)}
+        drains = self.subtarget.drains_at_barrier and "whole_barrier" in op.desc.tags
+        counters = self.subtarget.counters
+        in_lds = counters.lds in op.desc.wait_events and "addr" in op.operands
+        returns = self.subtarget.generation >= 10 and _returns(op)
+        for event in list(self.issued) if drains or in_lds or returns else ():
+            is_due = returns and not event.only and event.name not in _LEFT_TO_CALLER
+            for index, age in self.ages(event).items():
+                is_dma = event is counters.memory and "lds_dma" in self.ops[index].desc.tags
+                is_result = is_due and "counted_invalidate" not in self.ops[index].desc.tags
+                if drains or is_result or (in_lds and is_dma and "lds_permute" not in op.desc.tags):
+                    found.setdefault(
+                        (index, event), Awaited(index, event, age, 0, index in self.fresh)
+                    )
+        return [
+            one._replace(weakest=0) if self._mixed(one.event.counter) else one
+            for one in found.values()
+        ]
