@@ -1,4 +1,4 @@
-"""Write docs/rules.md from the text that `asmlint rule` shows."""
+"""Write docs/reference/rules.md from the text that `asmlint rule` shows."""
 
 from itertools import groupby
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from asmlint import RULES, Rule
 from asmlint.output.markdown import rule_page
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "rules.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference" / "rules.md"
 
 _INTRODUCTION = """\
 <!-- Written by `python tools/rule_reference.py`. Edit the rules in asmlint/rules/ instead. -->
@@ -14,8 +14,8 @@ _INTRODUCTION = """\
 # Rules
 
 `asmlint rule CODE` prints the same text, and the tests run every example.
-[Checks](checks.md) explains severities, fixes and the comments that
-[suppress a finding](checks.md#suppressions). The advice on when to ignore a rule is model-written,
+[Findings](../guide/findings.md) explains severities and the comments that suppress a finding.
+The advice on when to ignore a rule is model-written,
 from the sources in [Hardware facts](hardware.md). None of it was tried on an AMD GPU.
 
 | Code | Reported when |

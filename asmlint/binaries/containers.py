@@ -84,13 +84,13 @@ def damaged(member: str, error: DamageError) -> Unread:
 def contents(region: Region, most_unpacked: int | None) -> Generator[Found]:
     """Yield what is in a built file, in order."""
     try:
-        yield from _Search(Allowance(region.size, most_unpacked)).file(region, "", 0)
+        yield from _Unpacker(Allowance(region.size, most_unpacked)).file(region, "", 0)
     except TooLargeError as error:
         yield BundleEnd()
         yield Unread("", DAMAGED, str(error))
 
 
-class _Search:
+class _Unpacker:
     def __init__(self, allowance: Allowance) -> None:
         self._allowance = allowance
 

@@ -39,7 +39,7 @@ def discover(
         is_folder = name != STDIN and os.path.isdir(name)
         failures = len(found.failures)
         inside = (
-            list(_Search(name, use_gitignore, excludes, found).files()) if is_folder else [name]
+            list(_FileSearch(name, use_gitignore, excludes, found).files()) if is_folder else [name]
         )
         if not inside and len(found.failures) == failures:
             unless = ", unless .gitignore hides it" * use_gitignore
@@ -59,7 +59,7 @@ def discover(
     return found
 
 
-class _Search:
+class _FileSearch:
     """The search of one folder. It follows symbolic links, and enters each folder once."""
 
     def __init__(

@@ -11,7 +11,7 @@ from asmlint.rules.findings import Edit, Finding, Fix, Span
 from asmlint.syntax.source import BOM, NEWLINE
 
 # A wait or barrier is itself a wait state, so nops go in last and only where still needed.
-# What is spare can be told only once nothing is missing.
+# What is redundant can be told only once nothing is missing.
 _ORDER = ("waitcnt", "barrier", "hazard", "perf", "suppression")
 _TRIES = 12  # for one code on one line; a macro call can need several
 

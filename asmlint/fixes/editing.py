@@ -57,7 +57,7 @@ class Editor:
         self._groups = Groups(program)
 
     def meet(self, need: Need, point: InsertionPoint) -> list[Change] | None:
-        """Meet a need at a spot, or above the prefix, clause or delay that it would cut into."""
+        """Meet a need at a place, or above the prefix, clause or delay that it would cut into."""
         for whole_clause in (True, False) if self._groups.exist else ():
             needs = [
                 self._groups.lifted(replace(need, place=p), whole_clause) for p in point.places
@@ -70,7 +70,7 @@ class Editor:
         return self._meet(need, point)
 
     def _meet(self, need: Need, point: InsertionPoint) -> list[Change] | None:
-        """Grow or tighten the instructions above a spot as far as that goes. Insert the rest."""
+        """Grow or tighten the instructions above a place as far as that goes. Insert the rest."""
         ops, longest = self._code.ops, self._code.subtarget.longest_nop
         changes, wait_states = [], need.wait_states
         nop = self._above(point) if wait_states else None
@@ -98,7 +98,7 @@ class Editor:
         return changes
 
     def _waits(self, need: Need, point: InsertionPoint) -> tuple[dict[int, str], list[str]]:
-        """Return new texts for the waits above a spot, and the waits that are still to insert."""
+        """Return new texts for the waits above a place, and the waits that are still to insert."""
         ops, counters = self._code.ops, self._code.subtarget.counters
         counts = {c: n for c, n in need.counts.items() if c.name not in DEPENDENCY_FIELDS}
         fields = {c.name: n for c, n in need.counts.items() if c not in counts}
@@ -123,7 +123,7 @@ class Editor:
         return tightened, sorted(wait_instructions(counts)) + last
 
     def _above(self, point: InsertionPoint, distance: int = 1) -> int | None:
-        """Return the instruction so far above a spot, if it always runs and may be rewritten."""
+        """Return the instruction so far above a place, if it always runs and may be rewritten."""
         gaps = [place.at + place.below for place in point.places]
         for gap, place in zip(gaps, point.places, strict=True):
             passed = range(gap - distance + 1, place.at + 1)

@@ -1,7 +1,8 @@
 """What each instruction reads, writes and accepts, according to LLVM 22.
 
-The data is in instructions.txt, whose format docs/instruction-table.md describes. Its lines are
-sorted by key, so a lookup is a binary search and only the rows that are asked for get parsed.
+The data is in instructions.txt, whose format docs/internals/instruction-table.md describes. Its
+lines are sorted by key, so a lookup is a binary search and only the rows that are asked for get
+parsed.
 """
 
 from __future__ import annotations

@@ -17,26 +17,26 @@ if TYPE_CHECKING:
     from asmlint.fixes.placement import Placer
 
 
-def attribute(program: Program, reports: Iterable[RawFinding]) -> Iterator[Finding]:
-    """Join the reports that one line causes, and give each finding its fix."""
+def attribute(program: Program, raw_findings: Iterable[RawFinding]) -> Iterator[Finding]:
+    """Join the raw findings that one line causes, and give each finding its fix."""
     code = program.code
     unique: dict[tuple[int, str, object], RawFinding] = {}
-    for report in reports:  # code that several kernels share is reported once
-        unique.setdefault((report.index, report.finding.code, report.finding.label), report)
+    for raw in raw_findings:  # code that several kernels share is reported once
+        unique.setdefault((raw.index, raw.finding.code, raw.finding.label), raw)
     if not unique:
         return
     from asmlint.fixes.placement import Placer
 
     placer = Placer(program, unique.values())
     by_line: dict[object, list[RawFinding]] = defaultdict(list)
-    for report in unique.values():
-        by_line[code.instances(report.index)[0], report.finding.code].append(report)
+    for raw in unique.values():
+        by_line[code.instances(raw.index)[0], raw.finding.code].append(raw)
     for alike in by_line.values():
         groups: dict[tuple[int, int], list[RawFinding]] = defaultdict(list)
-        faulty = {report.index for report in alike}
-        for report in alike:
-            level = _level(program, placer, report, faulty)
-            groups[level, code.instances(report.index, level)[0]].append(report)
+        faulty = {raw.index for raw in alike}
+        for raw in alike:
+            level = _level(program, placer, raw, faulty)
+            groups[level, code.instances(raw.index, level)[0]].append(raw)
         for (level, _), group in groups.items():
             worst = max(group, key=_gravity)
             finding = relocated(worst.finding, code.origins[worst.index], code.unit.focus, level)
@@ -47,24 +47,24 @@ def attribute(program: Program, reports: Iterable[RawFinding]) -> Iterator[Findi
             yield replace(finding, fix=placer.fix(group)) if has_fix else finding
 
 
-def _gravity(report: RawFinding) -> tuple[int, int]:
-    data = report.finding.data
+def _gravity(raw: RawFinding) -> tuple[int, int]:
+    data = raw.finding.data
     size = data.get("missing", data.get("ways"))
-    return SEVERITIES.index(report.finding.severity), size if isinstance(size, int) else 0
+    return SEVERITIES.index(raw.finding.severity), size if isinstance(size, int) else 0
 
 
-def _level(program: Program, placer: Placer, report: RawFinding, faulty: set[int]) -> int:
+def _level(program: Program, placer: Placer, raw: RawFinding, faulty: set[int]) -> int:
     """Return how many calls out from the instruction's own line the fault lies."""
     code = program.code
-    if len(faulty) == len(code.instances(report.index)):
+    if len(faulty) == len(code.instances(raw.index)):
         return 0
-    levels = range(len(code.origins[report.index].chain()))
-    placements = (placer.place(need) for need in report.needs if need.place.at == report.index)
+    levels = range(len(code.origins[raw.index].chain()))
+    placements = (placer.place(need) for need in raw.needs if need.place.at == raw.index)
     if outer := max((placement.level for placement in placements if placement), default=0):
         return outer
     if len(faulty) > 1:
         return 0
-    return next((n for n in levels if len(code.instances(report.index, n)) == 1), levels[-1])
+    return next((n for n in levels if len(code.instances(raw.index, n)) == 1), levels[-1])
 
 
 def _how(expansion: Expansion) -> str:

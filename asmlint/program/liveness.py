@@ -8,6 +8,7 @@ from asmlint.isa.effects import Hidden
 from asmlint.isa.registers import VECTOR
 from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
+from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Kernel
 from asmlint.program.walls import walls_of
 
@@ -21,8 +22,8 @@ class Liveness:
     """Which registers are live at each place of a kernel.
 
     A write to a vector register is taken to end its value, whatever EXEC is. Scalar registers
-    decide what the scheduler may reorder, so they are also live wherever the text ends before the
-    program does.
+    decide what the scheduler may reorder, so to be safe they are all live at a jump, and where the
+    text ends before the program does.
     """
 
     def __init__(self, kernel: Kernel) -> None:
@@ -60,16 +61,11 @@ class Liveness:
             effect = self._effects[start, block.stop] = read, replaced
         if block.leaves:
             live = _EVERY_REGISTER
-        elif self._runs_out_of_text(block):
+        elif "end" not in (tags := self._ops[block.stop - 1].desc.tags) and (
+            tags & TRANSFERS or not block.successors
+        ):
             live |= _NOT_VECTOR
         return live & ~effect[1] | effect[0]
-
-    def _runs_out_of_text(self, block: Block) -> bool:
-        """Say whether a block can fall off the end, or branch to a label that is not there."""
-        tags = self._ops[block.stop - 1].desc.tags
-        if "conditional" in tags:
-            return not (block.jumps and block.fallthrough)
-        return not block.successors and "end" not in tags
 
     def is_wasted(self, index: int, path: Sequence[Run]) -> bool:
         """Say whether a read is a prefetch that a path throws away.

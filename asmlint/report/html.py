@@ -17,7 +17,7 @@ from asmlint.analysis.lds.lane_formulas import lane_ranges
 from asmlint.isa.lds import WARNING_WAYS
 from asmlint.report import words
 from asmlint.report.data import AccessReport, KernelReport, Report
-from asmlint.report.listing import Listing
+from asmlint.report.listing import ListingRows
 from asmlint.rules.wording import counted, printable
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def render(report: Report) -> str:
     style = (files("asmlint.report") / "templates" / "report.css").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     page = _environment().get_template("page.html")
-    return page.render(report=report, listing=Listing(report), style=style, style_hash=digest)
+    return page.render(report=report, listing=ListingRows(report), style=style, style_hash=digest)
 
 
 @cache

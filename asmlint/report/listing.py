@@ -53,7 +53,7 @@ class InstructionRow(NamedTuple):
     kind: str = "instruction"
 
 
-class Listing:
+class ListingRows:
     """The rows of a file. Code that several kernels share shows the first one's figures."""
 
     def __init__(self, report: Report) -> None:

@@ -83,12 +83,12 @@ def order_block(nodes: Sequence[Node], around: Surroundings, incoming: Incoming 
     for node in nodes:
         accesses = [op for op in node.piece.ops if op.desc.wait_events]
         for op in accesses:
-            # Loads may be volatile, so even they keep their order within a queue.
-            queues = set(op.desc.wait_events)
+            # Loads may be volatile, so even they keep their order within a wait event.
+            events = set(op.desc.wait_events)
             node.before.update(
                 earlier
                 for other, earlier in latest.values()
-                if may_alias(other, op) or not queues.isdisjoint(other.desc.wait_events)
+                if may_alias(other, op) or not events.isdisjoint(other.desc.wait_events)
             )
         latest |= {op.desc: (op, node) for op in accesses}
     tie_to_waits(nodes, around, incoming)

@@ -53,7 +53,7 @@ def respaced_text(text: str, path: str, settings: Settings) -> str:
 
 
 def _settled(verifier: Verifier, layout: PieceTable, rewrites: Sequence[Rewrite]) -> str:
-    """Write some regions out, add what is then missing, and take away the spare nops."""
+    """Write some regions out, add what is then missing, and take away the redundant nops."""
     text = verifier.repaired(rewritten_text(layout, rewrites))
     layout = PieceTable(verifier.read(text).program)
     nops = [piece for region in layout.regions() for piece in region if layout.is_spare(piece)]

@@ -11,7 +11,7 @@ from asmlint.schedule.pieces import Piece
 
 
 class Guard(NamedTuple):
-    """What a wait must end in one queue."""
+    """What a wait must end of one wait event."""
 
     issued: list[int]  # instructions of the region
     spared: int  # of those issued before the region, it may leave so many

@@ -81,7 +81,7 @@ class Planner:
         return min(gains) >= 0 < max(gains)
 
     def streams(self, group: Group) -> tuple[list[Piece], ReadyList] | None:
-        """Return a group's pieces, and a board of its streams with nothing taken yet."""
+        """Return a group's pieces, and a ready list of its streams with nothing taken yet."""
         pieces = pieces_of(group, self._layout)
         kept = [piece for piece in pieces if not self._layout.is_spare(piece)]
         if not kept:
@@ -103,7 +103,7 @@ class Planner:
         return [op for at in way for op in self._replaced.get(at, [self._around.ops[at]])]
 
     def rewrite(self, pieces: Sequence[Piece], ready_list: ReadyList) -> Rewrite:
-        """Return a finished board's order. What a dropped nop leaves stays with the next piece."""
+        """Return a ready list's final order. A dropped nop's comment stays with the next piece."""
         taken = {entry.piece for entry in ready_list.entries}
         above: dict[Piece | None, list[ScheduledPiece]] = {}
         dropped: list[ScheduledPiece] = []

@@ -27,7 +27,7 @@ _FARTHEST_PAIR = 64  # lines
 
 
 class _Unsuppressed(LintSession):
-    """A study that no comment silences, so that none hides a fault that moving has caused."""
+    """Lint with no suppressions, so that none hides a fault that moving has caused."""
 
     fixes_hints = True  # those of the original are excused, so any other is the scheduler's doing
 

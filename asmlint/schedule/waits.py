@@ -19,7 +19,7 @@ from asmlint.schedule.surroundings import Incoming, Surroundings
 
 
 @dataclass(eq=False)
-class _Operation:
+class _Issued:
     index: int
     op: Op
     event: WaitEvent
@@ -37,9 +37,7 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
     used = {event for node in nodes for op in node.piece.ops for event in op.desc.wait_events}
     used.update(counters.events if incoming is None else incoming)
     ages = {
-        event: {
-            _Operation(index, around.ops[index], event, None): age for index, age in own.items()
-        }
+        event: {_Issued(index, around.ops[index], event, None): age for index, age in own.items()}
         for event, own in (incoming or {}).items()
     }
     # Nothing is retired from it, since a later wait guards what an earlier one ended too.
@@ -56,7 +54,7 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
             waits.append(node)
             continue
         own = [
-            _Operation(index, op, event, node)
+            _Issued(index, op, event, node)
             for index, op in zip(node.piece.indices, node.piece.ops, strict=True)
             for event in op.desc.wait_events
         ]
@@ -76,7 +74,7 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
                 younger.before.add(older)
 
 
-def _guard(wait: Node, event: WaitEvent, scoreboard: Scoreboard[_Operation]) -> bool:
+def _guard(wait: Node, event: WaitEvent, scoreboard: Scoreboard[_Issued]) -> bool:
     """Give a wait its guard of one event, and say whether it ends an operation of the region."""
     count = (wait.op.waits or {}).get(event.counter)
     if count is None or (count and not event.ordered):
@@ -94,7 +92,7 @@ def _guard(wait: Node, event: WaitEvent, scoreboard: Scoreboard[_Operation]) -> 
     return bool(own)
 
 
-def _rely(node: Node, operations: Iterable[_Operation], waits: Sequence[Node]) -> None:
+def _rely(node: Node, operations: Iterable[_Issued], waits: Sequence[Node]) -> None:
     """Keep a node below the wait for each operation whose registers or memory it touches."""
     piece = node.piece
     accesses = [op for op in piece.ops if op.desc.wait_events]
@@ -114,7 +112,7 @@ def _rely(node: Node, operations: Iterable[_Operation], waits: Sequence[Node]) -
 
 
 def _is_drained(event: WaitEvent, around: Surroundings, index: int) -> bool:
-    """Say whether the next wait for a queue ends everything, whatever the order."""
+    """Say whether the next wait for an event ends everything, whatever the order."""
     for op in around.straight_on(index):
         if event.counter in (waits := op.waits or {}):
             return waits[event.counter] == 0

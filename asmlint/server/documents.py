@@ -28,7 +28,7 @@ _PATIENCE_AFTER_EDIT, _PATIENCE_AFTER_OPENING = 0.1, 1.0
 
 
 @dataclass(eq=False)
-class Check:
+class DocumentCheck:
     """The work on one version of a document."""
 
     document: Document
@@ -118,16 +118,16 @@ class Documents:
         self._quick.close()
         self._slow.close()
 
-    def _reading(self, document: Document) -> list[Check]:
+    def _reading(self, document: Document) -> list[DocumentCheck]:
         path = identity(document.path)
         others = (check for uri, check in self.checks.items() if uri != document.uri)
         return [check for check in others if path in check.depends_on()]
 
-    def _restart(self, checks: Iterable[Check], delay: float = 0) -> None:
+    def _restart(self, checks: Iterable[DocumentCheck], delay: float = 0) -> None:
         for check in list(checks):
             self._start(check.document, delay)
 
-    def _drop(self, uri: str) -> Check | None:
+    def _drop(self, uri: str) -> DocumentCheck | None:
         if check := self.checks.pop(uri, None):
             check.dropped = True
             check.task.cancel()
@@ -136,12 +136,12 @@ class Documents:
     def _start(self, document: Document, delay: float, afresh: bool = False) -> None:
         old = self._drop(document.uri)
         last = (old.snapshot or old.last) if old and not afresh else None
-        check = Check(document, self.files(document), last, old.shown if old else [])
+        check = DocumentCheck(document, self.files(document), last, old.shown if old else [])
         self.checks[document.uri] = check
         check.task = asyncio.create_task(self._check(check, delay))
         check.task.add_done_callback(lambda _: check.news.set())
 
-    async def _check(self, check: Check, delay: float) -> None:
+    async def _check(self, check: DocumentCheck, delay: float) -> None:
         await asyncio.sleep(delay)
         try:
             await self._run_stages(check)
@@ -156,7 +156,7 @@ class Documents:
             )
             self._publish(check, diagnostics.failure(message))
 
-    async def _run_stages(self, check: Check) -> None:
+    async def _run_stages(self, check: DocumentCheck) -> None:
         loop = asyncio.get_running_loop()
         due = loop.time() + (_PATIENCE_AFTER_EDIT if check.last else _PATIENCE_AFTER_OPENING)
         arguments = check.document, check.files, self._options.linter_for, check.last
@@ -177,7 +177,7 @@ class Documents:
             if timer:
                 timer.cancel()
 
-    def _publish(self, check: Check, failure: types.Diagnostic | None = None) -> None:
+    def _publish(self, check: DocumentCheck, failure: types.Diagnostic | None = None) -> None:
         if check.dropped:
             return
         document, snapshot, locator = check.document, check.snapshot, self.locator(check.files)

@@ -1,4 +1,4 @@
-"""Bounds on what a file can make the reader do. docs/source-language.md explains them."""
+"""Bounds on what a file can make the reader do. docs/reference/source-language.md explains them."""
 
 from asmlint.syntax.source import Origin
 

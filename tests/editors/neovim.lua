@@ -1,7 +1,7 @@
--- Sets Neovim up as docs/editors.md says, and fixes a hazard. Run from the repository's root.
+-- Sets Neovim up as docs/guide/editors.md says, and fixes a hazard. Run from the repository's root.
 local PATIENCE_MS = 60000
 
-local page = table.concat(vim.fn.readfile('docs/editors.md'), '\n')
+local page = table.concat(vim.fn.readfile('docs/guide/editors.md'), '\n')
 assert(loadstring(page:match('```lua\n(.-)```')))()
 
 local function hazard()

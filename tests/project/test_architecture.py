@@ -1,4 +1,4 @@
-"""The layering that docs/architecture.md describes, read from its own table."""
+"""The layering that docs/internals/architecture.md describes, read from its own table."""
 
 import ast
 import re
@@ -7,7 +7,9 @@ from pathlib import Path
 import asmlint
 
 PACKAGE = Path(asmlint.__file__).parent
-TABLE = (Path(__file__).parents[2] / "docs/architecture.md").read_text().partition("\n## ")[0]
+TABLE = (
+    (Path(__file__).parents[2] / "docs/internals/architecture.md").read_text().partition("\n## ")[0]
+)
 LAYERS = re.findall(r"^\| `(?:asmlint/)?(\w+)", TABLE, re.MULTILINE)
 # The command line starts the server, and `python -m asmlint` the command line.
 LAYERS.append("__main__")

@@ -1,4 +1,4 @@
-"""docs/tuning-a-gemm.md, carried out step by step."""
+"""docs/guide/tuning-a-gemm.md, carried out step by step."""
 
 import re
 import subprocess
@@ -9,7 +9,7 @@ from commands import save
 
 import asmlint
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "guide"
 
 
 def excerpts():

@@ -278,7 +278,7 @@ def test_an_added_stream_may_not_depend_on_one_that_is_still_running():
 
 
 def test_the_documented_example():
-    page = (Path(__file__).parents[2] / "docs" / "scheduling.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "guide" / "scheduling.md").read_text()
     marked, merged = re.findall(r"```asm\n(.*?)```", page, re.DOTALL)
     assert asmlint.reschedule(marked) == merged
     script = {"text": marked}

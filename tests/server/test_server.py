@@ -24,11 +24,11 @@ RIGGED_SERVER = [
     """
 import pathlib, sys, time
 import asmlint.cli
-from asmlint.lint.session import Study
+from asmlint.lint.session import LintSession
 from asmlint.server import explaining
 from asmlint.syntax.cancellation import checkpoint
 
-def advance(self, real=Study.advance):
+def advance(self, real=LintSession.advance):
     print("a stray line")
     text, path = self.unit.source.text, self.unit.source.path
     first = "hazard/dpp-source" in self.pending
@@ -45,7 +45,7 @@ def advance(self, real=Study.advance):
 def hover(view, line, column, real=explaining.hover):
     return real(view, line, column) if line > 1 else 1 / 0
 
-Study.advance, explaining.hover = advance, hover
+LintSession.advance, explaining.hover = advance, hover
 sys.exit(asmlint.cli.main(["server"]))
 """,
 ]

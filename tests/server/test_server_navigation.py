@@ -70,7 +70,7 @@ async def test_a_refusal_reaches_the_user(editor):
 async def test_highlights_have_kinds(editor):
     params = types.DocumentHighlightParams(**place(editor.open(TEXT), 6, 13))
     found = await editor.request(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, params)
-    assert [(one.range.start.line, one.desc) for one in found] == [
+    assert [(one.range.start.line, one.kind) for one in found] == [
         (6, types.DocumentHighlightKind.Write),
         (8, types.DocumentHighlightKind.Read),
     ]

@@ -1,1 +1,1 @@
-"""Generates asmlint/isa/instructions.txt from LLVM 22. See docs/instruction-table.md."""
+"""Generates asmlint/isa/instructions.txt from LLVM 22. See docs/internals/instruction-table.md."""

@@ -26,7 +26,7 @@ def find_violations(
 
     With `as_written`, none has, and all code that cannot be seen is taken for the worst.
     """
-    return _Search(kernel, rules, as_written).run() if rules.rows else {}
+    return _PathSearch(kernel, rules, as_written).run() if rules.rows else {}
 
 
 class _Tail(NamedTuple):
@@ -37,7 +37,7 @@ class _Tail(NamedTuple):
     after: OpenGaps
 
 
-class _Search:
+class _PathSearch:
     def __init__(self, kernel: Kernel, rules: HazardRules, as_written: bool) -> None:
         self._kernel, self._ops, self._rules = kernel, kernel.code.ops, rules
         self._applies_remedies = rules.has_remedies and not as_written

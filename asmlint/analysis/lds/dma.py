@@ -15,19 +15,19 @@ def own_overlaps(kernel: Kernel, epochs: list[Epoch]) -> list[DmaOverlap]:
     liveness = Liveness(kernel)
     everything = (pair for epoch in epochs for pair in _overlaps(epoch, liveness))
     for overlap, activity in sorted(everything, key=lambda pair: pair[0].access.index):
-        place, count, queue = overlap.access.index, overlap.younger, overlap.dma.queue
+        place, count, event = overlap.access.index, overlap.younger, overlap.dma.queue
         for position in range(overlap.position - 1, -1, -1):
-            age = overlap.younger - activity.issued_between(queue, position, overlap.position)
+            age = overlap.younger - activity.issued_between(event, position, overlap.position)
             if age < 0:
                 break
-            if earlier := found.get((activity.accesses[position].index, queue.name)):
+            if earlier := found.get((activity.accesses[position].index, event.name)):
                 # Writes that take a buffer over have one cause, and get one wait before the first.
                 reuse = earlier.access.shape.use is overlap.access.shape.use is Use.WRITE
                 if reuse or earlier.younger <= age:
                     place, count = earlier.access.index, age
                     break
-        known = found.setdefault((place, queue.name), overlap)
-        found[place, queue.name] = known._replace(younger=min(count, known.younger))
+        known = found.setdefault((place, event.name), overlap)
+        found[place, event.name] = known._replace(younger=min(count, known.younger))
     return [found[key] for key in sorted(found)]
 
 

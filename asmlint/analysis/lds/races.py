@@ -86,7 +86,7 @@ def find_races(kernel: Kernel, epochs: list[Epoch]) -> list[MissingBarrier | Mis
     for order in suspects:
         if order.precedence:
             order.visits = _without_repeats(order.visits)
-    return _Search(kernel).run(suspects)
+    return _RaceSearch(kernel).run(suspects)
 
 
 def _without_repeats(visits: list[WaveAccess]) -> list[WaveAccess]:
@@ -117,7 +117,7 @@ def _contested(epoch: Epoch) -> int:
     return contested
 
 
-class _Search:
+class _RaceSearch:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.ops = kernel, kernel.code.ops
         self.liveness = Liveness(kernel)

@@ -132,7 +132,7 @@ class WaveState:
         )
 
 
-class _Run(NamedTuple):
+class _BlockRun(NamedTuple):
     before: Block | None
     entry: WaveState
     time: BlockTime
@@ -165,7 +165,7 @@ def estimate(kernel: Kernel, lds: LdsBehaviour | None) -> Timeline:
     return Timeline({block: run.time for block, run in runs.items()}, loops, costs)
 
 
-def _slowest(blocks: Iterable[Block], runs: dict[Block, _Run]) -> Block | None:
+def _slowest(blocks: Iterable[Block], runs: dict[Block, _BlockRun]) -> Block | None:
     ran = (block for block in blocks if block in runs)
     return max(ran, key=lambda block: runs[block].exit.queues.clock, default=None)
 
@@ -176,10 +176,10 @@ class WaveSimulator:
     def __init__(self, kernel: Kernel, timing: Timing, costs: dict[int, LdsCost]) -> None:
         self._ops, self._timing, self._costs = kernel.code.ops, timing, costs
 
-    def settle(self, body: list[Block], state: WaveState) -> tuple[Loop, dict[Block, _Run]]:
+    def settle(self, body: list[Block], state: WaveState) -> tuple[Loop, dict[Block, _BlockRun]]:
         """Go round a loop, and return the slowest of the trips that then recur."""
         size = sum(block.stop - block.start for block in body)
-        trips: list[tuple[Loop, dict[Block, _Run]]] = []
+        trips: list[tuple[Loop, dict[Block, _BlockRun]]] = []
         seen: dict[Hashable, int] = {}
         for number in range(max(_SETTLING_INSTRUCTIONS // size, _FEWEST_TRIPS)):
             if (first := seen.setdefault(state.outlook(), number)) < number:
@@ -194,9 +194,9 @@ class WaveSimulator:
             trips.append((Loop(body[0], body, path[::-1], spent, busy), runs))
         return trips[-1]
 
-    def sweep(self, blocks: Sequence[Block], start: WaveState) -> dict[Block, _Run]:
+    def sweep(self, blocks: Sequence[Block], start: WaveState) -> dict[Block, _BlockRun]:
         """Run each block once, along forward edges from the first, or from each entry."""
-        runs: dict[Block, _Run] = {}
+        runs: dict[Block, _BlockRun] = {}
         for block in blocks:
             checkpoint()
             before = _slowest(block.predecessors, runs)
@@ -205,7 +205,7 @@ class WaveSimulator:
                 state, indices = entry.copy(), range(block.start, block.stop)
                 steps = [self.step(index, state) for index in indices]
                 busy = self._timing.matrix_cycles(sum(self._ops[i].desc.passes for i in indices))
-                runs[block] = _Run(before, entry, BlockTime(steps, busy), state)
+                runs[block] = _BlockRun(before, entry, BlockTime(steps, busy), state)
         return runs
 
     def step(self, index: int, state: WaveState) -> Cycles:

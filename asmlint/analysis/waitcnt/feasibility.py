@@ -66,7 +66,7 @@ def _judge(
 
 
 class _Probe:
-    """A wave's mark is the suspect loads that it has in flight, each with its queue and age."""
+    """A wave's mark is the suspect loads that it has in flight, each with its event and age."""
 
     def __init__(self, kernel: Kernel, counters: KernelScoreboard, suspects: set[_Pair]) -> None:
         self._counters, self._loads = counters, {load for _, load in suspects}

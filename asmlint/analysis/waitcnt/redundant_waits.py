@@ -69,7 +69,7 @@ def weaker_waits(
     program: Program, ordering: Callable[[Kernel], Ordering], pedantic: bool
 ) -> dict[int, WeakerWait]:
     """Return the waits that are stricter than they need be."""
-    found = _Search(program, ordering).run()
+    found = _SlackSearch(program, ordering).run()
     while pedantic and (blamed := _missed_by_llvm(program, found)):
         found = {i: one for i, one in found.items() if blamed.isdisjoint(program.code.instances(i))}
     return found
@@ -93,7 +93,7 @@ def _missed_by_llvm(program: Program, found: dict[int, WeakerWait]) -> set[int]:
     return blamed
 
 
-class _Search:
+class _SlackSearch:
     def __init__(self, program: Program, ordering: Callable[[Kernel], Ordering]) -> None:
         self.code, self.ops, self.ordering = program.code, program.code.ops, ordering
         self.counters = program.code.subtarget.counters

@@ -17,7 +17,7 @@ _SORTS = frozenset(("flat", "sampler", "bvh"))  # results land in order only wit
 class InFlight(NamedTuple):
     """The state between blocks."""
 
-    # For each queue, its instructions with the fewest younger ones that any path gives them.
+    # For each event, its instructions with the fewest younger ones that any path gives them.
     events: dict[WaitEvent, dict[int, int]]
     fresh: frozenset[int]  # those with no conditional branch since, on some path
 
@@ -66,7 +66,7 @@ class RegisterScoreboard(Scoreboard[int]):
         self._recount()
 
     def ages(self, event: WaitEvent) -> dict[int, int]:
-        """Return what may be in flight in a queue, each with the number of younger ones."""
+        """Return what may be in flight for an event, each with the number of younger ones."""
         clock, most, issued = self.clocks[event], event.counter.maximum, self.issued[event]
         if self._credits(event):
             return {i: clock - time for i, time in issued.items() if clock - time < most}
@@ -106,7 +106,7 @@ class RegisterScoreboard(Scoreboard[int]):
         return event.ends_first
 
     def drain(self, desc: InstructionDesc) -> None:
-        """End all of the queues that an instruction waits for by itself."""
+        """End all operations of the events that an instruction waits for by itself."""
         for event in desc.drains:
             self.issued[event] = {}
 

@@ -11,7 +11,7 @@ from asmlint.program.jumps import TRANSFERS
 from asmlint.program.ops import Op
 
 
-class Pending(NamedTuple):
+class Outstanding(NamedTuple):
     """An operation in flight at a use, with the count of the weakest wait there that ends it."""
 
     at: int
@@ -29,7 +29,9 @@ class WeakWait(NamedTuple):
     cures: bool  # with that count, the use needs no other wait on this counter
 
 
-def weak_wait(ops: list[Op], block: Block, use: int, pending: Sequence[Pending]) -> WeakWait | None:
+def weak_wait(
+    ops: list[Op], block: Block, use: int, pending: Sequence[Outstanding]
+) -> WeakWait | None:
     """Return the last such wait for the first of the operations that a use is too early for."""
     lead, counter = pending[0], pending[0].event.counter
     onwards = range(lead.at + 1, use)
@@ -49,7 +51,7 @@ def weak_wait(ops: list[Op], block: Block, use: int, pending: Sequence[Pending])
     return None
 
 
-def _count_at(ops: list[Op], block: Block, use: int, wait: int, one: Pending) -> int | None:
+def _count_at(ops: list[Op], block: Block, use: int, wait: int, one: Outstanding) -> int | None:
     """Return the count with which a wait ends an operation, if no path can avoid that wait."""
     if block.start <= wait < use and not wait < one.at < use:
         return max(one.weakest - _joining(one.event, ops[wait:use]), 0)
@@ -60,5 +62,5 @@ def _count_at(ops: list[Op], block: Block, use: int, wait: int, one: Pending) ->
 
 
 def _joining(event: WaitEvent, ops: Iterable[Op]) -> int:
-    """Count the operations that make the older ones of a queue older."""
+    """Count the operations that make the older ones of a wait event older."""
     return sum(op.desc.expert_events.count(event) for op in ops) * event.ordered

@@ -34,10 +34,10 @@ RULE = Rule(
 
 @checks_each_kernel(RULE)
 def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
-    lopsided = context.lds(kernel).lopsided
-    if lopsided and polling_read(kernel) is not None:
+    divergent = context.lds(kernel).lopsided
+    if divergent and polling_read(kernel) is not None:
         return  # flags decide which waves go where, and `coverage/lds-flags` says so
-    for index, (waits, ended, still_looping, unmet) in lopsided.items():
+    for index, (waits, ended, still_looping, unmet) in divergent.items():
         start = f"wave {waits} waits at this {context.mnemonic(index)}, but wave {ended}"
         after_loop = (b for b in kernel.blocks if not b.loops and b.start > index)
         if still_looping and not any(b.start <= at < b.stop for b in after_loop for at in unmet):

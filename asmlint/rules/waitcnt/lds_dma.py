@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.analysis.waitcnt.weak_waits import Pending, weak_wait
+from asmlint.analysis.waitcnt.weak_waits import Outstanding, weak_wait
 from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
@@ -58,7 +58,7 @@ def dma_overlaps(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
         done = "read" if dma.shape.use is Use.READ else "written"
         index, shared, counter = access.index, access.bytes & dma.bytes, dma.queue.counter
         byte = (shared & -shared).bit_length() - 1
-        pending = [Pending(dma.index, dma.queue, younger)]
+        pending = [Outstanding(dma.index, dma.queue, younger)]
         weak = weak_wait(code.ops, kernel.blocks_at(index)[0], index, pending)
         finding = Finding(
             instruction_span(code, index),

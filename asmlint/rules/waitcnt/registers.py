@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from asmlint.analysis.waitcnt.in_flight import EarlyUse, KernelScoreboard
 from asmlint.analysis.waitcnt.registers import Awaited
-from asmlint.analysis.waitcnt.weak_waits import Pending, WeakWait, weak_wait
+from asmlint.analysis.waitcnt.weak_waits import Outstanding, WeakWait, weak_wait
 from asmlint.isa.counters import Counter
 from asmlint.isa.registers import spell
 from asmlint.isa.selectors import matches
@@ -137,7 +137,7 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
         for a in use.awaited
     ):
         severity = "hint"
-    pending = [Pending(one.at, one.event, one.weakest) for one in (lead, *use.awaited)]
+    pending = [Outstanding(one.at, one.event, one.weakest) for one in (lead, *use.awaited)]
     weak = weak_wait(code.ops, use.block, use.index, pending)
     if pedantic:
         message = (

@@ -10,7 +10,7 @@ import { chromium, type Browser, type Locator, type Page } from "playwright-core
 const EXTENSION = resolve(__dirname, "../../..");
 const VSIX = join(EXTENSION, "../dist/asmlint.vsix");
 export const DEMO = fs.readFileSync(join(EXTENSION, "test/editor/demo.s"), "utf8");
-export const GEMM = fs.readFileSync(join(EXTENSION, "../docs/gemm_loop.s"), "utf8");
+export const GEMM = fs.readFileSync(join(EXTENSION, "../docs/guide/gemm_loop.s"), "utf8");
 
 const PATIENCE_MS = Number(process.env.EDITOR_PATIENCE_MS ?? 60_000);
 const SEARCH_PATH = (process.env.PATH ?? "").split(delimiter);

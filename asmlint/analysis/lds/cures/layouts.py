@@ -47,7 +47,7 @@ class XorSwizzle(NamedTuple):
 
 @dataclass(frozen=True)
 class Swizzle:
-    """Twists, all taken from the old address. If there are several, each pitch is a power of two.
+    """XOR swizzles, all of the old address. If there are several, each pitch is a power of two.
 
     Each bit is then changed only by higher ones, so the map can be undone from the top down.
     """
@@ -98,7 +98,7 @@ def paddings(pitches: Iterable[int], grain: int, span: int) -> Iterator[RowPaddi
 
 
 def xor_swizzles(pitches: Iterable[int], grain: int, span: int) -> Iterator[XorSwizzle]:
-    """Yield the twists that keep `grain` bytes together and change only the bank."""
+    """Yield the XOR swizzles that keep `grain` bytes together and change only the bank."""
     for pitch in pitches:
         bits = range(grain.bit_length() - 1, min(span, pitch & -pitch).bit_length())
         for low in bits:

@@ -45,7 +45,7 @@ def cures(buffer: Buffer, kernel: Kernel, lds: LdsBehaviour) -> list[Cure]:
     costs = priced(accesses, kernel.code)
     if not any(cost.extra_cycles for cost in costs.values()):
         return []
-    search = _Search(buffer, kernel, lds, accesses, costs)
+    search = _LayoutSearch(buffer, kernel, lds, accesses, costs)
     kinds = [search.finalists(search.paddings()), search.finalists(search.swizzles())]
     if removed := search.present_padding(accesses):
         kinds[1] += search.finalists(search.swizzles(removed))
@@ -74,7 +74,7 @@ def _plainness(layout: Layout) -> tuple[float, ...]:
     return 1, layout.pad / layout.pitch, -layout.pitch
 
 
-class _Search:
+class _LayoutSearch:
     def __init__(
         self,
         buffer: Buffer,
@@ -126,7 +126,7 @@ class _Search:
         return None
 
     def swizzles(self, removed: RowPadding | None = None) -> dict[Layout, int]:
-        """Try each twist alone, and while conflicts are left add another to the best so far."""
+        """Try each swizzle alone. While conflicts are left, add another to the best so far."""
         every = list(xor_swizzles(self.pitches, self.grain, self.span))
         binary = [xor_swizzle for xor_swizzle in every if xor_swizzle.pitch.bit_count() == 1]
         single = (

@@ -1,0 +1,45 @@
+"""A project as a user of release 8bdc6bb stored it: configuration, baseline and comments.
+
+That release wrote `stored/asmlint-baseline.json`. Never write it anew: it must go on accepting
+these findings however they are reworded or moved.
+"""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import tomli
+from commands import JSON, save
+
+from asmlint import RULES
+
+STORED = Path(__file__).parent / "stored"
+ACCEPTED = json.loads((STORED / "asmlint-baseline.json").read_text())["files"]
+
+
+@pytest.fixture
+def project(run):
+    for name in ("asmlint.toml", "asmlint-baseline.json"):
+        shutil.copy(STORED / name, name)
+    for name, text in tomli.loads((STORED / "files.toml").read_text()).items():
+        save(name, text)
+
+
+def test_the_baseline_accepts_all_that_it_did(run, project):
+    result = run(".")
+    assert (result.status, result.out) == (0, "")
+    assert re.match(r"78 files: no new findings; 78 in the baseline; ", result.err)
+    assert "no longer" not in result.err
+    assert (
+        Path("asmlint-baseline.json").read_bytes()
+        == (STORED / "asmlint-baseline.json").read_bytes()
+    )
+
+
+def test_the_configuration_and_comments_give_the_same_findings(run, project):
+    found = json.loads(run(".", "--no-baseline", *JSON).out)
+    stored = [(path, e["code"], e["severity"]) for path in ACCEPTED for e in ACCEPTED[path]]
+    assert sorted((f["path"], f["code"], f["severity"]) for f in found) == sorted(stored)
+    assert {code for _, code, _ in stored} <= set(RULES)
