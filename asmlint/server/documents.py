@@ -63,7 +63,7 @@ class Documents:
 
     def __init__(self, server: LanguageServer, options: EditorSettings) -> None:
         self._server, self._options = server, options
-        self.checks: dict[str, Check] = {}
+        self.checks: dict[str, DocumentCheck] = {}
         self._index = IncludeIndex()
         # One document's LDS analysis must not delay the hazards of the one being typed in.
         self._quick, self._slow = Worker(), Worker()

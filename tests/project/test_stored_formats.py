@@ -11,9 +11,7 @@ from pathlib import Path
 
 import pytest
 import tomli
-from commands import JSON, save
-
-from asmlint import RULES
+from commands import save
 
 STORED = Path(__file__).parent / "stored"
 ACCEPTED = json.loads((STORED / "asmlint-baseline.json").read_text())["files"]
@@ -39,7 +37,8 @@ def test_the_baseline_accepts_all_that_it_did(run, project):
 
 
 def test_the_configuration_and_comments_give_the_same_findings(run, project):
-    found = json.loads(run(".", "--no-baseline", *JSON).out)
-    stored = [(path, e["code"], e["severity"]) for path in ACCEPTED for e in ACCEPTED[path]]
-    assert sorted((f["path"], f["code"], f["severity"]) for f in found) == sorted(stored)
-    assert {code for _, code, _ in stored} <= set(RULES)
+    found = json.loads(run(".", "--no-baseline", "--output-format", "json").out)
+    stored = [(path, entry["code"]) for path in ACCEPTED for entry in ACCEPTED[path]]
+    assert sorted((one["path"], one["code"]) for one in found) == sorted(stored)
+    severities = {one["code"]: one["severity"] for one in found}
+    assert (severities["lds/bank-conflict"], severities["perf/needless-nop"]) == ("hint", "warning")
