@@ -78,7 +78,7 @@ def unwritten_reads(kernel: Kernel) -> dict[int, int]:
                 found[block][index] = missing
                 written |= missing
             written |= writes[op]
-        return -1 if block.leaves else written
+        return -1 if block.exits_to_unknown else written
 
     excused = _set_at_launch(kernel) | _idle(kernel)
     if kernel.ops_where("sets_pc"):

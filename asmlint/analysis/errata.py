@@ -35,7 +35,7 @@ def _first_of(kernel: Kernel, selector: str) -> list[int]:
             if matches(selector, kernel.code.ops[index].desc.tags):
                 found.add(index)
                 return False
-        return is_awaited and not block.leaves
+        return is_awaited and not block.exits_to_unknown
 
     solve(kernel.blocks, True, transfer, or_)
     return sorted(found)

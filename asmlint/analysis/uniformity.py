@@ -38,7 +38,7 @@ def divergent_blocks(kernel: Kernel) -> set[Block]:
         last = block.stop - 1
         if len(block.successors) > 1 and (ops[last].reads & varying or last in walls):
             splitting.add(block)
-        return -1 if block.leaves else varying
+        return -1 if block.exits_to_unknown else varying
 
     info = kernel.descriptor.get("system_sgpr_workgroup_info")  # holds the wave's number
     at_entry = registers.VECTOR | (registers.SCALAR & ~registers.EXEC if info else 0)

@@ -120,7 +120,9 @@ class Obstacles:
             self._stays[op] = _has_other_effects(op) or _names_a_place(op)
         if self._stays[op] or self.is_joined(index):
             return "has an effect beyond its registers and memory"
-        return "is inside a distance that the code relies on" * self._holds_its_place(index)
+        return (
+            "is inside a distance that the code relies on" if self._holds_its_place(index) else ""
+        )
 
     def is_joined(self, index: int) -> bool:
         """Say whether nothing may come between an instruction and the one above it."""

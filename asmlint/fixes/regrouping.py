@@ -104,10 +104,10 @@ class Groups:
         flags = (clause_operand(self._ops[head]) or 0) & -LONGEST_CLAUSE
 
         def clause(length: int) -> str:
-            return f"{spellings.CLAUSE} {flags | length - 1:#x}" * (length > 1)
+            return f"{spellings.CLAUSE} {flags | length - 1:#x}" if length > 1 else ""
 
-        rest = clause(members.stop - gap) * ("salu" not in self._ops[gap].desc.tags)
-        return {head: clause(gap - members.start)}, [rest] * bool(rest)
+        rest = "" if "salu" in self._ops[gap].desc.tags else clause(members.stop - gap)
+        return {head: clause(gap - members.start)}, [rest] if rest else []
 
     def _aged(self, gap: int, valus: int) -> Iterator[tuple[int, DelayAlu]]:
         """Yield the delays that count VALU instructions back across a gap that gains some."""

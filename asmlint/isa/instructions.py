@@ -7,6 +7,7 @@ parsed.
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from functools import cache
 from pathlib import Path
@@ -114,9 +115,14 @@ def is_mnemonic(name: str) -> bool:
 @cache
 def traits() -> frozenset[str]:
     """Return every trait that some form has."""
-    table = _table()
-    lines = table[table.index(b"\n$t.") : table.index(b"\n$v.")]
-    return frozenset(word for word in lines.decode().split() if word[0] != "$")
+    rows = re.findall(rb"\n\$t\.\w+\t(.*)", _table())
+    return frozenset(b" ".join(rows).decode().split())
+
+
+@cache
+def operand_names() -> frozenset[str]:
+    """Return the name of every operand that some form has."""
+    return frozenset(name.decode() for name in re.findall(rb"\n\$(\w\w+)\.", _table()))
 
 
 def subtargets_with(mnemonic: str) -> list[str]:

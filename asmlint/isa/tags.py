@@ -37,6 +37,7 @@ OPCODE_TAGS = {
     "cache_invalidate": "buffer_inv* buffer_wbinvl1* buffer_gl0_inv buffer_gl1_inv",  # not counted
     "counted_invalidate": "global_inv",
     "cache_control": "buffer_inv* buffer_wb* buffer_gl* global_inv global_wb* s_dcache_*",
+    "multicast": "cluster_load_*",
     "bvh": "image_bvh*",
     "msaa_load": "image_msaa_load",
     "d16": "*_d16*",

@@ -29,7 +29,7 @@ _RELOCATIONS = {"": 0, "rel32@lo": 0, "rel64": 0, "gotpcrel32@lo": GOT_SLOT, "go
 
 
 def _unless_unknown(decode: Callable[[Statement], Op], statement: Statement) -> Op:
-    """Take an unknown instruction for a macro that skipped code would have defined."""
+    """Treat an unknown mnemonic as skipped code: it may be a macro from a part not read."""
     op = decode(statement)
     unknown = op.problem and op.problem.code == "syntax/unknown-instruction"
     return decode(SKIPPED) if unknown else op

@@ -27,7 +27,7 @@ class Block:
     jumps: list[Block] = field(default_factory=list)
     fallthrough: Block | None = None
     predecessors: list[Block] = field(default_factory=list)
-    leaves: bool = False  # it ends in a call or jump to unknown code
+    exits_to_unknown: bool = False  # it ends in a call or jump to unknown code
     is_entry: bool = False  # the kernel can start here
     order: int = -1  # its place in reverse postorder
     loops: tuple[Block, ...] = ()  # the heads of the loops around it, outermost first
@@ -77,14 +77,14 @@ class GraphBuilder:
                 if targets and not deep:
                     block.jumps = [block_at(target, (*calls, last)) for target in targets]
                 else:
-                    falls = block.leaves = True
+                    falls = block.exits_to_unknown = True
             elif targets is not None:
                 block.jumps = [block_at(target, calls) for target in targets]
             elif "indirect" in tags and calls:
                 if calls[-1] + 1 not in self._ends:
                     block.jumps = [block_at(calls[-1] + 1, calls[:-1])]
             elif "indirect" in tags:
-                block.leaves = True
+                block.exits_to_unknown = True
             if falls and block.stop not in self._ends:
                 block.fallthrough = block_at(block.stop, calls)
             for successor in block.successors:

@@ -80,7 +80,7 @@ class Kernel:
 
     def returns_from(self, block: Block) -> bool:
         """Say whether a block ends in a jump to an address that a caller must have supplied."""
-        if self.launched or not block.leaves or block.successors:
+        if self.launched or not block.exits_to_unknown or block.successors:
             return False
         address = self.code.ops[block.stop - 1].reads
         made = (

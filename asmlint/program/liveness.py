@@ -59,7 +59,7 @@ class Liveness:
                 if start <= index < block.stop:
                     read |= hidden
             effect = self._effects[start, block.stop] = read, replaced
-        if block.leaves:
+        if block.exits_to_unknown:
             live = _EVERY_REGISTER
         elif "end" not in (tags := self._ops[block.stop - 1].desc.tags) and (
             tags & TRANSFERS or not block.successors

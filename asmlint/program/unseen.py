@@ -21,7 +21,7 @@ def open_exits(kernel: Kernel) -> set[Block]:
             return True
         if block.calls in calls and any(len(b.calls) < len(block.calls) for b in block.jumps):
             return True
-        return block.leaves or not (block.successors or "end" in tags)
+        return block.exits_to_unknown or not (block.successors or "end" in tags)
 
     return set(filter(is_open, kernel.blocks))
 
@@ -31,7 +31,7 @@ def open_entries(kernel: Kernel) -> set[Block]:
     ops = kernel.code.ops
     found = _called_functions(kernel) | (set() if kernel.launched else {kernel.blocks[0]})
     for block in kernel.blocks:
-        if block.leaves:
+        if block.exits_to_unknown:
             found.update(block.successors)
             tags = ops[block.stop - 1].desc.tags
             if "indirect" in tags and "call" not in tags and not kernel.returns_from(block):

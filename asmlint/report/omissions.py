@@ -71,7 +71,9 @@ def kernel_gaps(kernel: Kernel, lds: LdsBehaviour, timing: Timing | None) -> Ite
         op for op in kernel.ops_where("opaque") if op.size
     )
     causes["the code behind a jump or call whose target is not known"] = [
-        block.stop - 1 for block in kernel.blocks if block.leaves and not kernel.returns_from(block)
+        block.stop - 1
+        for block in kernel.blocks
+        if block.exits_to_unknown and not kernel.returns_from(block)
     ]
     for what, indices in causes.items():
         if indices:

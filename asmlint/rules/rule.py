@@ -16,7 +16,8 @@ class Rule:
     """What `asmlint rule` shows.
 
     In `example`, a line that starts with `-` is only in the faulty version, and one that starts
-    with `+` is only in the repaired one. The tests run both. `setups` has a few words for
+    with `+` is only in the repaired one. The tests run both. `when_to_ignore` is a
+    sentence or two, which every rule needs. `setups` has a few words for
     each version on what else it takes, such as a flag or a missing program.
     """
 

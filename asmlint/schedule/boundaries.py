@@ -34,7 +34,7 @@ class SchedulingBoundaries:
     def reason(self, index: int) -> str:
         """Return the end of a sentence about an instruction's line, or nothing if it can move."""
         reason = self._around.obstacles.against_moving(index)
-        return reason or "is never run" * (not self._around.holders(index))
+        return reason or ("" if self._around.holders(index) else "is never run")
 
     @cached_property
     def doubtful(self) -> set[int]:
@@ -46,7 +46,7 @@ class SchedulingBoundaries:
             near += [block.start for block in open_entries(kernel)]
             for block in kernel.blocks:
                 last = block.stop - 1
-                near += [last] * (block.leaves or "indirect" in ops[last].desc.tags)
+                near += [last] * (block.exits_to_unknown or "indirect" in ops[last].desc.tags)
                 if not (block.fallthrough or ops[last].desc.tags & TRANSFERS):
                     while last >= block.start and is_nop(ops[last]):  # a fragment ends in them
                         found.add(last)

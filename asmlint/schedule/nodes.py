@@ -10,8 +10,8 @@ from asmlint.program.ops import Op
 from asmlint.schedule.pieces import Piece
 
 
-class Guard(NamedTuple):
-    """What a wait must end of one wait event."""
+class WaitRequirement(NamedTuple):
+    """The operations of one wait event that a wait must still end after reordering."""
 
     issued: list[int]  # instructions of the region
     spared: int  # of those issued before the region, it may leave so many
@@ -24,7 +24,7 @@ class Node:
     piece: Piece
     stream: int = 0
     before: set[Node] = field(default_factory=set)
-    guards: dict[WaitEvent, Guard] = field(default_factory=dict)
+    guards: dict[WaitEvent, WaitRequirement] = field(default_factory=dict)
     slow: bool = False  # it waits for an operation of the region whose time is not estimated
     claims: int = 0  # the registers that it reserves for its stream
     lock_line: int = 0  # the line that is the reason for that

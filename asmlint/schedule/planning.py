@@ -47,7 +47,7 @@ class Planner:
             order_block(nodes, self._around, incoming)
             if self._policy in SEEKS_GAIN:
                 _keep_waits_down(nodes)
-            ready_list = self._ready_list(pieces, self._lanes(nodes))
+            ready_list = self._ready_list(pieces, self._streams(nodes))
             while ready := ready_list.ready():
                 ready_list.take(POLICIES[self._policy](ready_list, ready, random))
             order = [entry.piece for entry in ready_list.entries if entry.piece]
@@ -56,14 +56,14 @@ class Planner:
             ):
                 yield self.rewrite(pieces, ready_list)
 
-    def _lanes(self, nodes: Sequence[Node]) -> list[list[Node]]:
+    def _streams(self, nodes: Sequence[Node]) -> list[list[Node]]:
         if self._policy != "round-robin":
             return [[node] for node in nodes]
-        lanes: dict[str, list[Node]] = {}
+        streams: dict[str, list[Node]] = {}
         for node in nodes:
             unit = next((unit for unit in _UNITS if unit in node.op.desc.tags), "")
-            lanes.setdefault(unit, []).append(node)
-        return list(lanes.values())
+            streams.setdefault(unit, []).append(node)
+        return list(streams.values())
 
     def _is_worth(
         self, pieces: Sequence[Piece], nodes: Sequence[Node], ready_list: ReadyList
@@ -86,10 +86,10 @@ class Planner:
         kept = [piece for piece in pieces if not self._layout.is_spare(piece)]
         if not kept:
             return None
-        lanes = order_streams(group, kept, self._layout, self._context)
-        return pieces, self._ready_list(pieces, lanes)
+        streams = order_streams(group, kept, self._layout, self._context)
+        return pieces, self._ready_list(pieces, streams)
 
-    def _ready_list(self, pieces: Sequence[Piece], lanes: Sequence[Sequence[Node]]) -> ReadyList:
+    def _ready_list(self, pieces: Sequence[Piece], streams: Sequence[Sequence[Node]]) -> ReadyList:
         start, ops = pieces[0].indices.start, self._around.ops
         kernel = self._around.holders(start)[0][0]
         if kernel not in self._clocks:
@@ -97,7 +97,7 @@ class Planner:
         ways = [way[::-1] for way in self._around.ways(start, forward=False)]
         clock = self._clocks[kernel].copy()
         clock.run((index, ops[index]) for index in ways[0])
-        return ReadyList(lanes, self._hazards, map(self._as_planned, ways), clock)
+        return ReadyList(streams, self._hazards, map(self._as_planned, ways), clock)
 
     def _as_planned(self, way: Iterable[int]) -> list[Op]:
         return [op for at in way for op in self._replaced.get(at, [self._around.ops[at]])]
@@ -122,7 +122,7 @@ class Planner:
 
 
 def _keep_waits_down(nodes: Sequence[Node]) -> None:
-    """Let no wait rise, and so none be taken for a filler: its real stall may be long."""
+    """Keep each wait below all that is above it, or it could be hoisted into a gap and stall."""
     above: list[Node] = []
     for node in nodes:
         node.slow = False

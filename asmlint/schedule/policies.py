@@ -1,4 +1,4 @@
-"""Which lane goes next. The five rules are those of rocRoller's schedulers."""
+"""Which stream goes next. The five rules are those of rocRoller's schedulers."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from random import Random
 
 from asmlint.schedule.ready_list import Cost, ReadyList
 
-_LOOKAHEAD = 64  # lanes whose cost is asked for at one step
+_LOOKAHEAD = 64  # streams whose cost is asked for at one step
 
 Policy = Callable[[ReadyList, Sequence[int], Random], int]
 
@@ -35,12 +35,12 @@ def _cooperative(ready_list: ReadyList, ready: Sequence[int], _: Random) -> int:
     return _cheapest(ready_list, (*ready[start:], *ready[:start]))
 
 
-def _cheapest(ready_list: ReadyList, lanes: Iterable[int]) -> int:
-    """Return the first of the lanes that cost least."""
+def _cheapest(ready_list: ReadyList, streams: Iterable[int]) -> int:
+    """Return the first of the streams that cost least."""
     costs = {}
-    for lane in islice(lanes, _LOOKAHEAD):
-        costs[lane] = ready_list.cost(lane)
-        if costs[lane] == Cost():
+    for stream in islice(streams, _LOOKAHEAD):
+        costs[stream] = ready_list.cost(stream)
+        if costs[stream] == Cost():
             break
     return min(costs, key=costs.__getitem__)
 

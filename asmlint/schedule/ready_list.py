@@ -33,12 +33,12 @@ class ReadyList:
 
     def __init__(
         self,
-        lanes: Sequence[Sequence[Node]],
+        streams: Sequence[Sequence[Node]],
         hazards: HazardModel,
         ways: Iterable[list[Op]],
         clock: Clock,
     ) -> None:
-        self.lanes, self.current = lanes, -1  # the lane that went last
+        self.streams, self.current = streams, -1  # the stream that went last
         self.entries: list[ScheduledPiece] = []
         self.nops = self.cycles = 0
         self._hazards, self._ways, self._clock = (
@@ -46,34 +46,34 @@ class ReadyList:
             [IssuedPath(hazards, way) for way in ways],
             clock.copy(),
         )
-        self._positions = [0] * len(lanes)
-        self._lane_of = {node: number for number, lane in enumerate(lanes) for node in lane}
-        self._missing = {node: len(node.before) for node in self._lane_of}
+        self._positions = [0] * len(streams)
+        self._stream_of = {node: number for number, stream in enumerate(streams) for node in stream}
+        self._missing = {node: len(node.before) for node in self._stream_of}
         self._followers: dict[Node, list[Node]] = defaultdict(list)
-        for node in self._lane_of:
+        for node in self._stream_of:
             for earlier in node.before:
                 self._followers[earlier].append(node)
-        self._free = [n for n, lane in enumerate(lanes) if lane and not lane[0].before]
-        self._holders: dict[int, Node] = {}  # by lane, the node that claimed its registers
+        self._free = [n for n, stream in enumerate(streams) if stream and not stream[0].before]
+        self._holders: dict[int, Node] = {}  # by stream, the node that claimed its registers
         self._scoreboard = Scoreboard[int]({})
         self._passed = 0
         self._needs: dict[Node, int] = {}
 
-    def is_done(self, lane: int) -> bool:
-        """Say whether all of a lane is out."""
-        return self._positions[lane] == len(self.lanes[lane])
+    def is_done(self, stream: int) -> bool:
+        """Say whether all of a stream is out."""
+        return self._positions[stream] == len(self.streams[stream])
 
-    def head(self, lane: int) -> Node:
-        """Return the next node of a lane."""
-        return self.lanes[lane][self._positions[lane]]
+    def head(self, stream: int) -> Node:
+        """Return the next node of a stream."""
+        return self.streams[stream][self._positions[stream]]
 
     def ready(self) -> list[int]:
-        """Return the lanes that can go next, in order. There are none once all are done."""
+        """Return the streams that can go next, in order. There are none once all are done."""
         if not self._holders:
             return self._free
-        ready = [lane for lane in self._free if not self._blocker(lane)]
-        for lane in self._free if not ready else ():
-            held, wanted = self._blocker(lane), self.head(lane)
+        ready = [stream for stream in self._free if not self._blocker(stream)]
+        for stream in self._free if not ready else ():
+            held, wanted = self._blocker(stream), self.head(stream)
             assert held
             raise ScheduleError(
                 f"deadlock: line {wanted.lock_line} waits for the lock that line {held.lock_line} "
@@ -83,15 +83,15 @@ class ReadyList:
             )
         return ready
 
-    def _blocker(self, lane: int) -> Node | None:
-        claims = self.head(lane).claims
+    def _blocker(self, stream: int) -> Node | None:
+        claims = self.head(stream).claims
         return next(
-            (n for at, n in self._holders.items() if at != lane and n.claims & claims), None
+            (n for at, n in self._holders.items() if at != stream and n.claims & claims), None
         )
 
-    def cost(self, lane: int) -> Cost:
-        """Return what a lane's next node would waste now."""
-        node = self.head(lane)
+    def cost(self, stream: int) -> Cost:
+        """Return what a stream's next node would waste now."""
+        node = self.head(stream)
         need, ops, stall = self._need(node), self._ops_of(node), 0
         if not need and any(op.waits or op.desc.passes or op.desc.wait_events for op in ops):
             time = self._clock.copy().run(zip(node.piece.indices, ops, strict=True))
@@ -112,22 +112,22 @@ class ReadyList:
             return [self._hazards.decode(spell_wait(counts))]
         return node.piece.ops
 
-    def take(self, lane: int) -> None:
-        """Put out a lane's next node, and all that an exclusive lock ties to it."""
+    def take(self, stream: int) -> None:
+        """Put out a stream's next node, and all that an exclusive lock ties to it."""
         checkpoint()
-        self.current, glued = lane, True
+        self.current, glued = stream, True
         while glued:
-            node = self.head(lane)
+            node = self.head(stream)
             self._emit(node)
-            self._free.remove(lane)
-            self._positions[lane] += 1
+            self._free.remove(stream)
+            self._positions[stream] += 1
             if node.claims:
-                self._holders[lane] = node
+                self._holders[stream] = node
             if node.releases:
-                del self._holders[lane]
+                del self._holders[stream]
             for follower in self._followers[node]:
                 self._missing[follower] -= 1
-            for other in {lane, *(self._lane_of[one] for one in self._followers[node])}:
+            for other in {stream, *(self._stream_of[one] for one in self._followers[node])}:
                 is_free = not (self.is_done(other) or self._missing[self.head(other)])
                 if is_free and other not in self._free:
                     insort(self._free, other)

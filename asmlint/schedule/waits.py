@@ -14,7 +14,7 @@ from asmlint.analysis.waitcnt.scoreboard import Scoreboard
 from asmlint.isa.counters import Counter, WaitEvent
 from asmlint.program.ops import Op
 from asmlint.schedule.memory import may_alias
-from asmlint.schedule.nodes import Guard, Node
+from asmlint.schedule.nodes import Node, WaitRequirement
 from asmlint.schedule.surroundings import Incoming, Surroundings
 
 
@@ -85,7 +85,9 @@ def _guard(wait: Node, event: WaitEvent, scoreboard: Scoreboard[_Issued]) -> boo
         if not (one.node and one.enders and one.node.stream != wait.stream)
     ]
     own = [one for one in ended if one.node]
-    wait.guards[event] = Guard([one.index for one in own], max(count - scoreboard.clocks[event], 0))
+    wait.guards[event] = WaitRequirement(
+        [one.index for one in own], max(count - scoreboard.clocks[event], 0)
+    )
     wait.before.update(one.node for one in own if one.node)
     for one in ended:
         one.enders.append(wait)

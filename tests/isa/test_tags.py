@@ -55,3 +55,14 @@ def test_no_opcode_is_named_outside_the_tables():
         if not OPCODES.isdisjoint(node.value.split("|"))
     ]
     assert named == []
+
+
+@pytest.mark.parametrize(
+    ("targets", "operands", "mistake"),
+    [(("gfx94x",), "reads", "no target gfx94x"), (("gfx942",), "raeds", "an operand raeds")],
+)
+def test_a_misspelt_hazard_row_fails_when_it_loads(targets, operands, mistake):
+    from asmlint.isa.hazards.rows import Grade, Hazard, Instr
+
+    with pytest.raises(ValueError, match=mistake):
+        Hazard("x", targets, Instr("trans", "writes"), Instr("valu", operands), 1, Grade.ERROR, "")

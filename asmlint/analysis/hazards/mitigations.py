@@ -65,6 +65,8 @@ def _matrix_timing_helps(violation: Violation, between: Between) -> bool:
             elapsed = max(elapsed, busy_until)
             busy_until = elapsed + op.desc.passes
         elapsed += op.wait_states
+    # A result arrives register by register. The highest shared one is at `position` in it, and is
+    # ready `early` wait states before the last.
     position = (producer.writes & (1 << violation.registers.bit_length() - 1) - 1).bit_count()
     early = passes - 1 - position * passes // producer.writes.bit_count()
     return elapsed + early >= violation.needed

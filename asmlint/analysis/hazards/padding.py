@@ -198,7 +198,7 @@ class _Planner:
                     yield path, gap
                 gap += self.ops[index].wait_states + padding(Place(index), looped)
             for before in block.predecessors if gap < longest else ():
-                if not before.leaves:
+                if not before.exits_to_unknown:
                     round_loop = looped or before.order >= block.order
                     falls = before.fallthrough is block and block not in before.jumps
                     edge = padding(Place(before.stop - 1, below=True), round_loop) if falls else 0

@@ -24,9 +24,9 @@ class Violation(NamedTuple):
     """A row that an instruction breaks, on one path."""
 
     row: Hazard
-    trail: tuple[int, ...]  # the links before the consumer
+    trail: tuple[int, ...]  # the indices of the producer and of any links after it
     registers: int  # that they share
-    passed: int  # of what the last gap's limit counts
+    passed: int  # the wait states, or counted instructions, that have elapsed
     needed: int
     added: int = 0  # the second register, if the row has one
     leaves: bool = False  # the consumer is in code that cannot be seen
@@ -44,8 +44,11 @@ class Violation(NamedTuple):
 
 
 @dataclass(slots=True)
-class Pending:
-    """An open gap: a producer on a shared track, or some registers at risk on any other."""
+class OpenWindow:
+    """A hazard window that is still open.
+
+    On a shared track it is one recent producer. On any other it is a set of registers at risk.
+    """
 
     registers: int
     since: int  # what the track's clock read when it opened
@@ -56,8 +59,8 @@ class Pending:
     added: int = 0
     # How its registers came to be at risk. This is read only for a finding.
     own: int = field(default=-1, compare=False)  # those that `at` put at risk
-    cause: Pending | None = field(default=None, compare=False)  # on the previous track
-    older: tuple[Pending, ...] = field(default=(), compare=False)
+    cause: OpenWindow | None = field(default=None, compare=False)  # on the previous track
+    older: tuple[OpenWindow, ...] = field(default=(), compare=False)
 
     @property
     def key(self) -> tuple[int, ...]:
@@ -73,7 +76,7 @@ class Pending:
             return (one.at,)
         return *cause.trail(_lowest(cause.registers & register or cause.registers)), one.at
 
-    def merged(self, other: Pending) -> Pending:
+    def merged(self, other: OpenWindow) -> OpenWindow:
         """Return one gap for two with the same key. This one's history comes first."""
         if not other.registers & ~self.registers:
             return self
@@ -85,7 +88,7 @@ def _lowest(bits: int) -> int:
 
 
 # The open gaps at one place, with every clock at 0.
-OpenGaps = dict[Track, dict[tuple[int, ...], Pending]]
+OpenGaps = dict[Track, dict[tuple[int, ...], OpenWindow]]
 
 
 def join(one: OpenGaps, other: OpenGaps) -> OpenGaps:
@@ -169,7 +172,7 @@ class HazardRecognizer:
                 now, recent = self._clocks[track.clock], self._open.setdefault(track, [])
                 while recent and now - recent[0].since >= recent[0].reach:
                     del recent[0]
-                recent.append(Pending(registers, now, reach, index, op))
+                recent.append(OpenWindow(registers, now, reach, index, op))
         for track, registers, reach, cause, passed in linked:
             gap = self._new(track, registers, reach, index, cause)
             gap.since -= passed
@@ -183,12 +186,12 @@ class HazardRecognizer:
 
     def _link(
         self, index: int, opens: list[tuple[Track, int, int]]
-    ) -> list[tuple[Track, int, int, Pending | None, int]]:
+    ) -> list[tuple[Track, int, int, OpenWindow | None, int]]:
         """Return the gaps that an instruction opens on tracks that are not shared.
 
         Each has its track, registers and reach, the gap that leads to it, and its count so far.
         """
-        linked: list[tuple[Track, int, int, Pending | None, int]] = []
+        linked: list[tuple[Track, int, int, OpenWindow | None, int]] = []
         for track, registers, reach in opens:
             if track.link is None or track not in self._followed:
                 continue
@@ -199,7 +202,7 @@ class HazardRecognizer:
                     linked.append((track, registers, reach, None, 0))
                 continue
             for cause in self._still_open(previous):
-                passed = (self._clocks[previous.clock] - cause.since) * track.gap.continues
+                passed = self._clocks[previous.clock] - cause.since if track.gap.continues else 0
                 if previous.gap.adds:
                     shared, cause = cause.registers & ~registers, replace(cause, added=registers)
                 else:
@@ -209,14 +212,14 @@ class HazardRecognizer:
         return linked
 
     def _new(
-        self, track: Track, registers: int, reach: int, index: int, cause: Pending | None = None
-    ) -> Pending:
+        self, track: Track, registers: int, reach: int, index: int, cause: OpenWindow | None = None
+    ) -> OpenWindow:
         registers = track.widened(registers)
         now, second_now = self._clocks[track.clock], self._clocks[track.second_clock]
         added = cause.added if cause else 0
-        return Pending(registers, now, reach, index, None, second_now, added, registers, cause)
+        return OpenWindow(registers, now, reach, index, None, second_now, added, registers, cause)
 
-    def _add(self, track: Track, gap: Pending) -> None:
+    def _add(self, track: Track, gap: OpenWindow) -> None:
         gaps = self._open[track] = self._still_open(track)
         for number, old in enumerate(gaps):
             if (old.since, old.second_since, old.added) == (gap.since, gap.second_since, gap.added):
@@ -226,10 +229,10 @@ class HazardRecognizer:
                 return
         gaps.append(gap)
 
-    def _still_open(self, track: Track) -> list[Pending]:
+    def _still_open(self, track: Track) -> list[OpenWindow]:
         return [gap for gap in self._open.get(track, ()) if self._is_open(track, gap)]
 
-    def _is_open(self, track: Track, gap: Pending) -> bool:
+    def _is_open(self, track: Track, gap: OpenWindow) -> bool:
         limit = track.gap.second_limit
         if limit and self._clocks[track.second_clock] - gap.second_since >= limit.after(0):
             return False
@@ -243,7 +246,8 @@ class HazardRecognizer:
             link, previous = track.gap.settled_by, track.previous
             if link and previous and matches(link.selector, all_tags(op)):
                 used = touched(op, link, by_halves)
-                ended += [track] * any(gap.registers & used for gap in self._still_open(previous))
+                if any(gap.registers & used for gap in self._still_open(previous)):
+                    ended.append(track)
         for track in ended:
             self._open.pop(track, None)
         for track in narrowed:
@@ -251,7 +255,7 @@ class HazardRecognizer:
                 self._forget(track, track.widened(touched(op, Instr("", "writes"), by_halves)))
 
     def _forget(self, track: Track, gone: int) -> None:
-        kept: dict[tuple[int, ...], Pending] = {}
+        kept: dict[tuple[int, ...], OpenWindow] = {}
         for gap in self._still_open(track):
             if gap.registers & ~gone and (not gap.added or gap.added & ~gone):
                 if (gap.registers | gap.added) & gone:
@@ -262,7 +266,7 @@ class HazardRecognizer:
         if kept:
             self._open[track] = list(kept.values())
 
-    def _completed(self, track: Track, gap: Pending, registers: int, op: Op) -> list[Violation]:
+    def _completed(self, track: Track, gap: OpenWindow, registers: int, op: Op) -> list[Violation]:
         """Return the violation, if any, of a track that has one row."""
         (row,), passed = track.rows, self._clocks[track.clock] - gap.since
         needed = _lowered(row, gap.reach, op)

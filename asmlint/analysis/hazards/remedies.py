@@ -37,7 +37,10 @@ def remedy_of(violation: Violation) -> Remedy:
 
 
 def insertion_for(consumer: Op, violations: Iterable[Violation], modifiers: bool) -> Insertion:
-    """Return the least that cures some violations. `modifiers` leaves out those cured by one."""
+    """Return the least that cures some violations.
+
+    With `modifiers`, those that a modifier on the consumer can cure are left out.
+    """
     fields: set[str] = set()
     times: dict[str, int] = {}
     for violation in violations:

@@ -24,7 +24,8 @@ def find_violations(
 ) -> dict[Step, list[Violation]]:
     """Return the rows that each instruction breaks, as if earlier ones had their rows' remedies.
 
-    With `as_written`, none has, and all code that cannot be seen is taken for the worst.
+    With `as_written` no remedy is assumed, and code that cannot be seen is taken to hold the worst
+    producer or consumer.
     """
     return _PathSearch(kernel, rules, as_written).run() if rules.rows else {}
 
@@ -93,7 +94,7 @@ class _PathSearch:
                 found = self._run(recognizer, block, range(middle, block.stop))
                 self._tails[block] = _Tail(after, found, recognizer.state())
             after = self._tails[block].after
-        return {} if block.leaves else after
+        return {} if block.exits_to_unknown else after
 
     def _run(
         self, recognizer: HazardRecognizer, block: Block, indices: range

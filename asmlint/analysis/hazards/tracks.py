@@ -34,7 +34,10 @@ _STOPPED_CLOCK = 0  # for a gap with no limit
 
 @dataclass(eq=False)
 class Track:
-    """Some rows, of which the links before `gap` have run."""
+    """One step of some rows: the instructions before `gap` have matched, and the next is awaited.
+
+    Rows that have only a producer and a consumer share one track.
+    """
 
     rows: list[Hazard]
     gap: Gap
@@ -48,7 +51,8 @@ class Track:
         """Return the registers that a link leaves at risk."""
         if not self.gap.by_pairs:
             return registers
-        return registers | ((registers | registers >> 1) & _EVEN_SGPRS) * 3
+        evens = (registers | registers >> 1) & _EVEN_SGPRS
+        return registers | evens | evens << 1
 
 
 class Effect(NamedTuple):
@@ -125,11 +129,13 @@ class HazardRules(dict[Op, Effect]):
         if len(self) > MEMO_SIZE:
             self.clear()
             self._demands.clear()
-        key = op.form and (op.desc, all_tags(op) if self._needs_rare_tags else op.desc.tags)
+        tags = all_tags(op) if op.form and self._needs_rare_tags else op.desc.tags
+        key = (op.desc, tags) if op.form else None  # all that could not be decoded are alike
         roles = self._roles.get(key) or self._roles.setdefault(key, self._roles_of(op))
         consumes, opens = [], []
         for track, rows in roles.consumes.items():
-            if track.link is None:  # the lowest bit meets a producer that needs no register
+            if track.link is None:
+                # With no registers it gets bit 0, to match a producer that needs none in common.
                 consumes.append((track, op.reads | op.writes or 1))
             elif registers := touched(op, rows[0].consumer, self.by_halves):
                 consumes.append((track, registers))

@@ -208,7 +208,7 @@ class _Explorer:
         return None
 
     def _successor(self, wave: Wave, block: Block) -> Block | None:
-        if block.leaves:
+        if block.exits_to_unknown:
             return None
         conditional = "conditional" in self.ops[block.stop - 1].desc.tags
         if conditional and not self._jumps(block, bool(wave.registers[CONDITION])):
@@ -231,7 +231,7 @@ class _Explorer:
         if block and before in self.goals.untaken and self.goals.take(before, block):
             self.patience = PATIENCE
         if block is None or block not in self.relevant:
-            wave.block, wave.last = None, None if before.leaves else block or before
+            wave.block, wave.last = None, None if before.exits_to_unknown else block or before
             return
         wave.block, wave.position = block, 0
         wave.trail.append(block)

@@ -40,9 +40,9 @@ class PathSegment(NamedTuple):
     prefix: Stamp
     origin: int
 
-    def stamp(self, index: int, third: int = 1) -> Stamp:
-        """Return the time of an instruction, or with 0 or 2 of the place above or below it."""
-        return (*self.prefix, 3 * (index - self.origin) + third)
+    def stamp(self, index: int, slot: int = 1) -> Stamp:
+        """Return a time. Each instruction has three slots: 0 above it, 1 itself, and 2 below."""
+        return (*self.prefix, 3 * (index - self.origin) + slot)
 
 
 def _legs(route: Route, same_code: bool) -> list[PathSegment]:
@@ -90,7 +90,7 @@ class Interleaving:
                 stamp = segments[number].stamp(last)
                 visits.append(WaveAccess(stamp, wave, access, (), number, repeats[last], position))
             self.visits += (m for m in visits if dwords >> m.access.low & m.access.dwords)
-        self.visits.sort(key=lambda visit: visit[:2])
+        self.visits.sort(key=lambda visit: (visit.stamp, visit.wave))
 
     def passes(self, place: Place) -> list[Stamp]:
         """Return the times at which some wave passes a place."""

@@ -91,10 +91,10 @@ def find_races(kernel: Kernel, epochs: list[Epoch]) -> list[MissingBarrier | Mis
 
 def _without_repeats(visits: list[WaveAccess]) -> list[WaveAccess]:
     """Keep the first few times that a wave makes an access, and the last."""
-    total, seen = Tally(visit[1:3] for visit in visits), Tally[object]()
+    total, seen = Tally((visit.wave, visit.access) for visit in visits), Tally[object]()
     kept = []
     for visit in visits:
-        seen[key := visit[1:3]] += 1
+        seen[key := (visit.wave, visit.access)] += 1
         if seen[key] <= _REPEATS_COMPARED or seen[key] == total[key]:
             kept.append(visit)
     return kept
@@ -250,7 +250,10 @@ class _RaceSearch:
     def _unordered(
         self, earlier: WaveAccess, later: WaveAccess, order: Interleaving
     ) -> tuple[WaveAccess, WaveAccess] | None:
-        """Return two accesses unless a named barrier orders them, with any that fails to."""
+        """Return two accesses, or None if a named barrier orders them.
+
+        One that is still in flight at the signal comes first, with that barrier recorded.
+        """
         for one, other in ((earlier, later), (later, earlier)) if order.precedence else ():
             assert order.precedence
             stop = order.precedence.signal_between(

@@ -94,7 +94,7 @@ class Ordering:
     @cached_property
     def _resolved(self) -> bool:
         kernel, seen = self._kernel, self._behaviour
-        if not kernel.launched or any(block.leaves for block in kernel.blocks):
+        if not kernel.launched or any(block.exits_to_unknown for block in kernel.blocks):
             return False
         if seen.flat or seen.unresolved or seen.cut_short or seen.unfollowed:
             return False

@@ -112,7 +112,9 @@ class KernelScoreboard:
         """Return what a block makes of a state, and its uses that come too early."""
         early: list[EarlyUse] = []
         scoreboard = self._run(block, state, block.stop, early)
-        if block.leaves:  # compiled functions drain every counter on entry and before returning
+        if (
+            block.exits_to_unknown
+        ):  # compiled functions drain every counter on entry and before returning
             return NOTHING, early
         return scoreboard.state(
             branches="conditional" in self._ops[block.stop - 1].desc.tags

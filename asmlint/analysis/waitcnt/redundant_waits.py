@@ -159,7 +159,10 @@ class _SlackSearch:
         return found
 
     def _gains(self, index: int, weaker: WeakerWait) -> bool:
-        """An idle expcnt alone is not worth a word: `s_waitcnt 0` has one."""
+        """Say whether a weaker wait is worth reporting.
+
+        A change to an idle expcnt alone is not, since `s_waitcnt 0` always has one.
+        """
         old, new = self.ops[index].waits or {}, self.counts[index]
         changed = {counter for counter in old if old[counter] != new.get(counter)}
         return bool(

@@ -11,7 +11,7 @@ from asmlint.isa.selectors import matches
 from asmlint.isa.subtargets import Subtarget
 from asmlint.program.ops import InstructionDesc, Op
 
-_SORTS = frozenset(("flat", "sampler", "bvh"))  # results land in order only within one of these
+_VMEM_TYPES = frozenset(("flat", "sampler", "bvh"))  # results land in order only within a type
 
 
 class InFlight(NamedTuple):
@@ -68,7 +68,7 @@ class RegisterScoreboard(Scoreboard[int]):
     def ages(self, event: WaitEvent) -> dict[int, int]:
         """Return what may be in flight for an event, each with the number of younger ones."""
         clock, most, issued = self.clocks[event], event.counter.maximum, self.issued[event]
-        if self._credits(event):
+        if self._retires_when_full(event):
             return {i: clock - time for i, time in issued.items() if clock - time < most}
         # The weakest wait ends all that is older, so beyond that only registers matter.
         return {
@@ -77,7 +77,7 @@ class RegisterScoreboard(Scoreboard[int]):
             if clock - time < most or self._matters(event, self.ops[i])
         }
 
-    def _credits(self, event: WaitEvent) -> bool:
+    def _retires_when_full(self, event: WaitEvent) -> bool:
         """Say whether an operation has ended once the counter is full of younger ones."""
         return event.counter.stalls
 
@@ -126,14 +126,19 @@ class RegisterScoreboard(Scoreboard[int]):
         return False
 
     def awaited_by(self, op: Op) -> list[Awaited]:
-        """Return the operations that need a wait before an instruction, which may end others."""
+        """Return the operations that an instruction needs a wait for. This decides a missing wait.
+
+        It also carries out the waits that the hardware does by itself for that instruction.
+        """
         found, busy = [], 0
         unasked: dict[Counter, int] = {}
         for event, issued in self.issued.items():
             touched = op.writes if event.holds_sources else op.reads | op.writes
             is_user = bool(issued) and matches(event.users, op.desc.tags)
             # If this one would overflow the counter, it first stalls for the oldest.
-            pushes = event.ordered and event in op.desc.wait_events and self._credits(event)
+            pushes = (
+                event.ordered and event in op.desc.wait_events and self._retires_when_full(event)
+            )
             for index, age in self.ages(event).items() if issued else ():
                 busy |= (held := _held(event, self.ops[index]))
                 if not held & touched or age + pushes >= event.counter.maximum:
@@ -142,16 +147,15 @@ class RegisterScoreboard(Scoreboard[int]):
                     unasked[event.counter] = min(age, unasked.get(event.counter, age))
                 elif is_user:
                     shared = held & self._in_the_way(event, self.ops[index], op)
-                    found += [Awaited(index, event, age, shared, index in self.fresh)] * bool(
-                        shared
-                    )
+                    if shared:
+                        found.append(Awaited(index, event, age, shared, index in self.fresh))
         self.busy = busy
         if unasked:
             self.wait(unasked)
         return found
 
     def _in_the_way(self, event: WaitEvent, earlier: Op, op: Op) -> int:
-        """Return the registers of an instruction that an operation may not be holding."""
+        """Return the registers of `op` that conflict if `earlier` still holds them."""
         if event.holds_sources:
             return op.writes
         apart = earlier.low_half & op.high_half | earlier.high_half & op.low_half
@@ -163,14 +167,18 @@ class RegisterScoreboard(Scoreboard[int]):
         A 16-bit load can undo a write of the other half, unless a load of its own sort makes it
         (llvm-project#157795, #165587 and #194477).
         """
-        alike = earlier.desc.tags & _SORTS == op.desc.tags & _SORTS
+        alike = earlier.desc.tags & _VMEM_TYPES == op.desc.tags & _VMEM_TYPES
         if not alike or event not in op.desc.wait_events or "flat" in op.desc.tags:
             return 0
         return op.writes if event.lands_in_order else apart
 
     def state(self, branches: bool) -> InFlight:
         """Return the state at the end of the block."""
-        events = {q: ages for q, issued in self.issued.items() if issued and (ages := self.ages(q))}
+        events = {
+            event: ages
+            for event, issued in self.issued.items()
+            if issued and (ages := self.ages(event))
+        }
         fresh = () if branches else (i for ages in events.values() for i in ages if i in self.fresh)
         return InFlight(events, frozenset(fresh))
 
@@ -185,18 +193,21 @@ class LlvmScoreboard(RegisterScoreboard):
 
     It takes no credit for a full counter, trusts no partial wait while a counter has an
     unordered operation, orders LDS reads of one register, and lets no LDS access pass any DMA.
-    It seldom takes an operation's end for the end of its reads, and from gfx10 on drains before
-    a return.
+    It seldom assumes that a completed operation has released its sources. From gfx10 on it waits
+    for pending results before a return.
     """
 
-    def _credits(self, event: WaitEvent) -> bool:
+    def _retires_when_full(self, event: WaitEvent) -> bool:
         return False
 
     def _matters(self, event: WaitEvent, op: Op) -> bool:
         return True
 
     def _mixed(self, counter: Counter) -> bool:
-        return any(j and q.counter is counter and not q.ordered for q, j in self.issued.items())
+        return any(
+            pending and event.counter is counter and not event.ordered
+            for event, pending in self.issued.items()
+        )
 
     def wait(self, counts: Mapping[Counter, int]) -> None:
         super().wait({c: count for c, count in counts.items() if not (count and self._mixed(c))})
@@ -204,7 +215,10 @@ class LlvmScoreboard(RegisterScoreboard):
     def _ends_first(self, event: WaitEvent) -> bool:
         if not event.ends_first or event.only == "expert":
             return False
-        return not (event.ordered and any(j and q.name == "store" for q, j in self.issued.items()))
+        return not (
+            event.ordered
+            and any(pending and event.name == "store" for event, pending in self.issued.items())
+        )
 
     def drain(self, desc: InstructionDesc) -> None:
         if "branch" not in desc.tags:

@@ -44,12 +44,12 @@ class Scoreboard(Generic[Key]):
             self.issued[event][key] = self.clocks[event]
 
     def overtake(self, events: Iterable[WaitEvent]) -> None:
-        """Age what is in flight by an operation that is not itself followed."""
+        """Count an operation without following it, which ages those in flight."""
         for event in events:
             self.clocks[event] += event.ordered
 
     def age(self, event: WaitEvent, key: Key) -> int:
-        """Return the number of an operation's younger ones, which is the most that ends it."""
+        """Return how many operations were issued after one: the largest count that ends it."""
         return self.clocks[event] - self.issued[event][key]
 
     def ended_by(self, event: WaitEvent, count: int) -> list[Key]:

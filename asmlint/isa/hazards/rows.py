@@ -18,7 +18,11 @@ from enum import Enum, IntEnum
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from asmlint.isa.instructions import operand_names
 from asmlint.isa.selectors import check_selectors
+from asmlint.isa.subtargets import SUBTARGETS
+
+_ROLES = frozenset(("reads", "writes", "sources", "results"))
 
 
 class Grade(IntEnum):
@@ -110,6 +114,11 @@ class Hazard:
     def __post_init__(self) -> None:
         if isinstance(self.distance, Gap) != (self.remedy is not None):
             raise ValueError(f"{self.code}: a row has a remedy exactly if it has a `Gap`")
+        if unknown := set(self.targets) - set(SUBTARGETS):
+            raise ValueError(f"{self.code}: there is no target {min(unknown)}")
+        roles = {role for link in self.links for role in link.operands.split()}
+        if unknown := roles - _ROLES - operand_names():
+            raise ValueError(f"{self.code}: no instruction has an operand {min(unknown)}")
         check_selectors(self.via, *(link.selector for link in self.links))
         for gap in self.gaps:
             parts = gap.limit, gap.second_limit, gap.settled_by

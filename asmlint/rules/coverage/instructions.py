@@ -80,7 +80,7 @@ def _control_flow(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
         )
         yield unchecked(context, INDEXED, indexed, message)
     for block in kernel.blocks:
-        if block.leaves and ops[block.stop - 1].form and not kernel.returns_from(block):
+        if block.exits_to_unknown and ops[block.stop - 1].form and not kernel.returns_from(block):
             message = (
                 f"the target of {context.mnemonic(block.stop - 1)} is not known, so hazards, "
                 "counters and LDS accesses were not followed through it"

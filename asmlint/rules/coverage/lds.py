@@ -121,7 +121,7 @@ def check(context: Context) -> Iterator[RawFinding]:
 
 
 def _spans_cluster(op: Op) -> bool:
-    multicast = "lds_dma" in op.desc.tags and op.desc.opcode.startswith("cluster_")
+    multicast = "lds_dma" in op.desc.tags and "multicast" in op.desc.tags
     return multicast or (role_of(op) is Role.OTHER and barrier_id(op) == CLUSTER)
 
 

@@ -48,6 +48,6 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
             line = context.code.origins[again].line
             message = f"wave {wave} signals again on line {line}, with no s_barrier_wait between"
             yield Fault(index, 0, f"{message}; it is counted twice")
-        elif not any(block.leaves for block in kernel.blocks):
+        elif not any(block.exits_to_unknown for block in kernel.blocks):
             message = f"no wave waits for this {context.mnemonic(index)}, so it orders nothing"
             yield Fault(index, 0, message, "hint")
