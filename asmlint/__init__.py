@@ -14,12 +14,15 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from asmlint import binaries
+from asmlint.emulator.errors import require_numpy
 from asmlint.fixes.applying import Choice, FixResult, apply_edits, fix_text
-from asmlint.host import SystemHost, encode, read_include
+from asmlint.host import SystemHost, decode, encode, read_include
 from asmlint.isa.subtargets import Target, parse_target
 from asmlint.lint import registry
 from asmlint.lint.session import Examined, Expanded, Settings, examine_text, expand_text
@@ -29,32 +32,46 @@ from asmlint.syntax.settings import parse_defines, parse_wave_size, parse_workgr
 from asmlint.syntax.unit import Assumptions, WorkgroupSize
 
 if TYPE_CHECKING:
+    from asmlint.emulator.errors import LaunchError
+    from asmlint.emulator.memory.buffers import Buffer
+    from asmlint.emulator.result import RunResult
     from asmlint.report.data import Report
     from asmlint.schedule.errors import ScheduleError
 else:
 
     def __getattr__(name):
-        """Import the scheduler only for those who use it."""
-        if name != "ScheduleError":
+        """Import the scheduler and the emulator only for those who use them."""
+        if name not in _LATE:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from asmlint.schedule.errors import ScheduleError
+        if name == "Buffer":
+            require_numpy()
+        return getattr(import_module(f"asmlint.{_LATE[name]}"), name)
 
-        return ScheduleError
+
+_LATE = {
+    "ScheduleError": "schedule.errors",
+    "LaunchError": "emulator.errors",
+    "RunResult": "emulator.result",
+    "Buffer": "emulator.memory.buffers",
+}
 
 
 __version__ = "0.1.0"
 __all__ = [
     "RULES",
     "BinaryPlace",
+    "Buffer",
     "Edit",
     "Examined",
     "Expanded",
     "Finding",
     "Fix",
     "FixResult",
+    "LaunchError",
     "Linter",
     "Related",
     "Rule",
+    "RunResult",
     "ScheduleError",
     "Severity",
     "Span",
@@ -63,6 +80,7 @@ __all__ = [
     "expand",
     "fix",
     "reschedule",
+    "run",
 ]
 
 RULES: Mapping[str, Rule] = MappingProxyType(registry.RULES)
@@ -233,6 +251,44 @@ class Linter:
 
         return schedule_text(text, path, self.settings, policy, seed, add_streams)
 
+    def run(
+        self,
+        source: str | bytes | os.PathLike[str],
+        grid: int | Sequence[int],
+        args: Sequence[object] = (),
+        workgroup_size: int | Sequence[int] | None = None,
+        kernel: str | None = None,
+        dynamic_lds: int = 0,
+        workgroups: Iterable[int | Sequence[int]] | None = None,
+        packed: bool = False,
+        *,
+        path: str = "<input>",
+        watch: Mapping[int, str] = MappingProxyType({}),
+        max_steps: int = 1_000_000,
+        progress: Callable[[int, int, int], None] | None = None,
+    ) -> RunResult:
+        """Run a kernel on the CPU, with sanitizers. Raise LaunchError if the launch does not fit it.
+
+        `source` is text, a code object as bytes, or a path. `grid` counts workgroups, and
+        `workgroups` has the ids of the only ones to run. An argument is a NumPy array or a `Buffer`,
+        which is changed in place, a NumPy scalar, or bytes. They fill the metadata's explicit
+        arguments in order, or with `packed` each comes at its natural alignment.
+
+        `watch` has the registers to record after some lines, as in `{12: "v0, s[4:5]"}`.
+        `max_steps` is the most instructions for one wave. `progress` is called now and then with the
+        workgroups that are done, their count, and the instructions so far.
+        """
+        require_numpy()
+        from asmlint.emulator.launch import Request
+        from asmlint.emulator.launching import run_text
+
+        if isinstance(source, os.PathLike):
+            path, source = os.fspath(source), Path(source).read_bytes()
+        text = source if isinstance(source, str) else decode(source)
+        settings = replace(self.settings, kernels=(kernel,)) if kernel else self.settings
+        request = Request(grid, args, workgroup_size, dynamic_lds, workgroups, packed, max_steps)
+        return run_text(text, path, settings, request, watch, progress)
+
 
 def check(text: str, *, path: str = "<input>", **options: Any) -> list[Finding]:
     """Return a text's findings. The options are those of `Linter`."""
@@ -261,3 +317,25 @@ def reschedule(
     """Return a text with its instructions in a new order. The options are those of `Linter`."""
     linter = Linter(**options)
     return linter.reschedule(text, path, policy=policy, seed=seed, add_streams=add_streams)
+
+
+def run(
+    source: str | bytes | os.PathLike[str],
+    grid: int | Sequence[int],
+    args: Sequence[object] = (),
+    workgroup_size: int | Sequence[int] | None = None,
+    kernel: str | None = None,
+    dynamic_lds: int = 0,
+    workgroups: Iterable[int | Sequence[int]] | None = None,
+    packed: bool = False,
+    target: str | None = None,
+    **options: Any,
+) -> RunResult:
+    """Run a kernel on the CPU. The options are those of `Linter.run` and of `Linter`."""
+    own = {
+        name: options.pop(name)
+        for name in ("path", "watch", "max_steps", "progress")
+        if name in options
+    }
+    launch = grid, args, workgroup_size, kernel, dynamic_lds, workgroups, packed
+    return Linter(target=target, **options).run(source, *launch, **own)

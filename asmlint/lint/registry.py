@@ -5,6 +5,7 @@ from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
+from asmlint.rules.coverage.emulation import NOT_EMULATED
 from asmlint.rules.coverage.instructions import MACHINE_CODE
 from asmlint.rules.coverage.reading import WHOLE_FILE
 from asmlint.rules.findings import SEVERITIES, Severity
@@ -14,7 +15,7 @@ from asmlint.syntax.vocabulary import did_you_mean
 # Each is a folder of `rules/`. The rules are listed in this order.
 FAMILIES = (
     *("syntax", "hazard", "waitcnt", "barrier", "lds", "kernel"),
-    *("perf", "coverage", "suppression"),
+    *("run", "perf", "coverage", "suppression"),
 )
 
 
@@ -29,6 +30,7 @@ _DEFINED = list(_definitions())
 RULES = {rule.code: rule for rule in _DEFINED if isinstance(rule, Rule)}
 CHECKS = list(dict.fromkeys(check for check in _DEFINED if isinstance(check, Check)))
 _BY_DEFAULT = frozenset(code for code in RULES if not code.startswith("perf/"))
+ONLY_WHEN_RUN = frozenset(code for code in RULES if code.startswith("run/")) | {NOT_EMULATED.code}
 ALWAYS_SELECTED = frozenset(
     (
         *("syntax/not-text", "syntax/runaway", "syntax/include", "syntax/undefined-symbol"),

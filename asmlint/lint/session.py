@@ -140,14 +140,16 @@ class LintSession:
     def advance(self) -> None:
         """Run the next stage."""
         if context := self.context:
-            self._reports += [
-                report
-                for check in registry.CHECKS
-                if check.stage is self._stages[0] and registry.codes_of(check) & self._enabled
-                for report in check.function(context)
-                if self.shows(report.finding.code, context.code.origins[report.index])
-            ]
+            for check in registry.CHECKS:
+                if check.stage is self._stages[0] and registry.codes_of(check) & self._enabled:
+                    self.add(check.function(context))
             del self._stages[0]
+
+    def add(self, found: Iterable[RawFinding]) -> None:
+        """Keep those of some findings that are selected and not suppressed."""
+        assert self.context
+        origins = self.context.code.origins
+        self._reports += (one for one in found if self.shows(one.finding.code, origins[one.index]))
 
     def finish(self) -> list[Finding]:
         """Run every stage that is left, and return the findings of all the variants."""
@@ -177,7 +179,8 @@ class LintSession:
         if self.unit and self.context:
             found = [*found, *attribute(self.context.program, self._reports)]
             if not (self.pending or self.unit.incomplete or self._settings.kernels):
-                found += self._suppressions.unused(self.unit.focus, self._enabled, self._lines_run)
+                checked = self._enabled - registry.ONLY_WHEN_RUN
+                found += self._suppressions.unused(self.unit.focus, checked, self._lines_run)
         if self.unit and found:
             table = LineTable(self.unit.source)
             found = inline_asm.annotate(self.unit.source, table, found)

@@ -74,6 +74,15 @@ class Stretch(NamedTuple):
     is_function: bool  # nothing declares its wave size
 
 
+class Argument(NamedTuple):
+    """One of a kernel's arguments."""
+
+    name: str
+    kind: str  # its `.value_kind`
+    offset: int
+    size: int
+
+
 @dataclass
 class KernelMetadata:
     """What the YAML metadata says of one kernel."""
@@ -81,6 +90,7 @@ class KernelMetadata:
     required_size: WorkgroupSize | None = None
     largest_size: int | None = None
     dynamic_lds: bool = False  # it is given more LDS at launch
+    arguments: list[Argument] | None = None  # None unless each has its offset and size
     compiled: bool = False  # it has a field that compilers write and people do not
 
 

@@ -7,7 +7,6 @@ from functools import partial
 from typing import NamedTuple
 
 from asmlint.analysis.lanes import wave as steps
-from asmlint.analysis.lanes.selects import WHOLE, dpp_sources, half_field, reads_half, sdwa_field
 from asmlint.analysis.lanes.values import Value
 from asmlint.isa import registers
 from asmlint.isa.constants import float_bits, is_inline
@@ -26,6 +25,7 @@ from asmlint.isa.semantics.results import (
 )
 from asmlint.program.code import Code
 from asmlint.program.ops import Op
+from asmlint.program.selects import WHOLE, dpp_sources, half_field, reads_half, sdwa_field
 from asmlint.syntax.values import Deferred, Name, Register
 
 # Cells of a wave's register list that are not registers. Constants follow the last register.

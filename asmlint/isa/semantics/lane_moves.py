@@ -47,3 +47,32 @@ BY_ADDRESS: dict[int, Callable[[int, int], int]] = {
     32: lambda lane, address: lane & 32 | address >> 2 & 31,
     64: lambda _, address: address >> 2 & 63,
 }
+# The lanes of the first operand that have this bit set trade with those of the second that lack it.
+SWAPS = {"v_permlane16_swap_b32": 16, "v_permlane32_swap_b32": 32}
+
+
+def _by_pattern(lane: int, pattern: str) -> int:
+    choices = {"0": 0, "1": 31, "p": lane, "i": ~lane}
+    return sum(choices[letter] & 1 << at for at, letter in enumerate(reversed(pattern)))
+
+
+# For each mode of `ds_swizzle_b32`: the lane among 32 that a lane reads, given the arguments.
+SWIZZLE_SOURCES: dict[str, Callable[..., int]] = {
+    "QUAD_PERM": lambda lane, a, b, c, d: lane & ~3 | (a, b, c, d)[lane & 3],
+    "BITMASK_PERM": _by_pattern,
+    "BROADCAST": lambda lane, size, which: lane & -size | which,
+    "SWAP": lambda lane, size: lane ^ size,
+    "REVERSE": lambda lane, size: lane ^ size - 1,
+    "ROTATE": lambda lane, right, by: lane + (-by if right else by) & 31,
+}
+
+
+def swizzle_source(lane: int, offset: int) -> int | None:
+    """Return the same for a mode that is given as a number, or None for FFT and masked rotation."""
+    if offset < 0x8000:
+        return (lane & offset | offset >> 5 & 31) & 31 ^ offset >> 10
+    if offset < 0xC000:
+        return lane & ~3 | offset >> 2 * (lane & 3) & 3
+    is_plain_rotation = offset < 0xE000 and not offset & 31
+    rotate = SWIZZLE_SOURCES["ROTATE"]
+    return rotate(lane, offset >> 10 & 1, offset >> 5 & 31) if is_plain_rotation else None

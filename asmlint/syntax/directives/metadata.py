@@ -1,11 +1,12 @@
 """The YAML between `.amdgpu_metadata` and `.end_amdgpu_metadata`."""
 
+from contextlib import suppress
 from typing import Any
 
 from asmlint.isa.subtargets import parse_target
 from asmlint.syntax.settings import parse_workgroup_size
 from asmlint.syntax.source import Origin, Problem
-from asmlint.syntax.unit import KernelMetadata, Unit
+from asmlint.syntax.unit import Argument, KernelMetadata, Unit
 
 
 def read_metadata(unit: Unit, lines: list[str], origin: Origin) -> None:
@@ -50,6 +51,16 @@ def _record(unit: Unit, document: Any) -> None:
             unit.declared_wave_sizes[name] = int(entry[".wavefront_size"], 0)
         kinds = (argument.get(".value_kind", "") for argument in entry.get(".args") or ())
         kernel.dynamic_lds = any("dynamic" in kind for kind in kinds)
+        with suppress(KeyError, ValueError, TypeError):
+            kernel.arguments = [
+                Argument(
+                    one.get(".name", ""),
+                    one.get(".value_kind", ""),
+                    int(one[".offset"], 0),
+                    int(one[".size"], 0),
+                )
+                for one in entry[".args"]
+            ]
         kernel.compiled = ".uses_dynamic_stack" in entry
         if ".max_flat_workgroup_size" in entry:
             kernel.largest_size = int(entry[".max_flat_workgroup_size"], 0)

@@ -1,0 +1,1 @@
+"""Global memory, LDS and scratch, with their bounds and their races."""

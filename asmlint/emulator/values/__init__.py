@@ -1,0 +1,1 @@
+"""Values, and how the expressions of the semantics compute them."""
