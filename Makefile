@@ -20,7 +20,7 @@ demo: $(VENV)/.installed
 
 # KERNELS names files or folders. This needs llvm-mc-22.
 KERNELS ?= examples
-bench: $(VENV)/.installed
+bench: $(VENV)/.installed-dev
 	$(BIN)/python -m tools.benchmark $(KERNELS)
 
 # Without npm, the tests that need the SARIF schema are skipped.

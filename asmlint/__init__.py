@@ -267,16 +267,16 @@ class Linter:
         max_steps: int = 1_000_000,
         progress: Callable[[int, int, int], None] | None = None,
     ) -> RunResult:
-        """Run a kernel on the CPU, with sanitizers. Raise LaunchError if the launch does not fit it.
+        """Run a kernel on the CPU, with sanitizers. Raise LaunchError if the launch is wrong.
 
         `source` is text, a code object as bytes, or a path. `grid` counts workgroups, and
-        `workgroups` has the ids of the only ones to run. An argument is a NumPy array or a `Buffer`,
-        which is changed in place, a NumPy scalar, or bytes. They fill the metadata's explicit
-        arguments in order, or with `packed` each comes at its natural alignment.
+        `workgroups` has the ids of the only ones to run. An argument is a NumPy array or a
+        `Buffer`, which is changed in place, a NumPy scalar, or bytes. They fill the metadata's
+        explicit arguments in order, or with `packed` each comes at its natural alignment.
 
         `watch` has the registers to record after some lines, as in `{12: "v0, s[4:5]"}`.
-        `max_steps` is the most instructions for one wave. `progress` is called now and then with the
-        workgroups that are done, their count, and the instructions so far.
+        `max_steps` is the most instructions for one wave. `progress` is called now and then with
+        the workgroups that are done, their count, and the instructions so far.
         """
         require_numpy()
         from asmlint.emulator.launch import Request

@@ -20,10 +20,14 @@ _EXIT_STATUS = (
 )
 
 
-def _jobs(text: str) -> int:
+def _positive(text: str) -> int:
     if not (text.isdecimal() and int(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
     return int(text)
+
+
+def _natural(text: str) -> int:
+    return 0 if text == "0" else _positive(text)
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -81,7 +85,7 @@ def _add_check_flags(parser: argparse.ArgumentParser) -> None:
     add("--force-exclude", action="store_true", help="apply `exclude` to named files too")
     add("--no-gitignore", dest="gitignore", action="store_false", help="also what git ignores")
     add("--shard", type=_shard, default=(1, 1), metavar="K/N", help="the K-th of every N files")
-    add("--jobs", "-j", type=_jobs, metavar="N", help="processes (default: one for each core)")
+    add("--jobs", "-j", type=_positive, metavar="N", help="processes (default: one for each core)")
     add = parser.add_argument_group("output").add_argument
     add("--output-format", choices=FORMATS, default="full")
     add("--output-file", "-o", metavar="FILE", help="write the findings here")
@@ -108,6 +112,68 @@ def _add_schedule_flags(parser: argparse.ArgumentParser) -> None:
     result("--diff", action="store_true", help="print the changes, and write nothing")
 
 
+def _numbers(text: str) -> list[int]:
+    if not re.fullmatch(r"[0-9]{1,10}(,[0-9]{1,10}){0,2}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one to three numbers, such as 4,4")
+    return [int(number) for number in text.split(",")]
+
+
+def _numbered_file(text: str) -> tuple[str, str]:
+    if not (found := re.fullmatch(r"([0-9]{1,9})=(.+\.npy)", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not N=FILE.npy, where N counts from 0")
+    return found[1], found[2]
+
+
+def _watch(text: str) -> tuple[int, str]:
+    if not (found := re.fullmatch(r"([0-9]{1,9}):(.+)", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not LINE:REGISTERS, such as 12:v0,s[4:5]")
+    return int(found[1]), found[2]
+
+
+def _add_run_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the launch").add_argument
+    add("--grid", type=_numbers, metavar="X[,Y,Z]", help="the count of workgroups")
+    forms = "FILE.npy, zeros:f32:64x64, random:f16:64x32, sparse:100G, u32:64 or pad:8"
+    add("--arg", dest="args", action="append", metavar="ARG", help=f"the next argument: {forms}")
+    add(
+        "--workgroup",
+        dest="workgroups",
+        action="append",
+        type=_numbers,
+        metavar="X[,Y,Z]",
+        help="run only this one; may be repeated",
+    )
+    add("--kernel", metavar="NAME", help="needed if the file has several")
+    add("--dynamic-lds", type=_natural, metavar="BYTES", help="the LDS that is added at launch")
+    add("--packed", action="store_const", const=True, help="lay the arguments out without metadata")
+    add("--seed", type=_natural, help="of random arguments")
+    add("--max-steps", type=_positive, metavar="N", help="the most instructions for one wave")
+    add("--launch", metavar="FILE", help="by default the .launch.toml beside the kernel")
+    add = parser.add_argument_group("the results").add_argument
+    for flag, meaning in (("save", "write an argument to"), ("expect", "compare an argument with")):
+        add(
+            f"--{flag}",
+            action="append",
+            default=[],
+            type=_numbered_file,
+            metavar="N=FILE.npy",
+            help=f"{meaning} this file",
+        )
+    add("--against", metavar="FILE", help="compare every buffer with what this kernel gives")
+    add("--tolerance", type=float, help="for floats; by default they are compared bit for bit")
+    add(
+        "--print",
+        dest="watch",
+        action="append",
+        default=[],
+        type=_watch,
+        metavar="LINE:REGISTERS",
+        help="show registers after a line has run",
+    )
+    add("--output-format", choices=FORMATS, default="full")
+    add("--color", choices=("auto", "always", "never"), default="auto")
+
+
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     """Parse a command line. `check` is the command when none is named."""
     parser = argparse.ArgumentParser(
@@ -126,6 +192,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     for name, purpose, add_flags in (
         ("expand", "print a file as plain assembly", _add_kernel_flag),
         ("report", "estimate cycles and LDS costs", _add_report_flags),
+        ("run", "run a kernel on the CPU, with sanitizers", _add_run_flags),
         ("schedule", "merge or reorder instructions", _add_schedule_flags),
     ):
         single = commands.add_parser(name, help=purpose, allow_abbrev=False)

@@ -55,7 +55,11 @@ class Progress:
             minutes, seconds = divmod(round(spent / done * (self._total - done)), 60)
             bar = "#" * int(_WIDTH * done / self._total)
             counts = f"{self._done}/{self._total} files" + f", {kernels} kernels" * bool(kernels)
-            line = f"[{bar:<{_WIDTH}}] {counts}, {minutes}:{seconds:02} left"
+            self.show_line(f"[{bar:<{_WIDTH}}] {counts}, {minutes}:{seconds:02} left")
+
+    def show_line(self, line: str) -> None:
+        """Draw some words in place of the bar."""
+        if self._wanted and time.monotonic() - self._began >= _QUIET_SECONDS:
             self._shown = line.ljust(len(self._shown))
             print(f"\r{self._shown}", end="", file=sys.stderr, flush=True)
 

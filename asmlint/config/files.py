@@ -106,18 +106,7 @@ class Configs:
         data, shared = self._read(path), os.path.basename(path) == "pyproject.toml"
         if shared and b"asmlint" not in data:
             return None
-        if len(data) > _MOST_BYTES:
-            raise ConfigError(f"{path} is larger than {_MOST_BYTES >> 20} MiB")
-        if sys.version_info >= (3, 11):
-            import tomllib
-        else:
-            import tomli as tomllib
-        try:
-            table: Any = tomllib.loads(data.decode("utf-8-sig"))
-        except ValueError as error:
-            raise ConfigError(f"{path} is not valid TOML in UTF-8: {error}") from None
-        except RecursionError:
-            raise ConfigError(f"{path} is nested too deeply") from None
+        table: Any = parse_toml(path, data)
         if shared or table.keys() == {"tool"}:
             table = table["tool"].get("asmlint") if isinstance(table.get("tool"), dict) else None
             if table is None and shared:
@@ -185,3 +174,19 @@ class _Section:
 
     def _beside(self, name: str) -> str:
         return os.path.normpath(os.path.join(os.path.dirname(self.path), name))
+
+
+def parse_toml(path: str, data: bytes) -> dict[str, Any]:
+    """Return what a TOML file holds. Raise ConfigError if it is not one."""
+    if len(data) > _MOST_BYTES:
+        raise ConfigError(f"{path} is larger than {_MOST_BYTES >> 20} MiB")
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except ValueError as error:
+        raise ConfigError(f"{path} is not valid TOML in UTF-8: {error}") from None
+    except RecursionError:
+        raise ConfigError(f"{path} is nested too deeply") from None

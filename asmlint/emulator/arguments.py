@@ -27,7 +27,8 @@ def lay_out(
     by_metadata = bool(declared) and not packed
     if by_metadata and len(given) != len(explicit):
         raise LaunchError(
-            f"the kernel takes {counted(len(explicit), 'argument')}, not {len(given)}{_listing(explicit)}"
+            f"the kernel takes {counted(len(explicit), 'argument')}, "
+            f"not {len(given)}{_listing(explicit)}"
         )
     segment, buffers = bytearray(), {}
     for number, value in enumerate(given):
@@ -42,12 +43,14 @@ def lay_out(
                 "a buffer, whose address has 8 bytes" if is_buffer else counted(len(data), "byte")
             )
             raise LaunchError(
-                f"argument {number} has {counted(explicit[number].size, 'byte')}, but was given {what}{_listing(explicit)}"
+                f"argument {number} has {counted(explicit[number].size, 'byte')}, "
+                f"but was given {what}{_listing(explicit)}"
             )
         if isinstance(value, Buffer | np.ndarray):
             if isinstance(value, np.ndarray) and (value.dtype.hasobject or not value.flags.forc):
                 raise LaunchError(
-                    f"argument {number} is not a contiguous array of numbers; pass np.ascontiguousarray of it"
+                    f"argument {number} is not a contiguous array of numbers; "
+                    f"pass np.ascontiguousarray of it"
                 )
             name = next(
                 (f" (`{one.name}`)" for one in explicit if one.offset == offset and one.name), ""
@@ -72,7 +75,8 @@ def _bytes_of(number: int, value: object, explicit: Sequence[Argument]) -> bytes
     if isinstance(value, bytes | bytearray):
         return bytes(value)
     raise LaunchError(
-        f"argument {number} is a {type(value).__name__}, which has no size; give a NumPy scalar such "
+        f"argument {number} is a {type(value).__name__}, which has no size; "
+        f"give a NumPy scalar such "
         f"as np.int32(1), an array, an asmlint.Buffer or bytes{_listing(explicit)}"
     )
 
@@ -84,7 +88,8 @@ def _put(segment: bytearray, offset: int, data: bytes) -> None:
 
 def _listing(explicit: Sequence[Argument]) -> str:
     lines = (
-        f"\n  {number}: {one.name or '(unnamed)'}, {one.kind}, {counted(one.size, 'byte')} at offset {one.offset}"
+        f"\n  {number}: {one.name or '(unnamed)'}, {one.kind}, {counted(one.size, 'byte')} "
+        f"at offset {one.offset}"
         for number, one in enumerate(explicit)
     )
     return f". Its arguments are:{''.join(lines)}" if explicit else ""

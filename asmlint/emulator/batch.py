@@ -236,7 +236,11 @@ class Batch:
         waves, limit = self.waves, self._machine.launch.max_steps
         cohort.jumps += 1
         if cohort.steps > limit:
-            message = f"closes a loop that was not proved endless, but is still running after {limit:,} instructions; raise the limit if it needs more"
+            message = (
+                f"closes a loop that was not proved endless, "
+                f"but is still running after {limit:,} instructions; "
+                f"raise the limit if it needs more"
+            )
             self._hang(cohort, waves.index, message, proved=False)
         if probe and waves.index > probe.jump:  # that was an inner loop
             return Probe(waves), True

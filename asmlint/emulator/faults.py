@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from asmlint.emulator.values.value import Array
 from asmlint.rules.findings import Severity
 from asmlint.rules.rule import Rule
+
+if TYPE_CHECKING:
+    from asmlint.emulator.values.value import Array
 
 GroupId = tuple[int, ...]
 

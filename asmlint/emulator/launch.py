@@ -105,7 +105,8 @@ class Launch:
         if request.dynamic_lds < 0 or self.lds_bytes > self.subtarget.lds_bytes:
             most = self.subtarget.lds_bytes - fixed_lds
             raise LaunchError(
-                f"the dynamic LDS must be 0 to {most} bytes, as the kernel has {fixed_lds} of its own"
+                f"the dynamic LDS must be 0 to {most} bytes, as the kernel has {fixed_lds} "
+                f"of its own"
             )
         is_bounded = fields is not None and not known.get("uses_dynamic_stack")
         private = known.get("private_segment_fixed_size", 0)

@@ -35,7 +35,7 @@ def run_text(
     watched: Mapping[int, str],
     progress: Progress | None,
 ) -> RunResult:
-    """Run the one kernel that the settings pick. Raise LaunchError if the request does not fit it."""
+    """Run the one kernel that the settings pick. Raise LaunchError for a wrong request."""
     if binaries.is_built(text[: binaries.HEAD_BYTES].encode("utf-8", "replace")):
         from asmlint.emulator.built import BuiltKernel
 
@@ -75,7 +75,10 @@ def _run_assembly(
         return RunResult(False, 0, obstacles)
     program = session.context.program
     if (target := program.code.subtarget.name) not in EMULATED:
-        message = f"{target} is not emulated, so this was not run; gfx90a, gfx942, gfx950, gfx11 and gfx120x are"
+        message = (
+            f"{target} is not emulated, so this was not run; gfx90a, gfx942, gfx950, "
+            f"gfx11 and gfx120x are"
+        )
         return RunResult(
             False, 0, [replace(whole_file(path, NOT_EMULATED.code, message), severity="warning")]
         )

@@ -26,5 +26,5 @@ class RunResult:
     )
 
     def last_store(self, argument: int, offset: int) -> tuple[Span, GroupId] | None:
-        """Return the instruction and the workgroup that last wrote a byte of a buffer, if any did."""
+        """Return the instruction and the workgroup that last wrote a byte of a buffer, if any."""
         return self._last_store(argument, offset) if self._last_store else None

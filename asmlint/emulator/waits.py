@@ -55,7 +55,8 @@ class Counters:
                 machine, worker = waves.machine, waves.first_in(self.waves, has_lanes=False)
                 verb = "reads" if one.registers & op.reads else "overwrites"
                 message = (
-                    f"{verb} {spell(one.registers)} in {worker} before {machine.mnemonic(one.at)} is "
+                    f"{verb} {spell(one.registers)} in {worker} before "
+                    f"{machine.mnemonic(one.at)} is "
                     f"sure to have written it; this needs {one.event.counter.name}({one.weakest})"
                 )
                 figures = {"counts": {one.event.counter.name: one.weakest}}

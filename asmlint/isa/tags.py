@@ -22,7 +22,8 @@ OPCODE_TAGS = {
     "delays_alu": "s_delay_alu",
     "timing_hint": "s_setprio s_sleep v_nop",  # they change nothing else
     # They change nothing that a kernel can see.
-    "inert": "s_icache_inv s_gl1_inv s_prefetch_* s_buffer_prefetch_data s_set_inst_prefetch_distance "
+    "inert": "s_icache_inv s_gl1_inv s_prefetch_* s_buffer_prefetch_data "
+    "s_set_inst_prefetch_distance "
     "s_version s_ttracedata* s_incperflevel s_decperflevel s_wakeup s_sleep_var ds_nop v_clrexcp",
     "scale_prefix": "v_mfma_ld_scale_b32 v_wmma_ld_scale_paired_b32 v_wmma_ld_scale16_paired_b64",
     # Barriers, and other ways in which a wave is seen from outside.

@@ -9,6 +9,8 @@ import rule_reference
 from snippets import assembles
 
 import asmlint
+from asmlint.cli.arguments import parse_arguments
+from asmlint.emulator.specs import argument
 from asmlint.host import decode, programs
 from asmlint.isa.hazards import matrix, pipeline, rdna
 from asmlint.lint.registry import FAMILIES
@@ -30,6 +32,13 @@ def options(rule):
 
 
 def codes(rule, snippet):
+    if launch := re.search(r"`asmlint run (.*)`", rule.setups[0]):
+        flags = parse_arguments(["run", "kernel.s", *launch[1].split()])
+        args = [argument(spec, "", (0, 0)) for spec in flags.args or ()]
+        return {
+            f.code
+            for f in asmlint.run(snippet, flags.grid, args, workgroups=flags.workgroups).findings
+        }
     return {f.code for f in asmlint.check(snippet, **options(rule))}
 
 
@@ -82,7 +91,7 @@ def test_no_two_rules_share_their_advice():
 
 def test_the_reference_is_up_to_date():
     written = rule_reference.PAGE.read_text(encoding="utf-8")
-    assert written == rule_reference.reference(), "run `python tools/rule_reference.py`"
+    assert written == rule_reference.reference(), "run `python -m tools.rule_reference`"
 
 
 def test_every_hazard_row_has_a_rule_and_evidence():

@@ -14,7 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import kernels, phases
+from . import emulation, kernels, phases
 from .runs import Cost, assemble, lint, medians
 
 _QUICK = "hazard,waitcnt"
@@ -75,6 +75,7 @@ def main() -> None:
     ]
     if paths:
         _real(sorted(paths, key=lambda path: path.stat().st_size), arguments.rounds)
+    emulation.main(arguments.rounds)
     _growth(arguments.rounds)
 
 

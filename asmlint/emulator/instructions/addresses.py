@@ -209,7 +209,8 @@ def _room(descriptor: _Descriptor, index: Array, shift: Array, has_index: bool) 
     """Return the offset at which each lane's range ends.
 
     The RDNA3 guide (9.4.1) takes the scalar offset from a raw buffer's size, and the CDNA guides do
-    not mention it. AITER's gfx950 attention kernel is in bounds only if it is taken, so it always is.
+    not mention it. AITER's gfx950 attention kernel is in bounds only if it is taken, so here it
+    always is.
     """
     endless, raw = 1 << 33, descriptor.records - shift
     by_index = np.where(index < descriptor.records, endless, 0)

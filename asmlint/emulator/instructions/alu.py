@@ -213,7 +213,7 @@ class Alu:
         return read
 
     def _dot_source(self, source: str, type_: Type) -> Reader:
-        """A dot product's factors are whole registers, of which `neg_lo` and `neg_hi` negate halves."""
+        """A factor is a whole register, whose halves `neg_lo` and `neg_hi` negate."""
         operands, place, operand = self._operands, int(source[3]), self._op.operands[source]
         read = operands.source(source, type_, self._moved(source))
         if place < 2 and (

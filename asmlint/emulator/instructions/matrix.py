@@ -47,6 +47,8 @@ def _factor_places(shape: Shape, type_: Type, is_a: bool) -> tuple[Array, Array]
     rows = _rows(shape) if is_a else range(shape.size)
     elements = product(range(shape.blocks), rows, range(shape.depth))
     lanes, items = np.array([shape.factor_place(type_, *element) for element in elements]).T
+    if is_a:  # a row comes from the lanes that hold its results
+        lanes = lanes + 16 * (lanes % shape.copies)
     return lanes, items
 
 
@@ -78,6 +80,20 @@ def _taken(items: Array, places: Array) -> Array:
     return flat.take(places, axis=2)
 
 
+def _broadcast(shape: Shape, lanes: Array, place: int, control: int, chosen: int) -> Array:
+    """Return the lanes that are read under `cbsz` and `abid` for A, or under `blgp` for B.
+
+    One block of A stands for each 2**cbsz neighbours, as in AMD's matrix calculator. The CDNA4
+    guide's formula is the same only where that is all the blocks.
+    """
+    if place:
+        turn, size, first = matrix.LANE_GROUPS[control]
+        return np.asarray((lanes + turn) % size + first)
+    if 1 << control > shape.blocks or chosen >> control:
+        raise UnsupportedError("has a `cbsz` or an `abid` beyond its blocks")
+    return np.asarray(lanes + shape.size * (chosen - lanes // shape.size % (1 << control)))
+
+
 class _Factor:
     """A or B, with a row for each row of A or column of B."""
 
@@ -97,11 +113,7 @@ class _Factor:
         self._type, self._words = type_, operands.words(f"src{place}")
         self._lanes, self._items = _factor_places(shape, type_, place == 0)
         if control and not shape.chooses_formats and type_.bits != 64:
-            size = 64 >> control
-            turn, size, first = (
-                matrix.LANE_GROUPS[control] if place else (0, size, size * operands.number("abid"))
-            )
-            self._lanes = (self._lanes + turn) % size + first
+            self._lanes = _broadcast(shape, self._lanes, place, control, operands.number("abid"))
         self._key = shape, type_, place, control, operands.number("abid"), self._signs
         name = f"scale_src{place}"
         self._scale = operands.raw(name) if operands.has(name) else None
@@ -137,10 +149,10 @@ class _Factor:
     def _decoded(self, waves: Waves, words: Sequence[Value]) -> Value:
         shape, type_ = self._shape, self._type
         whole = values.stacked(words).moved(waves.in_every_lane)
-        if shape.subtarget.generation == 11 and whole.undefined is None:
+        if shape.copies > 1 and self._place and whole.undefined is None:
             copies = whole.array.reshape(*whole.array.shape[:2], -1, 16 * len(words))
             if (copies != copies[:, :, :1]).any():
-                raise UnsupportedError("has a factor that is not the same in each 16 lanes")
+                raise UnsupportedError("has a B that is not the same in each 16 lanes")
 
         def arranged(array: Array) -> Array:
             items = _items(array, type_.bits)

@@ -188,7 +188,7 @@ class Operands:
     def source(
         self, name: str, type_: Type, moved: Callable[[Waves, Value], Value] | None = None
     ) -> Reader:
-        """Return a reader of a source's bits in its own width. `moved` takes it from other lanes."""
+        """Return a reader of a source in its own width. `moved` takes it from other lanes."""
         if type_.kind == "bool":
             return self.lane_bits(name)
         raw, modified = self.raw(name, type_), source_modifiers(self.op.operands[name])
@@ -210,7 +210,7 @@ class Operands:
     def writer(
         self, name: str, placed: Callable[[Value, Value], Value] | None = None
     ) -> Callable[[Waves, Value, Array | None], None]:
-        """Return what writes 32 or 64 bits in some of the lanes. `placed` also gets the old word."""
+        """Return what writes 32 or 64 bits in some lanes. `placed` also gets the old word."""
         span = self.registers(name)
 
         def write(waves: Waves, value: Value, only: Array | None) -> None:

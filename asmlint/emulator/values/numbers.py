@@ -207,6 +207,7 @@ _FUNCTIONS: dict[str, Function] = {
     "max": np.maximum,
     "popcount": lambda numbers: np.bitwise_count(as_bits(numbers)).astype(np.uint32),
     "leading_zeros": _leading_zeros,
+    "trailing_zeros": lambda numbers: np.bitwise_count(~numbers & numbers - 1).astype(np.uint32),
     "reverse": _reverse,
     "fma": fma,
     "ldexp": lambda numbers, power: np.ldexp(numbers, power.astype(np.int32)),

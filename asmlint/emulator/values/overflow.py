@@ -24,7 +24,7 @@ def region_start(addresses: Array) -> Array:
 
 
 def exact_address(pair: Value) -> Exact | None:
-    """Return a 64-bit number with what its lower half lost, unless the upper half made up for it."""
+    """Return a 64-bit number with what its lower half lost, unless the upper made up for it."""
     if not pair.exact:
         return None
     real = pair.array.view(np.int64)

@@ -9,7 +9,7 @@ import numpy as np
 
 from asmlint.emulator.values.numbers import as_bits, dtype_of, function_of, select, wrapped
 from asmlint.emulator.values.value import Array
-from asmlint.isa.semantics.expressions import SHIFTS, Expression
+from asmlint.isa.semantics.expressions import COMPARISONS, SHIFTS, Expression
 
 
 def undefined_bits(node: Expression, arrays: Sequence[Array], masks: Sequence[Array]) -> Array:
@@ -63,6 +63,13 @@ def undefined_bits(node: Expression, arrays: Sequence[Array], masks: Sequence[Ar
         result = either | np.negative(either)
     elif operation in ("eq", "ne"):
         result = (either != 0) & ((x ^ y) & ~either == 0)
+    elif operation in COMPARISONS:
+        # It is settled if it comes out the same for the two extremes of the difference.
+        (x_low, x_high), (y_low, y_high) = map(_extremes, arrays, masks)
+        result = function_of(node)(x_low, y_high) != function_of(node)(x_high, y_low)
+    elif operation in ("leading_zeros", "trailing_zeros", "popcount"):
+        counts = [function_of(node)(one) for one in (x & ~masks[0], x | masks[0])]
+        result = all_where(counts[0] != counts[1]) & 127
     else:
         result = all_where(*masks)
     return result
@@ -71,3 +78,10 @@ def undefined_bits(node: Expression, arrays: Sequence[Array], masks: Sequence[Ar
 def _lowest(bits: Array) -> Array:
     lowest: Array = bits & -bits
     return lowest
+
+
+def _extremes(numbers: Array, mask: Array) -> tuple[Array, Array]:
+    """Return the least and the greatest that some integers could be."""
+    sign = 1 << 8 * numbers.itemsize - 1 if numbers.dtype.kind == "i" else 0
+    known, top = as_bits(numbers) & ~mask, mask & sign
+    return (known | top).view(numbers.dtype), (known | mask ^ top).view(numbers.dtype)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -123,7 +122,7 @@ def merged(lanes: Array | None, new: Value, old: Value) -> Value:
     """Return a word that is new in some lanes or waves. None stands for all."""
     if lanes is None:
         return new
-    value = combined(partial(np.where, lanes), new, old)
+    value = combined(lambda *both: np.asarray(np.where(lanes, both[0], both[1])), new, old)
     if exact := new.exact or old.exact:
         value.exact = exact._replace(
             numbers=np.where(lanes, exact_numbers(new), exact_numbers(old))

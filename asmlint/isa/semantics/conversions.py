@@ -17,7 +17,8 @@ _SCALED_SOURCES = {
     **{
         name: (
             "u32 f32",
-            f"low = scaled_down(as_{name}(u16(a)), b); high = scaled_down(as_{name}(high_half(a)), b)",
+            f"low = scaled_down(as_{name}(u16(a)), b); "
+            f"high = scaled_down(as_{name}(high_half(a)), b)",
         )
         for name in ("f16", "bf16")
     },

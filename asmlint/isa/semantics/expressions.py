@@ -48,6 +48,7 @@ PRIMITIVES = {
     "max": "",
     "popcount": "u32",
     "leading_zeros": "u32",  # the width, for 0
+    "trailing_zeros": "u32",
     "reverse": "",  # the bits
     "fma": "",  # rounded once
     "ldexp": "",  # the first times 2 to the power of the second, an integer
@@ -57,6 +58,7 @@ PRIMITIVES = {
 }
 SHIFTS = ("shl", "shr")
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_ON_BITS = (*SHIFTS, "and", "or", "xor", "not")
 _MIXED = (*SHIFTS, "ldexp")  # the second argument can be any integer
 
 _OPERATORS: dict[type[ast.AST], tuple[str, Callable[..., Any]]] = {
@@ -151,6 +153,9 @@ class Builder:
         return [self._convert(term, *types) for term in terms]
 
     def _apply(self, operation: str, *terms: _Term) -> Expression:
+        on_floats = any(getattr(term, "type", BOOL).kind in ("float", "stored") for term in terms)
+        if on_floats and operation in _ON_BITS:
+            raise TypeError(f"{operation} takes no floats")
         if operation in _MIXED and isinstance(terms[0], Expression):
             amount = (
                 terms[1]

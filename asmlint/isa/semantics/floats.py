@@ -29,21 +29,25 @@ def _division(type_: str, step: int, far_apart: int) -> tuple[Row, Row]:
     """The scaling around a division's Newton steps, by `step` powers of two.
 
     `b` is the divisor and `c` the dividend. The carry says that only one of them was scaled, so
-    that v_div_fmas must scale the quotient back.
+    that v_div_fmas must scale the quotient back. Where it is set, the guides differ from
+    tinygrad's tests, which its authors ran on RDNA3; this follows the tests.
     """
     scale = (
-        f"up = ldexp(a, {step}); down = ldexp(a, -{step}); by_zero = (b == 0) | (c == 0);"
-        f"huge = biased(c) - biased(b) >= {far_apart}; small = is_tiny(c / b) & ~is_tiny(b);"
-        "big_divisor = is_tiny(1 / b); carry = ~by_zero & (huge | small);"
+        f"a = as_T(a); b = as_T(b); c = as_T(c); up = ldexp(a, {step}); down = ldexp(a, -{step});"
+        f"by_zero = (b == 0) | (c == 0); apart = biased(c) - biased(b); "
+        f"huge = apart >= {far_apart};"
+        f"small = apart <= -{far_apart}; big_divisor = is_tiny(1 / b); "
+        f"carry = by_zero | huge | small;"
         "for_huge = up if a == b else a;"
         "for_small = (down if a == b else a) if big_divisor else (up if a == c else a);"
         "for_rest = down if big_divisor else up if biased(c) <= fraction_bits(c) + 1 else a;"
-        "nan if by_zero else for_huge if huge else up if is_tiny(b) else for_small if small"
-        " else for_rest"
+        "bits(nan if by_zero else for_huge if huge else up if is_tiny(b) else for_small if small"
+        " else for_rest)"
     )
     power = f"0 if ~vcc else i32({step}) if biased(c) > bias(c) else -{step}"
     fused = f"{type_}(ldexp(fma(f64(a), f64(b), f64(c)), {power})) if vcc else fma(a, b, c)"
-    return Row(f"v_div_scale_{type_}", type_, scale), Row(f"v_div_fmas_{type_}", type_, fused)
+    as_bits = type_.replace("f", "u")  # so that MODE flushes nothing
+    return Row(f"v_div_scale_{{{type_}}}", as_bits, scale), Row(f"v_div_fmas_{type_}", type_, fused)
 
 
 # fmt: off
@@ -113,7 +117,8 @@ ROWS = (
             f"x = f64(flushed(a)); flushed(f32({formula}))")
         for name, formula in _TRANSCENDENTAL.items()
     ),
-    *(Row(f"v_{name}_f64", "f64", f"x = a; {_TRANSCENDENTAL[name]}") for name in ("rcp", "rsq", "sqrt")),
+    *(Row(f"v_{name}_f64", "f64", f"x = a; {_TRANSCENDENTAL[name]}")
+        for name in ("rcp", "rsq", "sqrt")),
     Row(f"v_sin_{_NARROW}", "T", "T(sine(in_turns(a)))"),
     Row(f"v_cos_{_NARROW}", "T", "T(sine(0.25 - abs(in_turns(a))))"),
     # Division.
@@ -122,7 +127,8 @@ ROWS = (
     Row(f"v_div_fixup_{_ALL} v_div_fixup_legacy_{{f16}}", "T",
         "negative = is_negative(b) ^ is_negative(c); b_inf = abs(b) == inf; c_inf = abs(c) == inf;"
         "lost = biased(c) - biased(b) < -bias(b) - fraction_bits(b);"
-        "size = inf if (b == 0) | c_inf else 0 if b_inf | (c == 0) | lost else inf if a != a else a;"
+        "size = inf if (b == 0) | c_inf else 0 if b_inf | (c == 0) | lost else inf if a != "
+        "a else a;"
         "quieted(c) if c != c else quieted(b) if b != b"
         " else -T(nan) if (b == 0) & (c == 0) | b_inf & c_inf else with_sign(size, negative)"),
     # Comparisons.
@@ -132,7 +138,8 @@ ROWS = (
     Row(f"v_cmp_t_{_ALL} v_cmp_tru_{_ALL}", "T T -> bool", "1"),
     # The first source is taken as bits, so that it is never flushed.
     *(
-        Row(f"v_cmp_class_f{n}", f"u{n} u{min(n, 32)} -> bool", f"b >> class_of(as_f{n}(a)) & 1 != 0")
+        Row(f"v_cmp_class_f{n}", f"u{n} u{min(n, 32)} -> bool",
+            f"b >> class_of(as_f{n}(a)) & 1 != 0")
         for n in (16, 32, 64)
     ),
 )

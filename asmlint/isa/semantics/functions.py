@@ -12,7 +12,7 @@ FUNCTIONS = {
     "halves": ("low high", "u32(bits(low)) | u32(bits(high)) << 16"),
     "joined": ("low high", "u64(low) | u64(high) << 32"),
     "amount": ("x n", "n & width(x) - 1"),  # of a shift
-    "first_set": ("x", "u32(-1) if x == 0 else popcount((x & -x) - 1)"),
+    "first_set": ("x", "u32(-1) if x == 0 else trailing_zeros(x)"),
     "first_from_top": ("x", "u32(-1) if x == 0 else leading_zeros(x)"),
     "first_unlike_sign": ("x", "first_from_top(bits(~x if x < 0 else x))"),
     # One byte of v_perm_b32's result.
@@ -33,7 +33,8 @@ FUNCTIONS = {
     "byte_gaps": ("x y", "byte_gap(x, y, 0) + byte_gap(x, y, 1) + byte_gap(x, y, 2)"
                          "+ byte_gap(x, y, 3)"),
     "masked_gap": ("x y n", "0 if byte(y, n) == 0 else byte_gap(x, y, n)"),
-    "byte_mean": ("x y up n", "u32(byte(x, n)) + u32(byte(y, n)) + (up >> 8 * n & 1) >> 1 << 8 * n"),
+    "byte_mean": ("x y up n", "sum = u32(byte(x, n)) + u32(byte(y, n)) + (up >> 8 * n & 1);"
+                              "sum >> 1 << 8 * n"),
     # Dot products. Each factor is a field of n bits, signed if its flag is set.
     "factor": ("x sign at n", "i64(signed_field(x, at, n)) if sign else i64(field(x, at, n))"),
     "product": ("x xs y ys at n", "factor(x, xs, at, n) * factor(y, ys, at, n)"),
@@ -63,9 +64,10 @@ FUNCTIONS = {
     "any_nan": ("x y z", "(x != x) | (y != y) | (z != z)"),
     # The bit of v_cmp_class for a value: 0 and 1 for NaNs, and then from -inf up to +inf.
     "class_of": ("x", "size = u32(x != 0) + u32(~is_tiny(x)) + u32(abs(x) == inf);"
-                      "u32(~is_signalling(x)) if x != x else 5 - size if is_negative(x) else 6 + size"),
+                      "u32(~is_signalling(x)) if x != x else 5 - size if is_negative(x) "
+                      "else 6 + size"),
     "unfused": ("x y z", "flushed(flushed(flushed(x) * flushed(y)) + flushed(z))"),
-    "in_turns": ("x", "turns = f64(x); turns - trunc(turns)"),
+    "in_turns": ("x", "turns = f64(x); turns if abs(turns) < 1 else turns - trunc(turns)"),
     # Exact at the multiples of a quarter turn.
     "sine": ("t", "folded = 2 * t - rint(2 * t); odd = abs(rint(2 * t)) == 1;"
                   "t if t == 0 else sin((-folded if odd else folded) * (tau / 2)) + 0"),

@@ -42,7 +42,7 @@ class Shape(NamedTuple):
     drops_bits: int = 0  # of each f32 factor's fraction, for xf32
 
     def factor_place(self, type_: Type, block: int, row: int, k: int) -> tuple[int, int]:
-        """Return the lane and item of A[row, k], or of B[k, row]. gfx11 repeats them every 16 lanes."""
+        """Return the lane and item of A[row, k], or of B[k, row], in the first copy of any."""
         generation, lanes = self.subtarget.generation, self.subtarget.wave_size
         if generation == 11:
             return row, k
@@ -57,6 +57,11 @@ class Shape(NamedTuple):
         run = 16 if self.chooses_formats and type_.bits == 8 else self.depth // groups
         group, item = k // run % groups, k // (run * groups) * run + k % run
         return row + self.size * (block + self.blocks * group), item
+
+    @property
+    def copies(self) -> int:
+        """gfx11 has A and B in each 16 lanes, which work out the rows of D that they hold."""
+        return self.subtarget.wave_size // 16 if self.subtarget.generation == 11 else 1
 
     def result_place(self, block: int, row: int, column: int) -> tuple[int, int]:
         """Return the lane and item of D[row, column]. On gfx11 every item has a whole register."""

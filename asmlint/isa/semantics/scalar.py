@@ -42,7 +42,8 @@ ROWS = (
     Row("s_mul_hi_u32", "u32", "u32(u64(a) * u64(b) >> 32)"),
     Row("s_mul_hi_i32", "i32", "i32(i64(a) * i64(b) >> 32)"),
     *(
-        Row(f"s_lshl{n}_add_u32", "u32", f"d = (a << {n}) + b; scc = (a >> {32 - n} != 0) | (d < b)")
+        Row(f"s_lshl{n}_add_u32", "u32",
+            f"d = (a << {n}) + b; scc = (a >> {32 - n} != 0) | (d < b)")
         for n in (1, 2, 3, 4)
     ),
     Row("s_abs_i32", "i32", "magnitude(a)" + _NONZERO),
@@ -62,7 +63,8 @@ ROWS = (
         for name, formula in BITWISE.items()
     ),
     *(
-        Row(f"s_{name}_wrexec_{{b32,b64}}", "T", f"b = exec; d = {BITWISE[name]}; exec = d" + _NONZERO)
+        Row(f"s_{name}_wrexec_{{b32,b64}}", "T",
+            f"b = exec; d = {BITWISE[name]}; exec = d" + _NONZERO)
         for name in ("andn1", "andn2")
     ),
     Row("s_not_{b32,b64}", "T", "~a" + _NONZERO),

@@ -36,6 +36,7 @@ class Semantics(NamedTuple):
     """What one opcode computes on one target."""
 
     formula: str
+    inputs: dict[str, Type]  # that it could read
     results: dict[str, Expression]  # by the names in `rows.RESULTS`
     packed: bool = False  # it does this twice, for a lower and an upper element
 
@@ -80,7 +81,8 @@ def build(signature: str, formula: str, target: str, alternative: str = "") -> S
     named = sources.split() if result else [sources] * len(SOURCES)
     inputs: dict[str, Type] = {name: types[one] for name, one in zip(SOURCES, named, strict=False)}
     own = {"a": inputs["a"], "d": types[result or sources], **types}
-    builder = Builder(inputs | {name: own[one] for name, one in INPUTS.items()}, types)
+    inputs |= {name: own[one] for name, one in INPUTS.items()}
+    builder = Builder(inputs, types)
     assigned = builder.assignments(formula)
     results = {n: builder.typed(assigned[n], own[RESULTS[n]]) for n in RESULTS if n in assigned}
-    return Semantics(formula, results)
+    return Semantics(formula, inputs, results)

@@ -6,6 +6,7 @@ from asmlint.isa.semantics.scalar import BITWISE, RELATIONS
 _SMALL = "{u16,i16,u32,i32}"
 _COMPARED = "{u16,i16,u32,i32,u64,i64}"
 _SUM = "; d = T(sum); clamped = saturate(d, sum)"
+_FULL, _EMPTY = (f"; clamped = {limit} if carry else d" for limit in (-1, 0))
 
 # fmt: off
 ROWS = (
@@ -19,13 +20,15 @@ ROWS = (
     Row("v_subrev_{u16,u32}", "T", "d = b - a; clamped = 0 if b < a else d"),
     Row("v_add_nc_u64", "u64", "a + b"),
     Row("v_sub_nc_u64", "u64", "a - b"),
-    Row("v_add_co_u32", "u32", "d = a + b; carry = d < a; clamped = -1 if carry else d"),
-    Row("v_sub_co_u32", "u32", "d = a - b; carry = a < b; clamped = 0 if carry else d"),
-    Row("v_subrev_co_u32", "u32", "d = b - a; carry = b < a; clamped = 0 if carry else d"),
-    Row("v_addc_co_u32", "u32 u32 bool -> u32", "d = a + b + u32(c); carry = d <= a if c else d < a"),
-    Row("v_subb_co_u32", "u32 u32 bool -> u32", "d = a - b - u32(c); carry = a <= b if c else a < b"),
+    Row("v_add_co_u32", "u32", "d = a + b; carry = d < a" + _FULL),
+    Row("v_sub_co_u32", "u32", "d = a - b; carry = a < b" + _EMPTY),
+    Row("v_subrev_co_u32", "u32", "d = b - a; carry = b < a" + _EMPTY),
+    Row("v_addc_co_u32", "u32 u32 bool -> u32",
+        "d = a + b + u32(c); carry = d <= a if c else d < a" + _FULL),
+    Row("v_subb_co_u32", "u32 u32 bool -> u32",
+        "d = a - b - u32(c); carry = a <= b if c else a < b" + _EMPTY),
     Row("v_subbrev_co_u32", "u32 u32 bool -> u32",
-        "d = b - a - u32(c); carry = b <= a if c else b < a"),
+        "d = b - a - u32(c); carry = b <= a if c else b < a" + _EMPTY),
     Row("v_add3_u32", "u32", "a + b + c"),
     Row("v_xad_u32", "u32", "(a ^ b) + c"),
     Row("v_lshl_add_u32", "u32", "(a << amount(a, b)) + c"),
@@ -41,8 +44,9 @@ ROWS = (
     Row("v_mul_hi_i32_i24", "i32", "i32(i64(i24(a)) * i64(i24(b)) >> 32)"),
     Row("v_mad_u32_u24", "u32", "u32(u24(a)) * u32(u24(b)) + c"),
     Row("v_mad_i32_i24", "i32", "i32(i24(a)) * i32(i24(b)) + c"),
-    Row("v_mad_{u16,i16,u32} v_mad_legacy_{u16,i16}", "T",
+    Row("v_mad_{u16,i16} v_mad_legacy_{u16,i16}", "T",
         "d = a * b + c; clamped = saturate(d, i64(a) * i64(b) + i64(c))"),
+    Row("v_mad_u32", "u32", "a * b + c"),
     Row("v_mad_u32_u16", "u16 u16 u32 -> u32", "u32(a) * u32(b) + c"),
     Row("v_mad_i32_i16", "i16 i16 i32 -> i32", "i32(a) * i32(b) + c"),
     Row("v_mad_u64_u32", "u32 u32 u64 -> u64", "d = u64(a) * u64(b) + c; carry = d < c"),
