@@ -6,6 +6,7 @@ import math
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import index as as_index
 from typing import TYPE_CHECKING
 
@@ -186,11 +187,13 @@ class Launch:
     def _ids(self, places: range) -> Sequence[Array]:
         if self.chosen is not None:
             return list(np.array(self.chosen[places.start : places.stop]).T)
-        return np.unravel_index(np.array(places), _in_three(self._grid, 1), order="F")
+        return np.unravel_index(
+            np.arange(places.start, places.stop), _in_three(self._grid, 1), order="F"
+        )
 
     def set_up(self, waves: Waves) -> None:
         """Give waves the registers that the hardware would. From LLVM's AMDGPU usage guide."""
-        descriptor, (_, count, size) = self._descriptor, waves.shape
+        descriptor, count = self._descriptor, self.waves_per_group
         x, y, z = (_word(axis.reshape(-1, 1, 1)) for axis in self._ids(waves.groups))
         wave = np.arange(count).reshape(1, -1, 1)
         user = self._user_sgprs()
@@ -221,14 +224,20 @@ class Launch:
                     x,
                 ],
             )
-        items = wave * size + waves.lane_numbers
-        ids = np.unravel_index(items % math.prod(self._size), self._size, order="F")
-        ids = ids[: 1 + descriptor.get("system_vgpr_workitem_id", 0)]
-        waves.write(
-            VGPR0, [_word(np.sum([one << 10 * axis for axis, one in enumerate(ids)], axis=0))]
-        )
+        ids, exists = self._work_items
+        waves.write(VGPR0, [ids])
         waves.write(EXEC_LO, [values.ZERO] * 2)
-        waves.write_lane_mask(EXEC_LO, Value(items < math.prod(self._size)))
+        waves.write_lane_mask(EXEC_LO, exists)
+
+    @cached_property
+    def _work_items(self) -> tuple[Value, Value]:
+        """Each lane's ids, of ten bits each, and whether it has a work-item at all."""
+        size, count = self.subtarget.wave_size, math.prod(self._size)
+        items = np.arange(self.waves_per_group * size).reshape(1, -1, size)
+        ids = np.unravel_index(items % count, self._size, order="F")
+        given = ids[: 1 + self._descriptor.get("system_vgpr_workitem_id", 0)]
+        packed = np.sum([one << 10 * axis for axis, one in enumerate(given)], axis=0)
+        return _word(packed), Value(items < count)
 
     def _user_sgprs(self) -> list[Value]:
         first = 4 * self._descriptor.get("user_sgpr_kernarg_preload_offset", 0)

@@ -26,7 +26,7 @@ Progress = Callable[
 ]  # the workgroups that are done, all, and the instructions
 
 # Enough lanes that Python's share of the time is small, and few enough to stay in the caches.
-_BATCH_LANES = 1 << 15
+_BATCH_LANES = 1 << 16
 _MOST_WAITING_BATCHES = 64
 _PROGRESS_STEPS = 1000
 

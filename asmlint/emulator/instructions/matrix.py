@@ -52,9 +52,16 @@ def _factor_places(shape: Shape, type_: Type, is_a: bool) -> tuple[Array, Array]
     return lanes, items
 
 
-@cache
-def _half_values() -> Array:
-    return np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
+def _widened(codes: Array) -> Array:
+    """Return f16 as f32, several times as fast as NumPy's own conversion."""
+    if (codes & 0x7FFF).max() >= 0x7C00:  # an infinity or a NaN
+        return codes.view(np.float16).astype(np.float32)
+    bits = codes.view(np.int16).astype(np.int32)
+    bits <<= 13
+    bits &= ~0x70000000  # the copies of the sign
+    found = bits.view(np.float32)
+    found *= 2.0**112  # the difference of the biases
+    return found
 
 
 def _items(words: Array, bits: int) -> Array:
@@ -76,8 +83,8 @@ def _taken(items: Array, places: Array) -> Array:
     if not (starts % run).any() and np.array_equal(
         places, (starts[:, None] + np.arange(run)).reshape(-1)
     ):
-        return flat.view(np.uint64).take(starts // run, axis=2).view(items.dtype)
-    return flat.take(places, axis=2)
+        return flat.view(np.uint64).take(starts // run, axis=2, mode="wrap").view(items.dtype)
+    return flat.take(places, axis=2, mode="wrap")
 
 
 def _broadcast(shape: Shape, lanes: Array, place: int, control: int, chosen: int) -> Array:
@@ -165,7 +172,7 @@ class _Factor:
         elif type_.kind == "stored":
             found = numbers.decoded(codes, type_)
         elif type_.bits == 16:
-            found = _half_values().take(codes)
+            found = _widened(codes)
         else:
             found = (codes >> shape.drops_bits << shape.drops_bits).view(numbers.dtype_of(type_))
         if any(self._signs):
@@ -229,7 +236,7 @@ class MatrixProduct:
 
     def _by_item(self, elements: Array) -> Array:
         flat, order = elements.reshape(*elements.shape[:2], -1), _result_order(self._shape)
-        flat = flat if order is None else flat.take(order, axis=2)
+        flat = flat if order is None else flat.take(order, axis=2, mode="wrap")
         return flat.reshape(*flat.shape[:2], -1, self._shape.subtarget.wave_size)
 
     def _read_addend(self, waves: Waves) -> Value:

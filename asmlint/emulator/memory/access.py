@@ -68,8 +68,20 @@ def as_data(units: Array, size: int) -> Array:
     return units.view(UNSIGNED[min(size, 4)])
 
 
+def run_of(offsets: Array, size: int) -> slice | None:
+    """Return the bytes of accesses that follow each other without a gap, if they do."""
+    flat = offsets.reshape(-1)
+    if not len(flat) or flat[-1] - flat[0] != (len(flat) - 1) * size:
+        return None
+    return slice(flat[0], flat[-1] + size) if (np.diff(flat) == size).all() else None
+
+
 def gather(octets: Array, offsets: Array, size: int) -> Array:
     """Read from the last axis of some bytes."""
+    if (run := run_of(offsets, size)) and run.stop <= octets.shape[-1]:
+        return as_data(
+            octets[..., run].reshape(*octets.shape[:-1], *offsets.shape, size).copy(), size
+        )
     unit = alignment(offsets, size)
     found = in_units(octets, unit).take(cells(offsets, size, unit), axis=-1, mode="clip")
     return as_data(found, size)
@@ -77,6 +89,9 @@ def gather(octets: Array, offsets: Array, size: int) -> Array:
 
 def scatter(octets: Array, offsets: Array, size: int, data: Array) -> None:
     """Write to the last axis of some bytes. Of several lanes with one offset, the last wins."""
+    if run := run_of(offsets, size):
+        octets[..., run] = np.ascontiguousarray(data).view(np.uint8).reshape(*data.shape[:-2], -1)
+        return
     unit = alignment(offsets, size)
     units = np.ascontiguousarray(data).view(_UNITS[unit])
     places = cells(offsets, size, unit)

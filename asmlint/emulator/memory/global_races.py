@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asmlint.emulator.memory.access import alignment, cells, listed
+from asmlint.emulator.memory.access import alignment, cells, listed, run_of
 from asmlint.emulator.memory.buffers import ArrayBuffer, Buffer, grown
 from asmlint.emulator.memory.ordering import Handovers
 from asmlint.emulator.values.value import UNSIGNED, Array
@@ -112,8 +112,15 @@ class Stamps:
         old, given, now = (array.view(UNSIGNED[self._unit]) for array in contents)
         changed = old != given
         self._writes = self._sized(self._writes)
-        clash = self._with_earlier(where, mine, changed, 0)
         stamps = mine | time << _TIME_SHIFT
+        if (run := run_of(places, size)) and not len(self._reads):  # the usual output, written once
+            own = self._writes[run.start // self._unit : run.stop // self._unit].reshape(
+                where.shape
+            )
+            if not own.any():
+                own[:] = stamps if changed.all() else stamps | ~changed * _SHARED
+                return None
+        clash = self._with_earlier(where, mine, changed, 0)
         self._writes[where] = stamps if changed.all() else stamps | ~changed * _SHARED
         winners = self._writes.take(where)
         if (lost := winners & _GROUP != mine).any():

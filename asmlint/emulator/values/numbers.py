@@ -15,6 +15,7 @@ from asmlint.isa.semantics.expressions import Expression
 from asmlint.isa.semantics.types import Type
 
 Function = Callable[..., Array]
+_MANY = 1024
 _REVERSED = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 
 
@@ -52,7 +53,7 @@ def decoded(codes: Array, type_: Type) -> Array:
     """Return stored floats as f32."""
     if type_.name == "bf16":
         return (codes.astype(np.uint32) << 16).view(np.float32)
-    return _values_of(type_).take(codes)
+    return _values_of(type_).take(codes, mode="wrap")
 
 
 def encoded(numbers: Array, type_: Type) -> Array:
@@ -181,6 +182,9 @@ def select(condition: Array, chosen: Array, other: Array) -> Array:
     """Choose between two values."""
     if condition.size == 1:
         return chosen if condition.item() else other
+    if chosen.itemsize == 4 and condition.size > _MANY:  # which is faster than NumPy's branches
+        one, two = as_bits(chosen), as_bits(other)
+        return np.asarray((one ^ two) * condition ^ two).view(chosen.dtype)
     return np.where(condition, chosen, other)
 
 
