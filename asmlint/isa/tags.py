@@ -29,6 +29,7 @@ OPCODE_TAGS = {
     # Barriers, and other ways in which a wave is seen from outside.
     "whole_barrier": "s_barrier",
     "barrier_signal": "s_barrier_signal s_barrier_signal_isfirst",
+    "plain_signal": "s_barrier_signal",
     "barrier_wait": "s_barrier_wait",
     "barrier_membership": "s_barrier_init s_barrier_join s_barrier_leave",
     "barrier_in_lds": "ds_atomic_barrier_arrive_rtn_b64 ds_atomic_async_barrier_arrive_b64",
@@ -47,6 +48,7 @@ OPCODE_TAGS = {
     "d16": "*_d16*",
     "d16_high": "*_d16_hi*",
     "formatted": "*format*",
+    "adds_lane": "*_addtid_*",
     "swizzle": "ds_swizzle_b32",
     "lds_permute": "ds_permute* ds_bpermute*",
     # Hardware registers and modes.
@@ -81,6 +83,11 @@ OPCODE_TAGS = {
     # Other arithmetic.
     "vector_compare": "v_cmp*",
     "permlane": "v_permlane*",
+    "reads_a_lane": "v_readlane_b32 v_readfirstlane_b32",
+    "backward_permute": "ds_bpermute_b32 ds_bpermute_fi_b32",
+    "fetches_inactive": "ds_bpermute_fi_b32",
+    "forward_permute": "ds_permute_b32",
+    "packed_move": "v_pk_mov_b32",
     "writelane": "v_writelane_b32",
     "wide_shift": "v_lshlrev_b64 v_lshrrev_b64 v_ashrrev_i64",
     "extracts_field": "v_bfe_u32",

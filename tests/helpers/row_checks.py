@@ -96,7 +96,7 @@ def mistakes(row, formula=None):
 
 
 def division_operands(chance, type_):
-    """Return codes whose exponents are at and around where the scaling changes."""
+    """Return floats whose exponents are at and around where the scaling changes."""
     far, top, low = (96 if type_.bits == 32 else 768), 2 * type_.bias, type_.fraction_bits
     columns = {"a": [], "b": [], "c": []}
     while len(columns["a"]) < SAMPLES:
@@ -105,7 +105,9 @@ def division_operands(chance, type_):
         if 0 <= c <= top:
             codes = [exponent << low | chance.getrandbits(low) for exponent in (b, c)]
             for name, code in zip("abc", (chance.choice(codes), *codes), strict=True):
-                columns[name].append(code)
+                columns[name].append(
+                    np.array(code, f"u{type_.bits // 8}").view(dtype_of(type_)).item()
+                )
     return columns
 
 
@@ -124,7 +126,7 @@ def wrong_quotients(scale, name):
     def fma(a, b, c):
         return run("fma", a=a, b=b, c=c + np.zeros_like(top))
 
-    both = [evaluate(scale, {"a": first, "b": codes[1], "c": codes[0]}) for first in codes]
+    both = [evaluate(scale, {"a": first, "b": bottom, "c": top}) for first in (top, bottom)]
     numerator, divisor = (np.broadcast_to(one["d"], top.shape).view(kind) for one in both)
     with np.errstate(all="ignore"):
         inverse = 1 / divisor

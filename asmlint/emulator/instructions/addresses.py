@@ -62,7 +62,7 @@ def global_locator(operands: Operands, size: int) -> Locator:
     """For a global or flat instruction."""
     terms, offset = _present(operands, "vaddr", "saddr"), operands.number("offset")
     is_flat, coherent = "flat" in operands.op.desc.tags, is_coherent(operands.op.modifiers)
-    if "addtid" in operands.op.desc.opcode:
+    if "adds_lane" in operands.op.desc.tags:
         terms.append(lambda waves: Value(4 * waves.lane_numbers))
 
     def locate(waves: Waves) -> Parts:

@@ -173,7 +173,7 @@ STEPS: dict[str, Callable[[Operands], Step]] = {
     "gets_pc": _get_pc,
     "end": lambda _: lambda _: Stop.END,
     "whole_barrier": lambda _: lambda _: Stop.BARRIER,
-    "s_barrier_signal": _split_barrier(Stop.SIGNAL),
+    "plain_signal": _split_barrier(Stop.SIGNAL),
     "barrier_wait": _split_barrier(Stop.WAIT),
     **dict.fromkeys(("getreg", "setreg"), _hardware_register),
     **dict.fromkeys(mode.SETTERS, _mode_field),

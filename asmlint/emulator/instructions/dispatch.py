@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from asmlint.emulator.launch import Launch
     from asmlint.emulator.waves import Waves
 
+_STEPS = control.STEPS | lane_moves.STEPS
 _NO_EFFECT = frozenset(
     (
         "nop",
@@ -49,12 +50,10 @@ def step_of(launch: Launch, op: Op, index: int) -> Step:
         return _relative_move(operands)
     if semantics := semantics_of(opcode, launch.subtarget.name):
         return Alu(operands, semantics)
-    if opcode in lane_moves.STEPS:
-        return lane_moves.STEPS[opcode](operands)
     if not _NO_EFFECT.isdisjoint(all_tags(op)):
         return lambda _: None
-    if tag := next((tag for tag in control.STEPS if tag in tags), None):
-        return control.STEPS[tag](operands)
+    if tag := next((tag for tag in _STEPS if tag in tags), None):
+        return _STEPS[tag](operands)
     if not tags.isdisjoint(("mfma", "wmma")):
         if shape := shape_of(opcode, launch.subtarget, len(operands.registers("vdst"))):
             return MatrixProduct(operands, shape)

@@ -144,7 +144,7 @@ def _swap(operands: Operands) -> Step:
 
 def _backward(operands: Operands, data: str, sources_of: Callable[[Waves], Array]) -> Step:
     read, write = operands.raw(data), operands.writer("vdst")
-    fetches_inactive = "_fi_" in operands.op.desc.opcode
+    fetches_inactive = "fetches_inactive" in operands.op.desc.tags
 
     def step(waves: Waves) -> None:
         sources = sources_of(waves)
@@ -214,16 +214,14 @@ def _packed_move(operands: Operands) -> Step:
     return lambda waves: waves.write_under_exec(first, [read(waves) for read in halves])
 
 
+# By opcode or tag.
 STEPS: dict[str, Callable[[Operands], Step]] = {
-    **dict.fromkeys(("v_readlane_b32", "v_readfirstlane_b32"), _read_lane),
-    "v_writelane_b32": _write_lane,
+    "reads_a_lane": _read_lane,
+    "writelane": _write_lane,
     **dict.fromkeys(lane_moves.PERMUTES, _permute),
     **dict.fromkeys(lane_moves.SWAPS, _swap),
-    **dict.fromkeys(
-        ("ds_bpermute_b32", "ds_bpermute_fi_b32"),
-        lambda operands: _backward(operands, "data0", _addressed_lanes(operands)),
-    ),
-    "ds_permute_b32": _forward,
-    "ds_swizzle_b32": _swizzle,
-    "v_pk_mov_b32": _packed_move,
+    "backward_permute": lambda operands: _backward(operands, "data0", _addressed_lanes(operands)),
+    "forward_permute": _forward,
+    "swizzle": _swizzle,
+    "packed_move": _packed_move,
 }

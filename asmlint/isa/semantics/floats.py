@@ -33,7 +33,7 @@ def _division(type_: str, step: int, far_apart: int) -> tuple[Row, Row]:
     tinygrad's tests, which its authors ran on RDNA3; this follows the tests.
     """
     scale = (
-        f"a = as_T(a); b = as_T(b); c = as_T(c); up = ldexp(a, {step}); down = ldexp(a, -{step});"
+        f"up = ldexp(a, {step}); down = ldexp(a, -{step});"
         f"by_zero = (b == 0) | (c == 0); apart = biased(c) - biased(b); "
         f"huge = apart >= {far_apart};"
         f"small = apart <= -{far_apart}; big_divisor = is_tiny(1 / b); "
@@ -41,13 +41,12 @@ def _division(type_: str, step: int, far_apart: int) -> tuple[Row, Row]:
         "for_huge = up if a == b else a;"
         "for_small = (down if a == b else a) if big_divisor else (up if a == c else a);"
         "for_rest = down if big_divisor else up if biased(c) <= fraction_bits(c) + 1 else a;"
-        "bits(nan if by_zero else for_huge if huge else up if is_tiny(b) else for_small if small"
-        " else for_rest)"
+        "nan if by_zero else for_huge if huge else up if is_tiny(b) else for_small if small"
+        " else for_rest"
     )
     power = f"0 if ~vcc else i32({step}) if biased(c) > bias(c) else -{step}"
     fused = f"{type_}(ldexp(fma(f64(a), f64(b), f64(c)), {power})) if vcc else fma(a, b, c)"
-    as_bits = type_.replace("f", "u")  # so that MODE flushes nothing
-    return Row(f"v_div_scale_{{{type_}}}", as_bits, scale), Row(f"v_div_fmas_{type_}", type_, fused)
+    return Row(f"v_div_scale_{{{type_}}}", "T", scale), Row(f"v_div_fmas_{type_}", type_, fused)
 
 
 # fmt: off

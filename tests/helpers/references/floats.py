@@ -189,11 +189,10 @@ def scaled_quotient(x):
 
 def scaled_for_division(x):
     step, far = (64, 96) if x.n == 32 else (128, 768)
-    kind, limits = f"f{x.n // 8}", np.finfo(f"f{x.n // 8}")
-    a, b, c = np.array([x.a, x.b, x.c], f"u{x.n // 8}").view(kind).tolist()
+    limits, a, b, c = np.finfo(f"f{x.n // 8}"), x.a, x.b, x.c
     if not (all(map(isfinite, (a, b, c))) and b and c):
         return None
-    b_exponent, c_exponent = (code % 2 ** (x.n - 1) >> limits.nmant for code in (x.b, x.c))
+    b_exponent, c_exponent = (max(math.frexp(one)[1] - limits.minexp, 0) for one in (b, c))
     is_big, apart = abs(b) * float(limits.tiny) > 1, c_exponent - b_exponent
     if apart >= far:
         power = step * (a == b)
@@ -203,8 +202,7 @@ def scaled_for_division(x):
         power = -step * (a == b) if is_big else step * (a == c)
     else:
         power = -step if is_big else step * (c_exponent <= limits.nmant + 1)
-    result = np.array(rounded(Fraction(a) * Fraction(2) ** power or a, x.n) or copysign(0, a), kind)
-    return {"d": result.view(f"u{x.n // 8}").item(), "carry": abs(apart) >= far}
+    return {"d": Fraction(a) * Fraction(2) ** power or a, "carry": abs(apart) >= far}
 
 
 def towards_zero(number):
