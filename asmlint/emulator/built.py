@@ -14,6 +14,7 @@ from asmlint.binaries.reading import Reader, Work
 from asmlint.binaries.source_lines import with_source_lines
 from asmlint.emulator.errors import ambiguous
 from asmlint.lint.session import Settings
+from asmlint.rules.coverage.reading import NO_CODE
 from asmlint.rules.findings import BinaryPlace, Finding
 from asmlint.syntax.host import ToolError
 
@@ -42,7 +43,7 @@ class BuiltKernel:
             except ToolError as error:
                 unread = [Unread(self._work.origin.member, error.code, str(error))]
         if not (found or unread):
-            unread = [Unread("", "coverage/no-code", "it has functions, but no kernel")]
+            unread = [Unread("", NO_CODE.code, "it has functions, but no kernel")]
         self.obstacles = [unread_finding(path, one) for one in unread]
 
     def close(self) -> None:

@@ -106,15 +106,15 @@ class Waves:
 
     def write(self, first: int, words: Sequence[Value], lanes: Array | None = None) -> None:
         """Set some registers in the active waves, and of a VGPR only some lanes."""
-        mask = both(lanes, self.active if self.others_live else None)
-        for number, word in enumerate(words, first):
-            self.registers[number] = merged(mask, word, self.registers[number])
+        self._merge(first, words, both(lanes, self.active if self.others_live else None))
 
     def write_under_exec(
         self, first: int, words: Sequence[Value], only: Array | None = None
     ) -> None:
         """Set some VGPRs in the lanes that EXEC has on."""
-        mask = both(self._current_masks()[4], only)
+        self._merge(first, words, both(self._current_masks()[4], only))
+
+    def _merge(self, first: int, words: Sequence[Value], mask: Array | None) -> None:
         for number, word in enumerate(words, first):
             self.registers[number] = merged(mask, word, self.registers[number])
 

@@ -115,14 +115,14 @@ def is_mnemonic(name: str) -> bool:
 @cache
 def traits() -> frozenset[str]:
     """Return every trait that some form has."""
-    rows = re.findall(rb"\n\$t\.\w+\t(.*)", _table())
+    rows = re.findall(rb"\n\$t\.\w+\t(.*)", _shared_rows())
     return frozenset(b" ".join(rows).decode().split())
 
 
 @cache
 def operand_names() -> frozenset[str]:
     """Return the name of every operand that some form has."""
-    return frozenset(name.decode() for name in re.findall(rb"\n\$(\w\w+)\.", _table()))
+    return frozenset(name.decode() for name in re.findall(rb"\n\$(\w\w+)\.", _shared_rows()))
 
 
 def subtargets_with(mnemonic: str) -> list[str]:
@@ -138,6 +138,12 @@ def subtargets() -> list[str]:
 @cache
 def _table() -> bytes:
     return Path(__file__).with_suffix(".txt").read_bytes()
+
+
+def _shared_rows() -> bytes:
+    """Return the lines whose keys start with `$`, which come first in the table."""
+    table = _table()
+    return table[: table.index(b"\n%")]
 
 
 def _rows(key: str) -> list[list[str]]:

@@ -194,13 +194,11 @@ class Alu:
         absolute = "abs" in modified or bool(operands.flag("neg_hi", place))
         negated = "neg" in modified or bool(operands.flag("neg_lo", place))
         is_half, offset = operands.flag("op_sel_hi", place), 16 * operands.flag("op_sel", place)
-        is_constant = isinstance(self._op.operands[source], float)
-        raw = operands.raw(source, TYPES["f16" if is_half or is_constant else "f32"])
-        if is_constant and not is_half:
-            raw = operands.raw(source, TYPES["f32"])
+        raw = operands.raw(source, TYPES["f16" if is_half else "f32"])
+        moved = self._moved(source)
 
         def read(waves: Waves) -> Value:
-            value = moved(waves, raw(waves)) if (moved := self._moved(source)) else raw(waves)
+            value = moved(waves, raw(waves)) if moved else raw(waves)
             if is_half:
                 part = values.field(value, offset, 16)
                 wide = as_bits(part.array.view(np.float16).astype(np.float32))

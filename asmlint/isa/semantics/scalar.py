@@ -105,13 +105,3 @@ ROWS = (
     ),
 )
 # fmt: on
-
-# A conditional branch is taken when this register is, or is not, zero.
-BRANCHES = {
-    "s_cbranch_scc0": ("scc", False),
-    "s_cbranch_scc1": ("scc", True),
-    "s_cbranch_vccz": ("vcc", False),
-    "s_cbranch_vccnz": ("vcc", True),
-    "s_cbranch_execz": ("exec", False),
-    "s_cbranch_execnz": ("exec", True),
-}

@@ -54,7 +54,7 @@ TYPES = {
         Type("bf8_fnuz", "stored", 8, 2, 16, "fnuz"),
     )
 }
-BOOL, U32, U64, F32 = (TYPES[name] for name in ("bool", "u32", "u64", "f32"))
+BOOL, U32, U64 = (TYPES[name] for name in ("bool", "u32", "u64"))
 _FNUZ_TARGETS = ("gfx942",)
 
 
