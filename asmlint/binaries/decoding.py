@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from asmlint.isa import spellings
+from asmlint.isa.constants import signed
 from asmlint.isa.encodings import LONGEST_INSTRUCTION, S_NOP
-from asmlint.isa.semantics.alu import signed
 from asmlint.isa.subtargets import Subtarget
 from asmlint.syntax.host import Decoded, Host
 

@@ -3,8 +3,14 @@
 import struct
 from collections.abc import Sequence
 
+ONES = 0xFFFFFFFF
 _FLOATS = (0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.15915494309189532)
 _FORMATS = {16: "<e", 32: "<f", 64: "<d"}
+
+
+def signed(value: int, bits: int = 32) -> int:
+    """Read the low bits of a number as two's complement."""
+    return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
 
 
 def float_bits(number: float, bits: int) -> int | None:

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from asmlint.isa.constants import signed
 from asmlint.isa.registers import SCALAR, members
-from asmlint.isa.semantics.alu import signed
 from asmlint.program.code import Code
 from asmlint.program.dataflow import propagate
 from asmlint.program.jumps import Jumps

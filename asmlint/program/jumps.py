@@ -6,8 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from asmlint.isa.constants import signed
 from asmlint.isa.registers import SCALAR, members
-from asmlint.isa.semantics.alu import signed
 from asmlint.program.code import GOT_SLOT, Code
 from asmlint.program.dataflow import propagate
 from asmlint.program.ops import Op

@@ -1,15 +1,8 @@
 """Modifiers, lane moves, memory and control flow, with values worked out from the guides."""
 
-import random
-
 import numpy as np
 import pytest
 from launches import after, check
-from row_checks import evaluate
-
-from asmlint.emulator.values.numbers import dtype_of
-from asmlint.isa.semantics import results
-from asmlint.isa.semantics.table import semantics_of
 
 LANES = range(64)
 WAIT = "s_waitcnt vmcnt(0) lgkmcnt(0)"
@@ -183,34 +176,3 @@ def test_what_is_not_emulated_stops_the_run_and_is_named(line):
     result = check(f"{line} ; expect: coverage/not-emulated")
     assert not result.completed
     assert result.findings[0].message.startswith(line.split()[0])
-
-
-def test_the_lane_analysis_computes_what_the_rows_do():
-    chance, compared = random.Random(0), 0
-    for opcode, outputs in results.RESULTS.items():
-        semantics = semantics_of(opcode, "gfx950")
-        names = {"src0": "a", "src1": "b", "src2": "c", "lane": "lane", "scc": "scc"}
-        if not (
-            semantics and "d" in semantics.results and set(outputs[0].inputs.split()) <= set(names)
-        ):
-            continue
-        for _ in range(20):
-            types, mask = semantics.inputs, (1 << min(semantics.results["d"].type.bits, 32)) - 1
-            given = {
-                name: chance.getrandbits(chance.choice((5, 32))) % (1 << types[name].bits)
-                for name in types
-            }
-            given["lane"] %= 64
-            arrays = {
-                n: np.full((1, 1, 1), v, np.uint64).astype(dtype_of(types[n]))
-                for n, v in given.items()
-            }
-            theirs = outputs[0].function(
-                *(given[names[name]] for name in outputs[0].inputs.split())
-            )
-            assert int(evaluate(semantics, arrays)["d"].item()) & mask == theirs & mask, (
-                opcode,
-                given,
-            )
-        compared += 1
-    assert compared > 150

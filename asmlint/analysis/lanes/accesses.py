@@ -10,10 +10,10 @@ from typing import NamedTuple, TypeAlias
 from asmlint.analysis.lanes.loose import Loose
 from asmlint.analysis.lanes.tiles import Tile
 from asmlint.analysis.lanes.values import Exec, Value, Values
+from asmlint.isa.constants import signed
 from asmlint.isa.counters import WaitEvent
 from asmlint.isa.lds import DMA_SHAPES, DS_SHAPES, NO_SHAPE, Shape, Use
 from asmlint.isa.selectors import matches
-from asmlint.isa.semantics.alu import signed
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import InstructionDesc, Op
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from asmlint.isa.semantics import alu
-from asmlint.isa.semantics.results import moves_bits_given
+from asmlint.analysis.lanes import alu
+from asmlint.isa.semantics.integers import Function
 
 if TYPE_CHECKING:
     from asmlint.analysis.lanes.values import Value, Values
@@ -20,10 +20,10 @@ class Bits:
     most: Value
 
 
-def moved(values: Values, function: alu.Function, arguments: tuple[Value, ...]) -> Value:
+def moved(values: Values, function: Function, arguments: tuple[Value, ...]) -> Value:
     """Apply a function that moves bits. Only a write of part of a register gives `Bits`."""
-    fixed = moves_bits_given(function)
-    if fixed is None or not all(isinstance(arguments[at], int) for at in fixed):
+    monotone = alu.traits(function).monotone
+    if not all(isinstance(one, int) or at in monotone for at, one in enumerate(arguments)):
         return None
     ends = zip(*map(values.extremes, arguments), strict=True)
     least, most = (values.apply(function, *end) for end in ends)

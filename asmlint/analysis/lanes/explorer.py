@@ -28,7 +28,7 @@ from asmlint.analysis.lanes.witness import Witness
 from asmlint.analysis.lds.barriers import Role, role_of, roles_in
 from asmlint.isa.lds import Use
 from asmlint.isa.registers import VGPR0
-from asmlint.isa.semantics import alu
+from asmlint.isa.semantics.scalar import BRANCHES
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.syntax.cancellation import checkpoint
@@ -225,7 +225,7 @@ class _Explorer:
         return block.jumps[0] if block.jumps else None if conditional else block.fallthrough
 
     def _jumps(self, block: Block, condition: bool) -> bool:
-        return condition == alu.BRANCHES.get(self.ops[block.stop - 1].desc.opcode, ("", True))[1]
+        return condition == BRANCHES.get(self.ops[block.stop - 1].desc.opcode, ("", True))[1]
 
     def _enter(self, wave: Wave, before: Block, block: Block | None) -> None:
         if block and before in self.goals.untaken and self.goals.take(before, block):

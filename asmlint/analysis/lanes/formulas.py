@@ -8,8 +8,10 @@ from itertools import compress, count
 from operator import itemgetter
 from typing import NamedTuple
 
+from asmlint.analysis.lanes.alu import add, subtract
 from asmlint.analysis.lanes.values import Term
-from asmlint.isa.semantics.alu import ONES, Function, add, subtract
+from asmlint.isa.constants import ONES
+from asmlint.isa.semantics.integers import Function
 
 Inputs = dict[Term, int]  # absent means 0
 

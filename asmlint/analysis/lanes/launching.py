@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from asmlint.analysis.lanes import alu
 from asmlint.analysis.lanes.loose import Loose
 from asmlint.analysis.lanes.lowering import ANY_BYTE, FIRST_CONSTANT, LANE
 from asmlint.analysis.lanes.values import Value, Values
 from asmlint.isa.abi.launch import WAVE_ID, WAVE_ID_BITS
+from asmlint.isa.constants import ONES
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, VGPR0
-from asmlint.isa.semantics import alu
 from asmlint.program.assumed import assumed_at_launch
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
@@ -58,7 +59,7 @@ def first_registers(
             place = alu.insert(subtarget.wave_id_bit, WAVE_ID_BITS)
             registers[WAVE_ID] = values.apply(place, number, common[WAVE_ID])
         lanes = (1 << min(size, x * y * z - first)) - 1
-        registers[EXEC_LO : EXEC_LO + 2] = lanes & alu.ONES, lanes >> 32
+        registers[EXEC_LO : EXEC_LO + 2] = lanes & ONES, lanes >> 32
         for register, value in assumed.items():
-            registers[register] = value & alu.ONES
+            registers[register] = value & ONES
         yield registers

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from math import gcd
 from typing import TYPE_CHECKING
 
-from asmlint.isa.semantics import alu
-from asmlint.isa.semantics.results import BOUNDING, LINEAR
+from asmlint.analysis.lanes import alu
+from asmlint.isa.constants import ONES
+from asmlint.isa.semantics.integers import Function
 
 if TYPE_CHECKING:
     from asmlint.analysis.lanes.values import Value, Values
@@ -27,16 +28,16 @@ class Loose:
     optional: bool = False  # data may put any lane out of range instead, which turns it off
 
 
-def bounded(function: alu.Function, arguments: tuple[Value, ...]) -> Loose | None:
+def bounded(function: Function, arguments: tuple[Value, ...]) -> Loose | None:
     """Return the range of a function that limits its result whatever its unknown input is."""
     numbers = [argument for argument in arguments if isinstance(argument, int)]
-    if function not in BOUNDING or len(numbers) != len(arguments) - 1:
+    if len(numbers) != len(arguments) - 1:
         return None
     unknown = next(at for at, argument in enumerate(arguments) if not isinstance(argument, int))
-    if unknown and not BOUNDING[function]:
+    if function is not alu.least and unknown not in alu.traits(function).monotone:
         return None
-    largest = function(*numbers[:unknown], alu.ONES, *numbers[unknown:])
-    step = largest & -largest if function is alu.BITWISE["and"] else 1
+    largest = function(*numbers[:unknown], ONES, *numbers[unknown:])
+    step = 1 if function is alu.least else largest & -largest
     return Loose(0, 0, largest, step) if 0 < largest < WIDEST_RANGE else None
 
 
@@ -51,12 +52,12 @@ def masked(values: Values, condition: Value, if_set: Value, if_clear: Value) -> 
     return None
 
 
-def linear(values: Values, function: alu.Function, parts: list[Loose]) -> Loose | None:
+def linear(values: Values, function: Function, parts: list[Loose]) -> Loose | None:
     """Apply a function that adds and scales to each part of its arguments in turn."""
     optional = any(part.optional for part in parts)
     if optional and function is not alu.add:
         return None
-    for scale in LINEAR.get(function, ()):
+    for scale in alu.traits(function).scales:
         fixed = parts[scale] if scale is not None else Loose(0)
         if not isinstance(fixed.known, int) or fixed.base or fixed.spread:
             continue

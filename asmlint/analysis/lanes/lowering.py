@@ -6,26 +6,25 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from asmlint.analysis.lanes import alu
 from asmlint.analysis.lanes import wave as steps
+from asmlint.analysis.lanes.alu import Result, results_on
 from asmlint.analysis.lanes.values import Value
 from asmlint.isa import registers
-from asmlint.isa.constants import float_bits, is_inline
+from asmlint.isa.constants import ONES, float_bits, is_inline, signed
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, SCRATCH_INDEX, VCC_LO, members
-from asmlint.isa.semantics import alu
-from asmlint.isa.semantics.alu import ONES
 from asmlint.isa.semantics.lane_moves import BY_ADDRESS, PERMUTES
-from asmlint.isa.semantics.results import (
-    BYTE_LOADS,
-    KEEPS_HALF,
-    PLAIN_TABLES,
-    RESULTS,
-    WRITES_HALF,
-    Result,
-    results_on,
-)
+from asmlint.isa.semantics.scalar import BRANCHES
 from asmlint.program.code import Code
 from asmlint.program.ops import Op
-from asmlint.program.selects import WHOLE, dpp_sources, half_field, reads_half, sdwa_field
+from asmlint.program.selects import (
+    WHOLE,
+    dpp_sources,
+    half_field,
+    keeps_other_half,
+    reads_half,
+    sdwa_field,
+)
 from asmlint.syntax.values import Deferred, Name, Register
 
 # Cells of a wave's register list that are not registers. Constants follow the last register.
@@ -40,6 +39,9 @@ _FIXED = {"scc": SCC_INDEX, "exec": EXEC_LO, "vcc": VCC_LO, "lane": LANE, "m0": 
 _EXEC = (EXEC_LO, EXEC_LO + 1)
 # Integers that differ by lane are seldom equal to an unknown: `if (id == leader)` picks one lane.
 _USUAL_OUTCOME = {"eq": False, "ne": True}
+# The tables of `v_dual_bitop2_b32` that compilers use for plain instructions.
+_PLAIN_TABLES = {0x40: "v_and_b32", 0x54: "v_or_b32", 0x14: "v_xor_b32"}
+_BYTE_LOADS = ("_load_ubyte", "ds_read_u8")  # the ends of their opcodes
 _UNMODELLED_MODIFIERS = frozenset(("clamp", "mul", "div"))
 
 
@@ -91,7 +93,7 @@ class Lowerer:
 
     def _single(self, op: Op) -> None:
         start = len(self._out)
-        plain = op.desc.opcode in RESULTS and not self._indexed & _DST
+        plain = results_on(self._subtarget.name, op.desc.opcode) and not self._indexed & _DST
         if op.form and (plain or not self._indexed):
             self._known(op)
         known = sum({1 << assignment.destination for assignment in self._out[start:]})
@@ -113,7 +115,7 @@ class Lowerer:
         """Return what puts a jump's address, or whether a tested register is set, in CONDITION."""
         if "conditional" not in op.desc.tags:
             return [Assignment(CONDITION, alu.copy, (self._cell(op, "src0"),))]
-        tested = alu.BRANCHES.get(op.desc.opcode, ("", True))[0]
+        tested = BRANCHES.get(op.desc.opcode, ("", True))[0]
         if tested == "scc":
             return [Assignment(CONDITION, alu.copy, (SCC_INDEX,))]
         if tested:
@@ -156,17 +158,20 @@ class Lowerer:
         if not isinstance(value, int):
             return UNKNOWN
         if name == "simm16" and not op.desc.opcode.endswith("_u32"):
-            value = alu.signed(value, 16)
+            value = signed(value, 16)
         if bits == 64 and literal and not (is_inline(value, 64) or self._subtarget.wide_literals):
-            value = alu.signed(value) if op.desc.opcode.endswith("_i64") else value & ONES
+            value = signed(value) if op.desc.opcode.endswith("_i64") else value & ONES
         return self.cell_of(value >> 32 * upper)
 
     def _known(self, op: Op) -> None:
         opcode, cell = op.desc.opcode, partial(self._cell, op)
         if opcode == "v_bitop2_b32":
-            opcode = PLAIN_TABLES.get(op.number("bitop3") or 0, opcode)
-        if opcode in RESULTS and _UNMODELLED_MODIFIERS.isdisjoint(op.modifiers):
-            self._arithmetic(op, results_on(self._subtarget.name, opcode))
+            opcode = _PLAIN_TABLES.get(op.number("bitop3") or 0, opcode)
+        results = results_on(self._subtarget.name, opcode)
+        if results and _UNMODELLED_MODIFIERS.isdisjoint(op.modifiers):
+            self._arithmetic(op, results)
+        elif opcode in ("s_set_gpr_idx_on", "s_set_gpr_idx_idx"):
+            self._arithmetic(op, [Result("m0", alu.extract(0, 8), ("src0",))])
         elif opcode in PERMUTES:
             function, names = PERMUTES[opcode]
             self._permute(op, "src0", self._emit(None, function, (LANE, *map(cell, names.split()))))
@@ -194,8 +199,8 @@ class Lowerer:
         elif opcode == "v_pk_mov_b32":
             selects = op.modifiers.get("op_sel")
             low, high = (*selects, 0)[:2] if isinstance(selects, tuple) else (0, 0)
-            halves = [Result("vdst", alu.copy, "src0" + "+" * bool(low))]
-            self._arithmetic(op, [*halves, Result("vdst+", alu.copy, "src1" + "+" * bool(high))])
+            lower = Result("vdst", alu.copy, ("src0+" if low else "src0",))
+            self._arithmetic(op, [lower, Result("vdst+", alu.copy, ("src1+" if high else "src1",))])
         elif self.is_spill(op):
             self._spill(op)
 
@@ -209,33 +214,28 @@ class Lowerer:
         window = range(cell, min(cell + _INDEX_WINDOW, registers.AGPR0))
         return self._emit(None, steps.read_indexed, (registers.M0_INDEX, *window), True)
 
-    def _writes_half(self, op: Op) -> bool:
-        """Say whether a result has 16 bits, and leaves the other half of its register alone."""
-        opcode = op.desc.opcode
-        keeps = self._subtarget.keeps_halves or opcode in KEEPS_HALF or "op_sel" in op.modifiers
-        return keeps and opcode in WRITES_HALF
-
     def _arithmetic(self, op: Op, results: list[Result]) -> None:
         vector = "valu" in op.desc.tags
-        inputs = {name: self._input(op, name) for r in results for name in r.inputs.split()}
-        early = [result for result in results if "=" not in result.inputs]
+        inputs = {name: self._input(op, name) for r in results for name in r.inputs}
+        early = [result for result in results if result.function is not alu.nonzero]
         pending = []
         for result in early:
-            sources = [inputs[name] for name in result.inputs.split()]
+            sources = [inputs[name] for name in result.inputs]
+            keeps_half = result.bits == 16 and keeps_other_half(op, self._subtarget)
             if result.function is alu.select and not vector:
                 sources[0] = self._emit(None, steps.decide, sources[:1], True)
             if vector and result.destination == "sdst":
                 bits = self._emit(None, result.function, sources)
                 pending += self._lane_mask(op, self._emit(None, steps.decide, (bits,), True))
-            elif len(early) == 1 and not ("sdwa" in op.desc.tags or self._writes_half(op)):
+            elif len(early) == 1 and not ("sdwa" in op.desc.tags or keeps_half):
                 self._emit(self._cell(op, result.destination), result.function, sources)
             else:
-                value = self._placed(op, self._emit(None, result.function, sources))
+                value = self._placed(op, self._emit(None, result.function, sources), keeps_half)
                 pending.append((self._cell(op, result.destination), value))
         for destination, value in pending:
             self._emit(destination, alu.copy, (value,))
         for result in results[len(early) :]:
-            sources = [inputs[name] for name in result.inputs.split()]
+            sources = [inputs[name] for name in result.inputs]
             self._emit(self._cell(op, result.destination), result.function, sources)
 
     def _lane_mask(self, op: Op, bits: int) -> list[tuple[int, int]]:
@@ -268,9 +268,9 @@ class Lowerer:
             return self._emit(None, alu.extract(*half_field(op, name)), (cell,))
         return cell
 
-    def _placed(self, op: Op, cell: int) -> int:
+    def _placed(self, op: Op, cell: int, keeps_half: bool) -> int:
         """Put a result in the part of the destination that it goes to."""
-        if self._writes_half(op) and "sdwa" not in op.desc.tags:
+        if keeps_half and "sdwa" not in op.desc.tags:
             merge = alu.insert(*half_field(op, "vdst"))
             return self._emit(None, merge, (cell, self._cell(op, "vdst")))
         if "sdwa" not in op.desc.tags or (field := sdwa_field(op, "dst_sel")) == WHOLE:
@@ -329,7 +329,7 @@ class Lowerer:
                 self._emit(
                     cell,
                     alu.copy,
-                    (ANY_BYTE if op.desc.opcode.endswith(BYTE_LOADS) else UNKNOWN,),
+                    (ANY_BYTE if op.desc.opcode.endswith(_BYTE_LOADS) else UNKNOWN,),
                 )
             elif cause is None:
                 self._emit(cell, partial(steps.unknown_scalar, (op, cell)), (), True)

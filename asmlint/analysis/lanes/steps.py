@@ -6,6 +6,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from asmlint.analysis.lanes import alu
 from asmlint.analysis.lanes.accesses import Accesses, Event, Segment, Signal, offsets_of, shape_of
 from asmlint.analysis.lanes.lowering import CONDITION
 from asmlint.analysis.lanes.named_barriers import meeting_at
@@ -17,7 +18,6 @@ from asmlint.analysis.lds.barriers import Role, roles_in
 from asmlint.isa.counters import WaitEvent
 from asmlint.isa.lds import Shape
 from asmlint.isa.registers import EXEC_LO, VGPR0
-from asmlint.isa.semantics import alu
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op

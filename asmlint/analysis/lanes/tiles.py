@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from math import prod
 from typing import NamedTuple
 
+from asmlint.analysis.lanes import alu
 from asmlint.analysis.lanes.values import Value, Values
 from asmlint.isa.lds import Use
-from asmlint.isa.semantics import alu
 from asmlint.isa.tensors import FIELDS
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Register

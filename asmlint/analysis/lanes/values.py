@@ -20,11 +20,11 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import TypeAlias
 
+from asmlint.analysis.lanes import alu
 from asmlint.analysis.lanes.bits import Bits, moved
 from asmlint.analysis.lanes.loose import Loose, bounded, linear, masked
-from asmlint.isa.semantics import alu
-from asmlint.isa.semantics.alu import ONES, Function
-from asmlint.isa.semantics.results import moves_bits_given
+from asmlint.isa.constants import ONES
+from asmlint.isa.semantics.integers import Function
 
 _SAMPLES = 32
 _EACH_SAMPLE = sum(1 << 32 * sample for sample in range(_SAMPLES))
@@ -33,7 +33,6 @@ _ALL_SAMPLES = (1 << _HALF_BITS) - 1
 _LIKELY = (1 << 32 * (_SAMPLES - 4)) - 1
 _DEEPEST_TERM = 12
 _DEEPEST_GUARD = 4
-_BITWISE = frozenset(alu.BITWISE.values())
 
 
 @dataclass(eq=False, slots=True)
@@ -164,8 +163,8 @@ class Values:
             )
         if Lanes in types:
             return self._each_lane(function, arguments)
-        if Mask in types and function in _BITWISE:
-            return self.mask(function(*map(self.samples, arguments)) & _ALL_SAMPLES)
+        if Mask in types and (uncut := alu.traits(function).uncut):
+            return self.mask(uncut(*map(self.samples, arguments)) & _ALL_SAMPLES)
         if Mask in types and function is alu.nonzero and self.exec(*(*arguments, 0)[:2]).must:
             return 1
         plain = tuple(argument for argument in arguments if isinstance(argument, int | Term))
@@ -196,7 +195,7 @@ class Values:
 
     def _each_lane(self, function: Function, arguments: tuple[Value, ...]) -> Value:
         columns = [a.items if isinstance(a, Lanes) else repeat(a) for a in arguments]
-        if function not in _BITWISE and all(a.exact for a in arguments if isinstance(a, Lanes)):
+        if all(a.exact for a in arguments if isinstance(a, Lanes)):
             return self.lanes(map(function, *columns))
         return self.lanes(
             [
@@ -250,9 +249,9 @@ class Values:
             if number == 0 or offset or number is left:
                 total = offset + number & ONES
                 return self.apply(alu.add, base, total) if total else base
-        if function is alu.BITWISE["and"] and number in (0, ONES):
+        if function is alu.both and number in (0, ONES):
             return term if number else 0
-        if function is alu.BITWISE["or"] and number in (0, ONES):
+        if function is alu.either and number in (0, ONES):
             return ONES if number else term
         return 0 if function is alu.multiply and number == 0 else None
 
@@ -337,8 +336,8 @@ def _is_mixed(arguments: tuple[Value, ...]) -> bool:
 
 
 def _extremes_of(function: Function, arguments: tuple[int | Term, ...]) -> tuple[int, int]:
-    fixed = moves_bits_given(function)
-    if fixed is None or any(isinstance(arguments[at], Term) for at in fixed):
+    monotone = alu.traits(function).monotone
+    if not all(isinstance(one, int) or at in monotone for at, one in enumerate(arguments)):
         return 0, ONES
     least = function(*[a.least if isinstance(a, Term) else a for a in arguments])
     most = function(*[a.most if isinstance(a, Term) else a for a in arguments])

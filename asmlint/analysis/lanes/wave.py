@@ -6,12 +6,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from asmlint.analysis.lanes import alu
 from asmlint.analysis.lanes.accesses import Segment
 from asmlint.analysis.lanes.epochs import Carried
 from asmlint.analysis.lanes.forkable import Forkable
 from asmlint.analysis.lanes.values import Exec, Term, Value, Values
+from asmlint.isa.constants import ONES
 from asmlint.isa.registers import EXEC_LO
-from asmlint.isa.semantics import alu
 from asmlint.program.graph import Block
 
 
@@ -103,7 +104,7 @@ def is_first(wave: Wave) -> Value:
 def gather_bits(half: int, usual: bool | None, wave: Wave, bits: Value, enabled: Value) -> Value:
     """Make half of a lane mask out of one bit from each enabled lane."""
     values = wave.values
-    ones, unsure = 0, alu.ONES
+    ones, unsure = 0, ONES
     if bits is not None:
         items = values.items(bits)[32 * half : 32 * half + 32]
         ones = sum([1 << lane for lane, bit in enumerate(items) if bit == 1])
@@ -174,7 +175,7 @@ def permute_by_lane(wave: Wave, chosen: Value, vector: Value, *mask: Value) -> V
 
 
 def _slot(area: Hashable, offset: int, wave: Wave, bases: tuple[Value, ...]) -> Hashable:
-    address: Value = offset & alu.ONES
+    address: Value = offset & ONES
     for base in bases:
         address = wave.values.apply(alu.add, wave.values.seen_by(base, wave.exec), address)
     return (area, address) if isinstance(address, int | Term) else None

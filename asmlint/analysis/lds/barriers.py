@@ -4,7 +4,7 @@ from enum import Enum, auto
 from functools import cache
 from operator import or_
 
-from asmlint.isa.semantics.alu import signed
+from asmlint.isa.constants import signed
 from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel

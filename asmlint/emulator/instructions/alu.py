@@ -25,9 +25,9 @@ from asmlint.isa.registers import EXEC_LO, SCC_INDEX, VCC_LO
 from asmlint.isa.semantics import mode
 from asmlint.isa.semantics.expressions import Expression
 from asmlint.isa.semantics.rows import SOURCES
-from asmlint.isa.semantics.table import KEEP_UPPER_HALF, MIXED_PRECISION, Semantics
+from asmlint.isa.semantics.table import MIXED_PRECISION, Semantics
 from asmlint.isa.semantics.types import TYPES, Type
-from asmlint.program.selects import WHOLE
+from asmlint.program.selects import WHOLE, keeps_other_half
 from asmlint.syntax.values import Name, Register
 
 if TYPE_CHECKING:
@@ -278,9 +278,7 @@ class Alu:
             return place
         if bits >= 32 or self._packed:
             return None
-        assert op.form
-        keeps = operands.launch.subtarget.keeps_halves or "op_sel" in op.form.modifiers
-        if not (self._is_vector and (keeps or op.desc.opcode in KEEP_UPPER_HALF)):
+        if not (self._is_vector and keeps_other_half(op, operands.launch.subtarget)):
             return lambda new, _: values.extended(new, False)
         half = MIXED_PRECISION.get(op.desc.opcode)
         offset = operands.part_offset(target, bits) if half is None else 16 * half

@@ -15,7 +15,7 @@ from asmlint.emulator.values import value as values
 from asmlint.emulator.values.value import Array, Value, any_along
 from asmlint.isa.registers import EXEC_LO, M0_INDEX, SCC_INDEX, VCC_LO
 from asmlint.isa.semantics import mode
-from asmlint.isa.semantics.alu import BRANCHES
+from asmlint.isa.semantics.scalar import BRANCHES
 from asmlint.isa.semantics.types import U32, U64
 from asmlint.program.decoding.immediates import hardware_field
 from asmlint.syntax.values import Call, Name

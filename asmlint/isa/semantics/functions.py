@@ -17,8 +17,9 @@ FUNCTIONS = {
     "first_unlike_sign": ("x", "first_from_top(bits(~x if x < 0 else x))"),
     # One byte of v_perm_b32's result.
     "picked": ("high low s", "part = u32(byte(high if s & 4 != 0 else low, s & 3));"
-                             "top = (high if s & 2 != 0 else low) >> 15 + 16 * (s & 1) & 1;"
-                             "part if s < 8 else top * 255 if s < 12 else u32(s != 12) * 255"),
+                             "top = signed(high if s & 2 != 0 else low) << 16 - 16 * (s & 1);"
+                             "rest = bits(top >> 31) if s < 12 else -u32(s != 12);"
+                             "part if s < 8 else rest & 255"),
     # A function of three bits, whose table has the entry for c in its lowest place.
     "entry": ("x table n", "-like(x, table >> n & 1)"),
     "by_c": ("c table n", "entry(c, table, n + 1) & c | entry(c, table, n) & ~c"),

@@ -8,6 +8,9 @@ SDWA_FIELDS = {
     **{f"WORD_{n}": (16 * n, 16) for n in range(2)},
     "DWORD": (0, 32),
 }
+# On gfx9 a 16-bit result clears the upper half of its register, unless the instruction can take
+# `op_sel` or is one of these (LLVM's `zeroesHigh16BitsOfDest`).
+KEEP_UPPER_HALF = frozenset(("v_mac_f16", "v_madak_f16", "v_madmk_f16", "v_fmac_f16"))
 
 # For each DPP control: the lane that a lane reads, given the control's value; or None.
 DPP_SOURCES: dict[str, Callable[[int, int], int | None]] = {

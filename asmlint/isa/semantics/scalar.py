@@ -16,6 +16,15 @@ BITWISE = {
     "xnor": "~(a ^ b)",
 }
 RELATIONS = {"eq": "==", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+# A conditional branch is taken when this register is, or is not, zero.
+BRANCHES = {
+    "s_cbranch_scc0": ("scc", False),
+    "s_cbranch_scc1": ("scc", True),
+    "s_cbranch_vccz": ("vcc", False),
+    "s_cbranch_vccnz": ("vcc", True),
+    "s_cbranch_execz": ("exec", False),
+    "s_cbranch_execnz": ("exec", True),
+}
 _SCALAR_RELATIONS = RELATIONS | {"lg": "!="}
 _NONZERO = "; scc = d != 0"
 _BEFORE_CDNA3 = VEGA + CDNA1 + CDNA2 + RDNA1 + RDNA2

@@ -17,9 +17,6 @@ from asmlint.isa.subtargets import FROM_CDNA2, RDNA3, RDNA4, RDNA35
 # The targets whose every instruction either has the semantics here, or has none.
 EMULATED = frozenset(FROM_CDNA2 + RDNA3 + RDNA35 + RDNA4) - {"gfx9-4-generic"}
 ROWS = (*scalar.ROWS, *vector.ROWS, *floats.ROWS, *conversions.ROWS)
-# On gfx9 a 16-bit result clears the upper half of its register, unless the instruction can take
-# `op_sel` or is one of these (LLVM's `zeroesHigh16BitsOfDest`).
-KEEP_UPPER_HALF = frozenset(("v_mac_f16", "v_madak_f16", "v_madmk_f16", "v_fmac_f16"))
 # These take each source as an f32 or an f16. The number is the half that an f16 result goes to.
 MIXED_PRECISION = {"v_fma_mix_f32": 0, "v_fma_mixlo_f16": 0, "v_fma_mixhi_f16": 1}
 # These move a register whose number is raised by M0: the opcode of the move, and which operands.
