@@ -4,9 +4,8 @@ import argparse
 import sys
 
 from asmlint import host
-from asmlint.cli import files
 from asmlint.cli.options import Options
-from asmlint.cli.terminal import TROUBLE, complain
+from asmlint.cli.terminal import complain
 from asmlint.output import text
 from asmlint.syntax.inputs.languages import needs_compiling
 
@@ -18,11 +17,7 @@ def run(arguments: argparse.Namespace) -> int:
     if reason := needs_compiling(arguments.path):
         complain(f"{name} was not expanded: {reason}")
         return 1
-    try:
-        result = options.linter(arguments.path).expand(files.read(arguments.path), name)
-    except OSError as error:
-        complain(f"cannot read {name}: {error.strerror}")
-        return TROUBLE
+    result = options.linter(arguments.path).expand(options.text(arguments.path), name)
     if result.findings:
         sys.stderr.write(text.full(result.findings))
         return 1

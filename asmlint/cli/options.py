@@ -10,7 +10,7 @@ from typing import Any
 from asmlint import Linter
 from asmlint.cli import files
 from asmlint.cli.terminal import warn
-from asmlint.config.files import Config, Configs
+from asmlint.config.files import Config, ConfigError, Configs
 from asmlint.config.layers import RUN_KEYS, stacked
 from asmlint.lint.registry import ALWAYS_SELECTED
 from asmlint.rules.wording import counted
@@ -30,6 +30,13 @@ class Options:
         """Return what a file is called in findings and in the configuration."""
         name: str = self._arguments.stdin_filename
         return name if path == files.STDIN else path
+
+    def text(self, path: str) -> str:
+        """Return what a file holds."""
+        try:
+            return files.read(path)
+        except OSError as error:
+            raise ConfigError(f"cannot read {self.name(path)}: {error.strerror}") from None
 
     def _config(self, path: str) -> Config:
         return self._fixed or self._configs.above(self.name(path))

@@ -29,12 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     if reason := needs_compiling(arguments.path):
         complain(f"{name} was not estimated: {reason}")
         return 1
-    try:
-        text = files.read(arguments.path)
-    except OSError as error:
-        complain(f"cannot read {name}: {error.strerror}")
-        return TROUBLE
-    report = options.linter(arguments.path).estimate(text, name)
+    report = options.linter(arguments.path).estimate(options.text(arguments.path), name)
     rendered = _FORMATS[arguments.output_format](report).encode("utf-8", "backslashreplace")
     if not output or output == files.STDIN:
         sys.stdout.buffer.write(rendered)

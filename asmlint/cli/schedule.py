@@ -21,12 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
     if reason := needs_compiling(path):
         complain(f"{name}: not rescheduled: {reason}")
         return 1
-    try:
-        old = files.read(path)
-    except OSError as error:
-        complain(f"cannot read {name}: {error.strerror}")
-        return TROUBLE
-    linter = options.linter(path)
+    old, linter = options.text(path), options.linter(path)
     try:
         new = linter.reschedule(old, name, policy=arguments.policy, seed=arguments.seed)
     except ScheduleError as error:

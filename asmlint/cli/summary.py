@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from asmlint.cli.jobs import Mode
-from asmlint.rules.wording import counted, printable
+from asmlint.rules.wording import counted, printable, some
 
 PASSED_OVER = "passed over: "  # starts a key of the totals, and the reason follows
 _MOST_NAMES = 3
@@ -53,9 +53,8 @@ def summary(totals: Counter[str], mode: Mode, left_out: Sequence[str] = ()) -> s
     if totals["twins"]:
         parts.append(f"{totals['twins']} .hsaco checked as the .amdgcn beside it")
     if left_out:
-        more = f" and {len(left_out) - _MOST_NAMES} more" * (len(left_out) > _MOST_NAMES)
-        names = printable(", ".join(left_out[:_MOST_NAMES]))
-        parts.append(f"built files left out as hidden or ignored by git: {names}{more}")
+        names = printable(some(left_out, _MOST_NAMES))
+        parts.append(f"built files left out as hidden or ignored by git: {names}")
     if totals["linked"]:
         parts.append(
             f"{counted(totals['linked'], 'file')} behind a link out of the folder not fixed"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from asmlint.fixes.obstacles import Obstacles
 from asmlint.program.code import Code
 from asmlint.rules.findings import Edit, Fix, Span
-from asmlint.rules.locations import statement_bounds, statement_start
+from asmlint.rules.locations import span_in, statement_bounds, statement_start
 from asmlint.syntax.source import Origin
 
 
@@ -22,8 +22,7 @@ def trim(obstacles: Obstacles, code: Code, index: int, text: str, safe: bool) ->
         return None
     what = f"the {statement.mnemonic} on line {origin.line}"
     if text:
-        start, end = statement_bounds(origin)
-        span = Span(origin.source.path, origin.line, start + 1, origin.line, end + 1)
+        span = span_in(origin.source, origin.line, *statement_bounds(origin))
         return Fix(f"change {what} to `{text}`", safe, (Edit(span, text),))
     if not obstacles.may_remove(index):
         return None
@@ -42,4 +41,4 @@ def _removal(origin: Origin) -> Span:
         start, end = len(before.rstrip()), len(line)
     else:
         return Span(source.path, number, 1, number + 1, 1)
-    return Span(source.path, number, start + 1, number, end + 1)
+    return span_in(source, number, start, end)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from asmlint.rules.findings import Edit, Finding, Span
+from asmlint.rules.findings import Edit, Finding
+from asmlint.rules.locations import span_in
 from asmlint.syntax.source import Source
 
 _TARGET = re.compile(r"\btarget\s*=\s*([\w:+-]*)", re.IGNORECASE)
@@ -12,7 +13,7 @@ _IGNORED = re.compile(r"(?<![\w-])ignore\s*=\s*", re.IGNORECASE)
 
 
 def _edit(source: Source, line: int, start: int, end: int, text: str) -> Edit:
-    return Edit(Span(source.path, line, start + 1, line, end + 1), text)
+    return Edit(span_in(source, line, start, end), text)
 
 
 def set_target(source: Source, name: str) -> Edit:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from asmlint.ide.project import Project
 from asmlint.lint.session import LintSession
 from asmlint.rules.findings import Span
-from asmlint.rules.locations import statement_bounds
+from asmlint.rules.locations import span_in, statement_bounds
 from asmlint.syntax.operands import item_spans
 from asmlint.syntax.source import Origin, Source
 from asmlint.syntax.statements import Statement, operand_offset
@@ -73,7 +73,7 @@ class View:
 
     def span(self, line: int, start: int, end: int) -> Span:
         """Return part of a line, given as offsets from 0."""
-        return Span(self.source.path, line, start + 1, line, end + 1, self.source.lines[line - 1])
+        return span_in(self.source, line, start, end)
 
     def operands(self, line: int) -> list[tuple[Span, list[Value]]]:
         """Return each operand as it is written, with the distinct values that it has."""

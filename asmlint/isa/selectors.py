@@ -50,10 +50,13 @@ def tags_in(selectors: Iterable[str]) -> set[str]:
 @cache
 def matches(selector: str, present: frozenset[str]) -> bool:
     """Say whether an instruction with these tags is one that the selector names."""
-    return any(
-        all(present.isdisjoint(names) == negated for negated, names in terms)
-        for terms in _alternatives(selector)
-    )
+    for terms in _alternatives(selector):
+        for negated, names in terms:
+            if present.isdisjoint(names) != negated:
+                break
+        else:
+            return True
+    return False
 
 
 # What users call the instructions of a tag. An op's class is the first of these that it has.

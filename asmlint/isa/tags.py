@@ -4,6 +4,7 @@ Besides the tags here, an instruction has its opcode and its traits in the instr
 (`valu`, `mfma`, `ds`, `load` and so on). Code outside `isa/` names no opcode, but a tag.
 """
 
+from collections import defaultdict
 from functools import cache
 
 from asmlint.isa.renamed import gfx9_name
@@ -159,18 +160,21 @@ RARE_TAGS = {
     "result_is_source": "its vector result overlaps a source, other than the upper half of src2",
 }
 
-_PATTERNS = [(name, tag) for tag, names in OPCODE_TAGS.items() for name in names.split()]
-
-
-def _fits(pattern: str, opcode: str) -> bool:
-    text = pattern.strip("*")
-    if pattern[0] == "*":
-        return text in opcode if pattern[-1] == "*" else opcode.endswith(text)
-    return opcode.startswith(text) if pattern[-1] == "*" else opcode == text
+_BY_NAME: dict[str, list[str]] = defaultdict(list)  # the tags of each name or pattern
+for _tag, _names in OPCODE_TAGS.items():
+    for _name in _names.split():
+        _BY_NAME[_name].append(_tag)
+_PATTERNS = [(name, name.strip("*")) for name in _BY_NAME if "*" in name]
 
 
 @cache
 def opcode_tags(opcode: str) -> frozenset[str]:
     """Return the tags of the groups that an opcode is in, by either of its names."""
     names = {opcode, gfx9_name(opcode)}
-    return frozenset(tag for name in names for pattern, tag in _PATTERNS if _fits(pattern, name))
+    names |= {p for name in names for p, text in _PATTERNS if text in name and _fits(p, text, name)}
+    return frozenset(tag for name in names for tag in _BY_NAME.get(name, ()))
+
+
+def _fits(pattern: str, text: str, opcode: str) -> bool:
+    starts = pattern[0] == "*" or opcode.startswith(text)
+    return starts and (pattern[-1] == "*" or opcode.endswith(text))

@@ -10,19 +10,9 @@ from asmlint.rules.findings import Finding, Related
 from asmlint.syntax.source import Source
 
 
-def _inline_lines(source: Source) -> Iterator[int]:
-    """Yield the lines between `;;#ASMSTART` and `;;#ASMEND`."""
-    inside = False
-    for number, line in enumerate(source.lines, 1):
-        if "#ASM" in line:
-            inside = "#ASMSTART" in line
-        elif inside:
-            yield number
-
-
 def annotate(source: Source, table: LineTable, findings: Iterable[Finding]) -> Iterator[Finding]:
     """Point each finding that involves an inline block at its `asm` statement."""
-    inline = set(_inline_lines(source) if "#ASMSTART" in source.text else ())
+    inline = source.inline_assembly
     for finding in findings:
         spans = finding.span, *(one.span for one in finding.related)
         places = [table.source_of(s) for s in spans if s.path == source.path and s.line in inline]

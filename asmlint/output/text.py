@@ -9,7 +9,7 @@ from asmlint.output.patterns import patterns
 from asmlint.output.places import kernel_name, presented
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.rule import Rule
-from asmlint.rules.wording import printable
+from asmlint.rules.wording import printable, some
 
 _WIDEST_LINE = 200
 _TAB = 4
@@ -98,8 +98,7 @@ def _full(paint: _Paint, finding: Finding, *repeats: Finding) -> Iterator[str]:
 def _repeats(finding: Finding, repeats: Iterable[Finding]) -> str:
     names = dict.fromkeys(kernel_name(one.binary) for one in (finding, *repeats) if one.binary)
     if others := list(names)[1:]:
-        more = f" and {len(others) - _MOST_NAMES} more" * (len(others) > _MOST_NAMES)
-        return "in " + ", ".join(f"`{name}`" for name in others[:_MOST_NAMES]) + more
+        return "in " + some((f"`{name}`" for name in others), _MOST_NAMES)
     return "on lines " + ", ".join(str(repeat.line) for repeat in repeats)
 
 

@@ -81,3 +81,25 @@ def solve(
     starts = {sign * block.order: boundary for block in blocks if backward or block.is_entry}
     found = propagate(starts, through, join)
     return {blocks[sign * node]: state for node, state in found.items()}
+
+
+def modes_after(
+    blocks: Sequence[Block],
+    first: State,
+    step: Callable[[int, State], State],
+    join: Callable[[State, State], State],
+) -> dict[int, State]:
+    """Follow a mode that instructions switch, and return what it is just after each of them.
+
+    `step` gives the mode after the instruction with some index. `first` holds at each entry.
+    """
+    found: dict[int, State] = {}
+
+    def transfer(block: Block, mode: State) -> State:
+        for index in range(block.start, block.stop):
+            mode = step(index, mode)
+            found[index] = join(found.get(index, mode), mode)
+        return mode
+
+    solve(blocks, first, transfer, join)
+    return found

@@ -126,7 +126,7 @@ def build_program(unit: Unit, subtarget: Subtarget) -> Program:
 
     def add(entry: int) -> None:
         blocks = builder.build([entry, *_preload_entry(code, entry, declared)])
-        windows.follow(blocks[0])
+        windows.follow(blocks)
         for block in blocks:
             covered[block.start : block.stop] = b"\1" * (block.stop - block.start)
         name = declared.get(entry) or names.get(entry, "")

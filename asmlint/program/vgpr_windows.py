@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import lru_cache
+from operator import or_
 
 from asmlint.isa.registers import HWREG0, HWREG_IDS, VGPR_WINDOW, WINDOW_FIELDS
 from asmlint.isa.selectors import matches
 from asmlint.program.code import Code
+from asmlint.program.dataflow import modes_after
 from asmlint.program.decoding.decoder import decoder_for
 from asmlint.program.graph import Block
 from asmlint.program.ops import Op
@@ -28,24 +30,22 @@ class Windows:
         self._modes: dict[int, int] = {}
         self._doubtful: set[int] = set()
 
-    def follow(self, entry: Block) -> None:
-        """Rewrite the instructions that can be reached from a block."""
-        if self._code.subtarget.vgprs <= VGPR_WINDOW:
-            return
-        work, seen = [(entry, 0)], {(entry, 0)}
-        while work:
-            block, mode = work.pop()
-            for index in range(block.start, block.stop):
-                self._apply(index, mode)
-                mode = _mode_after(self._code.ops[index], mode)
-            new = [(after, mode) for after in block.successors if (after, mode) not in seen]
-            seen.update(new)
-            work += new
+    def follow(self, blocks: list[Block]) -> None:
+        """Rewrite the instructions of a kernel."""
+
+        def step(at: int, modes: frozenset[int]) -> frozenset[int]:
+            return frozenset(_mode_after(self._code.ops[at], mode) for mode in modes)
+
+        if self._code.subtarget.vgprs > VGPR_WINDOW:
+            for index, modes in modes_after(blocks, frozenset((0,)), step, or_).items():
+                for mode in sorted(modes):
+                    self._apply(index, mode)
 
     def _apply(self, index: int, mode: int) -> None:
         op = self._code.ops[index]
         if mode == _UNKNOWN:
-            self._doubtful.update([index] * any(_fields(op)))
+            if any(_fields(op)):
+                self._doubtful.add(index)
         elif index in self._modes:
             differing = mode ^ self._modes[index]
             if any(differing & field for field in _fields(op)):

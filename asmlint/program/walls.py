@@ -14,9 +14,8 @@ from weakref import WeakKeyDictionary
 from asmlint.isa import effects, registers
 from asmlint.isa.effects import Hidden
 from asmlint.isa.instructions import Form
-from asmlint.program.dataflow import solve
+from asmlint.program.dataflow import modes_after
 from asmlint.program.decoding.immediates import hardware_field
-from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel, Program
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Call, Name
@@ -112,20 +111,15 @@ def under_indexing(kernel: Kernel) -> dict[int, int]:
 
 def _under(kernel: Kernel, setters: str, after: Callable[[Op, int], int]) -> dict[int, int]:
     """Return the instructions that some path reaches with one of gfx9's modes on."""
-    found: dict[int, int] = {}
+    ops, is_gfx9 = kernel.code.ops, kernel.code.subtarget.generation < 10
+    if not (is_gfx9 and any(op.form and after(op, 0) for op in kernel.ops_where(setters))):
+        return {}
 
-    def transfer(block: Block, mode: int) -> int:
-        for index in range(block.start, block.stop):
-            if (op := kernel.code.ops[index]).form and "salu" in op.desc.tags:
-                mode = after(op, mode)
-            if mode:
-                found[index] = mode
-        return mode
+    def step(at: int, mode: int) -> int:
+        return after(ops[at], mode) if ops[at].form and "salu" in ops[at].desc.tags else mode
 
-    is_gfx9 = kernel.code.subtarget.generation < 10
-    if is_gfx9 and any(op.form and after(op, 0) for op in kernel.ops_where(setters)):
-        solve(kernel.blocks, 0, transfer, lambda one, other: one if one == other else _ON)
-    return found
+    modes = modes_after(kernel.blocks, 0, step, lambda one, other: one if one == other else _ON)
+    return {index: mode for index, mode in modes.items() if mode}
 
 
 def _indexing_after(op: Op, mode: int) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from asmlint.report import words
 from asmlint.report.data import KernelReport, Report
-from asmlint.rules.wording import counted, printable
+from asmlint.rules.wording import counted, printable, some
 
 _ROWS, _BLOCKS, _LINES_NAMED, _WIDTH, _WIDEST_TEXT = 10, 5, 8, 100, 72
 
@@ -23,7 +23,7 @@ def render(report: Report) -> str:
     if report.not_estimated:
         lines += "", "Not estimated"
     for gap in report.not_estimated:
-        named = words.some(map(str, gap.lines), _LINES_NAMED)
+        named = some(map(str, gap.lines), _LINES_NAMED)
         place = f"{'lines' if gap.lines[1:] else 'line'} {named}: " * bool(named)
         lines += _item(place + gap.message, "  ")
     if report.assumptions:
@@ -116,7 +116,7 @@ def _buffers(kernel: KernelReport, path: str) -> Iterator[str]:
     if kernel.buffers:
         yield "  LDS buffers"
     for buffer in kernel.buffers:
-        named = words.some((words.line_name(one, path) for one in buffer.accesses), _LINES_NAMED)
+        named = some((words.line_name(one, path) for one in buffer.accesses), _LINES_NAMED)
         yield f"    {words.buffer_title(buffer)} ({'lines' if ',' in named else 'line'} {named})"
         yield f"      {words.buffer_verdict(buffer)}"
         for advice in buffer.advice:

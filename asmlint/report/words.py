@@ -32,13 +32,6 @@ def line_name(where: Where, path: str) -> str:
     return str(where.line) if where.path == path else f"{os.path.basename(where.path)}:{where.line}"
 
 
-def some(names: Iterable[str], most: int) -> str:
-    """List the first few distinct names, and count the rest."""
-    distinct = list(dict.fromkeys(names))
-    rest = len(distinct) - most
-    return ", ".join(distinct[:most]) + f" and {rest} more" * (rest > 0)
-
-
 def kernel_title(kernel: KernelReport) -> str:
     """Name a kernel, with its waves."""
     name = kernel.demangled or kernel.name or "(unnamed code)"

@@ -6,13 +6,13 @@ from asmlint.program.code import Code
 from asmlint.rules.findings import Span
 from asmlint.syntax.lexer import split_line, strip_comment
 from asmlint.syntax.operands import item_spans
-from asmlint.syntax.source import Origin
+from asmlint.syntax.source import Origin, Source
 from asmlint.syntax.statements import Statement, operand_offset
 from asmlint.syntax.values import Register
 
 
-def _span(origin: Origin, start: int, end: int) -> Span:
-    source, line, _ = origin
+def span_in(source: Source, line: int, start: int, end: int) -> Span:
+    """Return part of a line, given as offsets from 0."""
     return Span(source.path, line, start + 1, line, end + 1, source.lines[line - 1])
 
 
@@ -20,7 +20,7 @@ def line_span(origin: Origin) -> Span:
     """Return what a line says, without its blanks and, if there is more to it, its comment."""
     text = strip_comment(origin.source.code[origin.line - 1]).rstrip()
     text = text or origin.source.lines[origin.line - 1].rstrip()
-    return _span(origin, len(text) - len(text.lstrip()), len(text))
+    return span_in(origin.source, origin.line, len(text) - len(text.lstrip()), len(text))
 
 
 def statement_bounds(origin: Origin) -> tuple[int, int]:
@@ -46,8 +46,8 @@ def statement_span(origin: Origin, statement: Statement, item: int | None = None
     offset = operand_offset(statement)
     if item is not None and statement.items:
         first, last = item_spans(statement.text[offset:])[item]
-        return _span(origin, start + offset + first, start + offset + last)
-    return _span(origin, start, start + len(statement.text))
+        return span_in(origin.source, origin.line, start + offset + first, start + offset + last)
+    return span_in(origin.source, origin.line, start, start + len(statement.text))
 
 
 def instruction_span(code: Code, index: int, registers: int = 0, written: bool = False) -> Span:

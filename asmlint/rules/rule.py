@@ -7,6 +7,7 @@ from textwrap import dedent
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from asmlint.program.kernels import Kernel
     from asmlint.rules.context import Context
     from asmlint.rules.raw_findings import RawFinding
 
@@ -80,3 +81,8 @@ def checks(*rules: Rule | str, stage: Stage = Stage.ADDRESSES) -> Callable[[Chec
     """Mark a function in a rule's module as the check of some rules, or of a whole family."""
     names = tuple(rule.code if isinstance(rule, Rule) else rule for rule in rules)
     return lambda function: Check(names, stage, function)
+
+
+def for_each_kernel(find: Callable[[Context, Kernel], Iterator[RawFinding]]) -> CheckFunction:
+    """Make a check of a function that looks at one kernel."""
+    return lambda context: (one for k in context.program.kernels for one in find(context, k))

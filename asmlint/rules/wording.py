@@ -1,6 +1,7 @@
 """Phrases that messages share."""
 
 import re
+from collections.abc import Iterable
 
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -10,6 +11,13 @@ _UNPRINTABLE = re.compile(
 def printable(text: str) -> str:
     """Replace what a terminal would obey rather than show, one character for one."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def some(names: Iterable[str], most: int) -> str:
+    """List the first few distinct names, and count the rest."""
+    distinct = list(dict.fromkeys(names))
+    shown, rest = ", ".join(distinct[:most]), len(distinct) - most
+    return f"{shown} and {rest} more" if rest > 0 else shown
 
 
 def lds_byte(byte: int, window: int) -> str:

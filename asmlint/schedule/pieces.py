@@ -132,7 +132,7 @@ class PieceTable:
     def _line_reason(self, line: int, text: str, in_stream: bool) -> str:
         source = self.source
         whole = source.lines[line - 1]
-        if line in self._inline:
+        if line in source.inline_assembly:
             return "is inline assembly"
         if line in self._frozen and not in_stream:
             return "is to be left alone"
@@ -217,12 +217,3 @@ class PieceTable:
     def _locations(self) -> list[int]:
         lines = self.source.code if ".loc" in self.source.text else ()
         return [number for number, text in enumerate(lines, 1) if _LOCATION.match(text)]
-
-    @cached_property
-    def _inline(self) -> set[int]:
-        found, inside = set(), False
-        for number, text in enumerate(self.source.lines if "#ASM" in self.source.text else (), 1):
-            if inside or "#ASMSTART" in text:
-                found.add(number)
-                inside = "#ASMEND" not in text
-        return found

@@ -48,11 +48,6 @@ class Overrun(NamedTuple):
     instructions: int  # that it hides
 
 
-def without_comments(line: str) -> str:
-    """Return what a single line says, with its block comments blanked and any other cut off."""
-    return strip_comment(Source(line, "").code[0] if "/*" in line else line).rstrip()
-
-
 def _squeezed(settings: str) -> str:
     return re.sub(r"\s*([=,])\s*", r"\1", settings)
 
@@ -82,6 +77,16 @@ class Source:
         """The line end that this file uses."""
         found = NEWLINE.search(self.text)
         return found[0] if found else "\n"
+
+    @cached_property
+    def inline_assembly(self) -> set[int]:
+        """The lines from each `;;#ASMSTART` to its `;;#ASMEND`, in a compiler's output."""
+        found, inside = set(), False
+        for number, text in enumerate(self.lines if "#ASMSTART" in self.text else (), 1):
+            if inside or "#ASMSTART" in text:
+                found.add(number)
+                inside = "#ASMEND" not in text
+        return found
 
     @cached_property
     def remarks(self) -> list[Remark]:

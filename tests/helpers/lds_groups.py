@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from asmlint.analysis.timing.lds_queues import LdsRequest
+from asmlint.analysis.timing.lds_queues import IssueDelay, LdsRequest, until_at_most
 from asmlint.isa.lds import BANK_BYTES
 from asmlint.isa.timing import LdsTiming, Port
 
@@ -92,3 +92,8 @@ class Instruction:
         )
         shared = len(self.addresses) > wave_size and kept.is_non_overlapping(wave_size)
         return LdsRequest(kept.data_cycles // (feeders if shared else 1), self.writes * self.dwords)
+
+
+def predict_wait(queues, count):
+    """Return what a wait for so many entries would take now."""
+    return IssueDelay(until_at_most(count, queues.waits, queues.clock))

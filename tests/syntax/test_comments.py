@@ -4,7 +4,7 @@ import pytest
 from snippets import expect, findings, llvm_mc
 
 import asmlint
-from asmlint.syntax.source import without_comments
+from asmlint.syntax.source import Source, strip_comment
 
 HAZARD = "v_rcp_f32 v1, v0\nv_mov_b32 v2, v1\n"
 (CODE,) = (finding.code for finding in findings(HAZARD))
@@ -26,7 +26,7 @@ def codes(text, **options):
     ],
 )
 def test_where_a_line_is_cut(line, said):
-    assert without_comments(line) == said
+    assert strip_comment(Source(line, "").code[0]).rstrip() == said
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

@@ -135,7 +135,7 @@ class HazardRecognizer:
         for track, registers in self._rules[op].consumes:
             now = self._clocks[track.clock]
             for gap in self._open.get(track, ()):
-                if not (gap.registers & registers and (passed := now - gap.since) < gap.reach):
+                if (passed := now - gap.since) >= gap.reach or not gap.registers & registers:
                     continue
                 if gap.producer is None:
                     found += self._completed(track, gap, registers, op)
@@ -161,7 +161,8 @@ class HazardRecognizer:
 
     def issue(self, index: int, op: Op) -> None:
         """Let an instruction run. It does not count in a gap that it opens."""
-        _, opens, roles = self._rules[op]
+        effect = self._rules[op]
+        opens, roles = effect.opens, effect.roles
         linked = self._link(index, opens) if self._rules.has_remedies else ()
         if roles.ends or roles.narrows:
             self._end_gaps(op)

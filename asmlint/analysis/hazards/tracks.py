@@ -15,7 +15,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
 
 from asmlint.analysis.hazards.matching import Demand, demand_of, touched
 from asmlint.isa.hazards import rows_for
@@ -55,7 +54,8 @@ class Track:
         return registers | evens | evens << 1
 
 
-class Effect(NamedTuple):
+@dataclass(slots=True, eq=False, repr=False)
+class Effect:
     """What one instruction does to the tracks. Each is given with a set of registers."""
 
     consumes: list[tuple[Track, int]]

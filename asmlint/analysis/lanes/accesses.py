@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from asmlint.analysis.lanes.loose import Loose
@@ -12,10 +11,10 @@ from asmlint.analysis.lanes.tiles import Tile
 from asmlint.analysis.lanes.values import Exec, Value, Values
 from asmlint.isa.constants import signed
 from asmlint.isa.counters import WaitEvent
-from asmlint.isa.lds import DMA_SHAPES, DS_SHAPES, NO_SHAPE, Shape, Use
-from asmlint.isa.selectors import matches
+from asmlint.isa.lds import Shape
+from asmlint.program.decoding.lds_shapes import shape_of
 from asmlint.program.kernels import Kernel
-from asmlint.program.ops import InstructionDesc, Op
+from asmlint.program.ops import Op
 
 _LARGEST_OFFSET = 255 * 8 * 64
 _ANY_BIT = str.maketrans("123456789abcdef", "1" * 15)  # a hex digit of bytes is one dword
@@ -23,34 +22,9 @@ _ANY_BIT = str.maketrans("123456789abcdef", "1" * 15)  # a hex digit of bytes is
 WINDOW, _UNKNOWN_BASES = 1 << 19, 3
 
 
-@cache
-def _shape_of_kind(kind: InstructionDesc, data_dwords: int) -> Shape | None:
-    if "lds_dma" in kind.tags:
-        return next(shape for end, shape in DMA_SHAPES.items() if kind.opcode.endswith(end))
-    if "ds" not in kind.tags or matches(NO_SHAPE, kind.tags):
-        return None
-    atomic = Shape(Use.ATOMIC, 4 * max(data_dwords, 1)) if "store" in kind.tags else None
-    return DS_SHAPES.get(kind.opcode, atomic)
-
-
-def shape_of(op: Op) -> Shape | None:
-    """Return what each lane of an instruction does to LDS, if anything."""
-    if op.form is None or op.desc.tags.isdisjoint(("ds", "lds_dma")):
-        return None
-    return _shape_of_kind(op.desc, op.registers("data0").bit_count())
-
-
 def shapes_in(kernel: Kernel) -> dict[Op, Shape]:
     """Return a kernel's instructions that access LDS."""
     return {op: shape for op in kernel.ops_where("ds|lds_dma") if (shape := shape_of(op))}
-
-
-def offsets_of(op: Op, shape: Shape) -> tuple[int, ...] | None:
-    """Return the bytes that an instruction adds to each address, or None if they are unknown."""
-    names = ("offset0", "offset1") if shape.pair_stride else ("offset",)
-    numbers = [number for name in names if (number := op.number(name)) is not None]
-    scale = shape.pair_stride or 1
-    return tuple(number * scale for number in numbers) if len(numbers) == len(names) else None
 
 
 @dataclass(eq=False, slots=True)

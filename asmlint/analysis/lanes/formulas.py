@@ -66,7 +66,7 @@ class Formula:
                 self._cases.clear()
             cells = [*key, *self._constants]
             for function, fetch in self._steps:
-                cells.append(function(*fetch(cells)) & ONES)
+                cells.append(function(*fetch(cells)))
             found = self._cases[key] = Case(self.roots, self.operations, cells)
         return found
 
@@ -118,7 +118,7 @@ def _best_guesses(
     function: Function, numbers: tuple[int, ...], free: tuple[bool, ...], target: int
 ) -> list[tuple[int, int]]:
     """Return the changes of one free argument that bring a function nearest to a target."""
-    present, ranked = function(*numbers) & ONES, []
+    present, ranked = function(*numbers), []
     for position in compress(count(), free):
         arguments, old = list(numbers), numbers[position]
         if function is add or function is subtract:  # these can be undone exactly
@@ -127,7 +127,7 @@ def _best_guesses(
         else:
             guesses = _guesses(old, numbers[:position] + numbers[position + 1 :], target)
         for arguments[position] in guesses:
-            if (result := function(*arguments) & ONES) != present:
+            if (result := function(*arguments)) != present:
                 guess = arguments[position]
                 miss = abs((result - target + _HALF & ONES) - _HALF)
                 move = abs((guess - old + _HALF & ONES) - _HALF)

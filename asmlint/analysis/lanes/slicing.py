@@ -9,7 +9,7 @@ from operator import and_, or_
 from typing import NamedTuple
 
 from asmlint.analysis.lanes import alu
-from asmlint.analysis.lanes.accesses import shape_of, shapes_in
+from asmlint.analysis.lanes.accesses import shapes_in
 from asmlint.analysis.lanes.lowering import CONDITION, UNKNOWN, Assignment, Lowerer
 from asmlint.analysis.lanes.tiles import descriptor_cells
 from asmlint.analysis.lds.barriers import role_of, roles_in
@@ -17,6 +17,7 @@ from asmlint.isa import registers
 from asmlint.isa.registers import EXEC, EXEC_LO, M0, M0_INDEX, SCRATCH, VGPR0
 from asmlint.program.assumed import assumed_values
 from asmlint.program.dataflow import solve
+from asmlint.program.decoding.lds_shapes import shape_of
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from asmlint.analysis.lanes import alu
-from asmlint.analysis.lanes.accesses import Accesses, Event, Segment, Signal, offsets_of, shape_of
+from asmlint.analysis.lanes.accesses import Accesses, Event, Segment, Signal
 from asmlint.analysis.lanes.lowering import CONDITION
 from asmlint.analysis.lanes.named_barriers import meeting_at
 from asmlint.analysis.lanes.slicing import Kept, Slice, address_cell
@@ -18,6 +18,7 @@ from asmlint.analysis.lds.barriers import Role, roles_in
 from asmlint.isa.counters import WaitEvent
 from asmlint.isa.lds import Shape
 from asmlint.isa.registers import EXEC_LO, VGPR0
+from asmlint.program.decoding.lds_shapes import offsets_of, shape_of
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op

@@ -9,13 +9,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from asmlint.analysis.lanes.accesses import Access, shape_of
+from asmlint.analysis.lanes.accesses import Access
 from asmlint.analysis.lds.banks import Conflict, misalignment, worst_conflict
 from asmlint.analysis.timing.lds_queues import LdsRequest
 from asmlint.isa.lds import BANK_BYTES, Shape, Use
 from asmlint.isa.selectors import matches
 from asmlint.isa.subtargets import Subtarget
 from asmlint.isa.timing import LdsTiming
+from asmlint.program.decoding.lds_shapes import shape_of
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 

@@ -67,10 +67,6 @@ class LdsQueues:
         stall = max(self.command_stall(), until_at_most(room, self.data, self.clock))
         return IssueDelay(stall, slots * self._figures.dword_cycles - self._quad)
 
-    def predict_wait(self, count: int) -> IssueDelay:
-        """Return what a wait for so many entries would take now."""
-        return IssueDelay(until_at_most(count, self.waits, self.clock))
-
     def advance(self, delay: IssueDelay, wait_states: int = 1) -> int:
         """Let an instruction issue, and return its cycles. They come in whole issue slots."""
         cycles = self._quad * (wait_states + delay.stall // self._quad + delay.extra // self._quad)

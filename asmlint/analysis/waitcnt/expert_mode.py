@@ -6,9 +6,8 @@ from operator import or_
 
 from asmlint.isa.counter_sets import EXPERT_MODE, SCHEDULING_REGISTER
 from asmlint.isa.registers import HWREG0
-from asmlint.program.dataflow import solve
+from asmlint.program.dataflow import modes_after
 from asmlint.program.decoding.immediates import hardware_field
-from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 
@@ -17,24 +16,17 @@ _REGISTER = 1 << HWREG0 + SCHEDULING_REGISTER
 
 def expert_instructions(kernel: Kernel) -> set[int]:
     """Return the instructions that some path reaches in that mode."""
-    found: set[int] = set()
-
-    def transfer(block: Block, is_on: bool) -> bool:
-        for index in range(block.start, block.stop):
-            if (op := kernel.code.ops[index]).writes & _REGISTER:
-                is_on = _after(op, is_on)
-            if is_on:
-                found.add(index)
-        return is_on
-
-    has_mode = any(event.only == "expert" for event in kernel.code.subtarget.counters.events)
-    if has_mode and kernel.registers & _REGISTER:
-        solve(kernel.blocks, False, transfer, or_)
-    return found
+    ops, events = kernel.code.ops, kernel.code.subtarget.counters.events
+    if not (any(event.only == "expert" for event in events) and kernel.registers & _REGISTER):
+        return set()
+    modes = modes_after(kernel.blocks, False, lambda at, is_on: _after(ops[at], is_on), or_)
+    return {index for index, is_on in modes.items() if is_on}
 
 
 def _after(op: Op, was_on: bool) -> bool:
     """A mode that comes from a register is taken to be the one that is safe."""
+    if not op.writes & _REGISTER:
+        return was_on
     items = op.statement.items
     field, value = hardware_field(items[0].value, 0), items[1].value
     if not field.offset <= 1 < field.offset + field.size:

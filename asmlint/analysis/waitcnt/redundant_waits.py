@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from operator import or_
 
-from asmlint.analysis.lanes.accesses import shape_of
 from asmlint.analysis.lds.redundant_barriers import Ordering
 from asmlint.analysis.redundancy import (
     changes_memory,
@@ -24,6 +23,7 @@ from asmlint.analysis.waitcnt.in_flight import KernelScoreboard
 from asmlint.analysis.waitcnt.registers import InFlight, RegisterScoreboard
 from asmlint.isa.counters import Counter, WaitEvent
 from asmlint.program.dataflow import solve
+from asmlint.program.decoding.lds_shapes import shape_of
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel, Program
 from asmlint.program.ops import InstructionDesc, Op

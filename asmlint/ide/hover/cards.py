@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from asmlint.analysis.hazards.tracks import rules_for
-from asmlint.analysis.lanes.accesses import shape_of
 from asmlint.ide.hover import names, waits
 from asmlint.ide.hover.instructions import about_instruction
 from asmlint.ide.hover.lds import about_lds
 from asmlint.ide.hover.quoting import place
 from asmlint.ide.view import View
 from asmlint.output.markdown import escaped
+from asmlint.program.decoding.lds_shapes import shape_of
 from asmlint.rules.findings import Span
 from asmlint.syntax.lexer import strip_comment
 from asmlint.syntax.values import Register

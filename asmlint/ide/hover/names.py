@@ -13,7 +13,7 @@ from asmlint.isa.registers import VGPR0, spell
 from asmlint.output.markdown import block, code, escaped
 from asmlint.program.kernels import Kernel
 from asmlint.program.writers import last_writers
-from asmlint.rules.wording import counted
+from asmlint.rules.wording import counted, some
 from asmlint.syntax.source import Origin
 from asmlint.syntax.values import Register, Value
 
@@ -22,8 +22,7 @@ _EXPANSION_SHOWN = 60
 
 
 def _some(values: list[Value]) -> str:
-    shown = ", ".join(code(spell_value(value)) for value in values[:_VALUES_SHOWN])
-    return shown + f" and {len(values) - _VALUES_SHOWN} more" * (len(values) > _VALUES_SHOWN)
+    return some((code(spell_value(value)) for value in values), _VALUES_SHOWN)
 
 
 def about_register(

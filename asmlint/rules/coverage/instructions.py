@@ -9,7 +9,7 @@ from asmlint.program.walls import indexing_places
 from asmlint.rules.context import Context
 from asmlint.rules.coverage.unchecked import unchecked
 from asmlint.rules.raw_findings import RawFinding
-from asmlint.rules.rule import Rule, checks
+from asmlint.rules.rule import Rule, checks, for_each_kernel
 from asmlint.rules.wording import counted
 
 MACHINE_CODE = Rule(
@@ -53,13 +53,9 @@ INDEXED = Rule(
 
 
 @checks(MACHINE_CODE, UNKNOWN_JUMP, INDEXED)
-def check(context: Context) -> Iterator[RawFinding]:
-    """Report them for each kernel."""
-    for kernel in context.program.kernels:
-        yield from _control_flow(context, kernel)
-
-
-def _control_flow(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
+@for_each_kernel
+def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
+    """Report what could not be followed."""
     ops = context.code.ops
     if words := kernel.indices_of(op for op in kernel.ops_where("opaque") if op.size):
         size = counted(sum(ops[index].size for index in words), "byte")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from asmlint.analysis.lanes.accesses import shape_of
 from asmlint.analysis.lds.barriers import CLUSTER, Role, barrier_id, role_of
 from asmlint.analysis.lds.polling import polling_read
 from asmlint.isa import lds
 from asmlint.isa.effects import Hidden
 from asmlint.isa.registers import M0, SGPRS, spell
+from asmlint.program.decoding.lds_shapes import shape_of
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.program.walls import hidden_lds_accesses
@@ -17,7 +17,7 @@ from asmlint.program.writers import scalar_inputs
 from asmlint.rules.context import Context
 from asmlint.rules.coverage.unchecked import RELATED_SHOWN, unchecked
 from asmlint.rules.raw_findings import RawFinding
-from asmlint.rules.rule import Rule, checks
+from asmlint.rules.rule import Rule, checks, for_each_kernel
 from asmlint.rules.wording import counted
 
 WORKGROUP_SIZE = Rule(
@@ -113,13 +113,6 @@ PATH_BUDGET = Rule(
 )
 
 
-@checks(WORKGROUP_SIZE, LDS_ADDRESS, LDS_FLAGS, OTHER_BARRIER, PATH_BUDGET)
-def check(context: Context) -> Iterator[RawFinding]:
-    """Report them for each kernel."""
-    for kernel in context.program.kernels:
-        yield from _lds(context, kernel)
-
-
 def _spans_cluster(op: Op) -> bool:
     multicast = "lds_dma" in op.desc.tags and "multicast" in op.desc.tags
     return multicast or (role_of(op) is Role.OTHER and barrier_id(op) == CLUSTER)
@@ -165,7 +158,10 @@ def _assume_advice(kernel: Kernel, accesses: Iterable[int]) -> str:
     return f", from {spell(unknown)}; a comment such as {comment} can supply one"
 
 
-def _lds(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
+@checks(WORKGROUP_SIZE, LDS_ADDRESS, LDS_FLAGS, OTHER_BARRIER, PATH_BUDGET)
+@for_each_kernel
+def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
+    """Report the LDS accesses and barriers that went unchecked."""
     ops, behaviour = context.code.ops, context.lds(kernel)
     everything = behaviour.instructions
     takes_comments = not context.code.unit.assumptions.disassembled

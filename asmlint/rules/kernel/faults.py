@@ -11,7 +11,7 @@ from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Severity
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.raw_findings import RawFinding
-from asmlint.rules.rule import Check, Rule, checks
+from asmlint.rules.rule import Check, Rule, checks, for_each_kernel
 
 # For their examples.
 DESCRIPTOR = """
@@ -42,12 +42,12 @@ def checks_each_kernel(
 
     def as_check(find: Callable[[Context, Kernel], Iterator[Fault]]) -> Check:
         @checks(rule)
-        def check(context: Context) -> Iterator[RawFinding]:
-            for kernel in context.program.kernels:
-                for index, among, message, severity in find(context, kernel):
-                    written = not context.code.ops[index].reads & among
-                    where = instruction_span(context.code, index, among, written)
-                    yield RawFinding(index, Finding(where, rule.code, severity, message))
+        @for_each_kernel
+        def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
+            for index, among, message, severity in find(context, kernel):
+                written = not context.code.ops[index].reads & among
+                where = instruction_span(context.code, index, among, written)
+                yield RawFinding(index, Finding(where, rule.code, severity, message))
 
         return check
 

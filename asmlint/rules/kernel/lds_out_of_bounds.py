@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.analysis.lanes.accesses import Access
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.rules.kernel.faults import DESCRIPTOR, ONE_WAVE, Fault, checks_each_kernel
@@ -39,16 +38,18 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     )
     most = context.code.subtarget.lds_bytes
 
-    def limit(access: Access) -> int:
+    def limit(start: int) -> int:
         # A compiler puts nothing above the declared size but the LDS that is given at launch.
-        is_dynamic = metadata and metadata.compiled and access.start >= declared
+        is_dynamic = metadata and metadata.compiled and start >= declared
         return most if is_dynamic else declared or most
 
     placed = context.lds(kernel).accesses
     found = placed.items() if kernel.workgroup_size else ()
-    beyond = {i: a for i, accesses in found for a in accesses if a.certain and a.end > limit(a)}
+    beyond = {
+        i: a for i, accesses in found for a in accesses if a.certain and a.end > limit(a.start)
+    }
     if ends := {index: access.end for index, access in beyond.items()}:
-        size = limit(beyond[index := min(ends)])
+        size = limit(beyond[index := min(ends)].start)
         owner = "the kernel declares" if size == declared else f"{context.target.name} has"
         message = (
             f"{context.mnemonic(index)} reaches LDS byte {ends[index] - 1}, "

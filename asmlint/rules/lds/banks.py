@@ -11,7 +11,7 @@ from asmlint.rules.findings import Finding, Span
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.raw_findings import RawFinding
 from asmlint.rules.rule import Rule, checks
-from asmlint.rules.wording import counted
+from asmlint.rules.wording import counted, some
 
 if TYPE_CHECKING:
     from asmlint.analysis.lds.banks import Conflict, Misalignment
@@ -90,9 +90,7 @@ def _misaligned(context: Context, index: int, found: Misalignment) -> Finding:
 
 
 def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
-    lanes = ", ".join(map(str, cost.lanes[:_LANES_SHOWN]))
-    if more := len(cost.lanes[_LANES_SHOWN:]):
-        lanes += f" and {more} more"
+    lanes = some(map(str, cost.lanes), _LANES_SHOWN)
     subtarget = context.code.subtarget_at(index)
     basis = cost.phases.basis_for(subtarget, context.code.ops[index].desc.opcode)
     trusted = basis != "assumed" or subtarget.name in lds.ASSUMPTIONS_HOLD_ON

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from asmlint.isa.spellings import INSERTED_BY_FIXES
 from asmlint.rules.findings import Edit, Finding, Fix, Span
+from asmlint.rules.locations import span_in
 from asmlint.rules.rule import Rule
 from asmlint.syntax.lexer import split_line
 from asmlint.syntax.settings import SUPPRESSING
@@ -161,14 +162,10 @@ def _lines_meant(source: Source, line: int) -> range:
     return range(line, last + 1)
 
 
-def _span(source: Source, line: int, start: int, end: int) -> Span:
-    return Span(source.path, line, start + 1, line, end + 1, source.lines[line - 1])
-
-
 def _name_span(source: Source, remark: Remark, name: str) -> Span:
     word = re.compile(rf"(?<![\w/-]){re.escape(name)}(?![\w/-])", re.IGNORECASE)
     found = word.search(remark.found.string, *remark.found.span(1)) if name else None
-    return _span(source, remark.line, *(found or remark.found).span())
+    return span_in(source, remark.line, *(found or remark.found).span())
 
 
 def _unused(source: Source, entry: _Entry) -> Finding:
@@ -186,14 +183,14 @@ def _removal(source: Source, entry: _Entry, name: Span) -> Edit | None:
         return None
     before, after = text[: name.column - 1], text[name.end_column - 1 :]
     if comma := re.search(r"\s*,\s*$", before):
-        return Edit(_span(source, number, comma.start(), name.end_column - 1), "")
+        return Edit(span_in(source, number, comma.start(), name.end_column - 1), "")
     if comma := re.match(r"\s*,\s*", after):
-        return Edit(_span(source, number, len(before), name.end_column - 1 + comma.end()), "")
+        return Edit(span_in(source, number, len(before), name.end_column - 1 + comma.end()), "")
     if found[0].startswith("/*") or number in source.continued:
         return None
     start, rest = len(text[: found.start()].rstrip()), text[found.end() :]
     if rest:
-        return Edit(_span(source, number, *found.span()), "")
+        return Edit(span_in(source, number, *found.span()), "")
     if start or number == len(source.lines):
-        return Edit(_span(source, number, start, len(text)), "")
+        return Edit(span_in(source, number, start, len(text)), "")
     return Edit(Span(source.path, number, 1, number + 1, 1), "")

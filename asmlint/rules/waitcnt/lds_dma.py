@@ -12,7 +12,7 @@ from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.raw_findings import Need, RawFinding
-from asmlint.rules.rule import Rule, checks
+from asmlint.rules.rule import Rule, checks, for_each_kernel
 from asmlint.rules.waitcnt.advice import advice, pointer_to
 from asmlint.rules.wording import lds_byte
 
@@ -38,15 +38,8 @@ DMA = Rule(
 )
 
 
-@checks(DMA)
-def check(context: Context) -> Iterator[RawFinding]:
-    """Report each first use of such bytes."""
-    for kernel in context.program.kernels:
-        yield from dma_overlaps(context, kernel)
-
-
 def dma_overlaps(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
-    """Yield the findings of one kernel."""
+    """Report each first use of such bytes."""
     code = context.code
     if not kernel.ops_where("lds_dma"):
         return
@@ -75,3 +68,6 @@ def dma_overlaps(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
             {"counts": {counter.name: younger}, "byte": byte - access.window},
         )
         yield RawFinding(index, finding, [Need(Place(index), counts={counter: younger})])
+
+
+check = checks(DMA)(for_each_kernel(dma_overlaps))

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from lds_groups import Instruction, bank_counts, group_cycles
+from lds_groups import Instruction, bank_counts, group_cycles, predict_wait
 
 from asmlint.analysis.lds.bank_maps import overloaded
 from asmlint.analysis.timing.lds_queues import IssueDelay, LdsQueues, LdsRequest
@@ -26,7 +26,7 @@ def queues_for(threads=64):
 
 
 def wait(queues, count):
-    return queues.advance(queues.predict_wait(count))
+    return queues.advance(predict_wait(queues, count))
 
 
 def expected_row(target, writes, dwords):
@@ -139,7 +139,7 @@ def test_the_queues_step_by_step():
     assert (queues.run(write), *state()) == (8, 8, (24,), (8, 24), (64,))
     assert (queues.run(write), *state()) == (8, 16, (24, 40), (24, 24, 40), (64, 80))
     before = state()
-    assert (queues.predict(write), queues.predict_wait(1)) == (IssueDelay(0, 4), IssueDelay(48, 0))
+    assert (queues.predict(write), predict_wait(queues, 1)) == (IssueDelay(0, 4), IssueDelay(48, 0))
     assert state() == before
     assert (wait(queues, 1), *state()) == (52, 68, (), (), (80,))
     assert (wait(queues, 0), *state()) == (16, 84, (), (), ())

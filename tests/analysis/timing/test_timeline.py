@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lds_groups import Instruction
+from lds_groups import Instruction, predict_wait
 
 from asmlint import Linter
 from asmlint.analysis.timing.lds_queues import LdsQueues
@@ -127,7 +127,7 @@ def test_even_strides_cost_what_the_published_model_says(target, threads, writes
         request = Instruction(timing.lds, writes, dwords, addresses).request(64)
         queues = LdsQueues(timing, threads // 64)
         expected = [queues.run(request) for _ in range(12)]
-        expected.append(queues.advance(queues.predict_wait(0)))
+        expected.append(queues.advance(predict_wait(queues, 0)))
         text = f"v_mul_u32_u24 v1, v0, s0\n{plain(writes, dwords) * 12}{DRAIN}"
         assert totals(f"s_movk_i32 s0, {pitch}\n{text}", target, threads)[2:] == expected
 

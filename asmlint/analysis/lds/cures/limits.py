@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cache
 
-from asmlint.analysis.lanes.accesses import Access, Pattern, offsets_of
+from asmlint.analysis.lanes.accesses import Access, Pattern
 from asmlint.analysis.lds.banks import misalignment
 from asmlint.analysis.lds.cures.layouts import BufferLayout
 from asmlint.program.code import Code
+from asmlint.program.decoding.lds_shapes import offsets_of
 
 _LARGEST_OFFSET, _LARGEST_PAIR_OFFSET, _FAR = 0xFFFF, 0xFF, 64
 
