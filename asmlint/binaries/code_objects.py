@@ -214,7 +214,7 @@ class CodeObject:
         # Hand-written code need have no symbol at all.
         name = next((one.name for one in symbols if one.address == start), "")
         is_bare = not any(one.kind == "STT_FUNC" for one in heads.values())
-        heads.setdefault(start, _Symbol(start, "STT_FUNC", 0, name or "code" * is_bare))
+        heads.setdefault(start, _Symbol(start, "STT_FUNC", 0, name or ("code" if is_bare else "")))
         ordered = sorted(heads.values())
         places = [one.address for one in symbols]
         for head, limit in zip(ordered, [*(one.address for one in ordered[1:]), end], strict=True):

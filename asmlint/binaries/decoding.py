@@ -80,7 +80,7 @@ def _decode(
             if offset >= 0:
                 size = min(one.size, len(code) - offset)
                 decoded[number].append(
-                    Decoded(address + offset, size, one.text * (size == one.size))
+                    Decoded(address + offset, size, one.text if size == one.size else "")
                 )
             one = next(every, None)
         place += len(code) + -len(code) % 4 + len(_SEPARATOR)

@@ -72,7 +72,8 @@ class _Writer:
         wanted = {part.pointers.get(target, target) for target in references}
         wanted.update(fixup.address for fixup in part.fixups.values() if fixup.address is not None)
         for piece, own in zip(part.pieces, decoded, strict=True):
-            function, ending = piece.function, f".copy{part.number}" * piece.is_copy
+            function = piece.function
+            ending = f".copy{part.number}" if piece.is_copy else ""
             labels[function.address] = [function.label + ending]
             for address, name in function.labels.items():
                 labels.setdefault(address, []).append(name + ending)

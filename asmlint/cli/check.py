@@ -165,7 +165,7 @@ class _Run:
                     sys.stdout.buffer.write(host.encode(outcome.contents))
                     sys.stdout.flush()
                 if outcome.report:
-                    report.write(self._format.separator * started + outcome.report)
+                    report.write((self._format.separator if started else "") + outcome.report)
                     report.flush()
                     started = True
                 if not outcome.partial:

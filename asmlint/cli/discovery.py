@@ -42,7 +42,7 @@ def discover(
             list(_FileSearch(name, use_gitignore, excludes, found).files()) if is_folder else [name]
         )
         if not inside and len(found.failures) == failures:
-            unless = ", unless .gitignore hides it" * use_gitignore
+            unless = ", unless .gitignore hides it" if use_gitignore else ""
             message = (
                 f"there is no {', '.join(SUFFIXES)} file in {name}{unless}, and no built file; "
                 "HIP and Triton are checked once they are compiled"
@@ -93,7 +93,8 @@ class _FileSearch:
                 if gitignore.is_ignored(rules, path):
                     self._leave_out(path, _is_built(path))
                 elif self._is_wanted(path):
-                    self._found.linked.update((path,) * outside)
+                    if outside:
+                        self._found.linked.add(path)
                     yield path
 
     def _may_enter(self, path: str, real: str) -> bool:

@@ -94,7 +94,7 @@ def _examine(job: Job, source: str) -> Examined:
     severity = settings.severities.get(code, "warning")
     if reason := needs_compiling(job.path):
         skipped = whole_file(job.name, code, f"this was not checked: {reason}")
-        return Examined([replace(skipped, severity=severity)] * (code in settings.enabled))
+        return Examined([replace(skipped, severity=severity)] if code in settings.enabled else [])
     examined = job.linter.examine(source, job.name)
     findings = [
         replace(one, severity=severity) if job.named and one.message.endswith(SP3) else one

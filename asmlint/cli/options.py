@@ -63,5 +63,5 @@ class Options:
     def validate(self, paths: Iterable[str]) -> None:
         """Raise ConfigError if a file has no valid options. Warn if they leave it no rule."""
         if idle := [path for path in paths if self.linter(path).codes <= ALWAYS_SELECTED]:
-            others = f" and {counted(len(idle) - 1, 'other file')}" * (len(idle) > 1)
+            others = f" and {counted(len(idle) - 1, 'other file')}" if len(idle) > 1 else ""
             warn(f"`select` and `ignore` leave no rule to check {self.name(idle[0])}{others} with")

@@ -36,8 +36,8 @@ def summary(totals: Counter[str], mode: Mode, left_out: Sequence[str] = ()) -> s
         parts.append(f"{totals['fixed']} {'would be fixed' if mode.diff else 'fixed'}")
     if totals["safe"] and not (mode.fix or mode.diff):
         parts.append(f"{totals['safe']} can be fixed with --fix")
-    tried = totals["safe"] + totals["unsafe"] * mode.unsafe if mode.fix or mode.diff else 0
-    if tried:
+    tried = totals["safe"] + (totals["unsafe"] if mode.unsafe else 0)
+    if tried and (mode.fix or mode.diff):
         parts.append(f"{tried} not fixed, because the edit did not pass a second check")
     if totals["unsafe"] and not ((mode.fix or mode.diff) and mode.unsafe):
         parts.append(f"{totals['unsafe']} with --fix --unsafe-fixes")

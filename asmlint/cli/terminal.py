@@ -54,7 +54,9 @@ class Progress:
         if self._wanted and done and spent >= _QUIET_SECONDS:
             minutes, seconds = divmod(round(spent / done * (self._total - done)), 60)
             bar = "#" * int(_WIDTH * done / self._total)
-            counts = f"{self._done}/{self._total} files" + f", {kernels} kernels" * bool(kernels)
+            counts = f"{self._done}/{self._total} files"
+            if kernels:
+                counts += f", {kernels} kernels"
             self.show_line(f"[{bar:<{_WIDTH}}] {counts}, {minutes}:{seconds:02} left")
 
     def show_line(self, line: str) -> None:

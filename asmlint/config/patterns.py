@@ -23,4 +23,5 @@ class Patterns:
         """Return True for a match, False for one that `!` takes back, and None for neither."""
         if not (path := os.path.abspath(path)).startswith(self._prefix):
             return None
-        return self._spec.check_file(path.removeprefix(self._prefix) + "/" * is_folder).include
+        relative = path.removeprefix(self._prefix)
+        return self._spec.check_file(relative + "/" if is_folder else relative).include

@@ -88,7 +88,8 @@ class Editor:
                 return None
             changes.append(self._rewrite(wait, text, "tighten"))
         nops = self._code.subtarget.nops(wait_states)
-        new = [*nops, *waits, *need.instructions, *self._code.subtarget.barrier * need.barrier]
+        barrier = self._code.subtarget.barrier if need.barrier else ()
+        new = [*nops, *waits, *need.instructions, *barrier]
         if new:
             if (regrouped := self._regroup(point, new)) is None:
                 return None
@@ -205,7 +206,9 @@ class Editor:
         else:
             at, text = (number, 1), "".join(line + newline for line in lines)
         runs = ((instruction, len(list(run))) for instruction, run in groupby(instructions))
-        quoted = " and ".join(f"`{one}`" + f" {times} times" * (times > 1) for one, times in runs)
+        quoted = " and ".join(
+            f"`{one}`" + (f" {times} times" if times > 1 else "") for one, times in runs
+        )
         title = f"insert {quoted} {'after' if below else 'before'} line {number}"
         corrections = self.obstacles.corrections(dict.fromkeys(point.places, dwords))
         return Change(title, [Edit(Span(source.path, *at, *at), text), *corrections])

@@ -60,7 +60,8 @@ class Placer:
                 return None
             changes += made
         titles = [change.title for change in changes[:_TITLES_SHOWN]]
-        titles += [f"{len(changes) - len(titles)} more"] * (len(changes) > len(titles))
+        if len(changes) > len(titles):
+            titles.append(f"{len(changes) - len(titles)} more")
         edits = merge_edits([edit for change in changes for edit in change.edits])
         if any(_overlap(a.span, b.span) for a, b in pairwise(edits)):  # two change one clause
             return None

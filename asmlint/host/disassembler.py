@@ -74,8 +74,8 @@ def _decode_windows(subtarget: Subtarget, code: bytes, starts: list[int]) -> Ite
 
 def _objdump(subtarget: Subtarget, code: bytes) -> Iterable[Decoded]:
     # From gfx11 on, the upper half of a register is only decoded if it is asked for.
-    features = f"+wavefrontsize{subtarget.wave_size}" + ",+real-true16" * (
-        subtarget.generation > 10
+    features = f"+wavefrontsize{subtarget.wave_size}" + (
+        ",+real-true16" if subtarget.generation > 10 else ""
     )
     flags = "-d", "-z", f"--mcpu={subtarget.name}", f"--mattr={features}"
     try:

@@ -40,7 +40,7 @@ def registers(view: View, lines: range) -> Iterator[Note]:
                 written = span.line_text[span.column - 1 : span.end_column - 1]
                 names = [spell(v.mask) for v in values if isinstance(v, Register) and not v.name]
                 if names and (_SYMBOLIC.search(written) or (is_moved and names[0] not in written)):
-                    yield Note(span, names[0] + ", ..." * (len(names) > 1))
+                    yield Note(span, names[0] + (", ..." if len(names) > 1 else ""))
 
 
 def conflicts(view: View, lines: range, findings: Iterable[Finding]) -> Iterator[Note]:

@@ -41,8 +41,8 @@ def _describe(loops: list[Loop]) -> str:
     causes = ("nops", spent.nops), ("MFMA stall", spent.matrix), ("LDS stall", spent.lds)
     parts = [
         f"Estimated {slowest.cycles} cycles a trip"
-        + f" (the slowest of {counted(len(loops), 'loop')})" * (len(loops) > 1),
+        + (f" (the slowest of {counted(len(loops), 'loop')})" if len(loops) > 1 else ""),
         *(f"{cause} {cycles}" for cause, cycles in causes if cycles),
-        f"MFMA use {slowest.matrix_use:.0%}" * bool(slowest.matrix_busy),
+        f"MFMA use {slowest.matrix_use:.0%}" if slowest.matrix_busy else "",
     ]
     return ", ".join(filter(None, parts))

@@ -65,7 +65,7 @@ def instruction_size(subtarget: Subtarget, code: bytes) -> int:
     for row in FORMATS:
         if subtarget.generation in row.generations and first_word.startswith(row.prefix):
             values = {bits >> first & (1 << width) - 1 for first, width in row.sources}
-            return row.size + 4 * bool(values & row.extending)
+            return row.size + (4 if values & row.extending else 0)
     return 4
 
 

@@ -133,7 +133,8 @@ class Phases:
         """Return how well this row is known to hold for one instruction on one processor."""
         name = subtarget.name
         limits = [BEST_BASIS[key] for key in (name, opcode) if key in BEST_BASIS]
-        limits += ["assumed"] * (subtarget.wave_size != subtarget.wave_sizes[0])
+        if subtarget.wave_size != subtarget.wave_sizes[0]:
+            limits.append("assumed")
         return BASIS_ON.get((name, opcode)) or min((self.basis, *limits), key=BASES.index)
 
 

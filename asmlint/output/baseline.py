@@ -85,7 +85,7 @@ def parse(text: str) -> dict[str, list[BaselineEntry]]:
     try:
         data = json.loads(text)
     except ValueError as error:
-        merging = "; it has merge conflicts" * ("\n<<<<<<<" in text)
+        merging = "; it has merge conflicts" if "\n<<<<<<<" in text else ""
         raise ValueError(f"it is not valid JSON ({error}){merging}") from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
@@ -120,4 +120,4 @@ def render(files: Mapping[str, Sequence[BaselineEntry]]) -> str:
         if entries
     ]
     head = f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n  "files": {{\n'
-    return head + ",\n".join(blocks) + "\n" * bool(blocks) + "  }\n}\n"
+    return head + ",\n".join(blocks) + ("\n" if blocks else "") + "  }\n}\n"

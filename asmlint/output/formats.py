@@ -52,10 +52,10 @@ FORMATS = {
     "full": OutputFormat(lambda one: text.full(one.findings, one.colour), for_people=True),
     "concise": OutputFormat(lambda one: text.concise(one.findings, one.colour), for_people=True),
     "json": OutputFormat(
-        lambda one: "\n" * bool(one.findings) + json_format.render(one.findings),
+        lambda one: ("\n" if one.findings else "") + json_format.render(one.findings),
         lambda: "[",
         ",",
-        lambda failures, started: "\n" * started + "]\n",
+        lambda failures, started: ("\n" if started else "") + "]\n",
     ),
     "sarif": OutputFormat(
         _late("sarif", "part"), _late("sarif", "opening"), ",", _late("sarif", "closing")

@@ -39,8 +39,8 @@ def closing(failures: Sequence[Failure], started: bool) -> str:
         fingerprint = digest(name, _FAILURE, message)
         top = Span(path, 1, 1, 1, 1)
         entries.append(_entry(_FAILURE, message, "blocker", fingerprint, name, top))
-    rest = "," * bool(started and entries) + ",".join(entries)
-    return rest + "\n" * bool(started or entries) + "]\n"
+    rest = ("," if started and entries else "") + ",".join(entries)
+    return rest + ("\n" if started or entries else "") + "]\n"
 
 
 def _name(path: str) -> str:

@@ -13,7 +13,7 @@ def _fence(text: str, least: int) -> str:
 
 def code(text: str) -> str:
     """Return a piece of one line as code."""
-    boundary, space = _fence(text, 1), " " * ("`" in text)
+    boundary, space = _fence(text, 1), (" " if "`" in text else "")
     return f"{boundary}{space}{' '.join(text.split())}{space}{boundary}"
 
 

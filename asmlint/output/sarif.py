@@ -61,7 +61,7 @@ def closing(failures: Sequence[Failure], started: bool) -> str:
         "executionSuccessful": not failures,
         "toolExecutionNotifications": [*map(_notification, failures)],
     }
-    return "\n" * started + f'], "invocations": {json.dumps([invocation])}}}]}}\n'
+    return ("\n" if started else "") + f'], "invocations": {json.dumps([invocation])}}}]}}\n'
 
 
 def _uri(path: str) -> str:

@@ -75,7 +75,7 @@ def delays_across(code: Code, gap: int) -> Iterator[tuple[int, DelayAlu]]:
     """Yield each `s_delay_alu` above an instruction that refers to it or to a later one."""
     for index in range(max(gap - 1 - LONGEST_SKIP, 0), gap):
         delay = delay_of(code.ops[index])
-        if delay and any(delay) and gap <= index + 1 + delay.skip * bool(delay.second):
+        if delay and any(delay) and gap <= index + 1 + (delay.skip if delay.second else 0):
             yield index, delay
 
 

@@ -40,10 +40,10 @@ def half_field(op: Op, name: str) -> Field:
     assert op.form
     operand, selects = op.operands.get(name), op.modifiers.get("op_sel")
     if isinstance(operand, Register) and operand.half:
-        return 16 * (operand.half == "h"), 16
+        return (16 if operand.half == "h" else 0), 16
     order = [*(slot.name for slot in op.form.slots if slot.name.startswith("src")), "vdst"]
     chosen = dict(zip(order, selects, strict=False)) if isinstance(selects, tuple) else {}
-    return 16 * bool(chosen.get(name)), 16
+    return 16 if chosen.get(name) else 0, 16
 
 
 def dpp_sources(op: Op, wave_size: int) -> tuple[int | None, ...]:

@@ -25,7 +25,7 @@ def last_writers(kernel: Kernel, index: int, registers: int) -> tuple[dict[int, 
                 writers[at] = writers.get(at, 0) | written
                 if not (wanted := wanted & ~written):
                     break
-        unwritten |= wanted * block.is_entry
+        unwritten |= wanted if block.is_entry else 0
         for before in block.predecessors:
             if new := wanted & ~searched.get(before, 0):
                 searched[before] = searched.get(before, 0) | new

@@ -48,9 +48,11 @@ def access_reports(
 def _formulas(access: Access) -> list[str]:
     if access.shape.tile:
         first, last = access.starts[0] - access.window, access.end - access.window - 1
-        return ["base + " * bool(access.window) + f"{first} to {last}"]
+        return [("base + " if access.window else "") + f"{first} to {last}"]
     return [
-        "base + " * bool(access.window) + formula + " + data" * access.pattern.ranged
+        ("base + " if access.window else "")
+        + formula
+        + (" + data" if access.pattern.ranged else "")
         for formula in address_formulas(access)
     ]
 

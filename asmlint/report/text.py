@@ -24,7 +24,7 @@ def render(report: Report) -> str:
         lines += "", "Not estimated"
     for gap in report.not_estimated:
         named = some(map(str, gap.lines), _LINES_NAMED)
-        place = f"{'lines' if gap.lines[1:] else 'line'} {named}: " * bool(named)
+        place = f"{'lines' if gap.lines[1:] else 'line'} {named}: " if named else ""
         lines += _item(place + gap.message, "  ")
     if report.assumptions:
         lines += "", "Assumptions", *(part for t in report.assumptions for part in _item(t, "  "))
@@ -66,7 +66,7 @@ def _loops(kernel: KernelReport, path: str) -> Iterator[str]:
             *words.parts(loop.time),
             loop.cycles_without_conflicts,
             words.matrix_use(loop),
-            loop.label + " (hot)" * loop.hot,
+            loop.label + (" (hot)" if loop.hot else ""),
         )
         for loop in sorted(kernel.loops, key=lambda loop: (not loop.hot, -loop.time.cycles))
     ]
@@ -88,7 +88,7 @@ def _costliest(kernel: KernelReport, path: str) -> Iterator[str]:
             line.time.cycles,
             max(zip(words.parts(line.time), words.CAUSES, strict=True))[1],
             line.place or "-",
-            f"{line.count} x " * (line.count > 1) + line.text,
+            (f"{line.count} x " if line.count > 1 else "") + line.text,
         )
         for line in kernel.costliest
     ]

@@ -48,12 +48,13 @@ def verdict(access: AccessReport) -> str:
     if access.ways is None:
         return access.note
     text = f"{access.ways}-way conflict" if access.ways > 1 else "no conflict"
-    return text + " (lane groups assumed)" * (access.basis == "assumed")
+    return text + (" (lane groups assumed)" if access.basis == "assumed" else "")
 
 
 def buffer_title(buffer: BufferReport) -> str:
     """Say where a buffer is."""
-    return f"bytes {buffer.start}-{buffer.end - 1}" + " past an unknown base" * buffer.unknown_base
+    title = f"bytes {buffer.start}-{buffer.end - 1}"
+    return f"{title} past an unknown base" if buffer.unknown_base else title
 
 
 def buffer_verdict(buffer: BufferReport) -> str:

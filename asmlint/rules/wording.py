@@ -22,7 +22,7 @@ def some(names: Iterable[str], most: int) -> str:
 
 def lds_byte(byte: int, window: int) -> str:
     """Name a byte of LDS, which in a window of its own is counted from an unknown base."""
-    return f"LDS byte {byte - window}" + " past an unknown base" * bool(window)
+    return f"LDS byte {byte - window}" + (" past an unknown base" if window else "")
 
 
 def counted(number: int, noun: str) -> str:

@@ -46,7 +46,8 @@ class SchedulingBoundaries:
             near += [block.start for block in open_entries(kernel)]
             for block in kernel.blocks:
                 last = block.stop - 1
-                near += [last] * (block.exits_to_unknown or "indirect" in ops[last].desc.tags)
+                if block.exits_to_unknown or "indirect" in ops[last].desc.tags:
+                    near.append(last)
                 if not (block.fallthrough or ops[last].desc.tags & TRANSFERS):
                     while last >= block.start and is_nop(ops[last]):  # a fragment ends in them
                         found.add(last)

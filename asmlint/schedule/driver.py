@@ -27,7 +27,8 @@ def schedule_text(
     """Return a text rescheduled, or raise ScheduleError."""
     if policy not in POLICIES:
         raise ValueError(f"unknown policy {policy!r}; use {', '.join(POLICIES)}")
-    mark, merger = BOM * text.startswith(BOM), Merger(policy, seed, add_streams)
+    mark = BOM if text.startswith(BOM) else ""
+    merger = Merger(policy, seed, add_streams)
     plan: list[Rewrite] | str = text
     while isinstance(plan, str):
         verifier = Verifier(plan, path, settings)

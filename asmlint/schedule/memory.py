@@ -21,7 +21,7 @@ def _spaces(desc: InstructionDesc) -> tuple[int, int]:
     if tags.isdisjoint(("load", "store")):
         return 0, 0
     touched = both if "flat" in tags else _LDS if "ds" in tags else _ELSEWHERE
-    return touched, touched * ("store" in tags)
+    return touched, (touched if "store" in tags else 0)
 
 
 def _clash(one: Op, other: Op) -> int:

@@ -31,7 +31,7 @@ def _complete(request: Request, params: types.CompletionParams) -> types.Complet
     for text, kind, detail, takes_arguments in found.suggestions:
         # Only the assembler's own words take arguments, so a user's `$` is never in a snippet.
         snippet = takes_arguments and item and item.snippet_support
-        new_text = f"{text}($1)" if snippet else text + "(" * takes_arguments
+        new_text = f"{text}($1)" if snippet else text + ("(" if takes_arguments else "")
         items.append(
             types.CompletionItem(
                 label=text,

@@ -62,5 +62,5 @@ class Locator:
             # pygls would also split at form feeds and Unicode separators, which editors do not.
             source, document = self._files.source(path), self._files.document(path)
             marked = bool(document and document.text.startswith(BOM))
-            self._texts[path] = source.lines if source else [""], BOM * marked
+            self._texts[path] = source.lines if source else [""], BOM if marked else ""
         return self._texts[path]

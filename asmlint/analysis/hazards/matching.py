@@ -45,8 +45,8 @@ def touched(op: Op, link: Instr, by_halves: bool = True) -> int:
             else:
                 for value in map(one.operands.get, one.operand_names(role)):
                     if isinstance(value, Register):
-                        lower |= value.mask * (value.half != "h")
-                        upper |= value.mask * (value.half != "l")
+                        lower |= 0 if value.half == "h" else value.mask
+                        upper |= 0 if value.half == "l" else value.mask
     return lower & link.among | (upper & link.among & VGPRS) << _UPPER
 
 

@@ -108,7 +108,7 @@ class Interleaving:
                 and segments[number + 1].block is segment.block.fallthrough
             )
             if segment.start <= place.at < segment.stop and (falls or not place.below):
-                yield segment.stamp(place.at, 2 * place.below)
+                yield segment.stamp(place.at, 2 if place.below else 0)
 
     def path_between(self, earlier: WaveAccess, later: WaveAccess) -> list[Step]:
         """Return the later wave's instructions from the time of one access to the other."""

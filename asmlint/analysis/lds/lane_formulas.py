@@ -28,7 +28,7 @@ def lane_formula(values: Sequence[int | None]) -> str:
     ):
         if (fit := _fit(values, combine, undo)) is not None:
             base, steps = fit
-            terms = [str(base)] * (base != 0 or not any(steps)) + _fields(steps)
+            terms = ([str(base)] if base != 0 or not any(steps) else []) + _fields(steps)
             return sign.join(terms).replace("+ -", "- ")
     shown = ("?" if value is None else str(value) for value in values[:_LISTED])
     return f"{', '.join(shown)}, ..."
@@ -69,7 +69,9 @@ def _fields(steps: list[int]) -> list[str]:
             high += 1
         if steps[low]:
             field = (
-                "lane" + f"/{1 << low}" * (low > 0) + f"%{1 << high - low}" * (high < len(steps))
+                "lane"
+                + (f"/{1 << low}" if low > 0 else "")
+                + (f"%{1 << high - low}" if high < len(steps) else "")
             )
             field = field if field == "lane" else f"({field})"
             terms.append(field if steps[low] == 1 else f"{steps[low]}*{field}")

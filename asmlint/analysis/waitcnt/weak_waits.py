@@ -63,4 +63,4 @@ def _count_at(ops: list[Op], block: Block, use: int, wait: int, one: Outstanding
 
 def _joining(event: WaitEvent, ops: Iterable[Op]) -> int:
     """Count the operations that make the older ones of a wait event older."""
-    return sum(op.desc.expert_events.count(event) for op in ops) * event.ordered
+    return sum(op.desc.expert_events.count(event) for op in ops) if event.ordered else 0

@@ -161,7 +161,9 @@ def _indexing(operands: Operands) -> Step:
             m0 = values.inserted(m0, values.constant(chosen >> 8, 1), 8)
         waves.write(M0_INDEX, [m0])
         if "indexing_on" in tags or "indexing_off" in tags:
-            waves.mode = waves.mode & ~mode.INDEXING | mode.INDEXING * ("indexing_on" in tags)
+            waves.mode = waves.mode & ~mode.INDEXING | (
+                mode.INDEXING if "indexing_on" in tags else 0
+            )
 
     return step
 

@@ -127,7 +127,8 @@ def _describe(slot: Slot) -> str:
             f" ({' or '.join(map(str, slot.widths))} dwords)" if slot.widths else " (lane mask)"
         )
     kinds = filter(None, (files, *(noun for kind, noun in _OTHERS.items() if kind in slot.accepts)))
-    access = " and ".join(["read"] * slot.reads + ["written"] * slot.writes) if files else ""
+    uses = (("read", slot.reads), ("written", slot.writes))
+    access = " and ".join(word for word, holds in uses if holds) if files else ""
     return "; ".join(filter(None, (", ".join(kinds), access)))
 
 

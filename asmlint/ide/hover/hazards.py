@@ -55,7 +55,7 @@ def _consumer(row: Hazard, registers: int) -> str:
     first, *others = row.consumer.selector.split()
     tags = first.split("|")
     names = [CLASSES.get(tag, tag) for tag in tags[:_NAMES_SHOWN]]
-    text = ", ".join(names) + " etc." * (len(tags) > _NAMES_SHOWN)
+    text = ", ".join(names) + (" etc." if len(tags) > _NAMES_SHOWN else "")
     text += "".join(f" ({term.replace('_', ' ')})" for term in others if term.startswith("reads_"))
     if others == ["!trans"] or row.same_opcode is not None:
         text += " of the same opcode" if row.same_opcode else " of another kind"
@@ -65,7 +65,7 @@ def _consumer(row: Hazard, registers: int) -> str:
         text += f" {'reads' if row.consumer.operands == 'reads' else 'overwrites'} {target}"
     elif row.consumer.operands:
         text += f" has {target} as {' or '.join(row.consumer.operands.split()[:2])}"
-    return text + " (pedantic)" * (row.grade is Grade.PEDANTIC)
+    return text + (" (pedantic)" if row.grade is Grade.PEDANTIC else "")
 
 
 def _remedy_table(op: Op, rows: list[Hazard], counters: CounterSet) -> str:
@@ -77,7 +77,7 @@ def _remedy_table(op: Op, rows: list[Hazard], counters: CounterSet) -> str:
             registers &= link.among
         if registers and row.remedy and not is_anything:
             later = ", then ".join(_link(row, link, registers) for link in row.links[1:])
-            remark = " (pedantic)" * (row.grade is Grade.PEDANTIC)
+            remark = " (pedantic)" if row.grade is Grade.PEDANTIC else ""
             lines.setdefault(later, f"{_remedy(row, row.remedy, counters)} | {later}{remark}")
     table = "".join(f"\n| {line} |" for line in lines.values())
     return f"| This | must come before |\n|:--|:--|{table}" if lines else ""

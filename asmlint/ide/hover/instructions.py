@@ -20,7 +20,7 @@ from asmlint.syntax.values import Register, Value
 def spell_value(value: Value) -> str:
     """Write an operand's value."""
     if isinstance(value, Register):
-        return (value.name or spell(value.mask)) + f".{value.half}" * bool(value.half)
+        return (value.name or spell(value.mask)) + (f".{value.half}" if value.half else "")
     if isinstance(value, int) and abs(value) > 9:
         return f"{value} ({value:#x})"
     if isinstance(value, tuple):
@@ -35,7 +35,7 @@ def about_instruction(view: View, index: int) -> Iterator[str]:
     assert op.form
     facts = [
         next((name for tag, name in CLASSES.items() if tag in op.desc.tags), ""),
-        counted(op.desc.passes, "pass") * bool(op.desc.passes),
+        counted(op.desc.passes, "pass") if op.desc.passes else "",
         f"{op.size} bytes",
     ]
     names = " :: ".join(half.form.opcode for half in op.pair or (op,) if half.form)
@@ -55,7 +55,8 @@ def _operands(op: Op) -> str:
             rows.append(f"- {slot.name} {code(spell_value(value))} {use}".rstrip())
             named |= op.registers(slot.name)
     for mask, use in ((op.reads & ~named, "reads"), (op.writes & ~named, "writes")):
-        rows += [f"- also {use} `{spell(mask)}`"] * bool(mask)
+        if mask:
+            rows.append(f"- also {use} `{spell(mask)}`")
     return "\n".join(rows)
 
 

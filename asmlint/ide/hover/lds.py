@@ -90,17 +90,17 @@ def _addresses(access: Access, count: int) -> Iterator[str]:
         first, size = access.starts[0] - access.window, access.pattern.bytes.bit_count()
         last = access.end - access.window - 1
         text = f"The wave {access.shape.use.value}s {counted(size, 'byte')} from {first} to {last}"
-    text += " past an unknown base" * bool(access.window)
-    text += ", plus an index from data" * access.pattern.ranged
+    text += " past an unknown base" if access.window else ""
+    text += ", plus an index from data" if access.pattern.ranged else ""
     if None in lanes:
         active = [lane for lane, at in enumerate(lanes) if at is not None]
         text += f". Only lanes {lane_ranges(active)} take part"
-    others = f" Waves, trips and expansions give {count} sets of addresses." * (count > 1)
+    others = f" Waves, trips and expansions give {count} sets of addresses." if count > 1 else ""
     yield f"{text}.{others}"
 
 
 def _verdict(cost: Conflict, basis: str) -> str:
-    caveat = " The lane groups are assumed, not measured." * (basis == "assumed")
+    caveat = " The lane groups are assumed, not measured." if basis == "assumed" else ""
     if cost.ways == 1:
         return f"No bank conflict.{caveat}"
     lanes = lane_ranges(sorted(cost.lanes))
@@ -120,11 +120,11 @@ def _picture(access: Access, cost: Conflict) -> str:
     for phase in sorted({phase for phase, _ in load}):
         counts = [len(load.get((phase, bank), ())) for bank in range(row.banks)]
         cells = "".join(
-            (_DIGITS[count] if count < len(_DIGITS) else "#") + " " * (bank % 8 == 7)
+            (_DIGITS[count] if count < len(_DIGITS) else "#") + (" " if bank % 8 == 7 else "")
             for bank, count in enumerate(counts)
         )
         lanes = [lane for lane in range(len(addresses)) if row.phase_of(lane) == phase]
         lines.append(f"     {cells}{lane_ranges(lanes)}")
-    many = "; # is 10 or more" * (cost.ways >= len(_DIGITS))
+    many = "; # is 10 or more" if cost.ways >= len(_DIGITS) else ""
     lines.append(f"cell: {BANK_BYTES}-byte words wanted at once{many}")
     return block("\n".join(lines), "text")

@@ -34,7 +34,9 @@ def about_register(
     register = op.statement.items[number].value
     assert isinstance(register, Register)
     physical = _some(values)
-    yield f"**Register** {physical}" + f", written {code(written)}" * (physical != code(written))
+    yield f"**Register** {physical}" + (
+        f", written {code(written)}" if physical != code(written) else ""
+    )
     if len(values) > 1:
         yield f"In its first expansion, from {escaped(place(view, view.code.origins[index]))}:"
     kernels = view.context.program.kernels_at(index)
@@ -47,7 +49,7 @@ def about_register(
     writers, unwritten = last_writers(kernels[0], index, register.mask)
     if writers:
         yield "Last written before this by:"
-        parts = {at: spell(mask) * (mask != register.mask) for at, mask in writers.items()}
+        parts = {at: (spell(mask) if mask != register.mask else "") for at, mask in writers.items()}
         yield listing(view, sorted(parts.items()))
     if unwritten and not result:
         path = (
@@ -68,7 +70,7 @@ def _value(kernel: Kernel, index: int, cell: int, after: bool) -> Iterator[str]:
     ]  # fmt: skip
     text = f"`{spell(1 << cell)}` {'becomes' if after else 'holds'} {texts[0]}"
     if texts[1:]:
-        others = ", ".join(texts[1:]) + " and more" * (len(samples) > _VALUES_SHOWN)
+        others = ", ".join(texts[1:]) + (" and more" if len(samples) > _VALUES_SHOWN else "")
         text += f" at first; in other waves, trips or paths, {others}"
     yield f"{text}."
 
@@ -96,7 +98,7 @@ def about_symbol(view: View, name: str, line: int) -> Iterator[str]:
         text += ", from the settings"
     elif setters and not here:
         text += f", set at {escaped(place(view, setters[-1]))}"
-    yield text + f" (it is set {len(given)} times in all)" * (len(given) > 1)
+    yield text + (f" (it is set {len(given)} times in all)" if len(given) > 1 else "")
 
 
 def _position(origin: Origin) -> list[int]:
@@ -115,7 +117,7 @@ def about_call(view: View, line: int) -> Iterator[str]:
             next(e for e in steps if e.site[:2] == (view.unit.focus, line)), []
         ).append(index)
     first = next(iter(calls.values()))
-    times = f" (the first of {len(calls)} expansions)" * (len(calls) > 1)
+    times = f" (the first of {len(calls)} expansions)" if len(calls) > 1 else ""
     yield f"**Expands to** {counted(len(first), 'instruction')}{times}:"
     labels = {at: name for name, at in code_.labels.items() if at in first[1:_EXPANSION_SHOWN]}
     lines = [
@@ -123,4 +125,4 @@ def about_call(view: View, line: int) -> Iterator[str]:
         for at in first[:_EXPANSION_SHOWN]
     ]
     rest = len(first) - len(lines)
-    yield block("\n".join(lines) + f"\n; and {rest} more" * bool(rest))
+    yield block("\n".join(lines) + (f"\n; and {rest} more" if rest else ""))

@@ -41,7 +41,7 @@ def lines_of(view: View, indices: Iterable[int]) -> str:
     assert view.code
     lines = {line_in(view, view.code.origins[index]) for index in indices}
     here = lane_ranges(sorted(line for line in lines if line))
-    return ", ".join(filter(None, (here, "another file" * (None in lines))))
+    return ", ".join(filter(None, (here, ("another file" if None in lines else ""))))
 
 
 def listing(view: View, remarks: Sequence[tuple[int, str]], most: int = _QUOTED) -> str:

@@ -108,7 +108,7 @@ def about_nop(view: View, index: int) -> Iterator[str]:
     for short in list(pairs.values())[:_PAIRS_SHOWN]:
         between = (view.code.ops[at].wait_states for _, at in short.path[1:-1])
         pedantic = short.verdict.grade is Grade.PEDANTIC
-        shared = f" on `{spell(short.violation.registers)}`" * bool(short.violation.registers)
+        shared = f" on `{spell(short.violation.registers)}`" if short.violation.registers else ""
         yield (
             f"It serves `hazard/{short.violation.row.code}`{shared}, which "
             f"{'only `--pedantic` pads to' if pedantic else 'needs'} "
@@ -155,11 +155,11 @@ def about_remedied(view: View, index: int) -> Iterator[str]:
     for last, one in sorted(exposed, key=lambda pair: (-pair[1].grade, pair[0] < index)):
         pairs.setdefault(one.trail[-1], (last, one))
     for last, one in list(pairs.values())[:_PAIRS_SHOWN]:
-        shared = f" on `{spell(one.registers | one.added)}`" * bool(one.registers)
+        shared = f" on `{spell(one.registers | one.added)}`" if one.registers else ""
         text = f"It serves `hazard/{one.row.code}`{shared}"
         if one.row.limit and remedy_of(one).fills:
             text += f", which needs {counted(one.needed, one.row.limit.noun)}"
-        yield text + " (pedantic)" * (one.grade is Grade.PEDANTIC) + ":"
+        yield text + (" (pedantic)" if one.grade is Grade.PEDANTIC else "") + ":"
         yield listing(view, [(at, "") for at in (*one.trail, last) if at != UNSEEN])
     if more := max(len(pairs) - _PAIRS_SHOWN, 0):
         yield f"It serves {counted(more, 'more pair')}."

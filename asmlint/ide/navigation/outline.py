@@ -103,7 +103,7 @@ def _labels(scope: Scope) -> Iterator[OutlineEntry]:
             yield OutlineEntry(
                 name,
                 kind,
-                "kernel" * (kind == "kernel"),
+                ("kernel" if kind == "kernel" else ""),
                 span,
                 _extent(index, span, span.column, last),
             )

@@ -140,7 +140,7 @@ def _mask_rewrites() -> Iterator[Hazard]:
     for writer, among, field, stalls in _REWRITES:
         mask, write = Instr(TAKES_MASK, "src2", among), Instr(writer, "writes")
         reader = Instr(_ALU if writer == "salu" else "valu", "reads")
-        done = f"{field}_0|vmem|smem{stalls}" + f", {_VALU_DONE}" * (writer == "valu")
+        done = f"{field}_0|vmem|smem{stalls}" + (f", {_VALU_DONE}" if writer == "valu" else "")
         grade, evidence = (ERROR, BOTH) if writer == "salu" else (WARNING, IGNORED)
         yield Hazard("sgpr-rewrite", GFX11, mask, reader,
                      Gap(ended_by="valu reads_sgpr|reads_vcc", forgotten_by=f"{_ALU}|smem"), grade,
@@ -169,7 +169,7 @@ def _source_rewrites(wave_size: int) -> Iterator[Hazard]:
         for_both = for_llvm._replace(
             limit=Limit(10, "salu !control", "scalar instruction") if is_scalar else None,
             ended_by=f"{field}_0|smem|vmem"
-            + f", salu reads_{'vcc' if is_vcc else 'sgpr'}" * (not is_scalar),
+            + (f", salu reads_{'vcc' if is_vcc else 'sgpr'}" if not is_scalar else ""),
         )
         for gap, grade, evidence in ((for_both, ERROR, BOTH), (for_llvm, PEDANTIC, STRICTER)):
             yield Hazard("sgpr-rewrite", RDNA4, read, reader, since_read, grade, evidence,

@@ -112,7 +112,7 @@ ROWS = (
         for name, formula in _TRANSCENDENTAL.items()
     ),
     *(
-        Row(f"v_{name}_f32 v_s_{name}_f32" + " v_rcp_iflag_f32" * (name == "rcp"), "f32",
+        Row(f"v_{name}_f32 v_s_{name}_f32" + (" v_rcp_iflag_f32" if name == "rcp" else ""), "f32",
             f"x = f64(flushed(a)); flushed(f32({formula}))")
         for name, formula in _TRANSCENDENTAL.items()
     ),

@@ -168,7 +168,7 @@ class Decoder(dict[Statement, Op]):
         for index in found.modifiers:
             item = items[index]
             modifiers[item.key or item.word] = item.value if item.key else 1
-        reads |= registers.M0 * ("gds" in modifiers)
+        reads |= registers.M0 if "gds" in modifiers else 0
         extra = list(tags.operand_tags(form, operands, modifiers))
         if (written := "setreg" in opcode_tags(form.opcode)) or "getreg" in opcode_tags(
             form.opcode

@@ -57,7 +57,7 @@ class Match(NamedTuple):
     @property
     def size(self) -> int:
         """The encoded size in bytes."""
-        return self.form.size + 4 * bool(self.literals)
+        return self.form.size + (4 if self.literals else 0)
 
 
 _REGISTER_NOUNS = {"v": "a VGPR", "a": "an AGPR", "s": "an SGPR"}

@@ -73,7 +73,7 @@ def _check_value(key: str, value: Value, index: int, form: Form) -> None:
         key in NUMBERED_CHOICES and value in range(len(choices))
     ):
         hint = did_you_mean(written, map(str, choices)) if isinstance(written, str) else ""
-        here = " with operands of these widths" * (key in ZERO_IF_ABSENT)
+        here = " with operands of these widths" if key in ZERO_IF_ABSENT else ""
         raise MismatchError(f"{key} takes one of {_listed(choices, ', ')}{here}{hint}", index)
 
 

@@ -43,10 +43,12 @@ def _wait_tags(op: Op) -> Iterator[str]:
     if op.dependencies is not None:
         zeros += [name for name, count in op.dependencies.items() if not count]
         yield "waits"
-        yield from ["idle"] * set(zeros).issuperset(DEPENDENCY_FIELDS)
+        if set(zeros).issuperset(DEPENDENCY_FIELDS):
+            yield "idle"
     elif "any_wait" in op.desc.tags:
         yield from ("waits", "counter_wait")
-        yield from ["s_waitcnt_0"] * ("combined_wait" in op.desc.tags and len(zeros) >= 3)
+        if "combined_wait" in op.desc.tags and len(zeros) >= 3:
+            yield "s_waitcnt_0"
     yield from (f"{name}_0" for name in zeros)
     if op.form and "ldsdir" in op.desc.tags:
         if not (op.number("wait_vdst") or op.number("wait_va_vdst")):
@@ -75,22 +77,29 @@ def _special_tags(op: Op) -> Iterator[str]:
     tags, items = op.desc.tags, op.statement.items
     if "getreg" in tags:
         register = hardware_field(items[1].value, 1).register
-        yield from ["gets_status"] * (register in _STATUS)
+        if register in _STATUS:
+            yield "gets_status"
         yield from [_BASES[register]] if register in _BASES else ()
-        yield from ["xnack_state"] * (register in _XNACK)
+        if register in _XNACK:
+            yield "xnack_state"
     elif "setreg" in tags:
         field = hardware_field(items[0].value, 0)
-        yield from ["sets_mode"] * (field.register == HWREG_IDS["MODE"])
-        yield from ["xnack_state"] * (field.register in _XNACK)
+        if field.register == HWREG_IDS["MODE"]:
+            yield "sets_mode"
+        if field.register in _XNACK:
+            yield "xnack_state"
         if field == HardwareField(HWREG_IDS["MODE"], 0, 1):
             yield "sets_mode_bit_0"
     elif "salu" in tags and (op.operands.keys() <= {"simm16"} or "any_wait" in tags):
         yield "control"
-        yield from ["deallocates"] * ("message" in tags and items[0].value in _DEALLOCATE)
+        if "message" in tags and items[0].value in _DEALLOCATE:
+            yield "deallocates"
     elif "mixed" in tags:
         widths = (op.registers(name).bit_count() for name in ("src0", "src1"))
         yield from (_FORMATS[width] for width in widths if width in _FORMATS)
     elif "vmem" in tags:
         addresses = op.operands.get("vaddr")
-        yield from ["long_encoding"] * (isinstance(addresses, tuple) and len(addresses) > 5)
-        yield from ["offset_2_or_4"] * bool((op.number("offset") or 0) & 6)
+        if isinstance(addresses, tuple) and len(addresses) > 5:
+            yield "long_encoding"
+        if (op.number("offset") or 0) & 6:
+            yield "offset_2_or_4"

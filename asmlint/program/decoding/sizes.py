@@ -21,7 +21,7 @@ def pair_size(x: Op, y: Op, subtarget: Subtarget) -> int:
     is_wide = subtarget.wide_duals and (
         x.statement.mnemonic in duals.SECOND_ONLY or bool(bank_clash(x, y, duals.BANKS, subtarget))
     )
-    return max(x.size, y.size, duals.WIDE_SIZE * is_wide)
+    return max(x.size, y.size, duals.WIDE_SIZE if is_wide else 0)
 
 
 def _has_wide_literal(found: Match, items: tuple[Item, ...]) -> bool:

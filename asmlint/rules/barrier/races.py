@@ -30,7 +30,7 @@ def race_finding(
     """Describe a race, at its later access."""
     earlier, later = race.earlier, race.later
     first, second = (f"{visit.access.shape.use.value}s" for visit in (earlier, later))
-    byte = lds_byte(race.byte, later.access.window) + " for some data" * race.by_range
+    byte = lds_byte(race.byte, later.access.window) + (" for some data" if race.by_range else "")
     kind = "loop-carried" if race.loop_carried else "forward"
     when = "on an earlier trip of the loop" if race.loop_carried else "earlier"
     return Finding(

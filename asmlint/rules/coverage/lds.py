@@ -173,7 +173,8 @@ def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     if kernel.launched and kernel.workgroup_size is None and behaviour.writes:
         message = "barriers were not checked, because the workgroup size is unknown; "
         message += "pass --workgroup-size"
-        message += " or add a comment such as `; asmlint: workgroup-size=256`" * takes_comments
+        if takes_comments:
+            message += " or add a comment such as `; asmlint: workgroup-size=256`"
         yield unchecked(context, WORKGROUP_SIZE, everything[:1], message)
     yield from _other_barriers(context, kernel)
     if behaviour.writes and not behaviour.unfollowed and (poll := polling_read(kernel)) is not None:

@@ -47,7 +47,7 @@ def _modifier_values(found: list[Violation]) -> dict[str, int]:
     values: dict[str, int] = {}
     for one in found:
         remedy = remedy_of(one)
-        value = one.passed * remedy.fills
+        value = one.passed if remedy.fills else 0
         values[remedy.modifier] = min(value, values.get(remedy.modifier, value))
     return values
 
@@ -86,7 +86,7 @@ def _finding(context: Context, index: int, found: list[Violation]) -> Finding:
     overwrites = _writes(op, last, most.registers)
     remedy = _spell_cure(context, op, found)
     return Finding(
-        instruction_span(code, index, most.registers * bool(last.operands), overwrites),
+        instruction_span(code, index, most.registers if last.operands else 0, overwrites),
         f"hazard/{most.row.code}",
         "error" if worst.grade is Grade.ERROR else "warning",
         f"{_story(context, index, most)}; {_demand(context, most, remedy)}",
@@ -110,7 +110,7 @@ def _spell_cure(context: Context, op: Op, found: list[Violation]) -> str:
     parts = [*own, *(f"`{text}`" for text in insertion.waits(context.code.subtarget))]
     for text in dict.fromkeys(instructions):
         times = instructions.count(text)
-        parts.append(f"`{text}`" + f" {times} times" * (times > 1))
+        parts.append(f"`{text}`" + (f" {times} times" if times > 1 else ""))
     return " and ".join(parts)
 
 
@@ -137,8 +137,8 @@ def _story(context: Context, index: int, one: Violation) -> str:
         text = f"{name} comes"
     steps: list[str] = []
     for at, registers, writes in _links(context, one):
-        did = f" {'writes' if writes else 'reads'} {spell(registers)}" * bool(registers)
-        did = did or " writes EXEC" * ("writes_exec" in one.row.links[len(steps)].selector)
+        did = f" {'writes' if writes else 'reads'} {spell(registers)}" if registers else ""
+        did = did or (" writes EXEC" if "writes_exec" in one.row.links[len(steps)].selector else "")
         steps.append(context.mnemonic(at) + did)
     if not steps:
         return f"{text} at the start of the code"

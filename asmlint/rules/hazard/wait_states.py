@@ -36,7 +36,8 @@ def _too_early(context: Context, shortfall: Shortfall) -> Finding:
     related = [_producer_of(context, worst)]
     if gravest.verdict.grade > worst.verdict.grade:
         message += f". Also, {_describe(context, shortfall.index, gravest)}"
-        related += [_producer_of(context, gravest)] * (gravest.producer != worst.producer)
+        if gravest.producer != worst.producer:
+            related.append(_producer_of(context, gravest))
     verb = "overwritten" if _writes(row.consumer) else "read"
     return Finding(
         instruction_span(context.code, shortfall.index, registers, _writes(row.consumer)),
@@ -64,8 +65,8 @@ def _describe(context: Context, index: int, short: ShortPath) -> str:
         text = f"{consumer} {does} {name} {gap} after {producer} {did} it"
     else:
         text = f"{consumer} comes {gap} after {producer}" + (f" {did} {name}" if name else "")
-    text += " on the previous trip of the loop" * short.loop_carried
-    text += f" ({short.padded} of them from the fixes above)" * bool(short.padded)
+    text += " on the previous trip of the loop" if short.loop_carried else ""
+    text += f" ({short.padded} of them from the fixes above)" if short.padded else ""
     asker = f"{context.target.name} needs"
     if short.verdict.grade is Grade.PEDANTIC:
         guide_only = "guide" in row.evidence and "LLVM" not in row.evidence

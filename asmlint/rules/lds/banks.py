@@ -102,8 +102,7 @@ def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
         f"{context.mnemonic(index)} has {article} {cost.ways}-way "
         f"bank conflict, which costs {counted(cost.extra_cycles, 'extra cycle')}: lanes {lanes} "
         f"want different dwords from bank {cost.bank} of {cost.phases.banks}"
-        + " (its lane groups are assumed, not measured)"
-        * (basis == "assumed"),
+        + (" (its lane groups are assumed, not measured)" if basis == "assumed" else ""),
         data={
             "ways": cost.ways,
             "extra_cycles": cost.extra_cycles,

@@ -195,7 +195,7 @@ def _wait(context: Context, index: int, wait: WeakerWait, pads: bool) -> RawFind
         )
         message = f"`{old}` is stricter than any use needs; {enough} is enough"
     else:
-        new = spellings.nop() * pads
+        new = spellings.nop() if pads else ""
         why = "ends nothing that a use needs here" if wait.released else "has nothing to wait for"
         message = f"`{old}` {why}{_STILL_A_STATE * pads}"
     return _report(context, index, WAIT, message, new, caution=wait.caution, fixable=fixable)
@@ -204,4 +204,6 @@ def _wait(context: Context, index: int, wait: WeakerWait, pads: bool) -> RawFind
 def _barrier(context: Context, index: int, safe: bool, pads: bool) -> RawFinding:
     message = f"no two waves would clash in LDS without this s_barrier{_STILL_A_STATE * pads}"
     caution = "" if safe else "it may be ordering a store or atomic"
-    return _report(context, index, BARRIER, message, spellings.nop() * pads, caution=caution)
+    return _report(
+        context, index, BARRIER, message, spellings.nop() if pads else "", caution=caution
+    )

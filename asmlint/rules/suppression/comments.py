@@ -141,7 +141,8 @@ class Suppressions:
         start = 1 if key == "ignore-file" else remark.line
         lines = _lines_meant(source, start) if key == "ignore" else range(start, end)
         found.entries.append(_Entry(remark, name, codes, lines))
-        opened += found.entries[-1:] * (key == "disable")
+        if key == "disable":
+            opened += found.entries[-1:]
 
 
 def _statement(source: Source, line: int) -> str:

@@ -118,7 +118,7 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
     overwrites = lead.event.holds_sources or not code.ops[use.index].reads & lead.registers
     registers = 0
     for one in use.awaited:
-        registers |= one.registers * (one.at == lead.at)
+        registers |= one.registers if one.at == lead.at else 0
     user, load = context.mnemonic(use.index), context.mnemonic(lead.at)
     verb = "overwrites" if overwrites else "reads"
     what = f"{user} {verb} {spell(registers)}" if registers else f"{user} runs"
@@ -148,7 +148,9 @@ def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
         path = "" if lead.fresh else "on a path over a branch, "
         message = f"{path}{what} before {load} is sure to have {done} it; "
         message += _reason(lead, counts, weak)
-        message += " unless the address is global" * only_if_lds + _CONDITIONS[lead.event.only]
+        if only_if_lds:
+            message += " unless the address is global"
+        message += _CONDITIONS[lead.event.only]
     related = [
         Related(
             instruction_span(code, lead.at, registers, not lead.event.holds_sources), "issued here"

@@ -72,7 +72,8 @@ def _split(text: str, names: set[str], alternate: bool) -> list[str]:
             continue
         if name in names or name == "()":
             pieces[-1] += text[done : found.start()]
-            pieces += [name, ""] * (name != "()")
+            if name != "()":
+                pieces += [name, ""]
             done = found.end()
         elif alternate and found[2] and found[4]:  # an `&` goes even after an unknown name
             pieces[-1] += text[done : found.start(4)]

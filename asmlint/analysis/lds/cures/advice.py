@@ -84,7 +84,9 @@ class Cure:
     def advice(self) -> str:
         """The description, less the caveats that all of a buffer's cures share."""
         new = [f"`{text}` at line {line}" for line, text in self._new_offsets()]
-        offsets = ", ".join(new[:_OFFSETS_SHOWN]) + ", and so on" * (len(new) > _OFFSETS_SHOWN)
+        offsets = ", ".join(new[:_OFFSETS_SHOWN]) + (
+            ", and so on" if len(new) > _OFFSETS_SHOWN else ""
+        )
         edits = (
             _CHANGES[kind].format(lines(self.code, indices), offsets=offsets)
             for kind, indices in self.changes.items()
@@ -140,7 +142,8 @@ class Cure:
         text += f": byte `a` moves to `{layout.formula}`"
         if len(old) > 1:
             text += f", counting from the start of each part ({', '.join(map(str, old))})"
-            text += f"; the parts move to {', '.join(map(str, new))}" * (new != old)
+            if new != old:
+                text += f"; the parts move to {', '.join(map(str, new))}"
         elif old[0]:
             text += f", counting from {old[0]}"
         return f"{text}."
@@ -196,7 +199,7 @@ def lines(code: Code, indices: Iterable[int]) -> str:
     """Name the lines of some instructions."""
     numbers = _numbers(code, indices)
     more = len(numbers[_LINES_SHOWN:])
-    shown = lane_ranges(numbers[:_LINES_SHOWN]) + f" and {more} more" * (more > 0)
+    shown = lane_ranges(numbers[:_LINES_SHOWN]) + (f" and {more} more" if more > 0 else "")
     return f"line{'s' * (len(numbers) > 1)} {shown}"
 
 
