@@ -1,5 +1,7 @@
 """A rule's documentation, and the function that checks it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
