@@ -7,6 +7,7 @@ import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import IO, Any, NamedTuple
 
 import msgpack
@@ -65,6 +66,16 @@ class Fixup(NamedTuple):
     address: int | None  # of the symbol, if it is in this object
 
 
+class DataSection(NamedTuple):
+    """A section that is loaded beside the code."""
+
+    name: str
+    places: range
+    octets: bytes  # none if it is all zeros
+    writable: bool
+    has_addresses: bool  # which the linker or the loader would fill in
+
+
 @dataclass
 class Function:
     """A kernel, a device function, or code between those that has no symbol."""
@@ -110,6 +121,7 @@ class CodeObject:
         self.pointers: dict[int, int] = {}  # the address that each slot of the GOT will hold
         self._patches: list[tuple[int, bytes]] = []
         self._labels: set[str] = set()
+        self._unfilled: list[int] = []  # the places of the relocations that are not carried out
         self._relocate()
         self.functions = list(self._functions())
         self._starts = [function.address for function in self.functions]
@@ -148,6 +160,7 @@ class CodeObject:
                 kind, address = _RELOCATIONS.get(number), self._address(symbol)
                 place, addend = entry["r_offset"], entry["r_addend"]
                 if self._linked:
+                    self._unfilled.append(place)
                     if number == _ABS64 and address is not None:
                         self.pointers[place] = address + addend
                     continue
@@ -157,7 +170,9 @@ class CodeObject:
                     value = (value - 4) // 4 if number == _BRANCH else value >> kind.shift
                     data = (value % (1 << 8 * kind.size)).to_bytes(kind.size, "little")
                     self._patches.append((self._offset(table["sh_info"], place), data))
-                elif kind:
+                    continue
+                self._unfilled.append(place)
+                if kind:
                     self.fixups[place] = Fixup(_spelt(symbol.name), kind.suffix, addend, address)
         self._patches.sort()
 
@@ -279,6 +294,20 @@ class CodeObject:
     def code(self, function: Function) -> bytes:
         """Return a function's machine code."""
         return self._read(function.offset, function.size)
+
+    @cached_property
+    def data_sections(self) -> list[DataSection]:
+        """The sections of constants and variables."""
+        found = []
+        for section, base in zip(self._sections, self._bases, strict=True):
+            kind, flags, size = section["sh_type"], section["sh_flags"], section["sh_size"]
+            is_data = flags & (SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_EXECINSTR) == SH_FLAGS.SHF_ALLOC
+            if is_data and kind in ("SHT_PROGBITS", "SHT_NOBITS"):
+                places, writable = range(base, base + size), bool(flags & SH_FLAGS.SHF_WRITE)
+                octets = self._read(section["sh_offset"], size) if kind == "SHT_PROGBITS" else b""
+                unfilled = any(place in places for place in self._unfilled)
+                found.append(DataSection(_spelt(section.name), places, octets, writable, unfilled))
+        return found
 
     def function_at(self, address: int) -> Function | None:
         """Return the function that an address is in."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from asmlint.isa import spellings
@@ -13,6 +15,7 @@ from asmlint.isa.subtargets import Subtarget
 from asmlint.syntax.host import Decoded, Host
 
 _SEPARATOR = S_NOP * (LONGEST_INSTRUCTION // 4)
+UPPER_HALF = "@rel32@hi"
 _ADDRESS_SEQUENCE = 8  # instructions from `s_getpc_b64` to the addition, at most
 
 
@@ -28,7 +31,7 @@ class Reference(NamedTuple):
     """An address that an instruction encodes as a distance."""
 
     target: int
-    suffix: str = ""  # nothing for a branch, or `@rel32@lo` or `@rel64` for an addition
+    suffix: str = ""  # nothing for a branch; `@rel32@lo`, `@rel32@hi` or `@rel64` for an addition
     addend: int = 0
 
 
@@ -107,4 +110,16 @@ def _references(body: Body, decoded: list[Decoded]) -> Iterator[tuple[int, Refer
                         target = one.offset + 4 + field(later, 4, later.size)
                         suffix = "@rel32@lo" if add[1] else "@rel64"
                         yield later.offset, Reference(target, suffix, later.offset - one.offset)
+                        if add[1] and (upper := _carry_after(later, decoded, int(add[1]) + 1)):
+                            addend = upper.offset - one.offset
+                            yield upper.offset, Reference(target, UPPER_HALF, addend)
                     break
+
+
+def _carry_after(lower: Decoded, decoded: list[Decoded], register: int) -> Decoded | None:
+    """Return the addition of a distance's upper half, if that is a literal."""
+    first = bisect_right(decoded, lower.offset, key=attrgetter("offset"))
+    for one in decoded[first : first + _ADDRESS_SEQUENCE]:
+        if (add := spellings.ADD_CARRY_TO_ITSELF.match(one.text)) and int(add[1]) == register:
+            return one if one.size > 4 else None
+    return None

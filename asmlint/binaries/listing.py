@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import yaml
 
-from asmlint.binaries.code_objects import Function
-from asmlint.binaries.decoding import Body, Instructions, Reference, decode, ends_flow
+from asmlint.binaries.code_objects import DataSection, Function
+from asmlint.binaries.decoding import UPPER_HALF, Body, Instructions, Reference, decode, ends_flow
 from asmlint.binaries.parts import FunctionCode, Part
 from asmlint.syntax.host import Decoded, Host
 
 _UNFILLED = re.compile(r"lit(?:64)?\(0x0\)|(?<= )0(?:x0)?(?=,| |$)")
+_BYTES_A_LINE = 256
 _NOT_PLAIN = re.compile(r"[^ -~]|;|//|/\*")
 
 
@@ -58,6 +60,8 @@ class _Writer:
             if own.runs_on and after not in (None, piece.runs_into):
                 section = f'\t.section .text.{after:x},"ax",@progbits'
                 self._add(None, [section])
+        for number, data in enumerate(part.data):
+            self._add(None, self._data_section(number, data))
         self._add(None, self._metadata())
 
     def _add(self, function: Function | None, lines: Iterable[str], at: int | None = None) -> None:
@@ -80,7 +84,31 @@ class _Writer:
             for one in own.decoded:
                 if one.offset in wanted and one.offset not in labels:
                     labels[one.offset] = [f".L{one.offset:x}{ending}"]
+        labels |= {place: [f".Ldata{place:x}"] for place in wanted if self._is_data(place)}
         return labels
+
+    def _is_data(self, address: int) -> bool:
+        return any(address in section.places for section in self._part.data)
+
+    def _data_section(self, number: int, section: DataSection) -> Iterator[str]:
+        """Write a section out if the code names a place in it."""
+        if not (named := sorted(place for place in self._labels if place in section.places)):
+            return
+        is_first = all(one.name != section.name for one in self._part.data[:number])
+        name = section.name if is_first else f"{section.name}.{number}"
+        yield f'\t.section {name},"{"aw" if section.writable else "a"}"'
+        yield "\t.p2align 8"
+        if section.has_addresses:  # a run that uses the section stops at this
+            yield "\t.quad address_filled_in_by_the_loader"
+        first, last = section.places.start, section.places.stop
+        for start, stop in pairwise(sorted({first, *named, last})):
+            yield from (f"{label}:" for label in self._labels.get(start, ()))
+            if not section.octets:
+                yield f"\t.zero {stop - start}"
+                continue
+            for at in range(start - first, stop - first, _BYTES_A_LINE):
+                octets = section.octets[at : min(at + _BYTES_A_LINE, stop - first)]
+                yield '\t.ascii "\\x' + octets.hex(" ").replace(" ", "\\x") + '"'
 
     def _function(self, piece: FunctionCode, own: Instructions, section: str) -> None:
         function = piece.function
@@ -141,7 +169,9 @@ class _Writer:
         if suffix and target in part.pointers:
             target, suffix = part.pointers[target], suffix.replace("rel", "gotpcrel", 1)
             suffix = suffix.removesuffix("64")
-        if target not in self._labels:
+        # Functions keep their order, so the upper half of a distance between them stays right.
+        is_kept = reference.suffix == UPPER_HALF and not self._is_data(target)
+        if is_kept or target not in self._labels:
             return one.text
         return f"{head} {_operand(self._labels[target][0], suffix, addend)}"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from asmlint.binaries.code_objects import CodeObject, Fixup, Function
+from asmlint.binaries.code_objects import CodeObject, DataSection, Fixup, Function
 from asmlint.binaries.decoding import Body, Instructions, decode
 from asmlint.isa.abi import descriptors
 from asmlint.isa.subtargets import Subtarget, Target
@@ -36,6 +36,7 @@ class Part(NamedTuple):
     pieces: list[FunctionCode]  # by address
     fixups: dict[int, Fixup]
     pointers: dict[int, int]
+    data: Sequence[DataSection] = ()  # only if it is to be run
 
     @property
     def subtarget(self) -> Subtarget:

@@ -48,13 +48,19 @@ class Reader:
     """One pass over a built file. A file that the user has not `named` may have nothing to check.
 
     Code objects with line tables are copied into the folder `scratch`, if one is given.
+    `with_data` gives each part the constants and variables too.
     """
 
     def __init__(
-        self, stream: IO[bytes], settings: Settings, named: bool, scratch: str = ""
+        self,
+        stream: IO[bytes],
+        settings: Settings,
+        named: bool,
+        scratch: str = "",
+        with_data: bool = False,
     ) -> None:
         self._region, self._settings = Region.of(stream), settings
-        self._named, self._scratch = named, scratch
+        self._named, self._scratch, self._with_data = named, scratch, with_data
         self._targets: Counter[str] = Counter()  # of all the code that was seen
         self._chosen = self._given = False
         self.passed_over = ""  # why a file that was not named had nothing to check
@@ -134,7 +140,8 @@ class Reader:
         for part in parts_of(code_object, roots, not patterns, wave_size, host):
             size += sum(len(piece.code) for piece in part.pieces if not piece.is_copy)
             done = image.region.share(size / max(total, 1))
-            yield Work(part, settings, origin, done)
+            data = code_object.data_sections if self._with_data else ()
+            yield Work(part._replace(data=data), settings, origin, done)
 
     def _nothing(self) -> Iterator[Unread]:
         code = coverage.NO_CODE.code

@@ -15,8 +15,7 @@ from asmlint.config import launches
 from asmlint.emulator.errors import LaunchError, require_numpy
 from asmlint.emulator.faults import group_name
 from asmlint.output.formats import FORMATS, Checked
-from asmlint.output.places import presented
-from asmlint.rules.findings import SEVERITIES, Finding
+from asmlint.rules.findings import SEVERITIES, Finding, Span
 from asmlint.rules.wording import counted
 
 if TYPE_CHECKING:
@@ -44,8 +43,11 @@ def run(arguments: argparse.Namespace) -> int:
         require_numpy()
         command = _RunCommand(arguments)
         failed = sum(command.fails(launch) for launch in _launches(arguments))
-    except (ImportError, LaunchError) as error:
+    except ImportError as error:
         complain(str(error))
+        return TROUBLE
+    except LaunchError as error:
+        complain(error.message, error.items)
         return TROUBLE
     return int(command.write_findings() or bool(failed))
 
@@ -191,10 +193,10 @@ class _RunCommand:
     def write_findings(self) -> bool:
         """Print the findings of all launches. Return whether any fails the run."""
         arguments, form = self._arguments, self._format
-        found = [
-            presented(one)
-            for one in {(f.span, f.code): f for f in reversed(self._findings)}.values()
-        ][::-1]
+        firsts: dict[tuple[Span, str], Finding] = {}
+        for one in self._findings:
+            firsts.setdefault((one.span, one.code), one)
+        found = list(firsts.values())
         with form.outlet(sys.stdout) as stream:
             part = form.part(
                 Checked(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+from collections.abc import Sequence
 from typing import TextIO
 
 from asmlint.rules.wording import printable
@@ -13,9 +14,9 @@ TROUBLE = 2  # the exit status when something could not be done
 _QUIET_SECONDS, _WIDTH = 0.5, 24
 
 
-def complain(message: str) -> None:
-    """Print an error that is not a finding."""
-    print(f"asmlint: error: {printable(message)}", file=sys.stderr)
+def complain(message: str, items: Sequence[str] = ()) -> None:
+    """Print an error that is not a finding, and a list below it."""
+    print("asmlint: error:", "\n  ".join(map(printable, (message, *items))), file=sys.stderr)
 
 
 def warn(message: str) -> None:

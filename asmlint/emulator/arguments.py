@@ -26,10 +26,8 @@ def lay_out(
     explicit = [one for one in declared or () if not one.kind.startswith("hidden_")]
     by_metadata = bool(declared) and not packed
     if by_metadata and len(given) != len(explicit):
-        raise LaunchError(
-            f"the kernel takes {counted(len(explicit), 'argument')}, "
-            f"not {len(given)}{_listing(explicit)}"
-        )
+        wanted = counted(len(explicit), "argument")
+        raise _misfit(f"the kernel takes {wanted}, not {len(given)}", explicit)
     segment, buffers = bytearray(), {}
     for number, value in enumerate(given):
         is_buffer = isinstance(value, Buffer | np.ndarray)
@@ -42,10 +40,8 @@ def lay_out(
             what = (
                 "a buffer, whose address has 8 bytes" if is_buffer else counted(len(data), "byte")
             )
-            raise LaunchError(
-                f"argument {number} has {counted(explicit[number].size, 'byte')}, "
-                f"but was given {what}{_listing(explicit)}"
-            )
+            size = counted(explicit[number].size, "byte")
+            raise _misfit(f"argument {number} has {size}, but was given {what}", explicit)
         if isinstance(value, Buffer | np.ndarray):
             if isinstance(value, np.ndarray) and (value.dtype.hasobject or not value.flags.forc):
                 raise LaunchError(
@@ -74,10 +70,10 @@ def _bytes_of(number: int, value: object, explicit: Sequence[Argument]) -> bytes
         return value.tobytes()
     if isinstance(value, bytes | bytearray):
         return bytes(value)
-    raise LaunchError(
+    raise _misfit(
         f"argument {number} is a {type(value).__name__}, which has no size; "
-        f"give a NumPy scalar such "
-        f"as np.int32(1), an array, an asmlint.Buffer or bytes{_listing(explicit)}"
+        f"give a NumPy scalar such as np.int32(1), an array, an asmlint.Buffer or bytes",
+        explicit,
     )
 
 
@@ -86,10 +82,11 @@ def _put(segment: bytearray, offset: int, data: bytes) -> None:
     segment[offset : offset + len(data)] = data
 
 
-def _listing(explicit: Sequence[Argument]) -> str:
-    lines = (
-        f"\n  {number}: {one.name or '(unnamed)'}, {one.kind}, {counted(one.size, 'byte')} "
+def _misfit(message: str, explicit: Sequence[Argument]) -> LaunchError:
+    """Return an error that lists the kernel's arguments."""
+    items = [
+        f"{number}: {one.name or '(unnamed)'}, {one.kind}, {counted(one.size, 'byte')} "
         f"at offset {one.offset}"
         for number, one in enumerate(explicit)
-    )
-    return f". Its arguments are:{''.join(lines)}" if explicit else ""
+    ]
+    return LaunchError(f"{message}. Its arguments are:" if items else message, items)

@@ -27,7 +27,8 @@ class BuiltKernel:
         self.listing, self.settings = Listing([], []), settings
         found: dict[tuple[str, str], Work] = {}
         unread = []
-        for step in Reader(stream, settings, named=True, scratch=self._scratch.name).steps():
+        reader = Reader(stream, settings, named=True, scratch=self._scratch.name, with_data=True)
+        for step in reader.steps():
             if isinstance(step, Unread):
                 unread.append(step)
             for piece in step.part.pieces if isinstance(step, Work) else ():

@@ -1,10 +1,19 @@
 """Why a kernel cannot be launched, or cannot go on."""
 
+from collections.abc import Sequence
+
 _MOST_LISTED = 20
 
 
 class LaunchError(ValueError):
-    """The launch does not fit the kernel. The message says what would."""
+    """The launch does not fit the kernel. The message says what would.
+
+    `items` follow it, each on a line.
+    """
+
+    def __init__(self, message: str, items: Sequence[str] = ()) -> None:
+        super().__init__("\n  ".join((message, *items)))
+        self.message, self.items = message, items
 
 
 class UnsupportedError(Exception):
@@ -22,8 +31,5 @@ def require_numpy() -> None:
 
 def ambiguous(kernels: list[str]) -> LaunchError:
     """Return the error for a file that has several kernels to choose from."""
-    listed = "".join(f"\n  {name}" for name in kernels[:_MOST_LISTED])
-    rest = "\n  ..." if kernels[_MOST_LISTED:] else ""
-    return LaunchError(
-        f"there are {len(kernels)} kernels; choose one by name or target:{listed}{rest}"
-    )
+    listed = [*kernels[:_MOST_LISTED], "..."] if kernels[_MOST_LISTED:] else kernels
+    return LaunchError(f"there are {len(kernels)} kernels; choose one by name or target:", listed)

@@ -15,6 +15,7 @@ import numpy as np
 from asmlint.emulator import arguments
 from asmlint.emulator.errors import LaunchError
 from asmlint.emulator.faults import GroupId
+from asmlint.emulator.memory.data_sections import DataSections
 from asmlint.emulator.memory.global_memory import PRIVATE, AddressSpace
 from asmlint.emulator.values import value as values
 from asmlint.emulator.values.value import Array, Value
@@ -113,6 +114,7 @@ class Launch:
         private = known.get("private_segment_fixed_size", 0)
         self.scratch_bytes = private if is_bounded and isinstance(private, int) else None
         self.space = AddressSpace(self.group_count)
+        self.data = DataSections(self.code, self.space)
         self._lay_out(request, numbers.get("kernarg_size", 0))
         # An offset that wraps at 32 bits can have been meant only for a buffer of 2 GiB or more.
         self.follows_wraps = any(

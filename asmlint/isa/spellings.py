@@ -17,6 +17,7 @@ TAKE_OFF = (*BUFFER_PREFIXES, "global_", "scratch_", "exp")  # `off` can be one 
 ENDS_FLOW = re.compile(r"s_(?:endpgm\w*|branch|set_?pc_[bi]64|rfe_[bi]64|add_pc_i64|code_end)\b")
 BRANCH = re.compile(r"s_(?:branch|cbranch_(?!g_fork|join)\w+|call_[bi]64|subvector_loop_\w+) ")
 GET_PC = re.compile(r"s_get_?pc_[bi]64 s\[(\d+):\d+\]")
+ADD_CARRY_TO_ITSELF = re.compile(r"s_add(?:c|_co_ci)_u32 s(\d+), s\1, ")
 ADD_TO_ITSELF = re.compile(
     r"s_add_(?:(?:co_)?u32 s(\d+), s\1|nc_u64 s\[(\d+):(\d+)\], s\[\2:\3\]), "
 )

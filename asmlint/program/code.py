@@ -26,6 +26,8 @@ _SECTION_SPACING = 1 << 28  # sections are laid far apart, as their distance is 
 # as that address plus this, where no instruction can start.
 GOT_SLOT = 1
 _RELOCATIONS = {"": 0, "rel32@lo": 0, "rel64": 0, "gotpcrel32@lo": GOT_SLOT, "gotpcrel": GOT_SLOT}
+# Where the emulator has put a label of data, or else that label's slot of the global offset table.
+DataPlaces = Callable[[str, bool], int | None]
 
 
 def _unless_unknown(decode: Callable[[Statement], Op], statement: Statement) -> Op:
@@ -230,7 +232,9 @@ class Code:
         start, stop = bisect_right(self._aligned, first), bisect_right(self._aligned, last)
         return sum(self._boundaries[start:stop])
 
-    def evaluate(self, value: Value, index: int, moved: int = 0) -> int | None:
+    def evaluate(
+        self, value: Value, index: int, moved: int = 0, data: DataPlaces | None = None
+    ) -> int | None:
         """Evaluate an operand of an instruction, with each label standing for its address."""
 
         def lookup(name: str) -> Value:
@@ -238,6 +242,8 @@ class Code:
             address = self.addresses[index] if name == "." else self._layout[1].get(label)
             if address is None or relocation not in _RELOCATIONS:
                 return Name(name)
+            if data and (place := data(label, _RELOCATIONS[relocation] == GOT_SLOT)) is not None:
+                return place + moved
             return address + _RELOCATIONS[relocation] + moved
 
         try:
@@ -246,9 +252,9 @@ class Code:
             return None
         return number if isinstance(number, int) else None
 
-    def literal(self, value: Value, index: int) -> int | None:
+    def literal(self, value: Value, index: int, data: DataPlaces | None = None) -> int | None:
         """Return what an operand is encoded as. An address is taken relative to the literal."""
-        number = self.evaluate(value, index)
-        if number is not None and self.evaluate(value, index, moved=4) == number + 4:
+        number = self.evaluate(value, index, 0, data)
+        if number is not None and self.evaluate(value, index, 4, data) == number + 4:
             return number - self.addresses[index] - 4
         return number

@@ -258,6 +258,8 @@ class Builder:
     def mark(self, mark: Label | Padding) -> None:
         """Put a label or padding before the next statement."""
         self.section.marks.append((len(self.section.statements), mark))
+        if self.section.is_data:
+            self.section.contents.append(mark)
 
     def instruction(self, text: str, origin: Origin, whole_line: str | None) -> None:
         """Add an instruction. `whole_line` is given if the line holds nothing else."""
@@ -309,6 +311,7 @@ class Builder:
                 whole.marks += [(len(whole.statements) + at, mark) for at, mark in part.marks]
                 whole.statements += part.statements
                 whole.origins += part.origins
+                whole.contents += part.contents
                 whole.has_words |= part.has_words
 
     def enter_section(self, section: Section) -> None:

@@ -27,7 +27,7 @@ from asmlint.syntax.placed_settings import place_settings, read_assumed
 from asmlint.syntax.settings import read_settings
 from asmlint.syntax.source import Expansion, Line, Origin, Source
 from asmlint.syntax.statements import Statement
-from asmlint.syntax.unit import Assumptions, Unit
+from asmlint.syntax.unit import Assumptions, Data, Unit
 from asmlint.syntax.values import ParseError
 
 # Most lines: blank, or an instruction with no label, string, directive or built-in symbol in it.
@@ -322,6 +322,8 @@ class _Reader(Builder):
         data = contents.encode(errors="surrogateescape")[skip:][:most]
         self._spend(len(data), origin)
         self.record(f".incbin {text}")
+        if self.section.is_data:
+            self.section.contents.append(Data(".incbin", text, data))
         if data:
             self.add(
                 Statement(".incbin", ".incbin", opaque=True, size=len(data), data=data), origin

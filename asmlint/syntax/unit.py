@@ -52,6 +52,14 @@ class Padding(NamedTuple):
     size: int = 0
 
 
+class Data(NamedTuple):
+    """A directive that makes bytes outside the code. Only the emulator works them out."""
+
+    directive: str
+    text: str  # with the values that symbols had at the time
+    octets: bytes = b""  # of `.incbin`
+
+
 @dataclass(eq=False)
 class Section:
     """The statements of one section, with what stands before each, by position."""
@@ -63,6 +71,13 @@ class Section:
     has_words: bool = False  # data that may be instructions
     name: str = ".text"
     subsection: int = 0  # others than 0 exist only while the file is read
+    writable: bool = False
+    contents: list[Label | Padding | Data] = field(default_factory=list)  # unless it holds code
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it is loaded beside the code, for kernels to read."""
+        return not (self.executable or self.name.startswith(".debug"))
 
 
 class Stretch(NamedTuple):

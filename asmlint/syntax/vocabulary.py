@@ -19,6 +19,13 @@ DATA_WIDTHS = {
     for name in _words(names)
 }
 
+MAKE_BYTES = frozenset(DATA_WIDTHS) | _words(
+    """
+    fill zero space skip ascii asciz string base64 org sleb128 uleb128 reloc
+    ds ds.b ds.d ds.l ds.p ds.s ds.w ds.x dcb dcb.b dcb.d dcb.l dcb.s dcb.w
+    """
+)
+
 # Directives that change nothing that is checked. So does every `.cfi_*` and `.cv_*`.
 INERT = _words(
     """

@@ -156,6 +156,13 @@ def test_mistakes_on_the_command_line(run, launch, flags, message):
     assert (result.status, message in result.err) == (2, True), result.err
 
 
+def test_a_list_in_an_error_has_a_line_for_each_item(run):
+    save("k.s", GEMM)
+    lines = run("run", "k.s", "--grid", "1").err.splitlines()
+    assert lines[0].endswith("takes 6 arguments, not 0. Its arguments are:")
+    assert lines[1] == "  0: a, global_buffer, 8 bytes at offset 0"
+
+
 def test_without_numpy_check_works_and_run_names_the_extra():
     program = (
         "import sys; sys.modules['numpy'] = None; from asmlint.cli import main; sys.exit(main())"

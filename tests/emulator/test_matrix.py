@@ -129,7 +129,9 @@ def test_every_dense_product(target, wave_size, opcode):
     assert found == expected(shape, 2 * a @ b.swapaxes(1, 2))
 
 
-@pytest.mark.parametrize(("size", "formats"), product((16, 32), [(0, 4), (1, 2), (3, 0), (4, 4)]))
+@pytest.mark.parametrize(
+    ("size", "formats"), list(product((16, 32), [(0, 4), (1, 2), (3, 0), (4, 4)]))
+)
 def test_scaled_products_of_mixed_formats(size, formats):
     opcode = f"v_mfma_scale_f32_{size}x{size}x{2048 // size}_f8f6f4"
     shape, types = (

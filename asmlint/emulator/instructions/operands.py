@@ -125,7 +125,8 @@ class Operands:
         """Evaluate a literal that names labels."""
         is_upper = "@hi" in syntax.spell(operand)
         lower = syntax.resolve(operand, lambda name: Name(name.replace("@hi", "@lo")))
-        if (number := self.launch.code.literal(lower, self.index)) is None:
+        number = self.launch.code.literal(lower, self.index, self.launch.data.place_of)
+        if number is None:
             raise UnsupportedError(
                 f"uses `{syntax.spell(operand)}`, which this file does not define"
             )

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from asmlint.isa.spellings import ENDS_FLOW
 from asmlint.isa.subtargets import parse_target
-from asmlint.syntax import limits, vocabulary
+from asmlint.syntax import limits, transcript, vocabulary
 from asmlint.syntax.builder import Builder
 from asmlint.syntax.operands import split_pieces
 from asmlint.syntax.source import Origin
 from asmlint.syntax.statements import Statement
-from asmlint.syntax.unit import Padding
+from asmlint.syntax.unit import Data, Padding
 from asmlint.syntax.values import ParseError, Value
 
 Handler = Callable[[Builder, str, str, Origin], None]
@@ -35,6 +35,7 @@ def assign(builder: Builder, name: str, text: str, origin: Origin) -> None:
         builder.assign(name, builder.evaluate(text), origin)
     elif not builder.section.executable:
         builder.record(f".org {text}")
+        builder.section.contents.append(Data(".org", text))
     elif isinstance(builder.evaluate(text), int):
         raise ParseError("the offset of `.` in its section is not known", "label-arithmetic")
     elif (distance := builder.integer(f"({text})-.")) < 0:
@@ -56,6 +57,8 @@ def _section(builder: Builder, directive: str, text: str, origin: Origin) -> Non
         builder.section_stack.append(builder.section)
     executable = name.startswith(".text") or bool(re.match(r'\s*"\w*x|.*#execinstr', flags))
     builder.enter_subsection(name, executable, subsection)
+    if name.startswith((".data", ".bss")) or re.match(r'\s*"\w*w|.*#write', flags):
+        builder.unit.sections[name].writable = True
 
 
 def _subsection(builder: Builder, directive: str, text: str, origin: Origin) -> None:
@@ -163,12 +166,16 @@ def run(builder: Builder, directive: str, text: str, origin: Origin) -> None:
     if HANDLERS.get(directive) is not _assign:
         numeric = HANDLERS.get(directive) in (_align, _data, _subsection)
         builder.record(f"{directive} {text}".rstrip(), substitute=numeric)
+    if directive in vocabulary.MAKE_BYTES and builder.section.is_data:
+        is_numbers = HANDLERS.get(directive) is _data
+        known = transcript.with_values(text, builder.unit.symbols) if is_numbers else text
+        builder.section.contents.append(Data(directive, known))
     if directive in HANDLERS:
         HANDLERS[directive](builder, directive, text, origin)
     elif directive in vocabulary.DESCRIPTOR_FIELDS:
         raise ParseError(f"`{directive}` belongs inside an `.amdhsa_kernel` block")
     elif not (directive in vocabulary.INERT or directive.startswith(vocabulary.INERT_PREFIXES)):
-        known = (
+        names = (
             *HANDLERS,
             *vocabulary.INERT,
             ".amdhsa_kernel",
@@ -176,6 +183,6 @@ def run(builder: Builder, directive: str, text: str, origin: Origin) -> None:
             *builder.unit.macros,
         )
         raise ParseError(
-            f"unknown directive `{directive}`" + vocabulary.did_you_mean(directive, known),
+            f"unknown directive `{directive}`" + vocabulary.did_you_mean(directive, names),
             "unknown-directive",
         )
