@@ -87,20 +87,20 @@ def test_lane_moves(target, line, source):
     assert found == list(map(source, LANES))
 
 
-@pytest.mark.parametrize("bits", [16, 8, 4])
-def test_a_transposing_read_gives_each_lane_a_column(bits):
-    tiles = np.random.default_rng(0).integers(0, 1 << bits, (4, 64 // bits, 16))
+@pytest.mark.parametrize(("bits", "size"), [(16, 64), (8, 64), (6, 96), (4, 64)])
+def test_a_transposing_read_gives_each_lane_a_column(bits, size):
+    tiles = np.random.default_rng(0).integers(0, 1 << bits, (4, size // bits, 16))
 
     def words(elements):
-        shifted = elements.reshape(64, 2, -1) << bits * np.arange(32 // bits)
-        return shifted.sum(axis=2).astype(np.uint32)
+        lanes = elements.reshape(64, -1).tolist()
+        numbers = (sum(one << bits * n for n, one in enumerate(lane)) for lane in lanes)
+        return np.array([[n >> 32 * word & 0xFFFFFFFF for word in range(4)] for n in numbers], "u4")
 
-    body = f"v_lshlrev_b32 v1, 3, v0\nglobal_load_dwordx2 v[2:3], v1, s[4:5]\n{WAIT}\n"
-    body += f"ds_write_b64 v1, v[2:3]\nds_read_b64_tr_b{bits} v[2:3], v1\n{WAIT}"
-    assert (
-        after(body, "v[2:3]", words(tiles), target="gfx950")
-        == words(tiles.swapaxes(1, 2)).T.tolist()
-    )
+    result = f"v[8:{7 + size // 32}]"
+    body = f"v_lshlrev_b32 v1, 4, v0\nglobal_load_dwordx4 v[2:5], v1, s[4:5]\n{WAIT}\n"
+    body += f"ds_write_b128 v1, v[2:5]\nds_read_b{size}_tr_b{bits} {result}, v1\n{WAIT}"
+    wanted = words(tiles.swapaxes(1, 2)).T[: size // 32].tolist()
+    assert after(body, result, words(tiles), target="gfx950") == wanted
 
 
 def test_atomics_on_one_address_take_turns():

@@ -56,8 +56,7 @@ def _widened(codes: Array) -> Array:
     """Return f16 as f32, several times as fast as NumPy's own conversion."""
     if (codes & 0x7FFF).max() >= 0x7C00:  # an infinity or a NaN
         return codes.view(np.float16).astype(np.float32)
-    bits = codes.view(np.int16).astype(np.int32)
-    bits <<= 13
+    bits = np.left_shift(codes.view(np.int16), 13, dtype=np.int32)
     bits &= ~0x70000000  # the copies of the sign
     found = bits.view(np.float32)
     found *= 2.0**112  # the difference of the biases
@@ -218,7 +217,9 @@ class MatrixProduct:
             if "clamp" in self._operands.op.modifiers:
                 total = np.clip(total, type_.least, type_.greatest)
         else:
-            total = total - addend if self._negates else total + addend
+            fits = np.broadcast_shapes(total.shape, addend.shape) == total.shape
+            into = total if fits and total.dtype == addend.dtype else None  # saves a large array
+            total = (np.subtract if self._negates else np.add)(total, addend, out=into)
         if type_.kind == "stored":
             result = Value(numbers.encoded(total, type_))
         else:

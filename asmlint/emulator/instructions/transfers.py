@@ -89,15 +89,13 @@ def _transposed(bits: int, array: Array) -> Array:
     """In each 16 lanes, deal the elements of lane after lane out to the lanes in turn."""
     octets = np.ascontiguousarray(array).view(np.uint8)
     rows = (*array.shape[:2], -1)
-    if bits == 4:
-        nibbles = (
-            np.stack((octets & 15, octets >> 4), axis=-1).reshape(*rows, 16, 16).swapaxes(3, 4)
-        )
-        dealt = nibbles[..., ::2] | nibbles[..., 1::2] << 4
+    if bits < 8:  # each lane has 16 elements
+        each_bit = np.unpackbits(octets, axis=-1, bitorder="little")
+        turned = each_bit.reshape(*rows, 16, 16, bits).swapaxes(3, 4)
+        dealt = np.packbits(turned.reshape(each_bit.shape), axis=-1, bitorder="little")
     else:
-        dealt = (
-            octets.view(values.UNSIGNED[bits // 8]).reshape(*rows, 64 // bits, 16).swapaxes(3, 4)
-        )
+        elements = octets.view(values.UNSIGNED[bits // 8])
+        dealt = elements.reshape(*rows, 64 // bits, 16).swapaxes(3, 4)
     return np.ascontiguousarray(dealt).view(np.uint32).reshape(array.shape)
 
 

@@ -32,7 +32,7 @@ _SIZES = {
 }
 _TRANSFER = re.compile(
     r"(?:s|s_buffer|buffer|global|flat|scratch|ds)_(?:load|store|read|write)(?P<pair>2|2st64)?"
-    r"(?:_lds|_addtid)?(?:_d16(?:_hi)?)?_(?P<size>[a-z0-9]+)(?:_d16(?:_hi)?|_tr_b(?P<bits>4|8|16))?"
+    r"(?:_lds|_addtid)?(?:_d16(?:_hi)?)?_(?P<size>[a-z0-9]+)(?:_d16(?:_hi)?|_tr_b(?P<bits>4|6|8|16))?"
 )
 # With ECC, which these parts always have, a 16-bit load clears the other half (CDNA3 guide, 9.1.6).
 D16_CLEARS = FROM_CDNA2
