@@ -75,8 +75,8 @@ def main() -> None:
     ]
     if paths:
         _real(sorted(paths, key=lambda path: path.stat().st_size), arguments.rounds)
-    emulation.main(arguments.rounds)
     _growth(arguments.rounds)
+    emulation.main(arguments.rounds)  # last, or child processes would inherit its peak memory
 
 
 if __name__ == "__main__":

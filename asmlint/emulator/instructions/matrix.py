@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from operator import itemgetter
 from typing import TYPE_CHECKING
@@ -54,7 +54,7 @@ def _factor_places(shape: Shape, type_: Type, is_a: bool) -> tuple[Array, Array]
 
 def _widened(codes: Array) -> Array:
     """Return f16 as f32, several times as fast as NumPy's own conversion."""
-    if (codes & 0x7FFF).max() >= 0x7C00:  # an infinity or a NaN
+    if codes.view(np.int16).max() >= 0x7C00 or codes.max() >= 0xFC00:  # an infinity or a NaN
         return codes.view(np.float16).astype(np.float32)
     bits = np.left_shift(codes.view(np.int16), 13, dtype=np.int32)
     bits &= ~0x70000000  # the copies of the sign
@@ -75,14 +75,19 @@ def _items(words: Array, bits: int) -> Array:
     return np.packbits(each_bit, axis=-1, bitorder="little")[..., 0]
 
 
+@lru_cache(maxsize=256)
+def _runs(places: bytes, run: int) -> Array | None:
+    """Return the numbers of the aligned runs that some places are made of, if they are."""
+    rows = np.frombuffer(places, np.int64).reshape(-1, run)
+    is_whole = (rows == rows[:, :1] // run * run + np.arange(run)).all()
+    return rows[:, 0] // run if is_whole else None
+
+
 def _taken(items: Array, places: Array) -> Array:
     """Take items from the lanes of each wave, eight bytes at a time if they come in such runs."""
-    flat, run = items.reshape(*items.shape[:2], -1), 8 // items.itemsize
-    starts = places[::run]
-    if not (starts % run).any() and np.array_equal(
-        places, (starts[:, None] + np.arange(run)).reshape(-1)
-    ):
-        return flat.view(np.uint64).take(starts // run, axis=2, mode="wrap").view(items.dtype)
+    flat = items.reshape(*items.shape[:2], -1)
+    if (runs := _runs(places.tobytes(), 8 // items.itemsize)) is not None:
+        return flat.view(np.uint64).take(runs, axis=2, mode="wrap").view(items.dtype)
     return flat.take(places, axis=2, mode="wrap")
 
 

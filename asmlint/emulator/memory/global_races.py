@@ -41,7 +41,7 @@ class Stamps:
         self._writes: Array = np.zeros(0, np.int64)
         self._reads: Array = np.zeros(0, np.int64)
         # Most buffers are never written, so reads get their stamps only once one is.
-        self._postponed: list[tuple[Array, int, Array | None, Array, int]] = []
+        self._postponed: list[tuple[Array, Array, int, Array | None, Array, int]] = []
         self._postponed_lanes = 0
 
     @property
@@ -70,14 +70,20 @@ class Stamps:
         self, places: Array, size: int, lanes: Array | None, groups: Array, time: int
     ) -> None:
         """Note a read of a buffer that is not yet written. These arrays are by wave and lane."""
-        self._postponed.append((places, size, lanes, groups, time))
-        self._postponed_lanes += places.size
+        # Workgroups mostly read one pattern from different starts, which takes far less memory.
+        starts = places[:, :1, :1].copy()
+        pattern = places - starts
+        if (pattern == pattern[:1]).all():
+            pattern = pattern[:1].copy()
+        self._postponed.append((starts, pattern, size, lanes, groups, time))
+        self._postponed_lanes += starts.size + pattern.size + (0 if lanes is None else lanes.size)
         if self._postponed_lanes > _MOST_POSTPONED:
             self._catch_up()
 
     def _catch_up(self) -> None:
         postponed, self._postponed, self._postponed_lanes = self._postponed, [], 0
-        for places, size, lanes, groups, time in postponed:
+        for starts, pattern, size, lanes, groups, time in postponed:
+            places = starts + pattern
             shape = np.broadcast_shapes(
                 places.shape, groups.shape, () if lanes is None else lanes.shape
             )

@@ -41,6 +41,11 @@ class Lds:
         return np.full((self._waves.shape[0], self._nbytes), _LEFT_OVER, np.uint8)
 
     @cached_property
+    def _spare(self) -> Array:
+        """Holds each interval's `_at_barrier`, since fresh memory of this size is slow to touch."""
+        return np.empty_like(self._data)
+
+    @cached_property
     def races(self) -> LdsRaces:
         """What each wave has done since the last barrier."""
         return LdsRaces(self._waves, self._nbytes)
@@ -126,7 +131,8 @@ class Lds:
 
     def _before_writing(self) -> int:
         if self._at_barrier is None and self._waves.shape[1] > 1:
-            self._at_barrier = self._data.copy()
+            self._at_barrier = self._spare
+            self._at_barrier[:] = self._data
         return self._machine.timeline.tick(self._waves.index)
 
     def _suspects(
