@@ -135,6 +135,17 @@ def test_a_clause_stays_safe_unless_xnack_is_off(target, kept):
     assert schedule(text, target=target).count("s_nop") == kept
 
 
+def test_a_clause_is_broken_by_useful_work_in_place_of_a_nop():
+    text = """
+        buffer_load_dword v2, v1, s[4:7], 0 offen ; first
+        s_nop 0
+        buffer_load_dword v3, v3, s[4:7], 0 offen ; second
+        v_mov_b32 v1, 0 ; work
+        s_endpgm
+    """
+    assert names(schedule(text, target="gfx942:xnack+")) == "first work second s_endpgm"
+
+
 def test_what_only_llvm_pads_is_kept_when_pedantic():
     text = "v_cmp_eq_u32 vcc, 0, v0\ns_nop 1\nv_cndmask_b32 v1, 0, v0, vcc\ns_endpgm\n"
     assert (schedule(text, pedantic=True), schedule(text)) == (text, text.replace("s_nop 1\n", ""))
