@@ -26,7 +26,17 @@ from asmlint.host import SystemHost, decode, encode, read_include
 from asmlint.isa.subtargets import Target, parse_target
 from asmlint.lint import registry
 from asmlint.lint.session import Examined, Expanded, Settings, examine_text, expand_text
-from asmlint.rules.findings import BinaryPlace, Edit, Finding, Fix, Related, Severity, Span
+from asmlint.rules.findings import (
+    BinaryPlace,
+    Edit,
+    Finding,
+    Fix,
+    Input,
+    Related,
+    Severity,
+    Span,
+    Witness,
+)
 from asmlint.rules.rule import Rule
 from asmlint.syntax.settings import parse_defines, parse_wave_size, parse_workgroup_size
 from asmlint.syntax.unit import Assumptions, WorkgroupSize
@@ -67,6 +77,7 @@ __all__ = [
     "Finding",
     "Fix",
     "FixResult",
+    "Input",
     "LaunchError",
     "Linter",
     "Related",
@@ -75,6 +86,7 @@ __all__ = [
     "ScheduleError",
     "Severity",
     "Span",
+    "Witness",
     "apply_edits",
     "check",
     "expand",

@@ -101,8 +101,7 @@ def _idle(kernel: Kernel) -> int:
 def _sgprs_at_launch(kernel: Kernel, system: Iterable[str]) -> int:
     """Return the user SGPRs, with those of some system SGPRs that the descriptor turns on."""
     fields = launch.DEFAULTS | kernel.descriptor
-    user = sum(size * fields.get(name, 0) for name, size in launch.USER_SGPRS.items())
-    count = max(user, fields.get("user_sgpr_count", 0)) + sum(bool(fields.get(n)) for n in system)
+    count = launch.user_sgprs(fields) + sum(bool(fields.get(n)) for n in system)
     return span(0, min(max(count, 0), 102))
 
 

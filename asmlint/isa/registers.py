@@ -105,6 +105,8 @@ HWREG_IDS |= {
     "DVGPR_ALLOC_HI": 32,
     "XNACK_STATE_PRIV": 33,
 }
+# These read the same in every wave of a workgroup, for as long as it runs. From the ISA guides.
+UNIFORM_HWREGS = sum(1 << HWREG0 + HWREG_IDS[name] for name in ("LDS_ALLOC", "IB_STS2", "XCC_ID"))
 
 VGPR_WINDOW = 256
 # Which operands the four fields of s_set_vgpr_msb apply to, lowest first, by the first selector

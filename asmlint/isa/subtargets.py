@@ -43,6 +43,7 @@ class Subtarget:
     sgprs: int = 102
     vgprs: int = 256
     vgpr_granule: int = 8  # of the allocation, in the default wave size
+    vgpr_file: int = 256  # the VGPRs that a SIMD shares out among waves of that size
     generation: int = 9
     wide_literals: bool = False  # a 64-bit operand can have a 64-bit literal
     wide_duals: bool = False  # a pair that does not fit 8 bytes has a longer encoding
@@ -63,19 +64,19 @@ class Subtarget:
         other = size != self.wave_size and size in self.wave_sizes
         if not (size and other):
             return self
-        return replace(
-            self, wave_size=size, vgpr_granule=self.vgpr_granule * self.wave_size // size
-        )
+        granule, file = (n * self.wave_size // size for n in (self.vgpr_granule, self.vgpr_file))
+        return replace(self, wave_size=size, vgpr_granule=granule, vgpr_file=file)
 
 
 _GFX9 = Subtarget("", drains_at_barrier=True, vgpr_granule=4)
-_CDNA = Subtarget("", aligned_vectors=True, packed_ids=True)
+_CDNA = Subtarget("", aligned_vectors=True, packed_ids=True, vgpr_file=512)
 _GFX10 = Subtarget(
     "",
     counters=counter_sets.GFX10,
     wave_size=32,
     wave_sizes=(32, 64),
     sgprs=106,
+    vgpr_file=1024,
     generation=10,
     keeps_halves=True,
     permute_reach=32,
@@ -91,6 +92,7 @@ _GFX12 = replace(
     wave_id_bit=25,
     longest_nop=128,
     vgpr_granule=24,
+    vgpr_file=1536,
     counters=counter_sets.GFX12,
     barrier=("s_barrier_signal -1", "s_barrier_wait -1"),
 )
@@ -101,6 +103,7 @@ _GFX125 = replace(
     aligned_vectors=True,
     wave_sizes=(32,),
     vgprs=1024,
+    vgpr_file=1024,
     wide_literals=True,
     wide_duals=True,
     vgpr_granule=16,
@@ -114,7 +117,7 @@ SUBTARGETS = {
         (RDNA1, _GFX10),
         (RDNA2, replace(_GFX10, vgpr_granule=16)),
         (RDNA3 + RDNA35, _GFX11),
-        (("gfx1100", "gfx1101", "gfx1151"), replace(_GFX11, vgpr_granule=24)),
+        (("gfx1100", "gfx1101", "gfx1151"), replace(_GFX11, vgpr_granule=24, vgpr_file=1536)),
         (RDNA4, _GFX12),
         (GFX125, _GFX125),
     )
@@ -141,6 +144,7 @@ ALIASES = {
     "gfx12-5-generic": "gfx1250",
 }
 MAX_WORKGROUP_SIZE = 1024
+SIMDS = 4  # the most over which the waves of one workgroup are spread
 
 
 @dataclass(frozen=True)

@@ -64,13 +64,20 @@ def expand(names: Iterable[str]) -> frozenset[str]:
 def enabled_codes(
     select: Iterable[str] | None, more: Iterable[str], ignore: Iterable[str]
 ) -> frozenset[str]:
-    """Return the codes to report. Code that cannot be read is reported unless ignored."""
+    """Return the codes to report. What could not be read or proved is, unless ignored."""
     selected = (_BY_DEFAULT if select is None else expand(select)) | expand(more)
     if not selected:
         raise ValueError(
             "`select` is empty, so nothing would be checked; name some rules, or leave it out"
         )
-    return (selected | ALWAYS_SELECTED) - expand(ignore)
+    ignored = expand(ignore)
+    enabled = set(selected | ALWAYS_SELECTED) - ignored
+    for rule in (rule for rule in RULES.values() if rule.stands_in_for):
+        if ignored.issuperset(rule.stands_in_for):
+            enabled.discard(rule.code)
+        elif rule.code not in ignored and not enabled.isdisjoint(rule.stands_in_for):
+            enabled.add(rule.code)
+    return frozenset(enabled)
 
 
 def severities_by_code(given: Mapping[str, str]) -> dict[str, Severity]:

@@ -149,7 +149,11 @@ class LintSession:
         """Keep those of some findings that are selected and not suppressed."""
         assert self.context
         origins = self.context.code.origins
-        self._reports += (one for one in found if self.shows(one.finding.code, origins[one.index]))
+        for one in found:
+            finding, origin = one.finding, origins[one.index]
+            accepted = [self._suppressions.hides(code, origin) for code in finding.suspected]
+            if self.shows(finding.code, origin) and not any(accepted):
+                self._reports.append(one)
 
     def finish(self) -> list[Finding]:
         """Run every stage that is left, and return the findings of all the variants."""

@@ -12,6 +12,7 @@ from asmlint.isa.spellings import MAY_NAME_A_PLACE
 from asmlint.output.identity import identities
 from asmlint.rules.coverage.reading import OTHER_LANGUAGE
 from asmlint.rules.findings import SEVERITIES, Finding
+from asmlint.rules.waitcnt.registers import OVERWRITE, READ
 
 FORMAT, VERSION = "asmlint-baseline", 1
 
@@ -61,9 +62,12 @@ def sort_out(
         for entry in sorted(left, key=_gravity):
             offers[key(entry)].append(entry)
         for number, wanted in list(new.items()):
-            alike = offers.get(key(wanted), [])
+            codes = wanted.code, *findings[number].suspected
+            alike = (
+                one for code in codes for one in offers.get(key(wanted._replace(code=code)), ())
+            )
             if taken := next((one for one in alike if _gravity(one) >= _gravity(wanted)), None):
-                alike.remove(taken)
+                offers[key(taken)].remove(taken)
                 del new[number]
         left = [entry for alike in offers.values() for entry in alike]
     known = [finding for number, finding in enumerate(findings) if number not in new]
@@ -76,6 +80,8 @@ def _without_addresses(statement: str) -> str:
 
 
 def _gravity(entry: BaselineEntry) -> int:
+    if entry.code in (READ.code, OVERWRITE.code):  # older baselines have some warnings as hints
+        return max(SEVERITIES.index(entry.severity), SEVERITIES.index("warning"))
     # Whether a skipped file is a hint or a warning depends only on how it was named.
     return 0 if entry.code == OTHER_LANGUAGE.code else SEVERITIES.index(entry.severity)
 

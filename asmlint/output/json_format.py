@@ -3,13 +3,23 @@
 import json
 from collections.abc import Iterable
 
-from asmlint.rules.findings import Finding, Span
+from asmlint.rules.findings import Finding, Span, Witness
 
 
 def _place(span: Span) -> dict[str, object]:
     return {
         name: getattr(span, name) for name in ("path", "line", "column", "end_line", "end_column")
     }
+
+
+def _witness(witness: Witness) -> dict[str, object]:
+    inputs = [
+        {**{k: v for k, v in vars(one).items() if k != "span"}, "line": one.span and one.span.line}
+        for one in witness.inputs
+    ]
+    branches = [{**_place(one.span), "message": one.message} for one in witness.branches]
+    size = witness.workgroup_size
+    return {"inputs": inputs, "branches": branches, "wave": witness.wave, "workgroup_size": size}
 
 
 def as_object(finding: Finding) -> dict[str, object]:
@@ -19,6 +29,8 @@ def as_object(finding: Finding) -> dict[str, object]:
         where["source"] = {"path": source.path, "line": source.line, "column": source.column}
     if place := finding.binary:
         where["binary"] = {name: value for name, value in vars(place).items() if name != "context"}
+    if finding.witness:
+        where["witness"] = _witness(finding.witness)
     return {
         **_place(finding.span),
         "code": finding.code,

@@ -15,11 +15,11 @@ from urllib.parse import quote
 
 from asmlint.fixes.editing import merge_edits
 from asmlint.lint.registry import RULES
-from asmlint.output import markdown, text
+from asmlint.output import markdown, text, witnesses
 from asmlint.output.fingerprints import fingerprints
 from asmlint.output.paths import from_root
 from asmlint.output.places import presented
-from asmlint.rules.findings import Finding, Fix, Span
+from asmlint.rules.findings import Finding, Fix, Related, Span, Witness
 from asmlint.rules.rule import Rule
 from asmlint.rules.wording import printable
 
@@ -129,9 +129,23 @@ def _result(finding: Finding, fingerprint: str, uri: _Uri) -> _Object:
             {"id": number, **_location(one.span, uri), "message": _message(one.message)}
             for number, one in enumerate(finding.related, 1)
         ]
+    if finding.witness:
+        result["codeFlows"] = [_code_flow(finding, finding.witness, uri)]
     if finding.fix:
         result["fixes"] = [_fix(finding.fix, uri)]
     return result
+
+
+def _code_flow(finding: Finding, witness: Witness, uri: _Uri) -> _Object:
+    steps = *witnesses.steps(witness), Related(finding.span, finding.message)
+    locations = [
+        {"location": {**_location(one.span, uri), "message": _message(one.message)}}
+        for one in steps
+    ]
+    flow: _Object = {"threadFlows": [{"id": f"wave {witness.wave}", "locations": locations}]}
+    if launch := witnesses.launch(witness, most=None):
+        flow["message"] = _message(f"it happens {launch}")
+    return flow
 
 
 def _fix(fix: Fix, uri: _Uri) -> _Object:

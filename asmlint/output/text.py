@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 
+from asmlint.output import witnesses
 from asmlint.output.patterns import patterns
 from asmlint.output.places import kernel_name, presented
 from asmlint.rules.findings import Finding, Span
@@ -83,6 +84,10 @@ def _full(paint: _Paint, finding: Finding, *repeats: Finding) -> Iterator[str]:
         remark = paint(style, f"{underline} {printable(label)}".rstrip())
         yield f"{paint('margin', '|'.rjust(len(margin)))} {remark}"
         shown = span.line
+    for remark in witnesses.remarks(finding):
+        yield from textwrap.wrap(
+            printable(remark), 100, initial_indent="   ", subsequent_indent="     "
+        )
     if finding.fix:
         kind = paint("fix", "fix:") if finding.fix.safe else paint("warning", "unsafe fix:")
         yield f"   {kind} {printable(finding.fix.title)}"

@@ -1,6 +1,6 @@
 """Whether a register's value can still be read."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from operator import or_
 
@@ -21,13 +21,13 @@ _NOT_VECTOR = ~VECTOR
 class Liveness:
     """Which registers are live at each place of a kernel.
 
-    A write to a vector register is taken to end its value, whatever EXEC is. Scalar registers
-    decide what the scheduler may reorder, so to be safe they are all live at a jump, and where the
-    text ends before the program does.
+    A write to a vector register ends its value, except at the instructions in `partial`, where some
+    lanes may be off. Scalar registers decide what the scheduler may reorder, so to be safe they are
+    all live at a jump, and where the text ends before the program does.
     """
 
-    def __init__(self, kernel: Kernel) -> None:
-        self._kernel, self._ops = kernel, kernel.code.ops
+    def __init__(self, kernel: Kernel, partial: Container[int] = ()) -> None:
+        self._kernel, self._ops, self._partial = kernel, kernel.code.ops, partial
         self._effects: dict[tuple[int, int], tuple[int, int]] = {}
         self._left: dict[tuple[int, int, int], int | None] = {}
 
@@ -53,8 +53,9 @@ class Liveness:
     def _before(self, block: Block, start: int, live: int) -> int:
         if (effect := self._effects.get((start, block.stop))) is None:
             read = replaced = 0
-            for op in reversed(self._ops[start : block.stop]):
-                read, replaced = read & ~(gone := op.replaces) | op.reads, replaced | gone
+            for index in reversed(range(start, block.stop)):
+                gone = self._replaced(index)
+                read, replaced = read & ~gone | self._ops[index].reads, replaced | gone
             for index, hidden in self._hidden_reads.items():
                 if start <= index < block.stop:
                     read |= hidden
@@ -67,6 +68,10 @@ class Liveness:
             live |= _NOT_VECTOR
         return live & ~effect[1] | effect[0]
 
+    def _replaced(self, index: int) -> int:
+        whole = self._ops[index].replaces
+        return whole & _NOT_VECTOR if index in self._partial else whole
+
     def is_wasted(self, index: int, path: Sequence[Run]) -> bool:
         """Say whether a read is a prefetch that a path throws away.
 
@@ -77,17 +82,20 @@ class Liveness:
         registers, last = self._ops[index].writes, (path[0][0], path[0][1])
         for block, start, stop in path:
             if start < stop:
-                if (left := self._survivors(start, stop, registers)) is None:
+                if (left := self.survivors(start, stop, registers)) is None:
                     return False
                 if not left:
                     return True
                 registers, last = left, (block, stop)
-        if registers & self.before(*last):
-            return False
-        holders = self._kernel.blocks_at(index)
-        return any(registers & self.before(block, index + 1) for block in holders)
+        return self.is_abandoned(index, registers, *last)
 
-    def _survivors(self, start: int, stop: int, registers: int) -> int | None:
+    def is_abandoned(self, read: int, registers: int, block: Block, index: int) -> bool:
+        """Say whether what is left of a read's result is dead at a place, but not on every path."""
+        if registers & self.before(block, index):
+            return False
+        return any(registers & self.before(one, read + 1) for one in self._kernel.blocks_at(read))
+
+    def survivors(self, start: int, stop: int, registers: int) -> int | None:
         """Return the registers that some instructions leave as they were; None if one is read."""
         if (key := (start, stop, registers)) not in self._left:
             left: int | None = registers
@@ -95,7 +103,7 @@ class Liveness:
                 if left and (op.reads & left or left & self._hidden_reads.get(index, 0)):
                     left = None
                 elif left and op.writes & left:
-                    left &= ~op.replaces
+                    left &= ~self._replaced(index)
                 if not left:
                     break
             self._left[key] = left

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from asmlint.analysis.lanes.behaviour import LdsBehaviour
+from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.timing.lds_costs import waves_of
 from asmlint.analysis.timing.timeline import estimate
 from asmlint.isa.timing import TIMINGS, Timing

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.analysis.lanes.accesses import Access
-from asmlint.analysis.lanes.behaviour import LdsBehaviour
+from asmlint.analysis.lds.accesses import Access
 from asmlint.analysis.lds.bank_maps import BankMap, bank_map, load_by_bank, overloaded
 from asmlint.analysis.lds.banks import worst_conflict
+from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.lds.buffers import buffers
 from asmlint.analysis.lds.cures.search import cures
 from asmlint.analysis.lds.lane_formulas import address_formulas

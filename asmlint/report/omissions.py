@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from asmlint.analysis.lanes.behaviour import LdsBehaviour
 from asmlint.analysis.lds.banks import worst_conflict
+from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.timing.lds_costs import waves_of, why_unpriced
 from asmlint.isa.timing import Timing
 from asmlint.lint.reading import problem_findings

@@ -17,8 +17,9 @@ from asmlint.program.places import Step
 from asmlint.program.walls import hidden_lds_accesses
 
 if TYPE_CHECKING:
-    from asmlint.analysis.lanes.behaviour import LdsBehaviour
-    from asmlint.analysis.lds.races import MissingBarrier, MissingWait
+    from asmlint.analysis.lds.behaviour import LdsBehaviour
+    from asmlint.analysis.lds.fixed_points import FixedPoints
+    from asmlint.analysis.lds.races.verdicts import Verdict
 
 
 class Context:
@@ -30,8 +31,8 @@ class Context:
         self.program, self.code, self.target = program, program.code, target
         self.enabled, self.pedantic = enabled, pedantic
         self._counters: dict[Kernel, Feasible] = {}
-        self._races: dict[Kernel, list[MissingBarrier | MissingWait]] = {}
-        self._lds: dict[Kernel, LdsBehaviour] = {}
+        self._verdicts: dict[Kernel, Verdict] = {}
+        self._lds: dict[Kernel, FixedPoints] = {}
 
     def _rules_on(self, subtarget: Subtarget) -> HazardRules:
         parts = (code.partition("/") for code in self.enabled)
@@ -49,16 +50,13 @@ class Context:
         """The instructions that lack wait states, with the nops that would cure each."""
         return find_shortfalls(self.program, self._rules_on(self.code.subtarget), self.violations)
 
-    def races(self, kernel: Kernel) -> list[MissingBarrier | MissingWait]:
-        """Return a kernel's races, unless something other than barriers may order its waves."""
-        from asmlint.analysis.lds.polling import polling_read
-        from asmlint.analysis.lds.races import find_races
+    def verdict(self, kernel: Kernel) -> Verdict:
+        """Return what is shown, and what is unknown, of the order between a kernel's waves."""
+        if kernel not in self._verdicts:
+            from asmlint.analysis.lds.races.verdicts import Judge
 
-        if kernel not in self._races:
-            behaviour = self.lds(kernel)
-            races = [] if behaviour.unfollowed else find_races(kernel, behaviour.epochs)
-            self._races[kernel] = list(races) if races and polling_read(kernel) is None else []
-        return self._races[kernel]
+            self._verdicts[kernel] = Judge(self._fixed_points(kernel)).run()
+        return self._verdicts[kernel]
 
     def counters(self, kernel: Kernel) -> KernelScoreboard:
         """Return what is in flight throughout a kernel."""
@@ -72,21 +70,25 @@ class Context:
 
     def lds(self, kernel: Kernel) -> LdsBehaviour:
         """Return a kernel's LDS accesses."""
-        from asmlint.analysis.lanes.explorer import explore
+        return self._fixed_points(kernel).behaviour
+
+    def _fixed_points(self, kernel: Kernel) -> FixedPoints:
+        from asmlint.analysis.lds.fixed_points import FixedPoints
 
         if kernel not in self._lds:
-            self._lds[kernel] = explore(kernel)
+            self._lds[kernel] = FixedPoints(kernel)
         return self._lds[kernel]
 
     def lds_coverage(self) -> tuple[int, int]:
-        """Count the LDS accesses that were checked, and all that a rule asked about."""
+        """Count the LDS accesses that are proved safe or reported, and all that a rule asked about."""
         every: set[int] = set()
         missed: set[int] = set()
-        for kernel, behaviour in self._lds.items():
-            hidden = set(hidden_lds_accesses(kernel))
+        for kernel, points in self._lds.items():
+            hidden, behaviour = set(hidden_lds_accesses(kernel)), points.behaviour
             found = {*behaviour.instructions, *behaviour.flat, *hidden}
+            verdict = self._verdicts.get(kernel)
             every |= found
-            missed |= found - behaviour.checked | hidden
+            missed |= found - (verdict.checked if verdict else behaviour.placed) | hidden
         return len(every - missed), len(every)
 
     def mnemonic(self, index: int) -> str:

@@ -63,6 +63,28 @@ class BinaryPlace:
 
 
 @dataclass(frozen=True)
+class Input:
+    """One input of a launch."""
+
+    kind: str  # "argument", "workgroup", "register", "memory", "symbol" or "result"
+    name: str
+    value: int  # of one dword
+    offset: int | None = None  # in the arguments; or for memory, in its buffer
+    buffer: int | None = None  # for memory: the offset of the argument that points to it
+    span: Span | None = None  # the line that loads or computes it
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A launch in which a fault happens. Memory that no input names holds 0."""
+
+    inputs: tuple[Input, ...]
+    branches: tuple[Related, ...]  # that the wave ran, each with its way, the latest last
+    wave: int
+    workgroup_size: int | None = None  # if the kernel states none, and it takes several waves
+
+
+@dataclass(frozen=True)
 class Finding:
     """One fault, or one thing that could not be checked."""
 
@@ -76,6 +98,7 @@ class Finding:
     label: str = ""  # a few words to show under the range
     source: Span | None = None  # the line of HIP or Triton, if the compiler recorded it
     binary: BinaryPlace | None = None
+    witness: Witness | None = None
 
     @property
     def path(self) -> str:
@@ -86,6 +109,12 @@ class Finding:
     def line(self) -> int:
         """The first line."""
         return self.span.line
+
+    @property
+    def suspected(self) -> list[str]:
+        """For an unknown answer: the codes that it would have if it were shown."""
+        codes = self.data.get("suspected")
+        return codes if isinstance(codes, list) else []
 
     @property
     def family(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from textwrap import dedent
@@ -31,6 +31,11 @@ class Rule:
     settings: str = "target=gfx942"
     when_to_ignore: str = ""
     setups: tuple[str, str] = ("", "")
+    stands_in_for: tuple[str, ...] = ()  # the rules whose unknown answers it reports
+
+    def is_wanted_for(self, codes: Iterable[str], enabled: frozenset[str]) -> bool:
+        """Say whether to report an unknown answer of some of those: not if only others are on."""
+        return not enabled.isdisjoint(codes) or enabled.isdisjoint(self.stands_in_for)
 
     def _version(self, kept: str) -> str:
         lines = dedent(self.example).strip("\n").splitlines()

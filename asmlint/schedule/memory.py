@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cache, reduce
-from operator import or_
+from functools import cache
+from itertools import product
 
+from asmlint.analysis.lds.touches import Touch
 from asmlint.program.ops import InstructionDesc, Op
 from asmlint.rules.context import Context
 from asmlint.schedule.surroundings import Surroundings
@@ -41,14 +42,20 @@ def overlap(context: Context, around: Surroundings, one: int, other: int) -> str
         return "global memory" if clash else ""
     for kernel in {kernel for kernel, _ in around.holders(one)}:
         lds = context.lds(kernel)
-        if lds.cut_short or not kernel.workgroup_size or not {one, other} <= lds.checked:
+        if not (lds.complete and kernel.workgroup_size):
             return "LDS"
-        for activity in {a for epoch in lds.epochs for a in epoch.activities.values()}:
-            accesses = set(activity.accesses)
+        if not {one, other} <= set(lds.instructions) or any(i.calls for i in lds.intervals):
+            return "LDS"
+        for visit in {visit for interval in lds.intervals for visit in interval.visits}:
             first, second = (
-                reduce(or_, (access.bytes for access in accesses if access.index == index), 0)
-                for index in (one, other)
+                [p.touch for p in visit.placed if p.touch.site.at == n] for n in (one, other)
             )
-            if first & second:
+            if any(_share_a_byte(*pair) for pair in product(first, second)):
                 return "LDS"
     return ""
+
+
+def _share_a_byte(one: Touch, other: Touch) -> bool:
+    """Say whether a wave may meet itself. Both touches are from one trip, so a base means one thing."""
+    each = (touch.accesses if one.base == other.base else touch.reach for touch in (one, other))
+    return any(a and b and a.bytes & b.bytes for a, b in zip(*each, strict=True))

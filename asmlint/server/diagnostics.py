@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from lsprotocol import types
 
 from asmlint import RULES, Finding
+from asmlint.output import witnesses
 from asmlint.output.markdown import rule_page
 from asmlint.server.positions import Locator
 
@@ -43,7 +44,7 @@ def diagnostic(finding: Finding, locator: Locator) -> types.Diagnostic:
     """Convert one finding."""
     related = [
         types.DiagnosticRelatedInformation(locator.location(one.span), one.message)
-        for one in finding.related
+        for one in (*finding.related, *witnesses.related(finding))
     ]
     return types.Diagnostic(
         range=locator.range(finding.span),

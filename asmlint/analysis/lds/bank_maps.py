@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from asmlint.analysis.lanes.accesses import Access
+from asmlint.analysis.lds.accesses import Access
 from asmlint.analysis.lds.banks import Conflict, bank_load
 from asmlint.isa.lds import BANK_BYTES, Phases
 

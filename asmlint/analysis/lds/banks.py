@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from asmlint.analysis.lanes.accesses import Access
+from asmlint.analysis.lds.accesses import Access
 from asmlint.isa import lds
 from asmlint.isa.lds import BANK_BYTES, PHASES, Phases
 from asmlint.isa.subtargets import Subtarget

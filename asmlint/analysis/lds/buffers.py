@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from asmlint.analysis.lanes.accesses import Access
-from asmlint.analysis.lanes.behaviour import LdsBehaviour
-from asmlint.analysis.lanes.epochs import Epoch
+from asmlint.analysis.lds.accesses import Access
+from asmlint.analysis.lds.behaviour import LdsBehaviour
+from asmlint.analysis.lds.races.intervals import Interval
 from asmlint.analysis.lds.reaching_writes import exchanges
 from asmlint.isa.lds import BANK_BYTES, Use
 from asmlint.program.kernels import Kernel
@@ -44,7 +44,7 @@ class _Group:
     instructions: set[int]
     dwords: int  # one bit for each that is touched
     hull: int  # with those between the lanes of an access
-    epochs: set[Epoch]
+    intervals: set[Interval]
     layouts: set[Hashable]
     registers: set[int]
     uses: set[Use]
@@ -53,7 +53,7 @@ class _Group:
         self.instructions |= other.instructions
         self.dwords |= other.dwords
         self.hull |= other.hull
-        self.epochs |= other.epochs
+        self.intervals |= other.intervals
         self.layouts |= other.layouts
         self.registers |= other.registers
         self.uses |= other.uses
@@ -70,13 +70,13 @@ def buffers(kernel: Kernel, lds: LdsBehaviour) -> list[Buffer]:
         for access in accesses:
             if access.dwords:
                 by_window[access.window][index].append(access)
-    epochs: dict[int, set[Epoch]] = defaultdict(set)
-    for epoch in lds.epochs:
-        for index in {a.index for wave in epoch.activities.values() for a in wave.accesses}:
-            epochs[index].add(epoch)
+    intervals: dict[int, set[Interval]] = defaultdict(set)
+    for interval in lds.intervals:
+        for index in {one.touch.site.at for visit in interval.visits for one in visit.placed}:
+            intervals[index].add(interval)
     found: list[Buffer] = []
     for window, members in by_window.items():
-        owners = {i: _group(kernel, members[i], epochs[i]) for i in sorted(members)}
+        owners = {i: _group(kernel, members[i], intervals[i]) for i in sorted(members)}
         for writer, reader in exchanges(lds, window):
             if (kept := owners[writer]) is not (gone := owners[reader]):
                 kept.absorb(gone)
@@ -86,7 +86,7 @@ def buffers(kernel: Kernel, lds: LdsBehaviour) -> list[Buffer]:
     return sorted(found, key=lambda one: (one.window, one.start, one.instructions))
 
 
-def _group(kernel: Kernel, accesses: list[Access], epochs: set[Epoch]) -> _Group:
+def _group(kernel: Kernel, accesses: list[Access], intervals: set[Interval]) -> _Group:
     index, shape, window = accesses[0].index, accesses[0].shape, accesses[0].window
     dwords = hull = 0
     for access in accesses:
@@ -98,7 +98,7 @@ def _group(kernel: Kernel, accesses: list[Access], epochs: set[Epoch]) -> _Group
     hull &= (1 << dwords.bit_length()) - 1
     layouts: set[Hashable] = {(shape, access.pattern) for access in accesses}
     registers = {kernel.code.ops[index].registers(shape.address)}
-    return _Group({index}, dwords, hull, set(epochs), layouts, registers, {shape.use})
+    return _Group({index}, dwords, hull, set(intervals), layouts, registers, {shape.use})
 
 
 def _adopted(groups: list[_Group]) -> list[_Group]:
@@ -133,7 +133,7 @@ def _belong_together(first: _Group, second: _Group) -> bool:
     alike = first.layouts == second.layouts
     if first.dwords & second.dwords:
         return alike  # trips of an unrolled loop; otherwise the memory has a second purpose
-    interleaved = first.hull & second.hull and not first.epochs.isdisjoint(second.epochs)
+    interleaved = first.hull & second.hull and not first.intervals.isdisjoint(second.intervals)
     if interleaved or (alike and first.registers == second.registers):
         return True
     # Slices of one tile that immediates tell apart, even one that is never read.

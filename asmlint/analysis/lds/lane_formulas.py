@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from asmlint.analysis.lanes.accesses import Access
+from asmlint.analysis.lds.accesses import Access
 
 _LISTED = 8
 

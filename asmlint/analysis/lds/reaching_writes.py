@@ -1,12 +1,13 @@
-"""Which LDS reads see which writes: reaching definitions, over dwords and from epoch to epoch."""
+"""Which LDS reads see which writes: reaching definitions, over dwords and from interval to interval."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from asmlint.analysis.lanes.behaviour import LdsBehaviour
-from asmlint.analysis.lanes.epochs import Activity, Epoch
+from asmlint.analysis.lds.accesses import Access
+from asmlint.analysis.lds.behaviour import LdsBehaviour
+from asmlint.analysis.lds.races.intervals import Interval
 from asmlint.isa.lds import BANK_BYTES, Use
 from asmlint.syntax.cancellation import checkpoint
 
@@ -25,26 +26,27 @@ class _Effect:
 def exchanges(lds: LdsBehaviour, window: int) -> list[tuple[int, int]]:
     """Return the pairs of a writer and a reader that may see its data, as instruction indices."""
     pairs: set[tuple[int, int]] = set()
-    waves = {wave for epoch in lds.epochs for wave in epoch.activities.values()}
+    sequences = {interval: lds.sequences(interval) for interval in lds.intervals}
+    waves = {wave for each in sequences.values() for wave in each}
     of_wave = {wave: _effect(wave, window, pairs) for wave in waves}
-    effects = {epoch: _Effect() for epoch in lds.epochs}
-    for epoch, effect in effects.items():
-        for wave in epoch.activities.values():
+    effects = {interval: _Effect() for interval in lds.intervals}
+    for interval, effect in effects.items():
+        for wave in sequences[interval]:
             _add(effect.needs, of_wave[wave].needs)
             _add(effect.leaves, of_wave[wave].leaves)
             effect.replaced |= of_wave[wave].replaced
-    for epoch, held in _reaching(lds, effects).items():
+    for interval, held in _reaching(lds, effects).items():
         checkpoint()
-        for reader, wanted in effects[epoch].needs.items():
+        for reader, wanted in effects[interval].needs.items():
             pairs.update((writer, reader) for writer, dwords in held.items() if dwords & wanted)
     return sorted(pairs)
 
 
-def _effect(wave: Activity, window: int, pairs: set[tuple[int, int]]) -> _Effect:
+def _effect(wave: tuple[Access, ...], window: int, pairs: set[tuple[int, int]]) -> _Effect:
     """Sum a wave up, and add the pairs in which it reads its own data."""
     checkpoint()
     effect, written = _Effect(), 0
-    for access in wave.accesses:
+    for access in wave:
         if access.window != window or not access.dwords:
             continue
         index, dwords = access.index, access.footprint >> window // BANK_BYTES
@@ -59,26 +61,26 @@ def _effect(wave: Activity, window: int, pairs: set[tuple[int, int]]) -> _Effect
         if access.shape.use is not Use.READ:
             _add(effect.leaves, {index: dwords})
             written |= dwords
-        # Narrow writes count here, since a whole epoch of them is taken to fill its dwords.
+        # Narrow writes count here, since a whole interval of them is taken to fill its dwords.
         if access.shape.use is Use.WRITE and not access.pattern.ranged:
             effect.replaced |= dwords
     return effect
 
 
-def _reaching(lds: LdsBehaviour, effects: dict[Epoch, _Effect]) -> dict[Epoch, _Dwords]:
-    """Return whose data LDS may hold as each epoch begins."""
-    successors: dict[Epoch, set[Epoch]] = defaultdict(set)
+def _reaching(lds: LdsBehaviour, effects: dict[Interval, _Effect]) -> dict[Interval, _Dwords]:
+    """Return whose data LDS may hold as each interval begins."""
+    successors: dict[Interval, set[Interval]] = defaultdict(set)
     for crossings in lds.crossings.values():
         for before, after in crossings:
             successors[before].add(after)
-    held: dict[Epoch, _Dwords] = {epoch: {} for epoch in effects}
+    held: dict[Interval, _Dwords] = {interval: {} for interval in effects}
     waiting = dict.fromkeys(reversed(effects))
     while waiting:
         checkpoint()
-        epoch, _ = waiting.popitem()
-        left = _without(held[epoch], effects[epoch].replaced)
-        _add(left, effects[epoch].leaves)
-        waiting.update((after, None) for after in successors[epoch] if _add(held[after], left))
+        interval, _ = waiting.popitem()
+        left = _without(held[interval], effects[interval].replaced)
+        _add(left, effects[interval].leaves)
+        waiting.update((after, None) for after in successors[interval] if _add(held[after], left))
     return held
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from asmlint.analysis.lanes.accesses import Access
+from asmlint.analysis.lds.accesses import Access
 from asmlint.analysis.lds.banks import Conflict, misalignment, worst_conflict
 from asmlint.analysis.timing.lds_queues import LdsRequest
 from asmlint.isa.lds import BANK_BYTES, Shape, Use

@@ -22,7 +22,7 @@ from asmlint.program.kernels import Kernel
 from asmlint.syntax.cancellation import checkpoint
 
 if TYPE_CHECKING:
-    from asmlint.analysis.lanes.behaviour import LdsBehaviour
+    from asmlint.analysis.lds.behaviour import LdsBehaviour
 
 # A loop is run until its queues repeat themselves, or for about so many instructions.
 _SETTLING_INSTRUCTIONS, _FEWEST_TRIPS = 4096, 4

@@ -20,6 +20,8 @@ from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
 
+Pair = tuple[int, int]  # a use, and a load that it may have to wait for
+
 
 @dataclass
 class EarlyUse:
@@ -46,7 +48,7 @@ class KernelScoreboard:
         self,
         kernel: Kernel,
         pedantic_after: KernelScoreboard | None = None,
-        excused: Collection[tuple[int, int]] = (),
+        excused: Collection[Pair] = (),
         as_written: bool = False,
     ) -> None:
         """With `pedantic_after`, find what LLVM would add once those uses are repaired.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from operator import or_
 
-from asmlint.analysis.lds.redundant_barriers import Ordering
+from asmlint.analysis.lds.races.redundant_barriers import Ordering
 from asmlint.analysis.redundancy import (
     changes_memory,
     is_shared_memory_access,

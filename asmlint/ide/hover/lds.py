@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.analysis.lanes.accesses import Access
+from asmlint.analysis.lds.accesses import Access
 from asmlint.analysis.lds.banks import Conflict, bank_load, misalignment, worst_conflict
 from asmlint.analysis.lds.buffers import Buffer, buffers
 from asmlint.analysis.lds.cures.search import Cure, cures

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.analysis.lanes.watching import watch
 from asmlint.analysis.lds.lane_formulas import lane_formula
+from asmlint.analysis.values.watching import watch
 from asmlint.ide.hover.instructions import spell_value
 from asmlint.ide.hover.quoting import listing, place, plain
 from asmlint.ide.view import View

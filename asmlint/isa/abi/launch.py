@@ -1,5 +1,7 @@
 """What the hardware sets up for a kernel, by descriptor field. From LLVM's AMDGPU usage guide."""
 
+from collections.abc import Mapping
+
 from asmlint.isa.registers import TTMP0
 from asmlint.isa.subtargets import FROM_CDNA2, GFX125, RDNA4
 
@@ -25,6 +27,8 @@ USER_SGPRS = {
     "user_sgpr_private_segment_size": 1,
     PRELOAD_LENGTH: 1,
 }
+ARGUMENT_POINTER, DISPATCH_POINTER = "user_sgpr_kernarg_segment_ptr", "user_sgpr_dispatch_ptr"
+SIZE_IN_DISPATCH_PACKET = 4  # the offset of the workgroup's size: x, y and z, 16 bits each
 # One more for each of these.
 WORKGROUP_IDS = tuple(f"system_sgpr_workgroup_id_{axis}" for axis in "xyz")
 SYSTEM_SGPRS = ("system_sgpr_workgroup_info", "system_sgpr_private_segment_wavefront_offset")
@@ -34,3 +38,16 @@ DEFAULTS = {"system_sgpr_workgroup_id_x": 1}
 
 SGPR_GRANULE = 16
 RESERVED_SGPRS = 6  # VCC, the XNACK mask and flat scratch, which the assembler may add to the count
+
+
+def user_sgprs(fields: Mapping[str, int]) -> int:
+    """Return how many SGPRs a descriptor has filled before the workgroup's ids."""
+    asked = sum(size * fields.get(name, 0) for name, size in USER_SGPRS.items())
+    return max(asked, fields.get("user_sgpr_count", 0))
+
+
+def user_sgpr(fields: Mapping[str, int], wanted: str) -> int | None:
+    """Return the first SGPR that one of `USER_SGPRS` fills, if it is turned on."""
+    names = list(USER_SGPRS)
+    before = sum(USER_SGPRS[name] * fields.get(name, 0) for name in names[: names.index(wanted)])
+    return before if fields.get(wanted) else None

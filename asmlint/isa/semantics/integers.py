@@ -36,7 +36,7 @@ class Word(NamedTuple):
 
     function: Function
     inputs: tuple[str, ...]  # its arguments: an input's name, with a + for the upper word
-    uncut: Function | None  # if it works on each bit alone: the same, for numbers of any width
+    bitwise: bool = False  # each bit of the result comes from the same bit of the arguments
 
 
 def is_integer(expression: Expression) -> bool:
@@ -55,8 +55,8 @@ def word_of(expression: Expression, upper: bool = False) -> Word:
         writer, bits = _Writer(), min(expression.type.bits, 32)
         text = writer.low_bits(expression, 64 if upper else bits) + (" >> 32" if upper else "")
     head = f"lambda {', '.join(writer.parameters.values())}: "
-    uncut = _compiled(head + text) if operations <= {*_BITWISE, "not"} else None
-    return Word(_compiled(f"{head}{text} & {(1 << bits) - 1}"), tuple(writer.parameters), uncut)
+    bitwise = operations <= {*_BITWISE, "not"} and bits == 32 <= expression.type.bits
+    return Word(_compiled(f"{head}{text} & {(1 << bits) - 1}"), tuple(writer.parameters), bitwise)
 
 
 @cache

@@ -12,6 +12,9 @@ SDWA_FIELDS = {
 # `op_sel` or is one of these (LLVM's `zeroesHigh16BitsOfDest`).
 KEEP_UPPER_HALF = frozenset(("v_mac_f16", "v_madak_f16", "v_madmk_f16", "v_fmac_f16"))
 
+# The vector instructions whose result in a lane can depend on other lanes, or on its number.
+ACROSS_LANES = "dpp|ds|mai|wmma|permlane|reads_a_lane|writelane|indexes"
+
 # For each DPP control: the lane that a lane reads, given the control's value; or None.
 DPP_SOURCES: dict[str, Callable[[int, int], int | None]] = {
     "quad_perm": lambda lane, packed: lane & ~3 | packed >> 2 * (lane & 3) & 3,

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from asmlint.isa.counters import Counter
 from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
-from asmlint.rules.barrier.races import ADDRESSES, SETTINGS, race_finding
+from asmlint.rules.barrier.races import ADDRESSES, SETTINGS, by_range, race_finding
 from asmlint.rules.context import Context
 from asmlint.rules.raw_findings import Need, RawFinding
 from asmlint.rules.rule import Rule, checks
 
 if TYPE_CHECKING:
-    from asmlint.analysis.lds.races import MissingBarrier
+    from asmlint.analysis.lds.races.repairs import MissingBarrier
 
 WRITE_READ = Rule(
     "barrier/write-then-read",
@@ -33,8 +33,8 @@ WRITE_READ = Rule(
     """,
     SETTINGS,
     when_to_ignore="If either value will do, or the two accesses never run in one launch because "
-    "of how its arguments are related. Also if one wave is elected by an atomic, which is not "
-    "understood, or if an index from data never reaches the other wave's bytes.",
+    "of how its arguments are related. Also if an index from data never reaches the other wave's "
+    "bytes.",
 )
 READ_WRITE = Rule(
     "barrier/read-then-overwrite",
@@ -57,7 +57,7 @@ WRITE_WRITE = Rule(
     "barrier/write-then-write",
     "Two waves write the same LDS bytes, with no barrier between",
     "Either value can be the one that stays. Waves that write one address from the same "
-    "instruction are taken to write the same data, and are not reported.",
+    "instruction are not reported if their data is proved to be equal.",
     ADDRESSES
     + """
       ds_write_b32 v1, v0
@@ -74,10 +74,10 @@ WRITE_WRITE = Rule(
 @checks(WRITE_READ, READ_WRITE, WRITE_WRITE)
 def check(context: Context) -> Iterator[RawFinding]:
     """Report each missing barrier."""
-    from asmlint.analysis.lds.races import MissingBarrier
+    from asmlint.analysis.lds.races.repairs import MissingBarrier
 
     for kernel in context.program.kernels:
-        for found in context.races(kernel):
+        for found in context.verdict(kernel).races:
             if isinstance(found, MissingBarrier):
                 yield _missing_barrier(context, kernel, found)
 
@@ -91,9 +91,10 @@ def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) ->
     reason = _no_barrier(context, found)
     finding = race_finding(
         context,
+        kernel,
         race,
         rule,
-        "error" if rule is WRITE_READ and not race.by_range else "warning",
+        "error" if rule is WRITE_READ and not by_range(context, kernel, race) else "warning",
         reason,
     )
     place = found.site.place
@@ -109,7 +110,7 @@ def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) ->
 
 
 def _no_barrier(context: Context, found: MissingBarrier) -> str:
-    from asmlint.analysis.lds.races import BarrierObstacle
+    from asmlint.analysis.lds.races.repairs import BarrierObstacle
 
     halves = [text.split()[0] for text in context.code.subtarget.barrier]
     reason = f"with no {' and then '.join(halves)} between them"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from asmlint.isa.counters import spell_wait
 from asmlint.isa.lds import Use
+from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
 from asmlint.rules.barrier.races import ADDRESSES, SETTINGS, race_finding
 from asmlint.rules.context import Context
@@ -16,7 +17,7 @@ from asmlint.rules.raw_findings import Need, RawFinding
 from asmlint.rules.rule import Rule, checks
 
 if TYPE_CHECKING:
-    from asmlint.analysis.lds.races import MissingWait
+    from asmlint.analysis.lds.races.repairs import MissingWait
 
 MISSING_WAIT = Rule(
     "barrier/missing-wait",
@@ -61,15 +62,15 @@ STALE_DMA = Rule(
 @checks(MISSING_WAIT, STALE_DMA)
 def check(context: Context) -> Iterator[RawFinding]:
     """Report each barrier that needs a wait before it."""
-    from asmlint.analysis.lds.races import MissingWait
+    from asmlint.analysis.lds.races.repairs import MissingWait
 
     for kernel in context.program.kernels:
-        for found in context.races(kernel):
+        for found in context.verdict(kernel).races:
             if isinstance(found, MissingWait):
-                yield _missing_wait(context, found)
+                yield _missing_wait(context, kernel, found)
 
 
-def _missing_wait(context: Context, found: MissingWait) -> RawFinding:
+def _missing_wait(context: Context, kernel: Kernel, found: MissingWait) -> RawFinding:
     earlier, later = found.race.earlier.access, found.race.later.access
     stale = earlier.shape.dma and earlier.shape.use is later.shape.use is Use.WRITE
     reason = (
@@ -78,5 +79,5 @@ def _missing_wait(context: Context, found: MissingWait) -> RawFinding:
     )
     barrier = Related(instruction_span(context.code, found.barrier), "not waited for by here")
     rule = STALE_DMA if stale else MISSING_WAIT
-    finding = race_finding(context, found.race, rule, "warning", reason, barrier)
+    finding = race_finding(context, kernel, found.race, rule, "warning", reason, barrier)
     return RawFinding(later.index, finding, [Need(Place(found.barrier), counts=found.counts)])

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.rule import Rule
+from asmlint.rules.witnesses import witness_of
 from asmlint.rules.wording import lds_byte
 
 if TYPE_CHECKING:
-    from asmlint.analysis.lds.races import Race
+    from asmlint.analysis.lds.races.repairs import Race
 
 SETTINGS = "target=gfx942 workgroup-size=128"
 ADDRESSES = """
@@ -19,8 +21,16 @@ ADDRESSES = """
       v_xor_b32 v2, 0x100, v1"""
 
 
+def by_range(context: Context, kernel: Kernel, race: Race) -> bool:
+    """Say whether two accesses meet only for some of the data that gives their addresses."""
+    return not context.verdict(kernel).ranged.isdisjoint(
+        (race.earlier.access.index, race.later.access.index)
+    )
+
+
 def race_finding(
     context: Context,
+    kernel: Kernel,
     race: Race,
     rule: Rule,
     severity: Severity,
@@ -30,7 +40,9 @@ def race_finding(
     """Describe a race, at its later access."""
     earlier, later = race.earlier, race.later
     first, second = (f"{visit.access.shape.use.value}s" for visit in (earlier, later))
-    byte = lds_byte(race.byte, later.access.window) + (" for some data" if race.by_range else "")
+    byte = lds_byte(race.byte, later.access.window) + " for some data" * by_range(
+        context, kernel, race
+    )
     kind = "loop-carried" if race.loop_carried else "forward"
     when = "on an earlier trip of the loop" if race.loop_carried else "earlier"
     return Finding(
@@ -53,4 +65,5 @@ def race_finding(
             "loop_carried": race.loop_carried,
         },
         label=f"wave {later.wave} {second} it here",
+        witness=witness_of(context.code, race.witness),
     )

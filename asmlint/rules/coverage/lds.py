@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from asmlint.analysis.lds.barriers import CLUSTER, Role, barrier_id, role_of
 from asmlint.analysis.lds.polling import polling_read
@@ -16,29 +18,36 @@ from asmlint.program.walls import hidden_lds_accesses
 from asmlint.program.writers import scalar_inputs
 from asmlint.rules.context import Context
 from asmlint.rules.coverage.unchecked import RELATED_SHOWN, unchecked
+from asmlint.rules.coverage.unproved import claim_of
 from asmlint.rules.raw_findings import RawFinding
 from asmlint.rules.rule import Rule, checks, for_each_kernel
 from asmlint.rules.wording import counted
 
+if TYPE_CHECKING:
+    from asmlint.analysis.lds.races.verdicts import Verdict
+
 WORKGROUP_SIZE = Rule(
     "coverage/workgroup-size",
-    "The workgroup size is unknown, so barriers were not checked",
-    "Pass --workgroup-size, or add an `; asmlint: workgroup-size=...` comment or "
-    "`.reqd_workgroup_size` to the metadata. `.max_flat_workgroup_size` serves for a kernel of one "
-    "dimension, unless it is 1024, which compilers write when they know nothing. Bank conflicts "
-    "are still checked, for a first wave whose work-items differ only in x.",
+    "The workgroup size is unknown, and barriers could not be proved for every size",
+    "Pass --workgroup-size, give sizes by kernel name under `[workgroup-sizes]` in the "
+    "configuration, or add an `; asmlint: workgroup-size=...` comment or `.reqd_workgroup_size` to "
+    "the metadata. `.max_flat_workgroup_size` serves for a kernel of one dimension, unless it is "
+    "1024, which compilers write when they know nothing. With no size, a kernel is checked for the "
+    "largest workgroup that can be launched and that stays within its LDS, which covers the "
+    "smaller ones. Bank conflicts are checked for a first wave whose work-items differ only in x.",
     """
     + ; asmlint: workgroup-size=256
       v_lshlrev_b32 v1, 2, v0
       ds_write_b32 v1, v0
+      ds_write_b32 v1, v0 offset:1024
     """,
-    when_to_ignore="If the kernel always runs as one wave, though stating a size of 64 says so "
-    "better.",
+    when_to_ignore="If the kernel is never launched with more work-items than the message says are "
+    "safe, though stating the size says so better.",
 )
 LDS_ADDRESS = Rule(
     "coverage/lds-address",
     "Some LDS accesses were not checked for races and bank conflicts",
-    "Addresses are recovered by running the code for each wave. An unknown base, or an index of "
+    "Addresses are worked out for each lane of each wave. An unknown base, or an index of "
     "known range, is allowed for. Anything else that the text does not give can be supplied with "
     "`; asmlint: assume`. Flat accesses, lds_direct and v_interp are not followed.",
     """
@@ -88,28 +97,27 @@ OTHER_BARRIER = Rule(
 )
 PATH_BUDGET = Rule(
     "coverage/path-budget",
-    "The search of a kernel's paths was cut short",
-    "The kernel has so many paths, or such long loops, that some LDS accesses may have been seen "
-    "in only some of their states. Check it with smaller counts, through -D or "
-    "`; asmlint: assume`.",
+    "The analysis of a kernel's LDS accesses ran out of its budget",
+    "The kernel has so many different states that no fixed point was reached, so none of its LDS "
+    "accesses is proved safe. Check it with smaller counts, through -D or `; asmlint: assume`.",
     """
-    - .set ROWS, 128
-    + .set ROWS, 2
+    - .set FLAGS, 450
+    + .set FLAGS, 4
       v_lshlrev_b32 v1, 2, v0
-      s_mov_b32 s4, 0
-      row: s_mov_b32 s5, 0
-      column: ds_write_b32 v1, v0
-      s_add_u32 s5, s5, 1
-      s_cmp_lt_u32 s5, 128
-      s_cbranch_scc1 column
-      s_add_u32 s4, s4, 1
-      s_cmp_lt_u32 s4, ROWS
-      s_cbranch_scc1 row
-      s_endpgm
+      .set n, 0
+      .rept FLAGS
+      s_load_dword s4, s[0:1], 4 * n
+      s_waitcnt lgkmcnt(0)
+      s_cmp_eq_u32 s4, 0
+      s_cbranch_scc1 done
+      .set n, n + 1
+      .endr
+      ds_write_b32 v1, v0
+      done: s_endpgm
     """,
-    "target=gfx942 workgroup-size=1024",
+    "target=gfx942 workgroup-size=128",
     when_to_ignore="If the kernel cannot be checked with smaller counts. What was reported still "
-    "holds, but silence means less.",
+    "holds, but silence means nothing.",
 )
 
 
@@ -120,7 +128,7 @@ def _spans_cluster(op: Op) -> bool:
 
 def _other_barriers(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     ops = context.code.ops
-    if unfollowed := sorted(context.lds(kernel).unfollowed):
+    if unfollowed := sorted(context.verdict(kernel).unfollowed):
         why = (
             "the id, members or signals of this named barrier could not be matched up"
             if role_of(ops[unfollowed[0]]) is Role.OTHER
@@ -158,6 +166,25 @@ def _assume_advice(kernel: Kernel, accesses: Iterable[int]) -> str:
     return f", from {spell(unknown)}; a comment such as {comment} can supply one"
 
 
+def _without_size(context: Context, kernel: Kernel, verdict: Verdict) -> Iterator[RawFinding]:
+    """Say for which workgroups the barriers are proved, if not for all."""
+    doubts = [doubt for doubt in verdict.doubts if doubt.fault.name != "OWN_DMA"]
+    if not doubts:
+        return
+    first = min(doubts, key=lambda doubt: (doubt.safe_waves, doubt.indices[0]))
+    safe = first.safe_waves * kernel.code.subtarget.wave_size
+    message = f"the workgroup size is unknown, and beyond {safe} work-items it is not proved that "
+    message += f"{claim_of(context, first).replace('this ', 'a ')}; pass --workgroup-size"
+    if context.code.unit.assumptions.disassembled:
+        message += " or name the kernel under `[workgroup-sizes]`"
+    else:
+        message += " or add a comment such as `; asmlint: workgroup-size=256`"
+    indices = sorted({index for doubt in doubts for index in doubt.indices})
+    found = unchecked(context, WORKGROUP_SIZE, context.lds(kernel).instructions[:1], message)
+    lines = [context.code.origins[index].chain()[-1].line for index in indices]
+    yield replace(found, finding=replace(found.finding, data={"lines": lines, "safe_size": safe}))
+
+
 @checks(WORKGROUP_SIZE, LDS_ADDRESS, LDS_FLAGS, OTHER_BARRIER, PATH_BUDGET)
 @for_each_kernel
 def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
@@ -170,14 +197,11 @@ def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
         yield unchecked(context, LDS_ADDRESS, flat, message)
     if not everything:
         return
-    if kernel.launched and kernel.workgroup_size is None and behaviour.writes:
-        message = "barriers were not checked, because the workgroup size is unknown; "
-        message += "pass --workgroup-size"
-        if takes_comments:
-            message += " or add a comment such as `; asmlint: workgroup-size=256`"
-        yield unchecked(context, WORKGROUP_SIZE, everything[:1], message)
+    verdict = context.verdict(kernel)
+    if kernel.workgroup_size is None and polling_read(kernel) is None and not verdict.unfollowed:
+        yield from _without_size(context, kernel, verdict)
     yield from _other_barriers(context, kernel)
-    if behaviour.writes and not behaviour.unfollowed and (poll := polling_read(kernel)) is not None:
+    if behaviour.writes and not verdict.unfollowed and (poll := polling_read(kernel)) is not None:
         message = "barriers were not checked, because the waves seem to wait on this flag instead"
         yield unchecked(context, LDS_FLAGS, [poll], message)
     elif behaviour.writes and (hidden := hidden_lds_accesses(kernel)):
@@ -186,27 +210,26 @@ def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
             f"{count} went unchecked, because {context.mnemonic(hidden[0])} {Hidden.LDS.value}"
         )
         yield unchecked(context, LDS_ADDRESS, hidden, message)
-    if behaviour.cut_short:
-        message = "the search of this kernel's paths was cut short, so races may have been missed"
+    if kernel.launched and not verdict.complete:
+        message = "the analysis of this kernel ran out of its budget, so races may have been missed"
         yield unchecked(context, PATH_BUDGET, everything[:1], message)
-    seen = behaviour.unresolved.union(behaviour.accesses)
-    unreached = "no path to them was found" if kernel.launched else "no kernel here leads to them"
     unpriced = [
         index
         for index, found in behaviour.accesses.items()
         if found and _is_unpriced(ops[index], found[0].shape)
     ]
     ranged = {i for i, found in behaviour.accesses.items() if any(a.pattern.ranged for a in found)}
+    unknown, ranged = behaviour.unresolved - behaviour.from_data, ranged | behaviour.from_data
     unpriced = [index for index in unpriced if index not in ranged]
     for indices, what_for, reason in (
         (
-            behaviour.unresolved,
+            unknown,
             "",
             "their addresses or lanes depend on values that the text does not give"
-            + (_assume_advice(kernel, behaviour.unresolved) if takes_comments else ""),
+            + (_assume_advice(kernel, unknown) if takes_comments else ""),
         ),
-        (set(everything) - seen, "", unreached),
-        (behaviour.apart, " against the others", "they start from an unknown base"),
+        (() if kernel.launched else everything, "", "no kernel here leads to them"),
+        (verdict.beside_calls, " for races", "unknown code runs between the same barriers"),
         (ranged, " for bank conflicts", "data gives their addresses"),
         (unpriced, " for bank conflicts", "their lane groups are not published"),
     ):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.analysis.lds.polling import polling_read
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.rules.kernel.faults import Fault, checks_each_kernel
@@ -34,14 +33,14 @@ RULE = Rule(
 
 @checks_each_kernel(RULE)
 def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
-    divergent = context.lds(kernel).lopsided
-    if divergent and polling_read(kernel) is not None:
-        return  # flags decide which waves go where, and `coverage/lds-flags` says so
-    for index, (waits, ended, still_looping, unmet) in divergent.items():
-        start = f"wave {waits} waits at this {context.mnemonic(index)}, but wave {ended}"
+    for index, found in context.verdict(kernel).divergences.items():
+        start = (
+            f"wave {found.waits} waits at this {context.mnemonic(index)}, but wave {found.ended}"
+        )
         after_loop = (b for b in kernel.blocks if not b.loops and b.start > index)
-        if still_looping and not any(b.start <= at < b.stop for b in after_loop for at in unmet):
+        meets_later = any(b.start <= at < b.stop for b in after_loop for at in found.unmet)
+        if found.still_looping and not meets_later:
             message = f"{start} leaves the loop sooner; that works only because it then ends"
-            yield Fault(index, 0, message, "hint")
+            yield Fault(index, 0, message, "hint", found.witness)
         else:
-            yield Fault(index, 0, f"{start} goes past without it")
+            yield Fault(index, 0, f"{start} goes past without it", "warning", found.witness)

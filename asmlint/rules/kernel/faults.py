@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
@@ -12,6 +12,10 @@ from asmlint.rules.findings import Finding, Severity
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.raw_findings import RawFinding
 from asmlint.rules.rule import Check, Rule, checks, for_each_kernel
+from asmlint.rules.witnesses import witness_of
+
+if TYPE_CHECKING:
+    from asmlint.analysis.values.witness import Witness
 
 # For their examples.
 DESCRIPTOR = """
@@ -33,6 +37,7 @@ class Fault(NamedTuple):
     registers: int  # to point at
     message: str
     severity: Severity = "warning"
+    witness: Witness | None = None
 
 
 def checks_each_kernel(
@@ -44,10 +49,13 @@ def checks_each_kernel(
         @checks(rule)
         @for_each_kernel
         def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
-            for index, among, message, severity in find(context, kernel):
+            for index, among, message, severity, shown in find(context, kernel):
                 written = not context.code.ops[index].reads & among
                 where = instruction_span(context.code, index, among, written)
-                yield RawFinding(index, Finding(where, rule.code, severity, message))
+                witness = witness_of(context.code, shown) if shown else None
+                yield RawFinding(
+                    index, Finding(where, rule.code, severity, message, witness=witness)
+                )
 
         return check
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
@@ -30,19 +31,9 @@ RULE = Rule(
 
 @checks_each_kernel(RULE)
 def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
-    metadata = context.code.unit.metadata.get(kernel.name)
-    declared = (
-        0
-        if metadata and metadata.dynamic_lds
-        else kernel.descriptor.get("group_segment_fixed_size", 0)
-    )
-    most = context.code.subtarget.lds_bytes
+    from asmlint.analysis.lds.fixed_points import lds_limit
 
-    def limit(start: int) -> int:
-        # A compiler puts nothing above the declared size but the LDS that is given at launch.
-        is_dynamic = metadata and metadata.compiled and start >= declared
-        return most if is_dynamic else declared or most
-
+    limit, most = partial(lds_limit, kernel), context.code.subtarget.lds_bytes
     placed = context.lds(kernel).accesses
     found = placed.items() if kernel.workgroup_size else ()
     beyond = {
@@ -50,7 +41,8 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     }
     if ends := {index: access.end for index, access in beyond.items()}:
         size = limit(beyond[index := min(ends)].start)
-        owner = "the kernel declares" if size == declared else f"{context.target.name} has"
+        declares = size < most or size == kernel.descriptor.get("group_segment_fixed_size")
+        owner = "the kernel declares" if declares else f"{context.target.name} has"
         message = (
             f"{context.mnemonic(index)} reaches LDS byte {ends[index] - 1}, "
             f"but {owner} {size} bytes"

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import prod
 
 from asmlint.analysis.lds.barriers import Role, role_of
-from asmlint.analysis.lds.polling import polling_read
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.rules.kernel.faults import Fault, checks_each_kernel
@@ -35,19 +33,14 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
         return
     if any(op.form is None for op in kernel.distinct_ops):
         return  # a line that could not be read may be the other half
-    size = kernel.workgroup_size
-    if (size and prod(size) <= context.code.subtarget.wave_size) or polling_read(
-        kernel
-    ) is not None:
-        return  # a lone wave does not wait, and flags decide which waves go where
-    for index, (wave, again) in context.lds(kernel).unpaired.items():
+    for index, (wave, again, witness) in context.verdict(kernel).unpaired.items():
         if role_of(context.code.ops[index]) is Role.WAIT:
             message = f"wave {wave} reaches this s_barrier_wait with no s_barrier_signal before it"
-            yield Fault(index, 0, f"{message}, so the barrier never completes")
+            yield Fault(index, 0, f"{message}, so the barrier never completes", "warning", witness)
         elif again is not None:
             line = context.code.origins[again].line
             message = f"wave {wave} signals again on line {line}, with no s_barrier_wait between"
-            yield Fault(index, 0, f"{message}; it is counted twice")
+            yield Fault(index, 0, f"{message}; it is counted twice", "warning", witness)
         elif not any(block.exits_to_unknown for block in kernel.blocks):
             message = f"no wave waits for this {context.mnemonic(index)}, so it orders nothing"
-            yield Fault(index, 0, message, "hint")
+            yield Fault(index, 0, message, "hint", witness)

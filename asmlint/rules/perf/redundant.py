@@ -107,7 +107,7 @@ def _without_remedies(context: Context, reports: Iterable[RawFinding]) -> Iterat
 
 def _redundant(context: Context) -> Iterator[RawFinding]:
     from asmlint.analysis.hazards.redundant_nops import RedundantNops
-    from asmlint.analysis.lds.redundant_barriers import Ordering, redundant_barriers
+    from asmlint.analysis.lds.races.redundant_barriers import Ordering, redundant_barriers
     from asmlint.analysis.redundancy import occurrences, whole_lines
     from asmlint.analysis.waitcnt.redundant_waits import weaker_waits
     from asmlint.program.pins import Pins

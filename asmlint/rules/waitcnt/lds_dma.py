@@ -14,6 +14,7 @@ from asmlint.rules.locations import instruction_span
 from asmlint.rules.raw_findings import Need, RawFinding
 from asmlint.rules.rule import Rule, checks, for_each_kernel
 from asmlint.rules.waitcnt.advice import advice, pointer_to
+from asmlint.rules.witnesses import witness_of
 from asmlint.rules.wording import lds_byte
 
 DMA = Rule(
@@ -43,11 +44,7 @@ def dma_overlaps(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     code = context.code
     if not kernel.ops_where("lds_dma"):
         return
-    from asmlint.analysis.lds.dma import own_overlaps
-
-    behaviour = context.lds(kernel)
-    epochs = [] if behaviour.unfollowed else behaviour.epochs  # a barrier in LDS can end a DMA
-    for access, dma, younger, _ in own_overlaps(kernel, epochs):
+    for (access, dma, younger, _), witness in context.verdict(kernel).overlaps:
         done = "read" if dma.shape.use is Use.READ else "written"
         index, shared, counter = access.index, access.bytes & dma.bytes, dma.queue.counter
         byte = (shared & -shared).bit_length() - 1
@@ -66,6 +63,7 @@ def dma_overlaps(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
                 *pointer_to(context, weak),
             ),
             {"counts": {counter.name: younger}, "byte": byte - access.window},
+            witness=witness_of(code, witness),
         )
         yield RawFinding(index, finding, [Need(Place(index), counts={counter: younger})])
 

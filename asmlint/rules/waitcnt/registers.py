@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
+from asmlint.analysis.waitcnt.feasibility import Feasible
 from asmlint.analysis.waitcnt.in_flight import EarlyUse, KernelScoreboard
 from asmlint.analysis.waitcnt.registers import Awaited
 from asmlint.analysis.waitcnt.weak_waits import Outstanding, WeakWait, weak_wait
@@ -18,6 +19,7 @@ from asmlint.rules.raw_findings import Need, RawFinding
 from asmlint.rules.rule import Rule, Stage, checks
 from asmlint.rules.waitcnt.advice import advice, pointer_to, spell_counts
 from asmlint.rules.waitcnt.lds_dma import DMA, dma_overlaps
+from asmlint.rules.witnesses import what_would_settle, witness_of
 from asmlint.rules.wording import counted
 
 READ = Rule(
@@ -26,8 +28,8 @@ READ = Rule(
     "Loads finish in the background, and only s_waitcnt holds a wave back for them. A wait for N "
     "covers an operation that has N younger ones of its own kind behind it. Scalar and flat loads "
     "finish in any order, so they need 0. The finding is a warning when a conditional branch lies "
-    "between the load and its use, because that path may never run. "
-    "It is dropped where running the code for each wave shows that the path cannot.",
+    "between the load and its use. It then gives inputs with which that path runs, and the "
+    "branches on the way. It is dropped only where the path is proved not to run.",
     """
       global_load_dword v1, v0, s[0:1]
       global_load_dword v2, v0, s[0:1] offset:256
@@ -69,6 +71,25 @@ PEDANTIC = Rule(
     "with compiler output, and for narrowing down a fault that nothing else explains.",
     setups=("with --pedantic", ""),
 )
+UNPROVED = Rule(
+    "coverage/unproved-wait",
+    "A wait is missing on a path that could be neither ruled out nor shown to run",
+    "No inputs were found that take the path, but it is not proved that there are none. The "
+    "message names the values that it depends on, and the fix adds the wait. The rule is on "
+    "whenever those that it stands in for are, and their comments and baseline entries accept it "
+    "too.",
+    """
+      global_load_dword v1, v0, s[0:1]
+      s_mul_i32 s5, s4, s4
+      s_cmp_eq_u32 s5, 2
+    - s_cbranch_scc1 use
+      s_waitcnt vmcnt(0)
+      use: v_mov_b32 v2, v1
+    """,
+    when_to_ignore="If you know that the path cannot run. Otherwise add the wait, which costs "
+    "nothing where the load has already ended.",
+    stands_in_for=(READ.code, OVERWRITE.code),
+)
 _CONDITIONS = {
     "": "",
     "expert": " in expert scheduling mode",
@@ -76,13 +97,17 @@ _CONDITIONS = {
 }
 
 
-@checks(READ, OVERWRITE, stage=Stage.WAITS)
+@checks(READ, OVERWRITE, UNPROVED, stage=Stage.WAITS)
 def check(context: Context) -> Iterator[RawFinding]:
     """Report each first use of a register that is still on its way."""
     for kernel in context.program.kernels:
-        counters = context.counters(kernel)
-        unconfirmed = context.feasible(kernel).unconfirmed
-        yield from _early_uses(context, counters, pedantic=False, unconfirmed=unconfirmed)
+        feasible = context.feasible(kernel)
+        for use in feasible.counters.early_uses():
+            found = _with_cure(feasible.counters, use, _graded(context, feasible, use))
+            if not found.finding.suspected or UNPROVED.is_wanted_for(
+                found.finding.suspected, context.enabled
+            ):
+                yield found
 
 
 @checks(PEDANTIC)
@@ -92,29 +117,45 @@ def check_pedantic(context: Context) -> Iterator[RawFinding]:
         overlaps = dma_overlaps(context, kernel) if DMA.code in context.enabled else ()
         reported = {found.index for found in overlaps}
         counters = KernelScoreboard(kernel, pedantic_after=context.counters(kernel))
-        extra = _early_uses(context, counters, pedantic=True)
-        yield from (found for found in extra if found.index not in reported)
+        for use in (use for use in counters.early_uses() if use.index not in reported):
+            yield _with_cure(counters, use, _early_use(context, use, pedantic=True))
 
 
-def _early_uses(
-    context: Context,
-    counters: KernelScoreboard,
-    pedantic: bool,
-    unconfirmed: Container[tuple[int, int]] = (),
-) -> Iterator[RawFinding]:
-    for use in counters.early_uses():
-        place, counts = counters.cure(use)
-        need = Need(place, counts=counts, after=[one.at for one in use.awaited])
-        finding = _early_use(context, use, pedantic)
-        if all((use.index, one.at) in unconfirmed for one in use.awaited):
-            message = f"{finding.message} (that path was not shown to run)"
-            finding = replace(finding, severity="hint", message=message)
-        yield RawFinding(use.index, finding, [need])
+def _with_cure(counters: KernelScoreboard, use: EarlyUse, finding: Finding) -> RawFinding:
+    place, counts = counters.cure(use)
+    need = Need(place, counts=counts, after=[one.at for one in use.awaited])
+    return RawFinding(use.index, finding, [need])
 
 
-def _early_use(context: Context, use: EarlyUse, pedantic: bool) -> Finding:
+def _graded(context: Context, feasible: Feasible, use: EarlyUse) -> Finding:
+    """Describe a use by a load that is sure or shown to be in flight, or else as unknown."""
+    finding = _early_use(context, use, pedantic=False)
+    if any(one.fresh for one in use.awaited):
+        return finding
+    if shown := [one for one in use.awaited if (use.index, one.at) in feasible.shown]:
+        lead = _lead(use.awaited)
+        if lead not in shown:
+            lead = _lead(shown)
+            finding = _early_use(context, use, pedantic=False, lead=lead)
+        return replace(
+            finding, witness=witness_of(context.code, feasible.shown[use.index, lead.at])
+        )
+    inputs = feasible.unknown[use.index, _lead(use.awaited).at]
+    message = f"{finding.message}. That path was neither ruled out nor shown to run"
+    message += what_would_settle(context.code, inputs)
+    data = {**finding.data, "suspected": [finding.code]}
+    return replace(finding, code=UNPROVED.code, severity="hint", message=message, data=data)
+
+
+def _lead(awaited: list[Awaited]) -> Awaited:
+    return min(awaited, key=lambda one: (not one.fresh, one.event.only, one.weakest, -one.at))
+
+
+def _early_use(
+    context: Context, use: EarlyUse, pedantic: bool, lead: Awaited | None = None
+) -> Finding:
     code, counts = context.code, use.counts
-    lead = min(use.awaited, key=lambda one: (not one.fresh, one.event.only, one.weakest, -one.at))
+    lead = lead or _lead(use.awaited)
     overwrites = lead.event.holds_sources or not code.ops[use.index].reads & lead.registers
     registers = 0
     for one in use.awaited:

@@ -5,7 +5,7 @@ from snippets import expect, findings
 from views import view_of
 
 import asmlint
-from asmlint.analysis.lanes.watching import watch
+from asmlint.analysis.values.watching import watch
 from asmlint.ide.hover.cards import hover
 from asmlint.isa.registers import VGPR0
 from asmlint.lint.session import LintSession

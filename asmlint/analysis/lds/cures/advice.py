@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from asmlint.analysis.lanes.behaviour import LdsBehaviour
+from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.lds.buffers import Buffer
 from asmlint.analysis.lds.cures.layouts import BufferLayout, Layout, RowPadding
 from asmlint.analysis.lds.cures.limits import AddressChange

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from asmlint.analysis.lanes.accesses import Access, Pattern
+from asmlint.analysis.lds.accesses import Access, Pattern
 from asmlint.analysis.lds.banks import Conflict, bank_rows, conflict, misalignment
 from asmlint.analysis.lds.cures.layouts import BufferLayout, Layout, part_of
 from asmlint.isa.lds import BANK_BYTES, Phases

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cache
 
-from asmlint.analysis.lanes.accesses import Access, Pattern
+from asmlint.analysis.lds.accesses import Access, Pattern
 from asmlint.analysis.lds.banks import misalignment
 from asmlint.analysis.lds.cures.layouts import BufferLayout
 from asmlint.program.code import Code

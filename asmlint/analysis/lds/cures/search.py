@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from asmlint.analysis.lanes.accesses import Access
-from asmlint.analysis.lanes.behaviour import LdsBehaviour
+from asmlint.analysis.lds.accesses import Access
 from asmlint.analysis.lds.banks import Conflict
+from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.lds.buffers import Buffer
 from asmlint.analysis.lds.cures.advice import Cure, caveats
 from asmlint.analysis.lds.cures.costs import LayoutCost, bank_span, cycles_after, grain_of, priced
@@ -240,6 +240,6 @@ def _bytes_in_use(buffer: Buffer, kernel: Kernel, lds: LdsBehaviour) -> int:
     """
     known = [access for found in lds.accesses.values() for access in found if not access.window]
     highest = BANK_BYTES * max((a.low + a.dwords.bit_length() for a in known), default=0)
-    if buffer.ceiling < highest and lds.checked == {*lds.instructions, *lds.flat}:
+    if buffer.ceiling < highest and lds.placed == {*lds.instructions, *lds.flat}:
         return buffer.ceiling
     return max(buffer.ceiling, highest, kernel.descriptor.get("group_segment_fixed_size", 0))

@@ -1,0 +1,138 @@
+"""Run a kernel's LDS accesses for every input, with no more precision than it needs."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+from asmlint.analysis.lds.accesses import shapes_in
+from asmlint.analysis.lds.barriers import roles_in
+from asmlint.analysis.lds.behaviour import LdsBehaviour
+from asmlint.analysis.lds.races.intervals import Intervals
+from asmlint.analysis.lds.races.timetables import Timetables
+from asmlint.analysis.lds.races.visits import Visits, lds_question
+from asmlint.analysis.lds.touches import Touch
+from asmlint.analysis.values.domain.terms import Kind, Origin, split
+from asmlint.analysis.values.exploration import PRECISIONS, Exploration
+from asmlint.isa.lds import Use
+from asmlint.program.kernels import Kernel
+
+
+def lds_limit(kernel: Kernel, start: int) -> int:
+    """Return the size of the LDS that an access from some address on must stay within."""
+    metadata = kernel.code.unit.metadata.get(kernel.name)
+    declared = kernel.descriptor.get("group_segment_fixed_size", 0)
+    # A compiler puts nothing above the declared size but the LDS that is given at launch.
+    is_dynamic = metadata and (metadata.dynamic_lds or (metadata.compiled and start >= declared))
+    return declared if declared and not is_dynamic else kernel.code.subtarget.lds_bytes
+
+
+class FixedPoints:
+    """The fixed points of one kernel, each more precise than the last."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel, ops, shapes = kernel, kernel.code.ops, shapes_in(kernel)
+        aperture = any("shared_base" in op.statement.text for op in kernel.distinct_ops)
+        self.latest = self._blank = LdsBehaviour(
+            kernel.indices_of(shapes),
+            any(shape.use is not Use.READ for shape in shapes.values()),
+            [index for index in kernel.indices if "flat" in ops[index].desc.tags]
+            if aperture
+            else [],
+        )
+        self.is_run = kernel.launched and bool(shapes or roles_in(kernel))
+        self.with_data = frozenset[int]()
+        self._level = -1
+
+    @cached_property
+    def timetables(self) -> Timetables:
+        """What each run does to the counters."""
+        return Timetables(self.kernel)
+
+    @cached_property
+    def visits(self) -> Visits:
+        """What makes the touches, with the exploration that they belong to."""
+        exploration = Exploration(self.kernel, lds_question(self.kernel, self.with_data))
+        return Visits(exploration, self.timetables, self.with_data)
+
+    @cached_property
+    def behaviour(self) -> LdsBehaviour:
+        """The first that has lost no address to a loop, or else the last."""
+        while self.refine() and self._blames_loop():
+            pass
+        return self.latest
+
+    def _blames_loop(self) -> bool:
+        touches = (touch for found in self.latest.touches.values() for touch in found)
+        lost = (touch for touch in touches if not touch.bounded and not touch.origins & Origin.DATA)
+        return self.latest.cut_short or any(_is_from_loop(touch) for touch in lost)
+
+    def follow_data(self, indices: frozenset[int]) -> None:
+        """Start again, and follow the data that some writes store."""
+        self.with_data, self._level, self.latest = indices, -1, self._blank
+        del self.visits
+        self.refine()
+
+    def refine(self) -> bool:
+        """Run with the next precision that could prove more. Return whether that gave a result."""
+        while self.is_run and self._level + 1 < len(PRECISIONS):
+            self._level += 1
+            exploration = self.visits.exploration
+            if exploration.is_worth(PRECISIONS[self._level]):
+                alone = exploration.values.threads.waves == 1 and not self.kernel.ops_where(
+                    "lds_dma"
+                )
+                observer = Intervals(self.visits, self._blank.writes and not alone)
+                complete = exploration.prove(observer, PRECISIONS[self._level])
+                if complete or not self.latest.complete:
+                    self.latest = self._summary(observer, complete)
+                    return True
+                exploration.is_the_only_path = False
+        return False
+
+    def _summary(self, observer: Intervals, complete: bool) -> LdsBehaviour:
+        touches: dict[Touch, bool] = {}  # each, with whether it is sure to happen as it is
+        for visit, reached in observer.seen.items():
+            for _, touch, _, lanes in visit.placed:
+                touches[touch] = touches.get(touch) or (
+                    reached and not lanes.atom and touch.is_exact
+                )
+        found = replace(self._blank, accesses={}, touches={}, unresolved=set(), from_data=set())
+        found.intervals, found.unfollowed = observer.found, observer.unfollowed
+        found.complete, found.cut_short = complete, not complete
+        found.waves = self.visits.exploration.values.threads.waves
+        listed: dict[int, dict[object, None]] = {}
+        sized = self.kernel.workgroup_size is not None
+        for touch, certain in touches.items():
+            index = touch.site.at
+            found.touches.setdefault(index, []).append(touch)
+            if not touch.is_resolved:
+                found.unresolved.add(index)
+                found.from_data.update([index] * bool(touch.origins & Origin.DATA))
+            elif index not in listed or not _only_drifts(touch):
+                own = listed.setdefault(index, {})
+                for wave, access in enumerate(touch.accesses):
+                    if access:
+                        access.certain |= certain and not touch.site.shape.tile
+                        if sized or not any(touch.accesses[:wave]):
+                            own[access] = None
+                        if (
+                            not sized
+                            and wave
+                            and certain
+                            and access.end > lds_limit(self.kernel, access.start)
+                        ):
+                            found.waves = min(found.waves, wave)  # so many cannot be meant
+        found.accesses = {index: list(own) for index, own in listed.items()}  # type: ignore[arg-type]
+        return found
+
+
+def _only_drifts(touch: Touch) -> bool:
+    """Say whether a touch is that of an earlier trip, moved on."""
+    return bool(touch.base) and all(term.kind is Kind.TRIPS for term, _ in touch.base)
+
+
+def _is_from_loop(touch: Touch) -> bool:
+    return any(
+        term.born and not term.origins & Origin.UNFOLLOWED for term, _ in split(touch.address)[1]
+    )

@@ -1,0 +1,108 @@
+"""What a run does to the counters that LDS accesses are on, whatever its addresses are."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+from asmlint.analysis.lds.accesses import Site, shapes_in
+from asmlint.analysis.values.execution.runs import Run
+from asmlint.analysis.waitcnt.scoreboard import Scoreboard
+from asmlint.isa.counters import WaitEvent
+from asmlint.isa.lds import Use
+from asmlint.program.decoding.lds_shapes import offsets_of
+from asmlint.program.kernels import Kernel
+from asmlint.program.liveness import Liveness
+from asmlint.program.ops import Op
+from asmlint.program.partial_exec import under_partial_exec
+
+# An access; another operation on one of their counters; or a wait.
+Entry: TypeAlias = "Site | WaitEvent | Op"
+# When an operation has ended, by its position among the entries; or else its age after them all.
+Fate: TypeAlias = tuple[int, "int | None"]
+
+
+class Timetable:
+    """The entries of one run."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+        self.sites = {at: entry for at, entry in enumerate(entries) if isinstance(entry, Site)}
+        self._incoming: dict[tuple[WaitEvent, int], Fate] = {}
+
+    @cached_property
+    def fates(self) -> dict[Hashable, Fate]:
+        """Those of its own accesses, by position."""
+        return self._follow(Scoreboard({}), own=True)
+
+    def fate_of(self, queue: WaitEvent, age: int) -> Fate:
+        """Return that of an operation which is in flight when the run starts."""
+        if (queue, age) not in self._incoming:
+            self._incoming[queue, age] = self._follow(Scoreboard({queue: {None: age}}), own=False)[
+                None
+            ]
+        return self._incoming[queue, age]
+
+    def _follow(self, scoreboard: Scoreboard[Hashable], own: bool) -> dict[Hashable, Fate]:
+        fates: dict[Hashable, Fate] = {}
+        for position, entry in enumerate(self.entries):
+            if isinstance(entry, Op):
+                counts = entry.waits or {}
+            else:
+                queue = entry.queue if isinstance(entry, Site) else entry
+                if own and isinstance(entry, Site):
+                    scoreboard.issue(position, (queue,))
+                else:
+                    scoreboard.overtake((queue,))
+                # A wave that would overflow a counter stalls until the oldest has ended.
+                is_full = queue.counter.stalls and (
+                    not own or scoreboard.clocks[queue] > queue.counter.maximum
+                )
+                counts = {queue.counter: queue.counter.maximum} if is_full else {}
+            for _, ended in scoreboard.retire(counts) if counts else ():
+                fates.update(dict.fromkeys(ended, (position, None)))
+            if fates and not own:
+                break
+        for queue, left in scoreboard.issued.items():
+            for key in left:
+                fates[key] = (
+                    len(self.entries),
+                    min(scoreboard.age(queue, key), queue.counter.maximum - 1),
+                )
+        return fates
+
+
+class Timetables(dict[Run, Timetable]):
+    """Those of one kernel."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel, self._ops = kernel, kernel.code.ops
+        dma = {queue for op in kernel.ops_where("lds_dma") for queue in op.desc.wait_events}
+        self._queues = {
+            kernel.code.subtarget.counters.lds,
+            *(q for q in dma if not q.holds_sources),
+        }
+        self._shapes = shapes_in(kernel)
+        self._counted = {op for op in kernel.distinct_ops if op.desc.wait_events or op.waits}
+
+    def __missing__(self, run: Run) -> Timetable:
+        entries: list[Entry] = []
+        for index, op in enumerate(self._ops[run.start : run.stop], run.start):
+            if op in self._counted:
+                queues = [queue for queue in op.desc.wait_events if queue in self._queues]
+                if queues and (shape := self._shapes.get(op)):
+                    entries.append(Site(index, shape, queues[0], offsets_of(op, shape) or ()))
+                else:
+                    entries += [op] if op.waits else queues
+        self[run] = Timetable(entries)
+        return self[run]
+
+    @cached_property
+    def liveness(self) -> Liveness:
+        """What tells a read whose result is thrown away, which cannot go wrong."""
+        return Liveness(self._kernel, under_partial_exec(self._kernel))
+
+    def result_of(self, site: Site) -> int:
+        """Return the registers into which an access does no more than read."""
+        return self._ops[site.at].writes if site.shape.use is Use.READ else 0

@@ -1,0 +1,247 @@
+"""Settle each suspect of a kernel: refute it, show it in a replay, or say that it is unknown."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from asmlint.analysis.lds.accesses import WINDOW
+from asmlint.analysis.lds.behaviour import LdsBehaviour
+from asmlint.analysis.lds.equal_data import overlaps_itself
+from asmlint.analysis.lds.fixed_points import FixedPoints
+from asmlint.analysis.lds.polling import polling_read
+from asmlint.analysis.lds.races.contests import Contest, Contests
+from asmlint.analysis.lds.races.dma import ShownOverlap, own_overlaps
+from asmlint.analysis.lds.races.epochs import Epoch
+from asmlint.analysis.lds.races.intervals import Interval
+from asmlint.analysis.lds.races.repairs import MissingBarrier, MissingWait, find_races
+from asmlint.analysis.lds.races.replaying import Divergence, Replay, Unpaired
+from asmlint.analysis.lds.races.suspects import Doubt, Fault, Suspect, suspects_in
+from asmlint.analysis.lds.races.visits import Visits
+from asmlint.analysis.lds.touches import Touch
+from asmlint.analysis.values.domain.budget import ExhaustedError
+from asmlint.analysis.values.domain.terms import Origin, Parts, Sum
+from asmlint.analysis.values.solver.models import Model
+from asmlint.isa.lds import Use
+
+_MOST_FAILURES = 6  # of attempts to show something, for each precision
+
+
+@dataclass
+class Verdict:
+    """What was shown of a kernel, and what is unknown. Everything else is proved not to happen."""
+
+    races: list[MissingBarrier | MissingWait] = field(default_factory=list)
+    overlaps: list[ShownOverlap] = field(default_factory=list)
+    divergences: dict[int, Divergence] = field(default_factory=dict)  # by barrier
+    unpaired: dict[int, Unpaired] = field(default_factory=dict)
+    doubts: list[Doubt] = field(default_factory=list)
+    unfollowed: set[int] = field(default_factory=set)
+    beside_calls: set[int] = field(default_factory=set)  # accesses that unknown code may meet
+    ranged: set[int] = field(default_factory=set)  # the accesses that meet only for some data
+    complete: bool = False
+    checked: set[int] = field(default_factory=set)  # the accesses that are proved safe or reported
+
+
+class Judge:
+    """Works out the verdict on one kernel."""
+
+    def __init__(self, points: FixedPoints) -> None:
+        self._points, self._kernel = points, points.kernel
+        self._verdict = Verdict()
+        self._shown: dict[Fault, set[int]] = defaultdict(set)
+        self._epochs: dict[object, Epoch] = {}
+        self._ordered_by_name: set[int] = set()  # shown to clash, but named barriers may order them
+        self._tried: set[object] = set()
+        self._failures = 0
+        self._replays: tuple[LdsBehaviour, Visits, set[int]] | None = None
+
+    def run(self) -> Verdict:
+        """Return the verdict."""
+        points, verdict = self._points, self._verdict
+        if not (points.behaviour.intervals and points.is_run):
+            return verdict
+        while True:
+            try:
+                left, verdict.complete = self._settle(points.latest), points.latest.complete
+            except ExhaustedError:
+                left, verdict.complete = [], False
+            points.visits.exploration.refill()
+            if (
+                verdict.complete
+                and not any(self._can_gain(one) for one in left)
+                or not points.refine()
+            ):
+                break
+        self._conclude(points.latest, left)
+        return verdict
+
+    def _can_gain(self, suspect: Suspect) -> bool:
+        """Say whether more precision could settle a suspect that is open."""
+        contest = suspect.source
+        if isinstance(contest, Contest) and any(t.origins & Origin.DATA for t in contest.touches):
+            return False
+        if self._verdict.unfollowed or polling_read(self._kernel) is not None:
+            return False
+        return bool(self._open(suspect)) and (
+            any(c.atom for c in suspect.conditions) or self._is_sized
+        )
+
+    @property
+    def _is_sized(self) -> bool:
+        return self._kernel.workgroup_size is not None
+
+    def _open(self, suspect: Suspect) -> list[int]:
+        return [index for index in suspect.indices if index not in self._shown[suspect.fault]]
+
+    def _suspects(self, behaviour: LdsBehaviour) -> list[Suspect]:
+        values = self._points.visits.exploration.values
+        contests, found = Contests(values, behaviour.waves), dict[object, Suspect]()
+        for interval in behaviour.intervals:
+            for suspect in suspects_in(values, interval, contests, behaviour.waves):
+                found.setdefault((suspect.source, *suspect.conditions), suspect)
+        return list(found.values())
+
+    def _settle(self, behaviour: LdsBehaviour) -> list[Suspect]:
+        """Return the suspects that are not refuted, or not yet needed to be."""
+        points, suspects = self._points, self._suspects(behaviour)
+        contests = (one.source for one in suspects if isinstance(one.source, Contest))
+        writes = {t for one in contests for t in one.touches if t.site.shape.use is Use.WRITE}
+        twins = frozenset(
+            touch.site.at for touch in writes if touch.is_resolved and overlaps_itself(touch)
+        )
+        if twins and not points.with_data:
+            points.follow_data(twins)
+            behaviour, suspects = points.latest, self._suspects(points.latest)
+        self._verdict.unfollowed |= behaviour.unfollowed
+        self._failures, left = 0, []
+        for suspect in suspects:
+            self._show(behaviour, suspect)
+            if self._open(suspect) and not suspect.is_refuted(points.visits.exploration):
+                left.append(suspect)
+        return left
+
+    def _show(self, behaviour: LdsBehaviour, suspect: Suspect) -> None:
+        exploration = self._points.visits.exploration
+        if self._verdict.unfollowed or not (self._is_sized or suspect.fault is Fault.OWN_DMA):
+            return  # what the waves do, or how many there are, is not known well enough
+        if suspect.fault is not Fault.OWN_DMA and polling_read(self._kernel) is not None:
+            return
+        hidden = self._for_replays(behaviour)[0].windows
+        for index in suspect.indices:
+            if self._failures >= _MOST_FAILURES:
+                return
+            if index in self._shown[suspect.fault] or hidden.get(index, 0) is None:
+                continue
+            for goals in suspect.goals(exploration.values, index):
+                if model := exploration.find_model(goals):
+                    self._replay(behaviour, model, suspect.fault, index)
+                if index in self._shown[suspect.fault]:
+                    break
+            else:
+                self._failures += 1
+                return
+
+    def _for_replays(self, behaviour: LdsBehaviour) -> tuple[Visits, set[int]]:
+        """Return what makes a replay's touches, and the writes whose data it cannot tell apart.
+
+        A model's numbers are arbitrary. Where nothing bounds an address, they could make it meet
+        anything, so such an access is left out, or kept with those from the same base.
+        """
+        if not (self._replays and self._replays[0] is behaviour):
+            points, bases = self._points, dict[Parts, int]()
+            windows: dict[int, int | None] = {}
+            agreeing: set[int] = set()
+            for index, touches in behaviour.touches.items():
+                each = {self._window(touch, bases) for touch in touches}
+                windows[index] = each.pop() if len(each) == 1 else None
+                words = (word for touch in touches for word in touch.data if isinstance(word, Sum))
+                if any(touch.origins & Origin.DATA for touch in touches):
+                    self._verdict.ranged.add(index)
+                if index in self._verdict.ranged or any(
+                    word.origins & Origin.UNFOLLOWED for word in words
+                ):
+                    agreeing.add(index)
+            visits = Visits(points.visits.exploration, points.timetables, points.with_data)
+            visits.windows = windows
+            self._replays = behaviour, visits, agreeing
+        return self._replays[1:]
+
+    def _window(self, touch: Touch, bases: dict[Parts, int]) -> int | None:
+        if not touch.origins:
+            return 0
+        by_base_alone = not any(one and one.pattern.ranged for one in touch.accesses)
+        if touch.bounded and not touch.origins & Origin.UNFOLLOWED:
+            return 0 if by_base_alone or touch.origins & Origin.DATA else None
+        if by_base_alone and touch.shared_base and not touch.born:
+            return bases.setdefault(touch.base, (len(bases) + 1) * WINDOW)
+        return None
+
+    def _replay(self, behaviour: LdsBehaviour, model: Model, fault: Fault, index: int) -> None:
+        exploration, waves = (
+            self._points.visits.exploration,
+            behaviour.waves if self._is_sized else 1,
+        )
+        inputs = tuple(
+            frozenset(one.items()) for one in (model.registers, model.memory, model.results)
+        )
+        if inputs in self._tried:
+            return
+        contests = Contests(exploration.values, waves)
+
+        def judge(interval: Interval, epoch: Epoch) -> None:
+            if self._note(epoch, list(suspects_in(exploration.values, interval, contests, waves))):
+                self._epochs.setdefault(tuple(epoch.activities.values()), epoch)
+            if index in self._shown[fault]:
+                exploration.wind_down()
+
+        replay = Replay(
+            self._for_replays(behaviour)[0], model, waves, self._for_replays(behaviour)[1], judge
+        )
+        if exploration.replay(replay, model, waves) or index not in self._shown[fault]:
+            self._tried.add(inputs)
+        replay.finish()
+        exploration.refill()
+        verdict = self._verdict
+        verdict.divergences = replay.divergences | verdict.divergences
+        verdict.unpaired = replay.unpaired | verdict.unpaired
+        verdict.unfollowed |= replay.unfollowed
+
+    def _note(self, epoch: Epoch, happened: list[Suspect]) -> bool:
+        """Note what an interval of a replay shows, and say whether any of it is new."""
+        new = False
+        for one in happened if epoch.activities else ():
+            by_name = one.fault is Fault.RACE and epoch.precedence
+            known = self._ordered_by_name if by_name else self._shown[one.fault]
+            new |= bool(by_name) or one.fault in (Fault.RACE, Fault.OWN_DMA)
+            known.update(one.indices)
+            if one.fault is Fault.RACE and not by_name:
+                epoch.racing.update(one.indices)
+        return new
+
+    def _conclude(self, behaviour: LdsBehaviour, left: list[Suspect]) -> None:
+        verdict, exploration = self._verdict, self._points.visits.exploration
+        epochs = list(self._epochs.values())
+        if verdict.unfollowed:
+            self._shown[Fault.RACE] = self._shown[Fault.OWN_DMA] = set()
+        elif epochs:
+            verdict.races = find_races(self._kernel, epochs)
+            verdict.overlaps = own_overlaps(self._kernel, epochs)
+            exact = all(
+                t.is_exact and not (t.lanes and t.lanes.atom)
+                for ts in behaviour.touches.values()
+                for t in ts
+            )
+            if verdict.races or (exploration.is_the_only_path and exact and self._tried):
+                self._shown[Fault.RACE] |= self._ordered_by_name
+        unchecked: set[int] = behaviour.unresolved - behaviour.from_data
+        doubted: dict[Fault, set[int]] = defaultdict(set)
+        for suspect in sorted(left, key=lambda one: one.safe_waves(exploration.values)):
+            if indices := [i for i in self._open(suspect) if i not in doubted[suspect.fault]]:
+                doubted[suspect.fault].update(indices)
+                verdict.doubts.append(suspect.doubt(exploration, indices))
+        for interval in (interval for interval in behaviour.intervals if interval.calls):
+            verdict.beside_calls.update(touch.site.at for touch in interval.touches())
+        if verdict.complete:
+            unchecked |= verdict.beside_calls | doubted[Fault.RACE] | doubted[Fault.OWN_DMA]
+            verdict.checked = set(behaviour.instructions) - unchecked

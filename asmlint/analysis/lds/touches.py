@@ -1,0 +1,160 @@
+"""What one instruction does to LDS in all the waves that run it together."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from math import gcd
+from operator import or_
+
+from asmlint.analysis.lds.accesses import EXACT, WINDOW, Access, Accesses, Site, Spread
+from asmlint.analysis.lds.tiles import Tile
+from asmlint.analysis.values.domain.conditions import Condition
+from asmlint.analysis.values.domain.terms import Kind, Origin, Parts, Plain, Sum, Term, split
+from asmlint.analysis.values.domain.threads import BY_LANE
+from asmlint.analysis.values.domain.values import Values
+from asmlint.isa.constants import signed
+
+_WINDOWS = 3  # that reports keep apart; races are judged by the bases themselves
+PerWave = tuple[Access | None, ...]
+
+
+@dataclass(eq=False)
+class Touch:
+    """Each wave's access. An address is known numbers, plus a base, plus a strided interval."""
+
+    site: Site
+    accesses: PerWave  # from the base, if there is one
+    reach: PerWave  # every byte that they may be at, whatever the base is
+    base: Parts = ()  # the terms that all the lanes of a wave share
+    bounded: bool = True  # something limits `reach`
+    origins: int = 0  # of the address
+    # For a write: whether waves that write one address write the same there. None if not asked.
+    agrees: bool | None = None
+    # How it first came about. A search for a witness starts from these; a proof does not use them.
+    address: Plain = 0
+    lanes: Condition | None = None
+    data: Sequence[Plain] = field(default=(), repr=False)
+
+    @property
+    def born(self) -> int:
+        """The number of the newest symbol in the base."""
+        return max((term.born for term, _ in self.base), default=0)
+
+    @property
+    def shared_base(self) -> Parts:
+        """The base, if it is the same in all waves."""
+        return () if any(term.varies for term, _ in self.base) else self.base
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the text gives every address."""
+        return not isinstance(self.address, Sum)
+
+    @property
+    def is_resolved(self) -> bool:
+        """Whether its lanes' addresses are known relative to each other, or at least bounded."""
+        varying = any(term.varies & BY_LANE for term, _ in split(self.address)[1])
+        return self.bounded or not (varying or self.site.shape.tile and not self.base)
+
+    @cached_property
+    def dwords(self) -> int:
+        """One bit for each dword that some wave may touch."""
+        return reduce(or_, (one.footprint for one in self.reach if one), 0)
+
+
+class Touches:
+    """Makes the touches of one exploration. Equal ones are one object."""
+
+    def __init__(self, values: Values, lds_bytes: int) -> None:
+        self._values, self._threads, self._lds_bytes = values, values.threads, lds_bytes
+        self.accesses = Accesses(values.threads.wave_size, lds_bytes)
+        self._made: dict[Hashable, Touch] = {}
+        self._windows: dict[Parts, int] = {}
+
+    def make(
+        self,
+        site: Site,
+        address: Plain,
+        lanes: Condition,
+        context: Condition,
+        extents: Sequence[int | Tile],
+        data: Sequence[Plain] = (),
+        window: int = 0,
+    ) -> Touch:
+        """Return a touch. Each wave's extent is its lanes or its tile, and `context` holds."""
+        offset, parts = split(address)
+        base = tuple(part for part in parts if not part[0].varies & BY_LANE) if parts else ()
+        rest = self._spread([part for part in parts if part not in base], context)
+        whole = self._spread(parts, context) if base else rest
+        key = site.at, address, whole, tuple(extents), tuple(data), window
+        found = self._made.get(key)
+        if found is None:
+            self._values.budget.spend(self._threads.waves)
+            rows = self._threads.rows(offset)
+            if base:
+                window = self._windows.setdefault(
+                    base, (len(self._windows) % _WINDOWS + 1) * WINDOW
+                )
+            accesses = tuple(self._each(site, rows, extents, rest, window))
+            reach = tuple(self._each(site, rows, extents, whole, 0)) if base else accesses
+            origins = address.origins if isinstance(address, Sum) else 0
+            found = Touch(site, accesses, reach, base, not whole.wraps, origins)
+            found.address, found.lanes, found.data = address, lanes, data
+            self._made[key] = found
+        return found
+
+    def anywhere(self, site: Site, waves: Sequence[int], lanes: Condition) -> Touch:
+        """Return the touch of an instruction of which nothing is known but that some waves run it."""
+        terms = self._values.terms
+        address = terms.term(Kind.COMPUTED, None, varies=BY_LANE, origins=Origin.UNFOLLOWED)
+        extents = [int(wave in waves) for wave in range(self._threads.waves)]
+        return self.make(site, address, lanes, lanes, extents)
+
+    def without_base(self, touch: Touch) -> Touch:
+        """Return a touch as it is seen from where its base has no meaning."""
+        key = touch.reach
+        if key not in self._made:
+            self._made[key] = Touch(touch.site, key, key, (), touch.bounded, touch.origins)
+            self._made[key].address, self._made[key].lanes = touch.address, touch.lanes
+        return self._made[key]
+
+    def _each(
+        self,
+        site: Site,
+        rows: Sequence[int | tuple[int, ...]],
+        extents: Sequence[int | Tile],
+        spread: Spread,
+        window: int,
+    ) -> Iterator[Access | None]:
+        accesses, shape = self.accesses, site.shape
+        for row, extent in zip(rows, extents, strict=True):
+            yield (
+                accesses.make(site, *accesses.place(row, extent, shape, spread), window)
+                if extent
+                else None
+            )
+
+    def _spread(self, parts: Sequence[tuple[Term, int]], context: Condition) -> Spread:
+        """Return the values that some terms can add up to.
+
+        An address that a loop takes out of LDS is taken not to come back by wrapping round.
+        """
+        if not parts:
+            return EXACT
+        low = high = step = 0
+        for term, coefficient in parts:
+            factor, bounds = (
+                signed(coefficient),
+                self._values.comparisons.bounds_given(((term, 1),), context),
+            )
+            least, most = -(-bounds.low // bounds.step) * bounds.step, bounds.high
+            if term.kind is Kind.TRIPS:
+                most = min(most, least + 4 * self._lds_bytes // abs(factor) + 1)
+            ends = factor * least, factor * (most - most % bounds.step)
+            low, high = low + min(ends), high + max(ends)
+            step = gcd(step, abs(factor) * bounds.step)
+        if high - low < 1 << 24:
+            return Spread(low, high - low, step)
+        return Spread(0, 1 << 31, min(step & -step, 1 << 16), wraps=True)

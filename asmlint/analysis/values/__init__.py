@@ -1,0 +1,1 @@
+"""What registers hold, for every input: abstract interpretation, proofs and witnesses."""

@@ -1,0 +1,286 @@
+"""Conditions on threads, as reduced ordered binary decision diagrams.
+
+A node tests an *atom*: something that the text does not decide, such as `n < 64`. A leaf is the set
+of threads for which the condition then holds. Equal conditions are one object, so saving and
+restoring EXEC cancel exactly, and two tests of one value always agree. Path conditions, lane masks
+and SCC are all of this type.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from math import inf
+
+from asmlint.analysis.values.domain.budget import Budget, ExhaustedError
+from asmlint.analysis.values.domain.threads import BY_LANE, Threads
+
+_DEEPEST = 400  # atoms on one path through a diagram, which keeps recursion within Python's limit
+_RANKS = 1 << 40
+
+
+@dataclass(eq=False, slots=True)
+class Atom:
+    """What a node tests. One of lower rank is nearer the root."""
+
+    rank: int
+    varies: int = 0
+    born: int = 0  # the number of the newest symbol in it
+    origins: int = 0  # see `terms.Origin`
+
+
+@dataclass(eq=False, slots=True)
+class AnyLane(Atom):
+    """Some lane of the wave meets a condition."""
+
+    inner: Condition | None = None
+
+
+class Condition:
+    """A node. It holds for the threads in `must` whatever the atoms are, and never beyond `may`."""
+
+    __slots__ = (
+        "atom", "born", "depth", "high", "low", "may", "must", "origins", "rank", "varies",
+    )  # fmt: skip
+    atom: Atom | None
+    high: Condition
+    low: Condition
+    rank: float
+    may: int
+    must: int
+    varies: int
+    born: int
+    origins: int
+    depth: int
+
+
+Literal = tuple[Atom, bool]
+
+
+class Conditions:
+    """Makes and combines conditions."""
+
+    def __init__(self, threads: Threads, budget: Budget) -> None:
+        self.threads, self.budget = threads, budget
+        self._leaves: dict[int, Condition] = {}
+        self._nodes: dict[tuple[Atom, Condition, Condition], Condition] = {}
+        self._both: dict[tuple[Condition, Condition], Condition] = {}
+        self._either: dict[tuple[Condition, Condition], Condition] = {}
+        self._differ: dict[tuple[Condition, Condition], Condition] = {}
+        self._simpler: dict[tuple[Condition, Condition], Condition] = {}
+        self._opposites: dict[Condition, Condition] = {}
+        self._any: dict[Condition, Condition] = {}
+        self._uniform: dict[Condition, Condition] = {}
+        self._implied: dict[Condition, frozenset[Literal]] = {}
+        self._atoms = 0
+        self.true, self.false = self.leaf(threads.all), self.leaf(0)
+
+    def next_rank(self, varies: int) -> int:
+        """Rank a new atom: uniform ones first, and then the newest, which makes a path cheap."""
+        self._atoms += 1
+        return varies * _RANKS - self._atoms
+
+    def leaf(self, threads: int) -> Condition:
+        """Return the condition that holds for just these threads."""
+        found = self._leaves.get(threads)
+        if found is None:
+            found = self._leaves[threads] = Condition()
+            found.atom, found.high, found.low, found.rank = None, found, found, inf
+            found.may = found.must = threads
+            found.varies = self.threads.variation(threads)
+            found.born = found.origins = found.depth = 0
+        return found
+
+    def of(self, atom: Atom) -> Condition:
+        """Return the condition that an atom is true."""
+        return self.node(atom, self.true, self.false)
+
+    def node(self, atom: Atom, high: Condition, low: Condition) -> Condition:
+        """Return `high` if an atom is true and else `low`. Their own atoms must rank higher."""
+        if high is low:
+            return high
+        found = self._nodes.get((atom, high, low))
+        if found is None:
+            found = Condition()
+            found.atom, found.high, found.low, found.rank = atom, high, low, atom.rank
+            found.may, found.must = high.may | low.may, high.must & low.must
+            found.varies = atom.varies | high.varies | low.varies
+            found.origins = atom.origins | high.origins | low.origins
+            found.born = max(atom.born, high.born, low.born)
+            found.depth = 1 + max(high.depth, low.depth)
+            if found.depth > _DEEPEST:
+                raise ExhaustedError
+            self._nodes[atom, high, low] = found
+        return found
+
+    def _split(
+        self, combine: Callable[[Condition, Condition], Condition], a: Condition, b: Condition
+    ) -> Condition:
+        self.budget.spend()
+        if a.rank > b.rank:
+            a, b = b, a
+        assert a.atom
+        if a.atom is b.atom:
+            return self.node(a.atom, combine(a.high, b.high), combine(a.low, b.low))
+        return self.node(a.atom, combine(a.high, b), combine(a.low, b))
+
+    def both(self, a: Condition, b: Condition) -> Condition:
+        """Return `a and b`."""
+        if a is b or b is self.true:
+            return a
+        if a is self.true:
+            return b
+        found = self._both.get((a, b))
+        if found is None:
+            if not (shared := a.may & b.may) or a.atom is b.atom is None:
+                found = self.leaf(shared)
+            else:
+                found = self._split(self.both, a, b)
+            self._both[a, b] = found
+        return found
+
+    def either(self, a: Condition, b: Condition) -> Condition:
+        """Return `a or b`."""
+        if a is b or b is self.false or a is self.true:
+            return a
+        if a is self.false or b is self.true:
+            return b
+        found = self._either.get((a, b))
+        if found is None:
+            leaves = a.atom is b.atom is None
+            found = self.leaf(a.may | b.may) if leaves else self._split(self.either, a, b)
+            self._either[a, b] = found
+        return found
+
+    def differ(self, a: Condition, b: Condition) -> Condition:
+        """Return `a != b`."""
+        if a is b:
+            return self.false
+        if self.false in (a, b):
+            return a if b is self.false else b
+        found = self._differ.get((a, b))
+        if found is None:
+            leaves = a.atom is b.atom is None
+            found = self.leaf(a.may ^ b.may) if leaves else self._split(self.differ, a, b)
+            self._differ[a, b] = found
+        return found
+
+    def negate(self, a: Condition) -> Condition:
+        """Return `not a`."""
+        found = self._opposites.get(a)
+        if found is None:
+            self.budget.spend()
+            if a.atom is None:
+                found = self.leaf(self.threads.all ^ a.may)
+            else:
+                found = self.node(a.atom, self.negate(a.high), self.negate(a.low))
+            self._opposites[a], self._opposites[found] = found, a
+        return found
+
+    def without(self, a: Condition, b: Condition) -> Condition:
+        """Return `a and not b`."""
+        return self.both(a, self.negate(b))
+
+    def implies(self, a: Condition, b: Condition) -> bool:
+        """Say whether `b` holds wherever `a` does, whatever the atoms mean."""
+        return self.without(a, b) is self.false
+
+    def choose(self, test: Condition, if_true: Condition, if_false: Condition) -> Condition:
+        """Return one of two conditions, as a third says."""
+        if if_true is if_false:
+            return if_true
+        return self.either(self.both(test, if_true), self.without(if_false, test))
+
+    def given(self, a: Condition, care: Condition) -> Condition:
+        """Return a small condition that equals `a` where `care` holds (Coudert and Madre)."""
+        if care is self.true or a in (self.true, self.false):
+            return a
+        found = self._simpler.get((a, care))
+        if found is None:
+            self.budget.spend()
+            found = self._simpler[a, care] = self._given(a, care)
+        return found
+
+    def _given(self, a: Condition, care: Condition) -> Condition:
+        if not care.may & ~a.must:
+            return self.true
+        if not care.may & a.may:
+            return self.false
+        if a.atom is None:
+            return a
+        if care.rank < a.rank:
+            return self.given(a, self.either(care.high, care.low))
+        high, low = (care.high, care.low) if care.atom is a.atom else (care, care)
+        if high is self.false:
+            return self.given(a.low, low)
+        if low is self.false:
+            return self.given(a.high, high)
+        return self.node(a.atom, self.given(a.high, high), self.given(a.low, low))
+
+    def any_lane(self, a: Condition) -> Condition:
+        """Return the condition, for each whole wave, that one of its lanes meets another."""
+        if not a.varies & BY_LANE:
+            return a
+        found = self._any.get(a)
+        if found is None:
+            if a.atom and not a.atom.varies & BY_LANE:
+                ways = self.any_lane(a.high), self.any_lane(a.low)
+                found = self.choose(self.of(a.atom), *ways)
+            else:
+                varies, threads = a.varies & ~BY_LANE, self.threads
+                may, must = (threads.of_waves(threads.waves_in(one)) for one in (a.may, a.must))
+                atom = AnyLane(self.next_rank(varies), varies, a.born, a.origins, a)
+                found = self.node(atom, self.leaf(may), self.leaf(must))
+            self._any[a] = found
+        return found
+
+    def for_some_thread(self, a: Condition) -> Condition:
+        """Return what the uniform atoms must be if a condition is to hold for any thread."""
+        if not a.varies:
+            return a
+        found = self._uniform.get(a)
+        if found is None:
+            if a.atom and not a.atom.varies:
+                found = self.node(a.atom, *map(self.for_some_thread, (a.high, a.low)))
+            else:
+                found = self.true
+            self._uniform[a] = found
+        return found
+
+    def forget(self, a: Condition, goes: Callable[[Atom], bool]) -> Condition:
+        """Return the strongest condition that follows from one, and does without some atoms."""
+        done: dict[Condition, Condition] = {}
+
+        def visit(node: Condition) -> Condition:
+            if node.atom and node not in done:
+                self.budget.spend()
+                ways = visit(node.high), visit(node.low)
+                done[node] = self.either(*ways) if goes(node.atom) else self.node(node.atom, *ways)
+            return done.get(node, node)
+
+        return visit(a)
+
+    def literals(self, a: Condition) -> frozenset[Literal]:
+        """Return the atoms that have one value wherever a condition holds."""
+        if a.atom is None:
+            return frozenset()
+        found = self._implied.get(a)
+        if found is None:
+            if self.false in (a.high, a.low):
+                holds = a.low is self.false
+                found = self.literals(a.high if holds else a.low) | {(a.atom, holds)}
+            else:
+                found = self.literals(a.high) & self.literals(a.low)
+            self._implied[a] = found
+        return found
+
+
+def atoms_in(*conditions: Condition) -> Iterator[Atom]:
+    """Yield the atom of each node of some conditions."""
+    nodes = list(dict.fromkeys(conditions))
+    seen = set(nodes)
+    for node in nodes:
+        if node.atom:
+            yield node.atom
+            nodes += (one for one in (node.high, node.low) if one not in seen)
+            seen.update((node.high, node.low))

@@ -1,0 +1,212 @@
+"""Take some waves from one barrier to the next, along every path at once.
+
+All waves run in step, as the lanes of a wave do. A branch parts them into two states, each with
+its condition, and states that come to the same place are merged again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from typing import Any
+
+from asmlint.analysis.values.domain.conditions import Condition
+from asmlint.analysis.values.domain.evaluation import apply
+from asmlint.analysis.values.domain.threads import BY_THREAD, BY_WAVE
+from asmlint.analysis.values.domain.values import Values
+from asmlint.analysis.values.domain.words import equal
+from asmlint.analysis.values.execution.cells import CONDITION
+from asmlint.analysis.values.execution.inputs import Inputs
+from asmlint.analysis.values.execution.loops import Loop, LoopRules
+from asmlint.analysis.values.execution.operations import Frame, unknown
+from asmlint.analysis.values.execution.runs import Captured, Run, Runs
+from asmlint.analysis.values.execution.slicing import forks
+from asmlint.analysis.values.execution.states import Stamp, State, address_key, merge
+from asmlint.isa.registers import EXEC_LO, VGPR0
+from asmlint.isa.semantics.scalar import BRANCHES
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+
+MOST_APART = 64  # states at one place that are kept apart because their addresses differ
+
+
+class Observer:
+    """Gathers the answer to a question while waves are run."""
+
+    def opened(self, states: list[State], previous: list[Any]) -> Any:
+        """Start a barrier interval, and return what stands for it. `previous` may yet grow."""
+
+    def passed(self, run: Run, state: State, captured: Captured) -> None:
+        """Note that some waves have gone through a run, and update what they have in flight."""
+
+    def closed(self, outcome: Outcome) -> None:
+        """End a barrier interval."""
+
+    def outdated(self, operation: Any, born: int) -> Any:
+        """Restate an operation in flight so that it does without the symbols from one on."""
+        return operation
+
+
+@dataclass
+class Outcome:
+    """Where waves got to."""
+
+    waiting: dict[int, list[State]] = field(default_factory=dict)  # by barrier; each is past it
+    ended: list[State] = field(default_factory=list)
+
+
+@dataclass
+class Interpreter:
+    """Runs one slice of one kernel. With no rules for loops, they are simply unrolled."""
+
+    kernel: Kernel
+    values: Values
+    runs: Runs
+    inputs: Inputs
+    observer: Observer
+    rules: LoopRules | None = None
+    refutes: Callable[[Condition], bool] | None = None  # a closer look than intervals give
+    forked: bool = False  # some branch has depended on an input
+
+    def advance(self, starts: Iterable[State], name: Hashable) -> Outcome:
+        """Run some waves until all have reached a barrier or ended."""
+        pending: dict[Stamp, list[State]] = {}
+        order: list[Stamp] = []
+        loops: dict[Hashable, Loop] = {}
+        outcome = Outcome()
+
+        def put(state: State) -> None:
+            if (stamp := state.stamp) not in pending:
+                heappush(order, stamp)
+            pending.setdefault(stamp, []).append(state)
+
+        for state in starts:
+            put(state)
+        while order:
+            for state in self._merged(pending.pop(stamp := heappop(order))):
+                block = state.run.block
+                if self.rules and not state.run.rank and block.loops and block.loops[-1] is block:
+                    key = state.run, state.trips[:-1]
+                    if key not in loops:
+                        loops[key] = Loop(self.rules, (name, stamp[:-3]), in_step=False)
+                    if not (going := loops[key].arrive([state], state.trips[-1])[0]):
+                        continue
+                    state = going[0]
+                for follower in self._through_block(state, outcome):
+                    put(follower)
+        for barrier, states in outcome.waiting.items():
+            outcome.waiting[barrier] = self._merged(states, at_barrier=True)
+        return outcome
+
+    def _merged(self, states: list[State], at_barrier: bool = False) -> list[State]:
+        """Merge states, but for those that cannot both occur and have different addresses."""
+        if len(states) == 1:
+            return states
+        conditions, kept = self.values.conditions, list[tuple[Hashable, State]]()
+        for state in states:
+            key, where = address_key(self.values, state), conditions.for_some_thread(state.guard)
+            for other_key, other in kept:
+                if (
+                    at_barrier
+                    and state.trips != other.trips
+                    and not state.guard.may & other.guard.may
+                ):
+                    continue  # they play different parts, as in ping-pong code
+                together = conditions.both(where, conditions.for_some_thread(other.guard))
+                if key == other_key or together is not conditions.false or len(kept) >= MOST_APART:
+                    self.merge(other, state)
+                    break
+            else:
+                kept.append((key, state))
+        return [state for _, state in kept]
+
+    def merge(self, one: State, other: State) -> None:
+        """Make a state stand for another too."""
+        conditions = self.values.conditions
+        if (shared := conditions.both(one.guard, other.guard)) is not conditions.false:
+            # A hypothesis has forgotten how it was reached, so something unknown must choose.
+            coin = self.values.truth(self.inputs.moment(BY_WAVE * bool(shared.varies)))
+            one.guard = conditions.without(one.guard, conditions.both(shared, coin))
+            other.guard = conditions.without(other.guard, one.guard)
+        merge(self.values, one, other)
+
+    def _through_block(self, state: State, outcome: Outcome) -> Iterator[State]:
+        frame = Frame(self.values, self.inputs, state)
+        while True:
+            run = state.run
+            self.values.budget.spend(4 + len(run.steps))
+            self.observer.passed(run, state, run.execute(frame))
+            if run.after is None:
+                break
+            state.run = run.after
+            if run.barrier is not None:
+                state.inductions = ()
+                outcome.waiting.setdefault(run.barrier, []).append(state)
+                return
+        ways = self._ways(frame, run.block)
+        for number, (guard, block) in enumerate(ways, 1):
+            follower = state if number == len(ways) else state.copy()
+            follower.guard = guard
+            if block is None or block not in self.runs.slice.relevant:
+                follower.last = None if run.block.exits_to_unknown else block or run.block
+                outcome.ended.append(follower)
+            else:
+                yield self._enter(follower, run.block, block)
+
+    def _ways(self, frame: Frame, block: Block) -> list[tuple[Condition, Block | None]]:
+        """Return where waves go at the end of a block, with the condition for each way."""
+        values, conditions, code = self.values, self.values.conditions, self.kernel.code
+        op, guard = code.ops[block.stop - 1], frame.state.guard
+        first = block.jumps[0] if block.jumps else None
+        if not forks(op, block) or self.runs.slice.relevant.isdisjoint(block.successors):
+            return [(guard, first or block.fallthrough)]
+        tested = frame.seen(frame.state.registers[CONDITION])
+        if "conditional" in op.desc.tags:
+            jumps_if_set = BRANCHES.get(op.desc.opcode, ("", True))[1]
+            taken, otherwise = (first, block.fallthrough)[:: 1 if jumps_if_set else -1]
+            tests = [(values.truth(tested), taken)]
+        else:
+            *named, otherwise = block.jumps
+            hits = (apply(values, equal, tested, code.addresses[one.start]) for one in named)
+            tests = list(zip(map(values.truth, hits), named, strict=True))
+        ways = []
+        for test, target in [*tests, (conditions.true, otherwise)]:
+            test = conditions.any_lane(test)
+            ways.append((conditions.both(guard, test), target))
+            guard = conditions.without(guard, test)
+            self.forked |= test.atom is not None
+        ways = [way for way in ways if way[0] is not conditions.false]
+        if len(ways) > 1 and (test := tests[0][0]).atom:
+            ways = [way for way in ways if self._is_possible(way[0], test)]
+        return ways
+
+    def _is_possible(self, guard: Condition, test: Condition) -> bool:
+        if not self.values.comparisons.is_possible(guard, test):
+            return False
+        return not (self.refutes and self.refutes(guard))
+
+    def _enter(self, state: State, source: Block, block: Block) -> State:
+        state.run = self.runs[block]
+        if source.loops or block.loops:
+            pairs = zip(source.loops, block.loops, strict=False)
+            kept = next((at for at, (a, b) in enumerate(pairs) if a is not b), None)
+            kept = min(len(source.loops), len(block.loops)) if kept is None else kept
+            trips = [*state.trips[:kept], *[0] * (len(block.loops) - kept)]
+            state.crossed *= state.crossed <= kept
+            if block.order <= source.order:
+                depth = block.loops.index(block) + 1
+                trips[depth - 1] = state.trips[source.loops.index(block)] + 1
+                state.crossed = min(state.crossed or depth, depth)
+                state.guessing |= state.guard.atom is not None
+            state.trips = tuple(trips)
+            if state.inductions:
+                state.inductions = tuple(one for one in state.inductions if one.depth <= kept)
+        if source.exits_to_unknown:  # a call, which may leave anything in any register but EXEC
+            frame = Frame(self.values, self.inputs, state, source.stop - 1)
+            for cell in state.run.live:
+                if cell not in (EXEC_LO, EXEC_LO + 1):
+                    state.registers[cell] = unknown(
+                        cell, BY_THREAD if cell >= VGPR0 else BY_WAVE, frame
+                    )
+        return state

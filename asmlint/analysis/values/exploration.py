@@ -1,0 +1,193 @@
+"""One question about one kernel: run it for every input, settle what that leaves open, replay it.
+
+An answer is *proved* if it holds in a fixed point of the interpreter, *shown* if a replay with
+concrete inputs exhibits it, and otherwise *unknown*.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from asmlint.analysis.values.domain.agreement import Agreement
+from asmlint.analysis.values.domain.budget import ExhaustedError
+from asmlint.analysis.values.domain.conditions import Atom, Condition, atoms_in
+from asmlint.analysis.values.domain.terms import Kind, Plain, Term, split
+from asmlint.analysis.values.domain.threads import Known, Threads
+from asmlint.analysis.values.domain.values import Values
+from asmlint.analysis.values.execution import launching
+from asmlint.analysis.values.execution.inputs import Outcome, UnknownInputs
+from asmlint.analysis.values.execution.interpreter import Interpreter, Observer
+from asmlint.analysis.values.execution.loops import Facts, LoopRules, Unrolling
+from asmlint.analysis.values.execution.runs import Runs
+from asmlint.analysis.values.execution.slicing import Question, Slice
+from asmlint.analysis.values.execution.workgroup import run_workgroup
+from asmlint.analysis.values.solver.models import Model
+from asmlint.analysis.values.solver.refuting import Refuter
+from asmlint.analysis.values.solver.searching import Goal, Roots, Search
+from asmlint.analysis.values.witness import BUFFER_BYTES, Given, InputNames, Witness, branches_on
+from asmlint.isa.abi.launch import WAVE_ID
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+
+
+class Precision(NamedTuple):
+    """One setting of the interpreter. Each is sound; a later one costs more and proves more."""
+
+    unrolling: Unrolling
+    prunes: bool = False  # try to refute each branch, and give loops the facts that were learned
+
+
+PRECISIONS = (
+    # Enough for double to quadruple buffering, and for the short loops that compilers leave.
+    Precision(Unrolling(unknown_length=8, known_length=64, period=4)),
+    Precision(Unrolling(unknown_length=8, known_length=64, period=4), prunes=True),
+    # Two rings of up to 16 slots repeat within 256 trips.
+    Precision(Unrolling(unknown_length=256, known_length=256, period=12, always=True), prunes=True),
+)
+# Budgets, in units of work; see `Budget`. A run gets more for each instruction of the kernel.
+_FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 40
+_FOR_A_SEARCH = 30_000
+_MOST_BUFFERS = 127
+
+
+class Exploration:
+    """The values and the slice that all the runs for one question share."""
+
+    def __init__(self, kernel: Kernel, question: Question) -> None:
+        self.kernel = kernel
+        self.values = Values(Threads(kernel.code.subtarget.wave_size, launching.most_waves(kernel)))
+        self.runs = Runs(Slice(kernel, question), self.values)
+        self._fixed_bytes = launching.fixed_bytes(kernel)
+        self._inputs = UnknownInputs(self.values, self._fixed_bytes)
+        self.agreement = self._inputs.agreement = (
+            Agreement(self.values) if question.follows_data else None
+        )
+        self.size = sum(block.stop - block.start for block in self.runs.slice.relevant)
+        self._facts: Facts = {}
+        self._roots = Roots()
+        self._pointers: list[int] = []
+        self.is_the_only_path = False  # the last proof met no unknown branch, and unrolled all
+        self._cut_unrolling = False
+
+    @cached_property
+    def refuter(self) -> Refuter:
+        """What proves conditions false."""
+        return Refuter(self.values)
+
+    def is_worth(self, precision: Precision) -> bool:
+        """Say whether a setting could prove more than the last one did."""
+        return self._cut_unrolling if precision.unrolling.always else not self.is_the_only_path
+
+    def prove(self, observer: Observer, precision: Precision) -> bool:
+        """Show an observer all that can happen. Return False if the budget did not suffice."""
+        rules = LoopRules(
+            self.values,
+            precision.unrolling,
+            self.agreement,
+            lambda known, wanted: self.refuter.entails(known, wanted),
+            observer.outdated,
+            self._facts if precision.prunes else {},
+        )
+        interpreter = Interpreter(
+            self.kernel, self.values, self.runs, self._inputs, observer, rules
+        )
+        if precision.prunes:
+            interpreter.refutes = self.refuter.refutes
+        complete = self._run(interpreter, self.values.conditions.true, _FOR_A_PROOF)
+        self._facts, self._cut_unrolling = self._facts | rules.learned, rules.cut_unrolling
+        self.is_the_only_path = complete and not (interpreter.forked or rules.symbols)
+        return complete
+
+    def replay(self, observer: Observer, model: Model, waves: int) -> bool:
+        """Show an observer what the first waves do in one launch. Return whether they ended."""
+        interpreter = Interpreter(self.kernel, self.values, self.runs, model, observer)
+        threads = self.values.conditions.leaf(self.values.threads.of_waves(range(waves)))
+        return self._run(interpreter, threads, _FOR_A_REPLAY)
+
+    def wind_down(self) -> None:
+        """Let a replay that has shown what was wanted go on just a little, as it may show more."""
+        budget = self.values.budget
+        budget.left = min(budget.left, 1000 + 4 * self.size)
+
+    def _run(self, interpreter: Interpreter, waves: Condition, units: int) -> bool:
+        self.values.budget.left = units + _FOR_EACH_INSTRUCTION * self.size
+        try:
+            run_workgroup(interpreter, waves)
+        except ExhaustedError:
+            return False
+        finally:
+            self.refill()
+        return True
+
+    def refill(self) -> None:
+        """Give the work between two runs a budget of its own."""
+        self.values.budget.left = _FOR_A_PROOF
+
+    def first_model(self) -> Model:
+        """Return the model from which searches start: workgroup 0, and a buffer for each pointer."""
+        kernel, threads = self.kernel, self.values.threads
+        fixed: dict[Hashable, Known] = {}
+        if kernel.launched:
+            fixed.update(launching.work_item_ids(kernel, threads).items())
+        ids = dict.fromkeys((*launching.workgroup_id_registers(kernel), WAVE_ID), 0)
+        model = Model(self.values, fixed, dict(ids.items()))
+        bases = dict.fromkeys(self._inputs.register(cell, 0) for cell, _ in self._fixed_bytes)
+        terms = dict.fromkeys((*(split(base)[1][0][0] for base in bases), *self._inputs.pointers))
+        pointers = [term for term in terms if term.kind is Kind.LOAD or term.label not in ids]
+        self._pointers = [n * BUFFER_BYTES for n in range(1, min(len(pointers), _MOST_BUFFERS) + 1)]
+        for term, address in zip(pointers, self._pointers, strict=False):
+            model.assign(term, address, 0, model.evaluator())
+        for (cell, offset), octet in self._fixed_bytes.items():
+            dword = model.registers[cell] + offset & ~3
+            model.memory[dword] = model.memory.get(dword, 0) | octet << 8 * (offset & 3)
+        return model
+
+    def find_model(self, goals: Sequence[Goal]) -> Model | None:
+        """Look for inputs with which some threads meet some conditions."""
+        try:
+            start = self.first_model()
+            self.values.budget.left = _FOR_A_SEARCH
+            return Search(self.values, self.refuter.blaster, self._roots, start).run(goals)
+        except ExhaustedError:
+            return None
+        finally:
+            self.refill()
+
+    def witness(
+        self, model: Model, read: int, wave: int, blocks: Iterable[Block], waves: int
+    ) -> Witness:
+        """Describe a replay, up to the time when it had read so many inputs."""
+        kernel = self.kernel
+        inputs = InputNames(kernel).of_replay(model, self._pointers, read)
+        size = (
+            None if kernel.workgroup_size or waves == 1 else waves * self.values.threads.wave_size
+        )
+        return Witness(tuple(inputs), wave, branches_on(kernel, blocks), size)
+
+    def unknowns(self, values: Iterable[Plain], conditions: Iterable[Condition]) -> list[Given]:
+        """Name the inputs that some values or conditions depend on, the newest condition's first."""
+        parts: list[Atom | Term] = [
+            *(term for value in values for term, _ in split(value)[1]),
+            *atoms_in(*conditions),
+        ]
+        roots = dict.fromkeys(root for part in parts for root in self._roots[part])
+        names = InputNames(self.kernel)
+        found = ((_named(names, root), self._inputs.loaded_into.get(root)) for root in roots)
+        return list(dict.fromkeys(given.loaded(into) for given, into in found if given))
+
+
+def _named(names: InputNames, term: Term) -> Given | None:
+    if term.kind is Kind.INPUT:
+        return names.register(term.label, 0)
+    if term.kind is Kind.LOAD:
+        offset, parts = split(term.operands[0])
+        if len(parts) == 1 and isinstance(offset, int) and (pointer := _named(names, parts[0][0])):
+            return names.memory(pointer, offset, 0)
+        return Given("memory", "loaded data", 0)
+    return (
+        Given("result", "the result", 0, at=term.label.at)
+        if isinstance(term.label, Outcome)
+        else None
+    )

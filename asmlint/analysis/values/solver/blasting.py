@@ -1,0 +1,211 @@
+"""Turn atoms into decision diagrams over the bits of their unknowns (bit-blasting).
+
+That is exact for sums, shifts, masks and comparisons, wrapping included. A term that would take
+too much becomes an unknown of its own, which can only make more things seem possible.
+
+A query is about one thread or two, each a *side*, whose number is unknown too. What may differ
+between them has separate bits for each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple, TypeVar
+
+from asmlint.analysis.values.domain import words
+from asmlint.analysis.values.domain.budget import Budget, ExhaustedError
+from asmlint.analysis.values.domain.comparisons import Comparison
+from asmlint.analysis.values.domain.conditions import AnyLane, Atom, Condition, Conditions, atoms_in
+from asmlint.analysis.values.domain.terms import Kind, Plain, Term, split
+from asmlint.analysis.values.domain.threads import BY_LANE, Known, Threads
+from asmlint.analysis.values.solver.circuits import Bits, Circuits, NotLinearError
+from asmlint.isa.constants import signed
+
+_ONE_STEP = 12_000  # the nodes that one term, or one more literal of a conjunction, may take
+_VARIABLES = 1 << 20
+Result = TypeVar("Result")
+
+
+class Side(NamedTuple):
+    """One thread of a query. Symbols from `private` on are its own even if they are uniform."""
+
+    number: int = 0
+    private: int = 0
+
+    def owns(self, thing: Term | Atom) -> bool:
+        """Say whether something may have another value for the other thread."""
+        return bool(thing.varies) or 0 < self.private <= thing.born
+
+
+SHARED = Side(-1)
+
+
+@dataclass(eq=False, slots=True)
+class Bit(Atom):
+    """One bit of an unknown."""
+
+    variable: Hashable = None
+    place: int = 0
+
+
+class Blaster:
+    """Builds diagrams, and remembers them."""
+
+    def __init__(self, threads: Threads) -> None:
+        self._threads, self._budget = threads, Budget()
+        self.logic = Conditions(Threads(1, 1), self._budget)
+        self.circuits = Circuits(self.logic)
+        self.spent = 0
+        self._lane_bits = threads.wave_size.bit_length() - 1
+        self._thread_bits = (threads.wave_size * threads.waves - 1).bit_length()
+        self._variables: dict[Hashable, Bits] = {}
+        self._made: dict[tuple[object, Side], Bits] = {}
+        self._sets: dict[tuple[int, int, int], Condition] = {}
+
+    def attempt(self, work: Callable[[], Result]) -> Result | None:
+        """Do one step, or return None if it is too large."""
+        outer, self._budget.left = self._budget.left, _ONE_STEP
+        try:
+            return work()
+        except (ExhaustedError, NotLinearError):
+            return None
+        finally:
+            self.spent += _ONE_STEP - self._budget.left
+            self._budget.left = outer
+
+    def variable(self, name: Hashable, possible: int, shift: int = 0) -> Bits:
+        """Return an unknown. Bits that are added to each other are near in the order."""
+        if name not in self._variables:
+            serial, logic = len(self._variables), self.logic
+            ranks = ((place, -(place + shift) * _VARIABLES - serial) for place in range(32))
+            self._variables[name] = [
+                logic.of(Bit(rank, variable=name, place=place))
+                if possible >> place & 1
+                else logic.false
+                for place, rank in ranks
+            ]
+        return self._variables[name]
+
+    def thread(self, side: Side) -> Bits:
+        """Return the number of a side's thread."""
+        return self.variable(("thread", side.number), (1 << self._thread_bits) - 1)
+
+    def in_other_waves(self) -> Condition:
+        """Return the condition that the two sides are in different waves."""
+        waves = (self.thread(Side(number))[self._lane_bits :] for number in (0, 1))
+        return reduce(self.logic.either, map(self.logic.differ, *waves))
+
+    def among(self, threads: int, side: Side, bits: int | None = None) -> Condition:
+        """Return the condition that a side's thread is in a set."""
+        bits = self._thread_bits if bits is None else bits
+        if not threads or threads == (1 << (1 << bits)) - 1:
+            return self.logic.true if threads else self.logic.false
+        if (key := (threads, side.number, bits)) not in self._sets:
+            half, atom = 1 << bits - 1, self.thread(side)[bits - 1].atom
+            assert atom
+            ways = threads >> half, threads & (1 << half) - 1
+            self._sets[key] = self.logic.node(atom, *(self.among(n, side, bits - 1) for n in ways))
+        return self._sets[key]
+
+    def _known(self, known: Known, side: Side) -> Bits:
+        if isinstance(known, int):
+            return self.circuits.number(known, 32)
+        if (known, side) not in self._made:
+            threads, bits = self._threads, self.circuits.number(0, 32)
+            for place in (place for place in range(32) if known.bounds[2] >> place & 1):
+                bits[place] = self.among(
+                    threads.where(threads.apply(words.both, known, 1 << place)), side
+                )
+            self._made[known, side] = bits
+        return self._made[known, side]
+
+    def value(self, value: Plain, side: Side, shift: int = 0) -> Bits:
+        """Return the bits of a number or a sum."""
+        offset, parts = split(value)
+        total = self._known(offset, side)
+        for term, coefficient in parts:
+            bits = self._term(term, side, shift + abs(signed(coefficient)).bit_length() - 1)
+            total = self.circuits.add_multiple(total, bits, coefficient)
+        return total
+
+    def _term(self, term: Term, side: Side, shift: int) -> Bits:
+        side = side if side.owns(term) else SHARED
+        if (term, side) not in self._made:
+            exact = self.attempt(lambda: self._exact(term, side, shift))
+            self._made[term, side] = exact or self.variable(
+                (term, side.number), term.bounds.bits, shift
+            )
+        return self._made[term, side]
+
+    def _exact(self, term: Term, side: Side, shift: int) -> Bits | None:
+        if term.kind is Kind.CHOICE:
+            *arms, result = (self.value(one, side, shift) for one in term.operands)
+            for test, arm in zip(term.conditions, arms, strict=False):
+                result = self.circuits.choose(self.condition(test, side), arm, result)
+            return result
+        meaning = words.MEANINGS.get(term.label) if term.kind is Kind.APPLY else None
+        if not meaning or meaning.on_floats:
+            return None
+        if term.label is words.shift_right and isinstance(by := term.operands[1], int):
+            shift -= by
+        inputs = (self.value(one, side, shift) for one in term.operands)
+        bits = self.circuits.expression(
+            meaning.expression, dict(zip(meaning.inputs, inputs, strict=True))
+        )
+        return [*bits[32 * meaning.upper :], *self.circuits.number(0, 32)][:32]
+
+    def condition(self, condition: Condition, side: Side) -> Condition:
+        """Return the diagram of a whole condition."""
+        if condition.atom is None:
+            return (
+                self.among(condition.may, side)
+                if condition.varies
+                else self.circuits.number(condition.may, 1)[0]
+            )
+        if (condition, side) not in self._made:
+            ways = (self.condition(one, side) for one in (condition.high, condition.low))
+            self._made[condition, side] = [
+                self.logic.choose(self.atom(condition.atom, side), *ways)
+            ]
+        return self._made[condition, side][0]
+
+    def atom(self, atom: Atom, side: Side) -> Condition:
+        """Return the diagram of an atom."""
+        side = side if side.owns(atom) else SHARED
+        if (atom, side) not in self._made:
+            exact = self.attempt(lambda: self._atom(atom, side))
+            self._made[atom, side] = [exact or self.variable((atom, side.number), 1)[0]]
+        return self._made[atom, side][0]
+
+    def _atom(self, atom: Atom, side: Side) -> Condition:
+        if isinstance(atom, Comparison):
+            return self.circuits.below(self.value(atom.left, side), self.value(atom.right, side))
+        assert isinstance(atom, AnyLane) and atom.inner
+        own = self.condition(atom.inner, side if side is not SHARED else Side(2))
+        unknowns = (name[0] for name in variables_in(own) if isinstance(name, tuple))
+        if any(isinstance(one, Term | Atom) and one.varies & BY_LANE for one in unknowns):
+            # Other lanes have data of their own, so it is only known that this one suffices.
+            free = self.variable((atom, side.number), 1)[0]
+            return free if side is SHARED else self.logic.either(own, free)
+        lanes = {
+            bit.atom
+            for bit in self.thread(side if side is not SHARED else Side(2))[: self._lane_bits]
+        }
+        return self.logic.forget(own, lanes.__contains__)
+
+
+def variables_in(diagram: Condition) -> frozenset[Hashable]:
+    """Return the names of the unknowns that a diagram tests."""
+    return frozenset(atom.variable for atom in atoms_in(diagram) if isinstance(atom, Bit))
+
+
+def least_value(diagram: Condition, name: Hashable) -> int | None:
+    """Return a small value of one unknown with which a diagram can hold."""
+    value = 0
+    while isinstance(bit := diagram.atom, Bit):
+        is_set = not diagram.low.may
+        value |= (is_set and bit.variable == name) << bit.place
+        diagram = diagram.high if is_set else diagram.low
+    return value if diagram.may else None

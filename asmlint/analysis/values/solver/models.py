@@ -1,0 +1,113 @@
+"""A *model*: a number for each input of a kernel, with which it can be replayed."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from asmlint.analysis.values.domain.rewriting import Rewriter
+from asmlint.analysis.values.domain.terms import Bounds, Kind, Plain, Sum, Term
+from asmlint.analysis.values.domain.threads import BY_LANE, Known
+from asmlint.analysis.values.domain.values import Values
+from asmlint.analysis.values.execution.inputs import Load, Outcome
+from asmlint.isa.constants import ONES
+
+
+@dataclass
+class Model:
+    """What is not given is 1 if it is an argument or a scalar load, and 0 otherwise.
+
+    Memory is known by the lower word of its addresses. A result that is not followed is the same in
+    every thread and at every time, since nothing says that it can differ.
+    """
+
+    values: Values
+    fixed: Mapping[Hashable, Known]  # the registers that the launch sets, whatever is wanted
+    registers: dict[Hashable, int] = field(default_factory=dict)
+    memory: dict[int, int] = field(default_factory=dict)  # by dword
+    results: dict[Hashable, int] = field(
+        default_factory=dict
+    )  # also symbols, which no replay reads
+    # What a replay has read, in order, each with its value. Memory is by its address.
+    read: dict[tuple[Kind, Hashable], int] = field(default_factory=dict)
+    loaded_into: dict[tuple[Kind, Hashable], Outcome] = field(default_factory=dict)
+    _zeros: set[int] = field(default_factory=set)  # the dwords that a vector load has found empty
+
+    def copy(self) -> Model:
+        """Return a model that can be changed separately, and has not been read."""
+        given = {name: getattr(self, name).copy() for name in ("registers", "memory", "results")}
+        return replace(self, **given, read={}, loaded_into={}, _zeros=set())
+
+    def register(self, name: Hashable, varies: int) -> Plain:
+        if name in self.fixed:
+            return self.fixed[name]
+        value = self.read[Kind.INPUT, name] = self.registers.get(name, int(not varies & BY_LANE))
+        return value
+
+    def load(
+        self, load: Load, into: Outcome, base: Plain, address: Plain, others: Sequence[Plain]
+    ) -> Plain:
+        before, found = len(self.read), self._load(load, address)
+        if len(self.read) > before:
+            self.loaded_into.update(dict.fromkeys(list(self.read)[before:], into))
+        return found
+
+    def _load(self, load: Load, address: Plain) -> Plain:
+        assert not isinstance(address, Sum)
+        if isinstance(address, int):
+            return self._bytes(load, address)
+        threads = self.values.threads
+        self.values.budget.spend(8 * threads.waves)
+        waves = (threads.lanes(address, wave) for wave in range(threads.waves))
+        return threads.vector(tuple([self._bytes(load, at) for at in lanes]) for lanes in waves)
+
+    def _bytes(self, load: Load, address: int) -> int:
+        dword = address & ~3
+        value = self.memory.get(dword, self.read.get((Kind.LOAD, dword)))
+        if value is None and (load.vector or dword in self._zeros):
+            self._zeros.add(dword)
+            return 0
+        value = self.read[Kind.LOAD, dword] = 1 if value is None else value
+        return value >> 8 * (address & 3) & (1 << 8 * load.size) - 1
+
+    def moment(self, varies: int) -> Plain:
+        return 0
+
+    def computed(
+        self, outcome: Outcome, operands: Sequence[Plain], bounds: Bounds, across: int, data: bool
+    ) -> Plain:
+        value = self.read[Kind.COMPUTED, outcome] = self._result(outcome, bounds)
+        return value
+
+    def _result(self, name: Hashable, bounds: Bounds) -> int:
+        return min(max(self.results.get(name, 0) & bounds.bits, bounds.low), bounds.high)
+
+    def evaluator(self) -> Rewriter:
+        """Return what gives the numbers that values have. The model must not change meanwhile."""
+        return Rewriter(self.values, self.value_of)
+
+    def value_of(self, term: Term, evaluator: Rewriter) -> Plain:
+        """Return the number that an input, a load or a symbol has."""
+        if term.kind is Kind.INPUT:
+            return self.register(term.label, term.varies)
+        if term.kind is Kind.LOAD:
+            return self._load(term.label, evaluator.value(term.operands[0]))
+        return self._result(_name_of(term), term.bounds)
+
+    def assign(self, term: Term, value: int, wave: int, evaluator: Rewriter) -> None:
+        """Give an input a value; if it is a load, in each lane of one wave."""
+        if term.kind is Kind.INPUT:
+            self.registers[term.label] = value & ONES
+        elif term.kind is Kind.LOAD:
+            addresses = evaluator.value(term.operands[0])
+            assert not isinstance(addresses, Sum)
+            for address in set(self.values.threads.lanes(addresses, wave)):
+                dword, shift = address & ~3, 8 * (address & 3)
+                bits = (1 << 8 * term.label.size) - 1 << shift & ONES
+                self.memory[dword] = self.memory.get(dword, 0) & ~bits | value << shift & bits
+        else:
+            self.results[_name_of(term)] = value & ONES
+
+
+def _name_of(term: Term) -> Hashable:
+    return term.label if isinstance(term.label, Outcome) else term

@@ -1,0 +1,175 @@
+"""Prove that a path condition cannot hold.
+
+Each way through its diagram is a set of literals. Those that share unknowns are bit-blasted and
+joined; if that gives false, every way that has them is struck out. The proof is done when no way is
+left. Giving up proves nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+from asmlint.analysis.values.domain.budget import Budget, ExhaustedError
+from asmlint.analysis.values.domain.conditions import Atom, Condition, Conditions, Literal
+from asmlint.analysis.values.domain.threads import Threads
+from asmlint.analysis.values.domain.values import Values
+from asmlint.analysis.values.solver.blasting import SHARED, Blaster, Side, variables_in
+
+_MOST_WAYS = 40  # that one proof strikes out
+_ONE_PROOF = 50_000  # nodes, to strike them out
+_ALL_PROOFS = 1_000_000  # nodes of bit-blasting, for one kernel
+_LAST = 1 << 60
+
+
+@dataclass(eq=False, slots=True)
+class _Claim(Atom):
+    """An atom, or being in a set of threads, for one side."""
+
+    what: Atom | int = 0
+    side: Side = SHARED
+
+
+class _Blasted(NamedTuple):
+    diagram: Condition
+    variables: frozenset[Hashable]
+
+
+class Refuter:
+    """Proves things about the conditions of one kernel."""
+
+    def __init__(self, values: Values) -> None:
+        self._values, self._budget = values, Budget()
+        self.blaster = Blaster(values.threads)
+        self._ways = Conditions(Threads(1, 1), self._budget)
+        self._claims: dict[tuple[Atom | int, Side], Condition] = {}
+        self._restated: dict[tuple[Condition, Side], Condition] = {}
+        self._blasted: dict[Literal, _Blasted] = {}
+        self._too_large: set[tuple[Condition, Condition]] = set()
+        self._answers: dict[tuple[tuple[Condition, ...], int], bool] = {}
+
+    def entails(self, known: Condition, wanted: Condition) -> bool:
+        """Say whether one condition is proved to hold wherever another does."""
+        return self.refutes(self._values.conditions.without(known, wanted))
+
+    def refutes(self, *conditions: Condition, private: int = 0) -> bool:
+        """Say whether it is proved that no thread meets a condition, or no two of different waves
+        meet one each. They do not share the symbols from `private` on."""
+        if any(not condition.may for condition in conditions):
+            return True
+        if (key := (conditions, private)) not in self._answers:
+            self._budget.left = _ONE_PROOF
+            try:
+                self._answers[key] = self._refutes(conditions, private)
+            except ExhaustedError:
+                self._answers[key] = False
+        return self._answers[key]
+
+    def _refutes(self, conditions: Sequence[Condition], private: int) -> bool:
+        ways = self._ways
+        each = (self._restate(one, Side(number, private)) for number, one in enumerate(conditions))
+        left = reduce(ways.both, each)
+        if len(conditions) > 1:
+            left = ways.both(left, self._claim(0, SHARED))
+        for _ in range(_MOST_WAYS):
+            if left is ways.false or self.blaster.spent > _ALL_PROOFS:
+                break
+            if not (
+                conflict := next(filter(None, map(self._conflict, self._related(_way(left)))), ())
+            ):
+                return False
+            tests = (
+                ways.of(atom) if holds else ways.negate(ways.of(atom)) for atom, holds in conflict
+            )
+            left = ways.without(left, reduce(ways.both, tests))
+        return left is ways.false
+
+    def _claim(self, what: Atom | int, side: Side) -> Condition:
+        if (what, side) not in self._claims:
+            rank = (
+                _LAST + len(self._claims) if isinstance(what, int) else 4 * what.rank + side.number
+            )
+            self._claims[what, side] = self._ways.of(_Claim(rank, what=what, side=side))
+        return self._claims[what, side]
+
+    def _restate(self, condition: Condition, side: Side) -> Condition:
+        ways, atom = self._ways, condition.atom
+        if atom is None:
+            constant = ways.true if condition.may else ways.false
+            return self._claim(condition.may, side) if condition.varies else constant
+        if (condition, side) not in self._restated:
+            test = self._claim(atom, side if side.owns(atom) else SHARED)
+            each = (self._restate(one, side) for one in (condition.high, condition.low))
+            self._restated[condition, side] = ways.choose(test, *each)
+        return self._restated[condition, side]
+
+    def _blast(self, literal: Literal) -> _Blasted:
+        if literal not in self._blasted:
+            (claim, holds), blaster = literal, self.blaster
+            assert isinstance(claim, _Claim)
+
+            def work() -> Condition:
+                if isinstance(claim.what, Atom):
+                    found = blaster.atom(claim.what, claim.side)
+                else:  # the empty set stands for the claim that the two sides are different waves
+                    found = (
+                        blaster.among(claim.what, claim.side)
+                        if claim.what
+                        else blaster.in_other_waves()
+                    )
+                return found if holds else blaster.logic.negate(found)
+
+            diagram = blaster.attempt(work) or blaster.logic.true
+            self._blasted[literal] = _Blasted(diagram, variables_in(diagram))
+        return self._blasted[literal]
+
+    def _related(self, literals: list[Literal]) -> Iterator[list[Literal]]:
+        """Yield the sets of literals that unknowns tie together, each with its oldest first."""
+        groups: list[tuple[set[Hashable], list[Literal]]] = []
+        for literal in literals:
+            variables, members = set(self._blast(literal).variables), [literal]
+            for group in [group for group in groups if not variables.isdisjoint(group[0])]:
+                groups.remove(group)
+                variables |= group[0]
+                members += group[1]
+            groups.append((variables, members))
+        yield from (sorted(members, key=lambda one: -one[0].rank) for _, members in groups)
+
+    def _conflict(self, literals: list[Literal]) -> list[Literal]:
+        """Return a few of some literals that cannot all hold, if any are found."""
+        found, whole = self._until_false(literals)
+        if not (found or whole):
+            found, _ = self._until_false(literals[::-1])
+        for _ in range(2):  # the last one is needed, so starting from it drops others
+            found = self._until_false([*found[-1:], *reversed(found[:-1])])[0] or found
+        return found
+
+    def _until_false(self, literals: list[Literal]) -> tuple[list[Literal], bool]:
+        """Join literals in turn. Return those that gave false, and whether all could be joined."""
+        logic, used = self.blaster.logic, []
+        joined = logic.true
+        for literal in literals:
+            pair = joined, self._blast(literal).diagram
+            more = (
+                None if pair in self._too_large else self.blaster.attempt(lambda: logic.both(*pair))
+            )
+            if more is None:
+                self._too_large.add(pair)
+                continue
+            used.append(literal)
+            if (joined := more) is logic.false:
+                return used, True
+        return [], len(used) == len(literals)
+
+
+def _way(diagram: Condition) -> list[Literal]:
+    literals = []
+    while diagram.atom:
+        holds = bool(diagram.high.may) and (
+            not diagram.low.may or diagram.high.depth <= diagram.low.depth
+        )
+        literals.append((diagram.atom, holds))
+        diagram = diagram.high if holds else diagram.low
+    return literals

@@ -1,0 +1,254 @@
+"""Look for inputs with which some conditions hold. Finding none proves nothing.
+
+The search takes the way through each diagram that is nearest to holding, and changes one input at
+a time to mend a literal on it. It prefers small numbers, which make short replays and witnesses
+that people recognise.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from math import inf
+from typing import NamedTuple
+
+from asmlint.analysis.values.domain.comparisons import Comparison
+from asmlint.analysis.values.domain.conditions import AnyLane, Atom, Condition, atoms_in
+from asmlint.analysis.values.domain.rewriting import Rewriter
+from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, Term, split
+from asmlint.analysis.values.domain.values import Values
+from asmlint.analysis.values.solver.blasting import SHARED, Blaster, Side, least_value
+from asmlint.analysis.values.solver.models import Model
+from asmlint.isa.constants import ONES, signed
+
+_DERIVED = (Kind.APPLY, Kind.MOVED, Kind.CHOICE, Kind.BALLOT)
+_USUAL = (0, 1, 2, 3, *(1 << n for n in range(2, 17)), 0x3F800000)  # the last is 1.0
+_MOST_GUESSES = 24  # from working backwards through one literal
+_MOST_ROOTS = 8  # that usual values are tried for
+_MOST_MOVES = 80
+
+Guess = tuple[Term, int]
+
+
+class Goal(NamedTuple):
+    """A condition that must hold for one thread."""
+
+    condition: Condition
+    thread: int
+
+
+class _Test(NamedTuple):
+    atom: Atom
+    holds: bool
+    thread: int
+
+
+class Roots(dict[Atom | Term, dict[Term, None]]):
+    """The inputs and symbols that each atom or term depends on, in order of appearance."""
+
+    def __missing__(self, whole: Atom | Term) -> dict[Term, None]:
+        operands: Sequence[Plain] = ()
+        conditions: Sequence[Condition] = ()
+        found: dict[Term, None] = {}
+        if isinstance(whole, Comparison):
+            operands = whole.left, whole.right
+        elif isinstance(whole, AnyLane) and whole.inner:
+            conditions = (whole.inner,)
+        elif isinstance(whole, Term) and whole.kind in _DERIVED:
+            operands, conditions = whole.operands, whole.conditions
+        elif isinstance(whole, Term):
+            found[whole] = None
+        terms = (term for operand in operands for term, _ in split(operand)[1])
+        for part in chain[Atom | Term](terms, atoms_in(*conditions)):
+            found.update(self[part])
+        self[whole] = found
+        return found
+
+
+class Search:
+    """One search. It spends the budget of its values."""
+
+    def __init__(self, values: Values, blaster: Blaster, roots: Roots, start: Model) -> None:
+        self._values, self._threads = values, values.threads
+        self._blaster, self._roots = blaster, roots
+        self._model, self._evaluator = start, start.evaluator()
+        self._weights: Counter[_Test] = Counter()  # a literal that keeps failing counts for more
+        self._stuck: set[_Test] = set()
+
+    def run(self, goals: Sequence[Goal]) -> Model | None:
+        """Return a model that meets all the goals."""
+        for _ in range(_MOST_MOVES):
+            ways = [self._nearest_way(goal) for goal in goals]
+            if None in ways:
+                return None
+            tests = list(dict.fromkeys(test for way in ways for test in way or ()))
+            failing = [test for test in tests if not self._passes(test, self._evaluator)]
+            if not failing:
+                return self._model.copy()
+            self._weights[failing[-1]] += 1
+            self._mend(failing[-1], tests)
+        return None
+
+    def _passes(self, test: _Test, evaluator: Rewriter) -> bool:
+        return bool(evaluator.atom(test.atom).may >> test.thread & 1) == test.holds
+
+    def _nearest_way(self, goal: Goal) -> list[_Test] | None:
+        best: dict[Condition, tuple[float, bool]] = {}
+
+        def cost(node: Condition) -> float:
+            if node.atom is None or not node.may >> goal.thread & 1:
+                return 0 if node.may >> goal.thread & 1 else inf
+            if node not in best:
+                options = []
+                for holds, after in ((True, node.high), (False, node.low)):
+                    test, own = _Test(node.atom, holds, goal.thread), cost(after)
+                    if own < inf and not self._passes(test, self._evaluator):
+                        own += inf if test in self._stuck else 1 + self._weights[test]
+                    options.append((own, holds))
+                best[node] = min(options)
+            return best[node][0]
+
+        if cost(node := goal.condition) == inf:
+            return None
+        way = []
+        while node.atom:
+            way.append(_Test(node.atom, best[node][1], goal.thread))
+            node = node.high if way[-1].holds else node.low
+        return way
+
+    def _mend(self, test: _Test, tests: list[_Test]) -> None:
+        """Make one literal hold, and break as little else as can be."""
+        flips = chain(self._into_interval(test, tests), self._to_flip(test.atom, test.thread, 0))
+        guesses = list(islice(flips, _MOST_GUESSES))
+        roots = list(self._roots[test.atom])[:_MOST_ROOTS]
+        usual = [(root, value) for value in _USUAL for root in roots]
+        best: tuple[float, Model] | None = None
+        for guess in chain(
+            sorted(dict.fromkeys(guesses), key=_oddity), usual, self._exactly(test, tests)
+        ):
+            if guess[0].kind is Kind.INPUT and guess[0].label in self._model.fixed:
+                continue
+            model = self._model.copy()
+            model.assign(*guess, test.thread // self._threads.wave_size, self._evaluator)
+            if self._passes(test, evaluator := model.evaluator()):
+                harm = self._harm(guess, tests, evaluator, best[0] if best else inf)
+                if not best or harm < best[0]:
+                    best = harm, model
+                if harm < 1:
+                    break
+        if best:
+            self._model, self._evaluator = best[1], best[1].evaluator()
+        else:
+            self._stuck.add(test)
+
+    def _into_interval(self, test: _Test, tests: list[_Test]) -> Iterator[Guess]:
+        """Yield changes that may meet all the tests of one sum against numbers at once."""
+        if isinstance(test.atom, Comparison) and (parts := test.atom.parts):
+            allowed = self._values.comparisons.intervals(parts, (one[:2] for one in tests))
+            for target in sorted(max(low, 1) for low, high in allowed if high)[:1]:
+                yield from self._to_reach(self._values.terms.sum(0, parts), target, test.thread, 0)
+
+    def _harm(self, guess: Guess, tests: list[_Test], evaluator: Rewriter, limit: float) -> float:
+        """Weigh the literals that held and would no longer. A huge value counts as one."""
+        harm = float(guess[1] >> 31)
+        for test in tests:
+            if guess[0] in self._roots[test.atom] and self._passes(test, self._evaluator):
+                if (
+                    not self._passes(test, evaluator)
+                    and (harm := harm + 1 + self._weights[test]) >= limit
+                ):
+                    break
+        return harm
+
+    def _number(self, value: Plain, thread: int) -> int:
+        known = self._evaluator.value(value)
+        assert not isinstance(known, Sum)
+        return self._threads.at(known, thread)
+
+    def _to_flip(self, atom: Atom, thread: int, depth: int) -> Iterator[Guess]:
+        """Yield changes that may give an atom its other value."""
+        if isinstance(atom, Comparison):
+            left, right = (self._number(one, thread) for one in (atom.left, atom.right))
+            yield from self._to_reach(
+                atom.left, right if left < right else right - 1, thread, depth
+            )
+            yield from self._to_reach(atom.right, left if left < right else left + 1, thread, depth)
+            if left < right and atom.right == 1:  # an equation, which the other side breaks too
+                yield from self._to_reach(atom.left, -1, thread, depth)
+        elif isinstance(atom, AnyLane) and atom.inner:
+            first = thread - thread % self._threads.wave_size
+            lanes = self._evaluator.condition(atom.inner).may >> first & self._threads.one_wave
+            lanes = lanes or atom.inner.may >> first & self._threads.one_wave
+            ends = (lanes & -lanes).bit_length() - 1, lanes.bit_length() - 1
+            for lane in dict.fromkeys(ends if lanes else ()):
+                for inner in dict.fromkeys(atoms_in(atom.inner)):
+                    yield from self._to_flip(inner, first + lane, depth)
+
+    def _to_reach(self, value: Plain, target: int, thread: int, depth: int) -> Iterator[Guess]:
+        """Yield changes that may bring a value to a target, or just past it."""
+        self._values.budget.spend()
+        distance = signed(target - self._number(value, thread) & ONES)
+        for term, coefficient in split(value)[1] if distance and depth < _MOST_GUESSES else ():
+            now, factor = (
+                self._number(self._values.terms.sum(0, ((term, 1),)), thread),
+                signed(coefficient),
+            )
+            steps = -(-abs(distance) // abs(factor)) * (1 if distance * factor > 0 else -1)
+            wanted = now + steps & ONES
+            if term.kind not in _DERIVED:
+                yield term, wanted
+            elif term.kind is Kind.APPLY:
+                numbers = [self._number(one, thread) for one in term.operands]
+                for at, operand in enumerate(term.operands):
+                    for guess in (
+                        _inverses(term, numbers, at, wanted) if isinstance(operand, Sum) else ()
+                    ):
+                        yield from self._to_reach(operand, guess, thread, depth + 1)
+            else:
+                for operand in term.operands:
+                    yield from self._to_reach(operand, wanted, thread, depth + 1)
+                for atom in dict.fromkeys(atoms_in(*term.conditions)):
+                    yield from self._to_flip(atom, thread, depth + 1)
+
+    def _exactly(self, test: _Test, tests: list[_Test]) -> Iterator[Guess]:
+        """Yield values that bit-blasting finds for one input, with all others as they are."""
+        blaster, logic = self._blaster, self._blaster.logic
+        for root in [root for root in self._roots[test.atom] if not root.varies][:2]:
+            itself = self._values.terms.sum(0, ((root, 1),))
+            partly = Rewriter(
+                self._values,
+                lambda term, _: (
+                    itself if term is root else self._model.value_of(term, self._evaluator)
+                ),
+            )
+
+            def solve() -> Condition:
+                found = blaster.among(1 << test.thread, Side())
+                for one in (test, *(t for t in tests if root in self._roots[t.atom])):
+                    own = blaster.condition(partly.atom(one.atom), Side())
+                    more = logic.both(found, own if one.holds else logic.negate(own))
+                    found = more if more.may or one is test else found
+                return found
+
+            value = least_value(blaster.attempt(solve) or logic.false, (root, SHARED.number))
+            if value is not None:
+                yield root, value
+
+
+def _oddity(guess: Guess) -> tuple[bool, int]:
+    return guess[1] == 0, guess[1]
+
+
+def _inverses(term: Term, numbers: list[int], at: int, wanted: int) -> list[int]:
+    """Return the value of one operand that brings a function nearest to a result."""
+    now, guesses = numbers[at], {wanted, numbers[at] + 1, 2 * numbers[at]}
+    for other in (*numbers[:at], *numbers[at + 1 :], *range(9 * (len(numbers) == 1))):
+        guesses |= {wanted << (other & 31), wanted ^ other, wanted * other, now & ~other | wanted}
+        guesses |= {-(-wanted // other), (wanted + 1 << 32) // other - 1} if other else set()
+    present = term.label(*numbers)
+    results = ((term.label(*numbers[:at], g & ONES, *numbers[at + 1 :]), g & ONES) for g in guesses)
+    ranked = (
+        (abs(signed(result - wanted & ONES)), g) for result, g in results if result != present
+    )
+    return [guess for _, guess in sorted(ranked)[:1]]

@@ -1,0 +1,187 @@
+"""Follow suspect loads along a kernel's paths, and prove or show that a use can come too early."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from asmlint.analysis.lds.polling import polling_read
+from asmlint.analysis.values.domain.conditions import Condition
+from asmlint.analysis.values.execution.interpreter import Observer
+from asmlint.analysis.values.execution.runs import Captured, Run
+from asmlint.analysis.values.execution.slicing import Question
+from asmlint.analysis.values.execution.states import Pending, State, grouped
+from asmlint.analysis.values.exploration import PRECISIONS, Exploration
+from asmlint.analysis.values.solver.models import Model
+from asmlint.analysis.values.solver.searching import Goal
+from asmlint.analysis.values.witness import Given, Witness
+from asmlint.analysis.waitcnt.in_flight import KernelScoreboard, Pair
+from asmlint.analysis.waitcnt.registers import InFlight
+from asmlint.isa.counters import WaitEvent
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+
+_MOST_FAILURES = 6  # searches and replays that show nothing, for each precision
+
+_Group = frozenset[Pending]  # each is a load with its event, and then its age
+
+
+class _Blocks(dict[tuple[Block, _Group], tuple[_Group, set[Pair]]]):
+    """What a block makes of some loads in flight, and which uses in it find them so."""
+
+    def __init__(self, counters: KernelScoreboard, loads: Collection[int]) -> None:
+        self._counters, self._loads = counters, loads
+
+    def __missing__(self, key: tuple[Block, _Group]) -> tuple[_Group, set[Pair]]:
+        events: dict[WaitEvent, dict[int, int]] = defaultdict(dict)
+        for (load, event), age in key[1]:
+            events[event][load] = age
+        state, uses = self._counters.through(key[0], InFlight(events, frozenset()))
+        left = (
+            ((i, event), age) for event, ages in state.events.items() for i, age in ages.items()
+        )
+        early = {(use.index, one.at) for use in uses for one in use.awaited if not one.fresh}
+        self[key] = frozenset(one for one in left if one[0][0] in self._loads), early
+        return self[key]
+
+
+@dataclass
+class _Uses(Observer):
+    """Gathers the conditions under which each use comes too early."""
+
+    exploration: Exploration
+    blocks: _Blocks
+    early: dict[Pair, dict[Condition, None]] = field(default_factory=lambda: defaultdict(dict))
+
+    def passed(self, run: Run, state: State, captured: Captured) -> None:
+        values = self.exploration.values
+        conditions, block = values.conditions, run.block
+        own = self.blocks[block, frozenset()][0]
+        left = [(one, conditions.true) for one in own]
+        for condition, group in state.flight.items():
+            if (when := conditions.both(condition, state.guard)) is not conditions.false:
+                values.budget.spend(len(group))
+                after, early = self.blocks[block, group]
+                left += ((one, condition) for one in after - own)
+                for pair in early:
+                    self.found(pair, when)
+        state.flight = grouped(conditions, left) if left else {}
+
+    def found(self, pair: Pair, when: Condition) -> None:
+        self.early[pair][when] = None
+
+
+@dataclass
+class _Replay(_Uses):
+    """Describes how one wave of a launch gets to each use that comes too early."""
+
+    model: Model | None = None
+    wave: int = 0
+    wanted: Pair = (0, 0)
+    trail: list[Block] = field(default_factory=list)
+    times: dict[Pair, tuple[int, int]] = field(default_factory=dict)  # blocks run and inputs read
+
+    def _has_wave(self, condition: Condition) -> bool:
+        return self.wave in self.exploration.values.threads.waves_in(condition.may)
+
+    def passed(self, run: Run, state: State, captured: Captured) -> None:
+        if self._has_wave(state.guard):
+            self.trail.append(run.block)
+        super().passed(run, state, captured)
+
+    def found(self, pair: Pair, when: Condition) -> None:
+        if self.model and pair not in self.times and self._has_wave(when):
+            self.times[pair] = len(self.trail), len(self.model.read)
+            if pair == self.wanted:
+                self.exploration.wind_down()
+
+
+class PathJudge:
+    """Settles the suspects of one kernel, with no more precision than they need."""
+
+    def __init__(self, kernel: Kernel, counters: KernelScoreboard, candidates: set[Pair]) -> None:
+        uses = sorted({use for use, _ in candidates})
+        goals = {b for b in kernel.blocks if any(b.start <= use < b.stop for use in uses)}
+        self._kernel, self._candidates = kernel, candidates
+        self._exploration = Exploration(kernel, Question(goals))
+        self._blocks = _Blocks(counters, {load for _, load in candidates})
+        self._precisions = iter(PRECISIONS)
+        self._proved: set[Pair] = set()
+        self._open: dict[Pair, dict[Condition, None]] = {}
+        self._tried: set[Pair] = set()
+        self._failures, self._complete = 0, False
+        self.shown: dict[Pair, Witness] = {}
+        self._prove()
+
+    def _prove(self) -> bool:
+        """Run with the next precision that may help, if there is one."""
+        exploration = self._exploration
+        if (precision := next(filter(exploration.is_worth, self._precisions), None)) is None:
+            return False
+        uses = _Uses(exploration, self._blocks)
+        if exploration.prove(uses, precision):
+            self._proved |= self._candidates - uses.early.keys()
+            self._open, self._complete = uses.early, True
+        else:
+            self._open, self._complete = {**self._open, **uses.early}, False
+        self._tried, self._failures = set(), 0
+        return True
+
+    def excused(self) -> set[Pair]:
+        """Return the pairs that are proved not to happen."""
+        return self._proved
+
+    def settle(self, suspects: set[Pair]) -> bool:
+        """Try to show or to refute some suspects. Say whether more may now be excused."""
+        before = len(self._proved)
+        while self._unsettled(suspects):
+            for pair in sorted(suspects - self._tried):
+                self._tried.add(pair)
+                if pair in self._unsettled({pair}):
+                    self._settle(pair)
+            if len(self._proved) > before or not (self._unsettled(suspects) and self._prove()):
+                break
+        return len(self._proved) > before
+
+    def _unsettled(self, suspects: set[Pair]) -> set[Pair]:
+        """One shown load is enough to report a use."""
+        shown = {use for use, _ in self.shown}
+        return {pair for pair in suspects if pair[0] not in shown and pair not in self._proved}
+
+    def _settle(self, pair: Pair) -> None:
+        exploration, left = self._exploration, []
+        # Where flags in LDS steer the waves, any value that a model gave them would be a guess.
+        may_show = polling_read(self._kernel) is None
+        for condition in self._open.get(pair, ()):
+            if may_show and self._failures < _MOST_FAILURES and self._show(pair, condition):
+                return
+            if not exploration.refuter.refutes(condition):
+                left.append(condition)
+                self._failures += 1
+        if self._complete and not left:
+            self._proved.add(pair)
+
+    def _models(self, condition: Condition) -> Iterator[tuple[Model, int]]:
+        threads = self._exploration.values.threads
+        waves = threads.waves_in(condition.may)
+        for wave in dict.fromkeys((*waves[:2], waves[-1]) if condition.varies else waves[:1]):
+            if model := self._exploration.find_model([Goal(condition, wave * threads.wave_size)]):
+                yield model, wave
+
+    def _show(self, pair: Pair, condition: Condition) -> bool:
+        exploration = self._exploration
+        for model, wave in self._models(condition):
+            replay = _Replay(exploration, self._blocks, model=model, wave=wave, wanted=pair)
+            exploration.replay(replay, model, wave + 1)
+            for found, (blocks, read) in replay.times.items():
+                if found not in self.shown:
+                    trail = replay.trail[:blocks]
+                    self.shown[found] = exploration.witness(model, read, wave, trail, wave + 1)
+            if pair in self.shown:
+                return True
+        return False
+
+    def unknowns(self, pair: Pair) -> list[Given]:
+        """Return the inputs on which it depends whether a suspect can happen."""
+        return self._exploration.unknowns((), self._open.get(pair, ()))

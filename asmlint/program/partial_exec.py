@@ -1,0 +1,61 @@
+"""Where EXEC may have lanes off, so that a vector write leaves some as they were."""
+
+from operator import and_
+from weakref import WeakKeyDictionary
+
+from asmlint.isa import registers
+from asmlint.isa.registers import EXEC, EXEC_LO
+from asmlint.program.dataflow import solve
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
+from asmlint.syntax.values import Register
+
+_found: WeakKeyDictionary[Kernel, set[int]] = WeakKeyDictionary()
+
+
+def under_partial_exec(kernel: Kernel) -> set[int]:
+    """Return the instructions at which EXEC is not sure to be full."""
+    if kernel not in _found:
+        _found[kernel] = _search(kernel)
+    return _found[kernel]
+
+
+def _search(kernel: Kernel) -> set[int]:
+    found: set[int] = set()
+    ops = kernel.code.ops
+    lanes = registers.span(EXEC_LO, kernel.code.subtarget.wave_size // 32)
+    writers = {op for op in kernel.distinct_ops if op.writes & registers.SCALAR}
+
+    def transfer(block: Block, ones: int) -> int:
+        full = ones & lanes == lanes
+        for index in range(block.start, block.stop):
+            if not full:
+                found.add(index)
+            if ops[index] in writers:
+                ones = _all_ones_after(ops[index], ones, lanes)
+                full = ones & lanes == lanes
+        return ones
+
+    if not kernel.launched or any(op.writes & lanes for op in writers):
+        solve(kernel.blocks, lanes * kernel.launched, transfer, and_)
+    return found
+
+
+def _all_ones_after(op: Op, ones: int, lanes: int) -> int:
+    """Follow the set of SGPRs that have every bit set. `lanes` is the registers of EXEC."""
+
+    def is_ones(name: str) -> bool:
+        value = op.operands.get(name)
+        if isinstance(value, Register):
+            return bool(value.mask) and ones & value.mask == value.mask
+        return value == -1 or (value == 0xFFFFFFFF and op.desc.opcode == "s_mov_b32")
+
+    opcode, after = op.desc.opcode, ones & ~op.writes
+    if opcode in ("s_mov_b32", "s_mov_b64", "s_or_b32", "s_or_b64"):
+        return after | op.registers("sdst") * (is_ones("src0") or is_ones("src1"))
+    if opcode.endswith(("_saveexec_b32", "_saveexec_b64")):
+        full = ones & lanes == lanes
+        stays_full = opcode.startswith("s_or_saveexec_") and (full or is_ones("src0"))
+        return after | op.registers("sdst") * full | op.writes & EXEC * stays_full
+    return after
