@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from math import gcd
 from operator import or_
@@ -113,11 +113,10 @@ class Touches:
         return self.make(site, address, lanes, lanes, extents)
 
     def without_base(self, touch: Touch) -> Touch:
-        """Return a touch as it is seen from where its base has no meaning."""
-        key = touch.reach
+        """Return a touch as it is seen from where its base and its data have no meaning."""
+        key = touch.reach, touch.agrees
         if key not in self._made:
-            self._made[key] = Touch(touch.site, key, key, (), touch.bounded, touch.origins)
-            self._made[key].address, self._made[key].lanes = touch.address, touch.lanes
+            self._made[key] = replace(touch, accesses=touch.reach, base=(), data=())
         return self._made[key]
 
     def _each(

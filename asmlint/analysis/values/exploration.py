@@ -42,9 +42,9 @@ class Precision(NamedTuple):
 PRECISIONS = (
     # Enough for double to quadruple buffering, and for the short loops that compilers leave.
     Precision(Unrolling(unknown_length=8, known_length=64, period=4)),
-    Precision(Unrolling(unknown_length=8, known_length=64, period=4), prunes=True),
+    Precision(Unrolling(unknown_length=8, known_length=64, period=4, peeled=2), prunes=True),
     # Two rings of up to 16 slots repeat within 256 trips.
-    Precision(Unrolling(unknown_length=256, known_length=256, period=12, always=True), prunes=True),
+    Precision(Unrolling(unknown_length=256, known_length=256, period=12, peeled=3, always=True), prunes=True),
 )
 # Budgets, in units of work; see `Budget`. A run gets more for each instruction of the kernel.
 _FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 40
@@ -88,6 +88,7 @@ class Exploration:
             self.agreement,
             lambda known, wanted: self.refuter.entails(known, wanted),
             observer.outdated,
+            self.runs.slice.question.one_wave,
             self._facts if precision.prunes else {},
         )
         interpreter = Interpreter(
@@ -96,8 +97,8 @@ class Exploration:
         if precision.prunes:
             interpreter.refutes = self.refuter.refutes
         complete = self._run(interpreter, self.values.conditions.true, _FOR_A_PROOF)
-        self._facts, self._cut_unrolling = self._facts | rules.learned, rules.cut_unrolling
-        self.is_the_only_path = complete and not (interpreter.forked or rules.symbols)
+        self._facts, self._cut_unrolling = {p: self._facts.get(p, {}) | rules.learned.get(p, {}) for p in self._facts | rules.learned}, rules.cut_unrolling
+        self.is_the_only_path = complete and not (interpreter.forked or rules.generalised)
         return complete
 
     def replay(self, observer: Observer, model: Model, waves: int) -> bool:
@@ -168,10 +169,8 @@ class Exploration:
 
     def unknowns(self, values: Iterable[Plain], conditions: Iterable[Condition]) -> list[Given]:
         """Name the inputs that some values or conditions depend on, the newest condition's first."""
-        parts: list[Atom | Term] = [
-            *(term for value in values for term, _ in split(value)[1]),
-            *atoms_in(*conditions),
-        ]
+        parts: list[Atom | Term] = [term for value in values for term, _ in split(value)[1]]
+        parts += reversed(list(atoms_in(*conditions)))
         roots = dict.fromkeys(root for part in parts for root in self._roots[part])
         names = InputNames(self.kernel)
         found = ((_named(names, root), self._inputs.loaded_into.get(root)) for root in roots)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from asmlint.analysis.lds.polling import polling_read
-from asmlint.analysis.values.domain.conditions import Condition
+from asmlint.analysis.values.domain.conditions import Condition, atoms_in
 from asmlint.analysis.values.execution.interpreter import Observer
 from asmlint.analysis.values.execution.runs import Captured, Run
 from asmlint.analysis.values.execution.slicing import Question
@@ -22,7 +22,7 @@ from asmlint.isa.counters import WaitEvent
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 
-_MOST_FAILURES = 6  # searches and replays that show nothing, for each precision
+_MOST_FAILURES = 4  # conditions that no replay has shown, for each precision
 
 _Group = frozenset[Pending]  # each is a load with its event, and then its age
 
@@ -104,13 +104,14 @@ class PathJudge:
         uses = sorted({use for use, _ in candidates})
         goals = {b for b in kernel.blocks if any(b.start <= use < b.stop for use in uses)}
         self._kernel, self._candidates = kernel, candidates
-        self._exploration = Exploration(kernel, Question(goals))
+        self._exploration = Exploration(kernel, Question(goals, one_wave=True))
         self._blocks = _Blocks(counters, {load for _, load in candidates})
         self._precisions = iter(PRECISIONS)
         self._proved: set[Pair] = set()
         self._open: dict[Pair, dict[Condition, None]] = {}
         self._tried: set[Pair] = set()
-        self._failures, self._complete = 0, False
+        self._failed: set[Condition] = set()
+        self._complete = False
         self.shown: dict[Pair, Witness] = {}
         self._prove()
 
@@ -125,7 +126,7 @@ class PathJudge:
             self._open, self._complete = uses.early, True
         else:
             self._open, self._complete = {**self._open, **uses.early}, False
-        self._tried, self._failures = set(), 0
+        self._tried, self._failed = set(), set()
         return True
 
     def excused(self) -> set[Pair]:
@@ -150,22 +151,23 @@ class PathJudge:
         return {pair for pair in suspects if pair[0] not in shown and pair not in self._proved}
 
     def _settle(self, pair: Pair) -> None:
-        exploration, left = self._exploration, []
-        # Where flags in LDS steer the waves, any value that a model gave them would be a guess.
-        may_show = polling_read(self._kernel) is None
-        for condition in self._open.get(pair, ()):
-            if may_show and self._failures < _MOST_FAILURES and self._show(pair, condition):
-                return
-            if not exploration.refuter.refutes(condition):
-                left.append(condition)
-                self._failures += 1
+        refutes = self._exploration.refuter.refutes
+        left = [condition for condition in self._open.get(pair, ()) if not refutes(condition)]
+        self._open[pair] = dict.fromkeys(left)
         if self._complete and not left:
             self._proved.add(pair)
+        # Where flags in LDS steer the waves, any value that a model gave them would be a guess.
+        for condition in left if polling_read(self._kernel) is None else ():
+            if condition not in self._failed and len(self._failed) < _MOST_FAILURES:
+                if self._show(pair, condition):
+                    return
+                self._failed.add(condition)
 
     def _models(self, condition: Condition) -> Iterator[tuple[Model, int]]:
         threads = self._exploration.values.threads
         waves = threads.waves_in(condition.may)
-        for wave in dict.fromkeys((*waves[:2], waves[-1]) if condition.varies else waves[:1]):
+        by_wave = any(atom.varies for atom in atoms_in(condition))
+        for wave in dict.fromkeys((*waves[:2], waves[-1]) if by_wave else waves[:1]):
             if model := self._exploration.find_model([Goal(condition, wave * threads.wave_size)]):
                 yield model, wave
 

@@ -116,8 +116,8 @@ class Judge:
         self._verdict.unfollowed |= behaviour.unfollowed
         self._failures, left = 0, []
         for suspect in suspects:
-            self._show(behaviour, suspect)
             if self._open(suspect) and not suspect.is_refuted(points.visits.exploration):
+                self._show(behaviour, suspect)
                 left.append(suspect)
         return left
 

@@ -76,9 +76,9 @@ class Conditions:
         self.true, self.false = self.leaf(threads.all), self.leaf(0)
 
     def next_rank(self, varies: int) -> int:
-        """Rank a new atom: uniform ones first, and then the newest, which makes a path cheap."""
+        """Rank a new atom: uniform ones first, and then by age, since later tests build on earlier."""
         self._atoms += 1
-        return varies * _RANKS - self._atoms
+        return varies * _RANKS + self._atoms
 
     def leaf(self, threads: int) -> Condition:
         """Return the condition that holds for just these threads."""

@@ -30,6 +30,7 @@ from asmlint.analysis.values.domain.terms import (
     bounds_of,
     joined_bounds,
     split,
+    variation_of,
 )
 from asmlint.analysis.values.domain.threads import BY_LANE, Threads, Vector
 from asmlint.isa.constants import ONES
@@ -61,6 +62,11 @@ class Cases:
 
 
 Value: TypeAlias = "int | Vector | Sum | Flag | Mask | Cases"
+
+
+def _are_unrelated_scalars(value: Cases) -> bool:
+    by_lane = any((test.varies | variation_of(one)) & BY_LANE for test, one in value.cases)
+    return not by_lane and len({split(one)[1] for _, one in value.cases}) > 1
 
 
 class Values:
@@ -212,11 +218,14 @@ class Values:
         if all(isinstance(arm, Flag) or arm in (0, 1) for arm in arms):
             return self.flag(conditions.choose(test, *map(self.truth, arms)))
         ways = zip((test, conditions.negate(test)), arms, strict=True)
-        return self.cases(
+        found = self.cases(
             (conditions.both(way, own), value)
             for way, arm in ways
             for own, value in self.cases_of(arm)
         )
+        if isinstance(found, Cases) and test.atom and _are_unrelated_scalars(found):
+            return self._choice(found.cases)  # as cases, each later test of them would be several
+        return found
 
     def within(self, value: Value, context: Condition) -> Value:
         """Return a value as the threads see it that meet a condition. Others may see anything."""

@@ -69,7 +69,7 @@ class Interpreter:
     refutes: Callable[[Condition], bool] | None = None  # a closer look than intervals give
     forked: bool = False  # some branch has depended on an input
 
-    def advance(self, starts: Iterable[State], name: Hashable) -> Outcome:
+    def advance(self, starts: Iterable[State]) -> Outcome:
         """Run some waves until all have reached a barrier or ended."""
         pending: dict[Stamp, list[State]] = {}
         order: list[Stamp] = []
@@ -84,12 +84,14 @@ class Interpreter:
         for state in starts:
             put(state)
         while order:
-            for state in self._merged(pending.pop(stamp := heappop(order))):
+            for state in self._merged(pending.pop(heappop(order))):
                 block = state.run.block
                 if self.rules and not state.run.rank and block.loops and block.loops[-1] is block:
+                    if state.trips[-1] and self.is_refuted(state.guard):
+                        continue
                     key = state.run, state.trips[:-1]
                     if key not in loops:
-                        loops[key] = Loop(self.rules, (name, stamp[:-3]), in_step=False)
+                        loops[key] = Loop(self.rules, state.run, in_step=False)
                     if not (going := loops[key].arrive([state], state.trips[-1])[0]):
                         continue
                     state = going[0]
@@ -178,13 +180,12 @@ class Interpreter:
             self.forked |= test.atom is not None
         ways = [way for way in ways if way[0] is not conditions.false]
         if len(ways) > 1 and (test := tests[0][0]).atom:
-            ways = [way for way in ways if self._is_possible(way[0], test)]
+            ways = [way for way in ways if values.comparisons.is_possible(way[0], test)]
         return ways
 
-    def _is_possible(self, guard: Condition, test: Condition) -> bool:
-        if not self.values.comparisons.is_possible(guard, test):
-            return False
-        return not (self.refutes and self.refutes(guard))
+    def is_refuted(self, guard: Condition) -> bool:
+        """Say whether a closer look, if this run takes them, proves that no wave meets a guard."""
+        return bool(self.refutes and self.refutes(guard))
 
     def _enter(self, state: State, source: Block, block: Block) -> State:
         state.run = self.runs[block]

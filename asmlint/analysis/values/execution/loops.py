@@ -9,17 +9,17 @@ hypothesis is widened and run again. A guess can cost precision, but never a pro
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, NamedTuple
 
 from asmlint.analysis.values.domain.agreement import Agreement
 from asmlint.analysis.values.domain.conditions import Condition, atoms_in
-from asmlint.analysis.values.domain.rewriting import Rewriter
-from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, Term
+from asmlint.analysis.values.domain.terms import Kind, Plain, Sum
 from asmlint.analysis.values.domain.threads import BY_WAVE
 from asmlint.analysis.values.domain.values import Value, Values
+from asmlint.analysis.values.execution.facts import Fact, guess_facts
 from asmlint.analysis.values.execution.forms import (
     Change,
     Form,
@@ -50,11 +50,11 @@ class Unrolling(NamedTuple):
     unknown_length: int
     known_length: int
     period: int  # then, trips this far apart are compared: any buffering that divides it is kept
+    peeled: int = 1  # trips that are run by themselves in any case, so that a short loop just ends
     always: bool = False  # a loop of known length is unrolled even if they do repeat
 
 
-# For each hypothesis, by its name: the conditions of each group that held as it came round.
-Facts = dict[Hashable, list[list[Condition]]]
+Facts = dict[Hashable, dict[Fact, None]]  # by the runs at which a trip starts
 
 
 @dataclass
@@ -66,9 +66,10 @@ class LoopRules:
     agreement: Agreement | None
     entails: Callable[[Condition, Condition], bool]
     outdated: Callable[[Any, int], Any]  # restates an operation without the symbols from one on
+    one_wave: bool = False  # the question is about each wave by itself, whatever the others do
     candidates: Facts = field(default_factory=dict)  # from an earlier analysis; each is checked
     learned: Facts = field(default_factory=dict)
-    symbols: dict[Hashable, Sum] = field(default_factory=dict)  # by name
+    generalised: bool = False  # some hypothesis was made
     cut_unrolling: bool = False  # more of it would have given more exact results
 
 
@@ -82,7 +83,6 @@ class _Arrival(NamedTuple):
 class Hypothesis:
     """A state that stands for one trip, `first`, and for as many later ones as may follow."""
 
-    name: Hashable
     first: _Arrival
     period: int
     forms: dict[Slot, Form]
@@ -92,7 +92,7 @@ class Hypothesis:
     guards: list[Condition]  # without the facts
     relations: list[Condition]
     flights: list[Flight]
-    facts: list[list[Condition]] = field(default_factory=list)
+    facts: list[Fact]
     states: list[State] = field(default_factory=list)
     attached: Any = None  # for the caller
 
@@ -100,16 +100,16 @@ class Hypothesis:
 class Loop:
     """The trips of one loop that have started at one place."""
 
-    def __init__(self, rules: LoopRules, name: Hashable, in_step: bool) -> None:
+    def __init__(self, rules: LoopRules, place: Hashable, in_step: bool) -> None:
         """`in_step` says that a barrier keeps all waves on the same trip."""
-        self._rules, self._name, self._in_step = rules, name, in_step
+        self._rules, self._place, self._in_step = rules, place, in_step
         self._values, self._conditions = rules.values, rules.values.conditions
         self._generaliser = Generaliser(rules.values, rules.agreement)
         self._masks = MaskRelations(self._conditions)
         self._arrivals: list[_Arrival] = []
         self._hypotheses: list[Hypothesis] = []
         self._entry: list[Condition] = []
-        self._made, self._born = 0, 0
+        self._born = 0  # the number of the first symbol that a hypothesis has made
 
     def arrive(self, states: list[State], trip: int) -> tuple[list[State], Hypothesis | None]:
         """Return the states to go on with, or none, and the hypothesis that stands for them."""
@@ -123,7 +123,8 @@ class Loop:
         known = bool(earlier) and earlier[-1].states[0].guard is states[0].guard
         limit = unrolling.known_length if known else unrolling.unknown_length
         alike = next((one for one in reversed(earlier) if one.key == key), None)
-        if len(earlier) < limit and (alike is None or (known and unrolling.always)):
+        goes_on = alike is None or (known and unrolling.always)
+        if (goes_on and len(earlier) < limit) or (trip < unrolling.peeled and len(earlier) < limit):
             earlier.append(new._replace(states=[state.copy() for state in states]))
             return states, None
         self._rules.cut_unrolling |= known or alike is None
@@ -145,8 +146,10 @@ class Loop:
             guards=[state.guard for state in new.states],
             relations=list(map(self._conditions.either, *ends)),
             flights=[state.flight for state in new.states],
+            facts=self._holding(self._rules.candidates.get(self._place, ()), new.states),
         )
-        return self._run(hypothesis, [[] for _ in new.states])
+        hypothesis.flights = list(map(self._restated, hypothesis.flights))
+        return self._run(hypothesis)
 
     def _compare(self, old: Hypothesis, new: _Arrival) -> tuple[list[State], Hypothesis]:
         """See whether a trip is an instance of a hypothesis, and if not make a wider one."""
@@ -154,18 +157,15 @@ class Loop:
         pairs = changed_slots(values, old.first.states, new.states, old.forms)
         trips = self._generaliser.trips_between(pairs, old.forms, terms.add(old.trips, 1))
         forms = self._generaliser.widen(pairs, old.forms, trips)
-        self._learn(old, new, trips)
+        learned = self._rules.learned.setdefault(self._place, {})
+        learned.update(dict.fromkeys(guess_facts(values, new.states, old.trips.born)))
         self._note_invariants(pairs, {s: f for s, f in forms.items() if s not in old.forms})
         relations = self._relations(new.states, forms)
         divergent = old.divergent or self._diverges(old.states, new.states)
         divergent |= not self._in_step and isinstance(trips, Sum) and bool(trips.varies)
         guards = [state.guard for state in new.states]
         reached = all(map(conditions.implies, guards, old.guards))
-        later = self._with_trips(old, trips)
-        facts = [
-            [fact for fact in own if self._rules.entails(guard, later.condition(fact))]
-            for guard, own in zip(guards, old.facts, strict=True)
-        ]
+        facts = self._holding(old.facts, new.states)
         flights = list(map(self._flight, old.flights, new.states))
         lost = any(s.scratch.keys() - n.scratch.keys() for s, n in zip(old.states, new.states))
         unchanged = (forms, divergent, facts, flights) == (
@@ -194,38 +194,29 @@ class Loop:
             guards=guards,
             relations=list(map(conditions.either, relations, self._relations(old.states, forms))),
             flights=flights,
+            facts=facts,
         )
-        onward = self._with_trips(old, terms.add(trips, hypothesis.trips))
-        return self._run(hypothesis, [list(map(onward.condition, own)) for own in facts])
+        return self._run(hypothesis)
+
+    def _holding(self, facts: Iterable[Fact], states: list[State]) -> list[Fact]:
+        values, entails = self._values, self._rules.entails
+        return [one for one in facts if entails(states[one.group].guard, one.about(values, states))]
 
     def _hypothesis(self, first: _Arrival, *, divergent: bool, **fields: Any) -> Hypothesis:
-        self._made += 1
-        name = self._name, self._made
-        trips = self._values.terms.symbol(Kind.TRIPS, (name, None), BY_WAVE * divergent)
-        self._rules.symbols[name, None] = trips
+        trips = self._values.terms.symbol(Kind.TRIPS, None, BY_WAVE * divergent)
+        self._rules.generalised = True
         self._born = self._born or trips.born
-        found = Hypothesis(name, first, divergent=divergent, trips=trips, **fields)
+        found = Hypothesis(first, divergent=divergent, trips=trips, **fields)
         self._hypotheses.append(found)
         self._arrivals = []
         return found
 
-    def _run(
-        self, hypothesis: Hypothesis, facts: list[list[Condition]]
-    ) -> tuple[list[State], Hypothesis]:
+    def _run(self, hypothesis: Hypothesis) -> tuple[list[State], Hypothesis]:
         """Build the states that a hypothesis stands for."""
-        conditions, first = self._conditions, hypothesis.first.states
         general = self._general_values(hypothesis)
-        candidates = self._rules.candidates.get(hypothesis.name, ())
-        renamed = Rewriter(self._values, lambda term, _: self._renamed(term))
-        at_first = self._with_trips(hypothesis, 0)
-        for group, start in enumerate(first):
+        for group, start in enumerate(hypothesis.first.states):
             state = start.copy()
-            guesses = map(renamed.condition, candidates[group] if candidates else ())
-            holding = (
-                f for f in guesses if self._rules.entails(start.guard, at_first.condition(f))
-            )
-            hypothesis.facts.append(list(dict.fromkeys((*facts[group], *holding))))
-            state.guard = reduce(conditions.both, hypothesis.facts[-1], hypothesis.guards[group])
+            state.guard = hypothesis.guards[group]
             state.flight, state.guessing = hypothesis.flights[group], True
             own = {slot: value for slot, value in general.items() if slot.group == group}
             for slot, value in own.items():
@@ -241,6 +232,9 @@ class Loop:
                 induction = Induction(len(state.trips), self._born, hypothesis.divergent)
                 state.inductions = (*state.inductions, induction)
             hypothesis.states.append(state)
+        for fact in hypothesis.facts:
+            state = hypothesis.states[fact.group]
+            state.guard = self._conditions.both(state.guard, fact.about(self._values, hypothesis.states))
         return [state.copy() for state in hypothesis.states], hypothesis
 
     def _general_values(self, hypothesis: Hypothesis) -> dict[Slot, Value]:
@@ -252,7 +246,7 @@ class Loop:
         for slot, form in hypothesis.forms.items():
             leader = form.leader or slot
             if form.change is not Change.STEPS and leader not in unknowns:
-                unknowns[leader] = self._unknown(hypothesis, leader, form)
+                unknowns[leader] = self._unknown(hypothesis, form)
             if form.change is Change.MASK:
                 masks[slot.group][slot] = values.truth(unknowns[slot])
             elif form.change is Change.ANY:
@@ -271,42 +265,19 @@ class Loop:
                     found[slot] = values.mask(instance[slot], form.half)
         return found
 
-    def _unknown(self, hypothesis: Hypothesis, slot: Slot, form: Form) -> Plain:
-        name, varies = (hypothesis.name, slot), form.varies | BY_WAVE * hypothesis.divergent
+    def _unknown(self, hypothesis: Hypothesis, form: Form) -> Plain:
+        varies = form.varies | BY_WAVE * hypothesis.divergent
         if not (bounds := bounds_for(form)).high:
             return 0
-        symbol = self._values.terms.symbol(Kind.CARRIED, name, varies, bounds, form.origins)
+        symbol = self._values.terms.symbol(Kind.CARRIED, None, varies, bounds, form.origins)
         if (agreement := self._rules.agreement) and not hypothesis.divergent:
             agreement.declare(symbol, form.classes)
-        self._rules.symbols[name] = symbol
         return symbol
-
-    def _renamed(self, term: Term) -> Plain | None:
-        """Return the symbol that plays the part which one did in an earlier analysis."""
-        is_named = term.kind in (Kind.TRIPS, Kind.CARRIED)
-        return self._rules.symbols.get(term.label) if is_named else None
-
-    def _with_trips(self, hypothesis: Hypothesis, trips: Plain) -> Rewriter:
-        own = hypothesis.trips.parts[0][0]
-        return Rewriter(self._values, lambda term, _: trips if term is own else None)
-
-    def _learn(self, old: Hypothesis, new: _Arrival, trips: Plain) -> None:
-        """Note the tests of the trip count that let the loop go round. They may always hold."""
-        conditions, terms = self._conditions, self._values.terms
-        if trips is terms.add(old.trips, 1) and old.name not in self._rules.learned:
-            earlier, found = self._with_trips(old, terms.add(old.trips, -1 & 0xFFFFFFFF)), []
-            for state, facts in zip(new.states, old.facts, strict=True):
-                literals = sorted(conditions.literals(state.guard), key=lambda one: one[0].rank)
-                tests = ((atom, holds) for atom, holds in literals if atom.born == old.trips.born)
-                ways = ((earlier.atom(atom), holds) for atom, holds in tests)
-                shifted = (test if holds else conditions.negate(test) for test, holds in ways)
-                found.append([*facts, *shifted])
-            self._rules.learned[old.name] = found
 
     def _diverges(self, old: Sequence[State], new: Sequence[State]) -> bool:
         """Say whether some waves may have left the loop while others go round."""
         conditions = self._conditions
-        if self._in_step:
+        if self._in_step or self._rules.one_wave:
             return False
         left = conditions.for_some_thread(conditions.without(old[0].guard, new[0].guard))
         stay = conditions.for_some_thread(new[0].guard)
@@ -331,6 +302,11 @@ class Loop:
     def _timeless(self, condition: Condition) -> Condition:
         """Leave out what has another meaning on another trip."""
         return self._conditions.forget(condition, lambda atom: atom.born >= self._born)
+
+    def _restated(self, flight: Flight) -> Flight:
+        operations = by_operation(self._conditions, flight).items()
+        outdated = self._rules.outdated
+        return grouped(self._conditions, (((outdated(key, self._born), age), when) for (key, age), when in operations))
 
     def _flight(self, old: Flight, state: State) -> Flight:
         """Return what a hypothesis has in flight, with anything more that a state has."""

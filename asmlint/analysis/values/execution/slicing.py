@@ -33,6 +33,7 @@ class Question:
     stops: set[int] = field(default_factory=set)  # the instructions after which a run ends
     barriers: set[int] = field(default_factory=set)  # those of them at which waves line up
     follows_data: bool = False
+    one_wave: bool = False  # it is about each wave by itself
 
 
 class Kept(NamedTuple):

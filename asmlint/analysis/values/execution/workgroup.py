@@ -19,7 +19,6 @@ from asmlint.analysis.values.execution.interpreter import MOST_APART, Interprete
 from asmlint.analysis.values.execution.launching import distinct_entries, first_registers
 from asmlint.analysis.values.execution.loops import Loop
 from asmlint.analysis.values.execution.states import Stamp, State, address_key
-from asmlint.program.graph import Block
 
 
 @dataclass(eq=False)
@@ -38,12 +37,12 @@ def run_workgroup(interpreter: Interpreter, waves: Condition) -> None:
             run, trips = runs[block], (0,) * len(block.loops)
             registers = first_registers(kernel, values, interpreter.inputs, runs, run)
             first = State(run, waves, registers, {}, {}, trips)
-            _Workgroup(interpreter, block).run(first)
+            _Workgroup(interpreter).run(first)
 
 
 class _Workgroup:
-    def __init__(self, interpreter: Interpreter, entry: Block) -> None:
-        self._interpreter, self._values, self._entry = interpreter, interpreter.values, entry
+    def __init__(self, interpreter: Interpreter) -> None:
+        self._interpreter, self._values = interpreter, interpreter.values
         self._pending: dict[tuple[Stamp, ...], list[_Start]] = {}
         self._order: list[tuple[Stamp, ...]] = []
         self._loops: dict[Hashable, Loop] = {}
@@ -53,10 +52,10 @@ class _Workgroup:
         self._put(_Start([first], []))
         while self._order:
             stamps = heappop(self._order)
-            for number, start in enumerate(self._merged(self._pending.pop(stamps))):
+            for start in self._merged(self._pending.pop(stamps)):
                 if self._is_new(start):
                     interval = observer.opened(start.groups, start.previous)
-                    outcome = self._interpreter.advance(start.groups, (self._entry, stamps, number))
+                    outcome = self._interpreter.advance(start.groups)
                     observer.closed(outcome)
                     for groups in self._combinations(outcome):
                         self._put(_Start(groups, [interval]))
@@ -89,7 +88,7 @@ class _Workgroup:
             return True
         key = tuple((g.run, g.guard.may) for g in start.groups), depth, leader.trips[: depth - 1]
         if key not in self._loops:
-            self._loops[key] = Loop(rules, (self._entry, key), in_step=True)
+            self._loops[key] = Loop(rules, key[0], in_step=True)
         start.groups, hypothesis = self._loops[key].arrive(start.groups, leader.trips[depth - 1])
         if hypothesis and start.groups:
             hypothesis.attached = start.previous
@@ -112,9 +111,8 @@ class _Workgroup:
                     rest = conditions.without(rest, shared)
             if rest is not conditions.false:
                 regions.append((rest, [state]))
-        refutes = self._interpreter.refutes
         for region, members in regions:
-            if len(states) > 1 and refutes and refutes(region):
+            if len(members) > 1 and len(regions) > 1 and self._interpreter.is_refuted(region):
                 continue
             groups = [state.copy() for state in members] if len(regions) > 1 else members
             for state in groups:

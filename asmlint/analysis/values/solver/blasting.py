@@ -9,9 +9,10 @@ between them has separate bits for each.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 from asmlint.analysis.values.domain import words
@@ -126,9 +127,19 @@ class Blaster:
         offset, parts = split(value)
         total = self._known(offset, side)
         for term, coefficient in parts:
-            bits = self._term(term, side, shift + abs(signed(coefficient)).bit_length() - 1)
+            bits = self._term(term, side, shift + _doublings(coefficient))
             total = self.circuits.add_multiple(total, bits, coefficient)
         return total
+
+    def _shifts(self, value: Plain) -> Iterator[int]:
+        """Yield where a value's lowest bit lies, if each input that it is made of starts at 0."""
+        for term, coefficient in split(value)[1]:
+            by = term.operands[1] if term.label is words.shift_right else 0
+            if term.kind in (Kind.APPLY, Kind.CHOICE) and isinstance(by, int):
+                inner = (shift for operand in term.operands for shift in self._shifts(operand))
+                yield from (shift + by - _doublings(coefficient) for shift in islice(inner, 1))
+            elif term.kind not in (Kind.TRIPS, Kind.CARRIED):
+                yield -_doublings(coefficient)
 
     def _term(self, term: Term, side: Side, shift: int) -> Bits:
         side = side if side.owns(term) else SHARED
@@ -181,7 +192,8 @@ class Blaster:
 
     def _atom(self, atom: Atom, side: Side) -> Condition:
         if isinstance(atom, Comparison):
-            return self.circuits.below(self.value(atom.left, side), self.value(atom.right, side))
+            shift = next(chain(self._shifts(atom.left), self._shifts(atom.right)), 0)
+            return self.circuits.below(*(self.value(one, side, shift) for one in (atom.left, atom.right)))
         assert isinstance(atom, AnyLane) and atom.inner
         own = self.condition(atom.inner, side if side is not SHARED else Side(2))
         unknowns = (name[0] for name in variables_in(own) if isinstance(name, tuple))
@@ -194,6 +206,10 @@ class Blaster:
             for bit in self.thread(side if side is not SHARED else Side(2))[: self._lane_bits]
         }
         return self.logic.forget(own, lanes.__contains__)
+
+
+def _doublings(coefficient: int) -> int:
+    return abs(signed(coefficient)).bit_length() - 1
 
 
 def variables_in(diagram: Condition) -> frozenset[Hashable]:

@@ -135,19 +135,17 @@ class Refuter:
                 variables |= group[0]
                 members += group[1]
             groups.append((variables, members))
-        yield from (sorted(members, key=lambda one: -one[0].rank) for _, members in groups)
+        yield from (sorted(members, key=lambda one: one[0].rank) for _, members in groups)
 
     def _conflict(self, literals: list[Literal]) -> list[Literal]:
         """Return a few of some literals that cannot all hold, if any are found."""
-        found, whole = self._until_false(literals)
-        if not (found or whole):
-            found, _ = self._until_false(literals[::-1])
+        found = self._until_false(literals[::-1])
         for _ in range(2):  # the last one is needed, so starting from it drops others
-            found = self._until_false([*found[-1:], *reversed(found[:-1])])[0] or found
+            found = self._until_false([*found[-1:], *reversed(found[:-1])]) or found
         return found
 
-    def _until_false(self, literals: list[Literal]) -> tuple[list[Literal], bool]:
-        """Join literals in turn. Return those that gave false, and whether all could be joined."""
+    def _until_false(self, literals: list[Literal]) -> list[Literal]:
+        """Join literals in turn. Return those that gave false, if they did. A step too large is left out."""
         logic, used = self.blaster.logic, []
         joined = logic.true
         for literal in literals:
@@ -160,8 +158,8 @@ class Refuter:
                 continue
             used.append(literal)
             if (joined := more) is logic.false:
-                return used, True
-        return [], len(used) == len(literals)
+                return used
+        return []
 
 
 def _way(diagram: Condition) -> list[Literal]:

@@ -27,6 +27,7 @@ _USUAL = (0, 1, 2, 3, *(1 << n for n in range(2, 17)), 0x3F800000)  # the last i
 _MOST_GUESSES = 24  # from working backwards through one literal
 _MOST_ROOTS = 8  # that usual values are tried for
 _MOST_MOVES = 80
+_MOST_RETURNS = 4  # to one literal, before another way is looked for
 
 Guess = tuple[Term, int]
 
@@ -86,8 +87,11 @@ class Search:
             failing = [test for test in tests if not self._passes(test, self._evaluator)]
             if not failing:
                 return self._model.copy()
-            self._weights[failing[-1]] += 1
-            self._mend(failing[-1], tests)
+            self._weights[failing[0]] += 1
+            if self._weights[failing[0]] > _MOST_RETURNS:
+                self._stuck.add(failing[0])
+                continue
+            self._mend(failing[0], tests)
         return None
 
     def _passes(self, test: _Test, evaluator: Rewriter) -> bool:
