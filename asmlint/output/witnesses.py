@@ -23,7 +23,7 @@ def launch(witness: Witness, most: int | None = _MOST_INPUTS) -> str:
         inputs = [one for one in inputs if one in kept]
     parts = [f"{one.name} = {_value(one)}" for one in inputs]
     if left := len(witness.inputs) - len(inputs):
-        parts.append(f"and {left} more that `--format json` lists")
+        parts.append(f"and {left} more that `--output-format json` lists")
     if witness.workgroup_size:
         parts.insert(0, f"{witness.workgroup_size} work-items")
     return f"with {', '.join(parts)}" if parts else ""

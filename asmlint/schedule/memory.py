@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from itertools import product
 
-from asmlint.analysis.lds.touches import Touch
+from asmlint.analysis.lds.touches import waves_that_meet_themselves
 from asmlint.program.ops import InstructionDesc, Op
 from asmlint.rules.context import Context
 from asmlint.schedule.surroundings import Surroundings
@@ -50,12 +50,6 @@ def overlap(context: Context, around: Surroundings, one: int, other: int) -> str
             first, second = (
                 [p.touch for p in visit.placed if p.touch.site.at == n] for n in (one, other)
             )
-            if any(_share_a_byte(*pair) for pair in product(first, second)):
+            if any(waves_that_meet_themselves(*pair) for pair in product(first, second)):
                 return "LDS"
     return ""
-
-
-def _share_a_byte(one: Touch, other: Touch) -> bool:
-    """Say whether a wave may meet itself. Both touches are from one trip, so a base means one thing."""
-    each = (touch.accesses if one.base == other.base else touch.reach for touch in (one, other))
-    return any(a and b and a.bytes & b.bytes for a, b in zip(*each, strict=True))

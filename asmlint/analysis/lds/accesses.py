@@ -77,6 +77,14 @@ class Access:
         )  # less what is out of range
 
 
+def share_a_byte(one: Access | None, other: Access | None) -> bool:
+    """Say whether two accesses meet."""
+    if not (one and other and _shifted(one.dwords, one.low - other.low) & other.dwords):
+        return False
+    apart = (first - second for first in one.starts for second in other.starts)
+    return any(_shifted(one.pattern.bytes, by) & other.pattern.bytes for by in apart)
+
+
 class Spread(NamedTuple):
     """A strided interval that is added to each address: `low + n * step`, up to `low + size`."""
 

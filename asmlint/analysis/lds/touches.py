@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 from math import gcd
 from operator import or_
 
-from asmlint.analysis.lds.accesses import EXACT, WINDOW, Access, Accesses, Site, Spread
+from asmlint.analysis.lds.accesses import EXACT, WINDOW, Access, Accesses, Site, Spread, share_a_byte
 from asmlint.analysis.lds.tiles import Tile
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Kind, Origin, Parts, Plain, Sum, Term, split
@@ -62,6 +62,12 @@ class Touch:
     def dwords(self) -> int:
         """One bit for each dword that some wave may touch."""
         return reduce(or_, (one.footprint for one in self.reach if one), 0)
+
+
+def waves_that_meet_themselves(one: Touch, other: Touch) -> list[int]:
+    """Return the waves whose own accesses in two touches may share a byte."""
+    each = (touch.accesses if one.base == other.base else touch.reach for touch in (one, other))
+    return [wave for wave, meets in enumerate(map(share_a_byte, *each)) if meets]
 
 
 class Touches:

@@ -58,7 +58,7 @@ class Exploration:
     def __init__(self, kernel: Kernel, question: Question) -> None:
         self.kernel = kernel
         self.values = Values(Threads(kernel.code.subtarget.wave_size, launching.most_waves(kernel)))
-        self.runs = Runs(Slice(kernel, question), self.values)
+        self.runs = Runs(Slice(kernel, question), self.values, kernel.blocks)
         self._fixed_bytes = launching.fixed_bytes(kernel)
         self._inputs = UnknownInputs(self.values, self._fixed_bytes)
         self.agreement = self._inputs.agreement = (
@@ -94,6 +94,7 @@ class Exploration:
         interpreter = Interpreter(
             self.kernel, self.values, self.runs, self._inputs, observer, rules
         )
+        interpreter.rough_flights = bool(self.runs.slice.question.barriers) and not precision.prunes
         if precision.prunes:
             interpreter.refutes = self.refuter.refutes
         complete = self._run(interpreter, self.values.conditions.true, _FOR_A_PROOF)

@@ -27,26 +27,22 @@ class Feasible:
 
 
 def _suspects(counters: KernelScoreboard) -> set[Pair]:
-    """Return each use with a load, unless another reaches it with no branch between."""
-    return {
-        (use.index, one.at) for use in counters.early_uses() for one in use.awaited if not one.fresh
-    }
+    """Return each use with the loads that reach it only over a branch."""
+    uses = counters.early_uses()
+    return {(use.index, one.at) for use in uses for one in use.awaited if not one.fresh}
 
 
 def feasible_counters(kernel: Kernel) -> Feasible:
     """Return a kernel's counters, with what is known of the paths that they rest on."""
     counters = KernelScoreboard(kernel)
-    if not _suspects(counters):
+    if not (suspects := _suspects(counters)):
         return Feasible(counters)
     from asmlint.analysis.waitcnt.paths import PathJudge
 
+    judge = PathJudge(kernel, counters)
     # Excusing a use takes away the wait that it was given, which can expose others.
-    candidates = _suspects(counters) | _suspects(KernelScoreboard(kernel, as_written=True))
-    judge = PathJudge(kernel, counters, candidates)
-    while True:
-        excused = judge.excused()
-        counters = KernelScoreboard(kernel, excused=excused) if excused else counters
+    while judge.settle(counters, suspects):
+        counters = KernelScoreboard(kernel, excused=judge)
         suspects = _suspects(counters)
-        if not judge.settle(suspects):
-            unknown = {pair: judge.unknowns(pair) for pair in suspects - judge.shown.keys()}
-            return Feasible(counters, judge.shown, unknown)
+    unknown = {pair: judge.unknowns(pair) for pair in suspects - judge.shown.keys()}
+    return Feasible(counters, judge.shown, unknown)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 from asmlint.analysis.waitcnt.expert_mode import expert_instructions
@@ -48,7 +48,7 @@ class KernelScoreboard:
         self,
         kernel: Kernel,
         pedantic_after: KernelScoreboard | None = None,
-        excused: Collection[Pair] = (),
+        excused: Container[Pair] = (),
         as_written: bool = False,
     ) -> None:
         """With `pedantic_after`, find what LLVM would add once those uses are repaired.
@@ -96,6 +96,10 @@ class KernelScoreboard:
     def before(self, block: Block, index: int) -> RegisterScoreboard:
         """Return the counters just before an instruction of a block, or at its end."""
         return self._run(block, self._inputs[block], index, [])
+
+    def loads_at(self, block: Block) -> set[int]:
+        """Return the operations that may be in flight at the start of a block."""
+        return {index for ages in self._inputs[block].events.values() for index in ages}
 
     def at_waits(self, block: Block) -> Iterator[tuple[int, InFlight]]:
         """Yield each wait of a block, with the state just before it."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass, field
 
 from asmlint.analysis.lds.polling import polling_read
@@ -98,21 +98,61 @@ class _Replay(_Uses):
 
 
 class PathJudge:
-    """Settles the suspects of one kernel, with no more precision than they need."""
+    """Settles the suspects of one kernel, with no more precision than they need.
 
-    def __init__(self, kernel: Kernel, counters: KernelScoreboard, candidates: set[Pair]) -> None:
-        uses = sorted({use for use, _ in candidates})
-        goals = {b for b in kernel.blocks if any(b.start <= use < b.stop for use in uses)}
-        self._kernel, self._candidates = kernel, candidates
-        self._exploration = Exploration(kernel, Question(goals, one_wave=True))
-        self._blocks = _Blocks(counters, {load for _, load in candidates})
-        self._precisions = iter(PRECISIONS)
-        self._proved: set[Pair] = set()
+    It *contains* the pairs of a use and a load that it has proved cannot meet.
+    """
+
+    def __init__(self, kernel: Kernel, counters: KernelScoreboard) -> None:
+        self._kernel, self._counters = kernel, counters
+        self._loads: set[int] = set()  # that are followed
+        self._goals: set[Block] = set()
+        self._covered: set[int] = set()  # the uses that they are followed to
+        self._fixed_points: list[tuple[set[int], set[int], Container[Pair]]] = []
+        self._refuted: set[Pair] = set()
         self._open: dict[Pair, dict[Condition, None]] = {}
         self._tried: set[Pair] = set()
         self._failed: set[Condition] = set()
         self._complete = False
         self.shown: dict[Pair, Witness] = {}
+
+    def __contains__(self, pair: object) -> bool:
+        assert isinstance(pair, tuple)
+        return pair in self._refuted or any(
+            pair[0] in uses and pair[1] in loads and pair not in early
+            for uses, loads, early in self._fixed_points
+        )
+
+    def settle(self, counters: KernelScoreboard, suspects: set[Pair]) -> bool:
+        """Try to refute or to show some suspects. Say whether any of them is now excused."""
+        if any(use not in self._covered or load not in self._loads for use, load in suspects):
+            self._follow(counters, {use for use, _ in suspects})
+        while not any(pair in self for pair in suspects):
+            for pair in sorted(suspects - self._tried):
+                self._tried.add(pair)
+                if pair not in self.shown:
+                    self._settle(pair)
+            # One shown load is enough to report a use.
+            reported = {use for use, load in suspects if (use, load) in self.shown}
+            if any(pair in self for pair in suspects):
+                break
+            if all(use in reported for use, _ in suspects) or not self._prove():
+                return False
+        return True
+
+    def _follow(self, counters: KernelScoreboard, uses: set[int]) -> None:
+        """Start again, to follow all that may be in flight where some more uses are."""
+        blocks = {b for b in self._kernel.blocks if not uses.isdisjoint(range(b.start, b.stop))}
+        self._goals = self._goals | blocks
+        self._loads = self._loads.union(*map(counters.loads_at, blocks))
+        self._exploration = Exploration(self._kernel, Question(self._goals, one_wave=True))
+        relevant = self._exploration.runs.slice.relevant
+        inside, outside = (
+            set[int]().union(*(range(b.start, b.stop) for b in self._kernel.blocks if (b in relevant) is way))
+            for way in (True, False)
+        )
+        self._covered, self._open = inside - outside, {}  # a subroutine has a block for each call
+        self._blocks, self._precisions = _Blocks(self._counters, self._loads), iter(PRECISIONS)
         self._prove()
 
     def _prove(self) -> bool:
@@ -121,41 +161,19 @@ class PathJudge:
         if (precision := next(filter(exploration.is_worth, self._precisions), None)) is None:
             return False
         uses = _Uses(exploration, self._blocks)
-        if exploration.prove(uses, precision):
-            self._proved |= self._candidates - uses.early.keys()
-            self._open, self._complete = uses.early, True
-        else:
-            self._open, self._complete = {**self._open, **uses.early}, False
+        self._complete = exploration.prove(uses, precision)
+        self._open = {**({} if self._complete else self._open), **uses.early}
+        if self._complete:
+            self._fixed_points.append((self._covered, self._loads, set(uses.early)))
         self._tried, self._failed = set(), set()
         return True
-
-    def excused(self) -> set[Pair]:
-        """Return the pairs that are proved not to happen."""
-        return self._proved
-
-    def settle(self, suspects: set[Pair]) -> bool:
-        """Try to show or to refute some suspects. Say whether more may now be excused."""
-        before = len(self._proved)
-        while self._unsettled(suspects):
-            for pair in sorted(suspects - self._tried):
-                self._tried.add(pair)
-                if pair in self._unsettled({pair}):
-                    self._settle(pair)
-            if len(self._proved) > before or not (self._unsettled(suspects) and self._prove()):
-                break
-        return len(self._proved) > before
-
-    def _unsettled(self, suspects: set[Pair]) -> set[Pair]:
-        """One shown load is enough to report a use."""
-        shown = {use for use, _ in self.shown}
-        return {pair for pair in suspects if pair[0] not in shown and pair not in self._proved}
 
     def _settle(self, pair: Pair) -> None:
         refutes = self._exploration.refuter.refutes
         left = [condition for condition in self._open.get(pair, ()) if not refutes(condition)]
         self._open[pair] = dict.fromkeys(left)
         if self._complete and not left:
-            self._proved.add(pair)
+            self._refuted.add(pair)
         # Where flags in LDS steer the waves, any value that a model gave them would be a guess.
         for condition in left if polling_read(self._kernel) is None else ():
             if condition not in self._failed and len(self._failed) < _MOST_FAILURES:

@@ -65,9 +65,10 @@ class RegisterScoreboard(Scoreboard[int]):
         self.busy = 0  # at least the registers that are held
         self._recount()
 
-    def ages(self, event: WaitEvent) -> dict[int, int]:
+    def ages(self, event: WaitEvent, among: Iterable[int] | None = None) -> dict[int, int]:
         """Return what may be in flight for an event, each with the number of younger ones."""
         clock, most, issued = self.clocks[event], event.counter.maximum, self.issued[event]
+        issued = issued if among is None else {index: issued[index] for index in among}
         if self._retires_when_full(event):
             return {i: clock - time for i, time in issued.items() if clock - time < most}
         # The weakest wait ends all that is older, so beyond that only registers matter.
@@ -130,26 +131,27 @@ class RegisterScoreboard(Scoreboard[int]):
 
         It also carries out the waits that the hardware does by itself for that instruction.
         """
-        found, busy = [], 0
+        found, ops = [], self.ops
         unasked: dict[Counter, int] = {}
         for event, issued in self.issued.items():
-            touched = op.writes if event.holds_sources else op.reads | op.writes
             is_user = bool(issued) and matches(event.users, op.desc.tags)
+            if not (is_user or event.others_wait):
+                continue
+            touched = op.writes if event.holds_sources else op.reads | op.writes
+            if event.holds_sources:
+                near = [i for i in issued if (ops[i].reads | ops[i].writes) & touched]
+            else:
+                near = [i for i in issued if ops[i].writes & touched]
             # If this one would overflow the counter, it first stalls for the oldest.
-            pushes = (
-                event.ordered and event in op.desc.wait_events and self._retires_when_full(event)
-            )
-            for index, age in self.ages(event).items() if issued else ():
-                busy |= (held := _held(event, self.ops[index]))
-                if not held & touched or age + pushes >= event.counter.maximum:
+            pushes = near and event.ordered and event in op.desc.wait_events and self._retires_when_full(event)
+            for index, age in self.ages(event, near).items() if near else ():
+                held = _held(event, ops[index])
+                if not held & touched or age + bool(pushes) >= event.counter.maximum:
                     continue
-                if not is_user and event.others_wait:
+                if not is_user:
                     unasked[event.counter] = min(age, unasked.get(event.counter, age))
-                elif is_user:
-                    shared = held & self._in_the_way(event, self.ops[index], op)
-                    if shared:
-                        found.append(Awaited(index, event, age, shared, index in self.fresh))
-        self.busy = busy
+                elif shared := held & self._in_the_way(event, ops[index], op):
+                    found.append(Awaited(index, event, age, shared, index in self.fresh))
         if unasked:
             self.wait(unasked)
         return found

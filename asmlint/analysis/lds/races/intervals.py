@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from asmlint.analysis.lds.barriers import Role, role_of
 from asmlint.analysis.lds.races.visits import Placed, Visit, Visits
-from asmlint.analysis.lds.touches import Touch
+from asmlint.analysis.lds.touches import Touch, waves_that_meet_themselves
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.threads import BY_LANE
 from asmlint.analysis.values.execution.interpreter import Observer, Outcome
@@ -135,6 +135,7 @@ class Intervals(Observer):
         self._own: dict[Visit, tuple[Batch, list[tuple[Pending, Condition]], list[Overlap]]] = {}
         self._effects: dict[object, _Effect] = {}
         self._carried: dict[object, tuple[Flight, Batch, list[Touch]]] = {}
+        self._meetings: dict[tuple[Visit, Touch], list[tuple[Placed, list[int]]]] = {}
         self._leading_to: dict[Block, set[Block]] = {}
 
     def outdated(self, operation: Any, born: int) -> Any:
@@ -283,21 +284,14 @@ class Intervals(Observer):
         self, visit: Visit, dma: Touch, condition: Condition, start: int, stop: int
     ) -> Iterator[Overlap]:
         conditions = self._conditions
-        for position, touch, _, lanes in visit.placed if dma.dwords & visit.dwords else ():
-            if (
-                start <= position < stop
-                and dma.dwords & touch.dwords
-                and can_pass(touch.site, dma.site)
-            ):
-                related = touch.base == dma.base
-                each = zip(
-                    *((one.accesses if related else one.reach) for one in (touch, dma)), strict=True
-                )
-                waves = (n for n, (a, b) in enumerate(each) if a and b and a.bytes & b.bytes)
-                if _lane_for_lane(touch, dma):
-                    when = conditions.both(lanes, condition)
-                else:
-                    when = conditions.both(*map(conditions.any_lane, (lanes, condition)))
+        if (visit, dma) not in self._meetings:
+            near = (one for one in visit.placed if dma.dwords & visit.dwords and can_pass(one.touch.site, dma.site))
+            each = ((one, waves_that_meet_themselves(one.touch, dma)) for one in near)
+            self._meetings[visit, dma] = [(one, waves) for one, waves in each if waves]
+        for (position, touch, _, lanes), waves in self._meetings[visit, dma]:
+            if start <= position < stop:
+                sides = lanes, condition
+                when = conditions.both(*(sides if _lane_for_lane(touch, dma) else map(conditions.any_lane, sides)))
                 when = conditions.both(when, conditions.leaf(self._values.threads.of_waves(waves)))
                 if when is not conditions.false:
                     yield Overlap(touch, dma, when)

@@ -6,12 +6,15 @@ its condition, and states that come to the same place are merged again.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from heapq import heappop, heappush
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
-from asmlint.analysis.values.domain.conditions import Condition
+from asmlint.analysis.values.domain.conditions import Condition, atoms_in
 from asmlint.analysis.values.domain.evaluation import apply
 from asmlint.analysis.values.domain.threads import BY_THREAD, BY_WAVE
 from asmlint.analysis.values.domain.values import Values
@@ -54,6 +57,7 @@ class Outcome:
 
     waiting: dict[int, list[State]] = field(default_factory=dict)  # by barrier; each is past it
     ended: list[State] = field(default_factory=list)
+    excluded: list[Condition] = field(default_factory=list)  # no launch needs these to hold
 
 
 @dataclass
@@ -67,6 +71,7 @@ class Interpreter:
     observer: Observer
     rules: LoopRules | None = None
     refutes: Callable[[Condition], bool] | None = None  # a closer look than intervals give
+    rough_flights: bool = False  # where paths join, forget on which of them something is in flight
     forked: bool = False  # some branch has depended on an input
 
     def advance(self, starts: Iterable[State]) -> Outcome:
@@ -85,26 +90,53 @@ class Interpreter:
             put(state)
         while order:
             for state in self._merged(pending.pop(heappop(order))):
-                block = state.run.block
-                if self.rules and not state.run.rank and block.loops and block.loops[-1] is block:
-                    if state.trips[-1] and self.is_refuted(state.guard):
-                        continue
+                if self.rules and not state.run.rank and state.run.position.is_head:
                     key = state.run, state.trips[:-1]
                     if key not in loops:
                         loops[key] = Loop(self.rules, state.run, in_step=False)
-                    if not (going := loops[key].arrive([state], state.trips[-1])[0]):
+                    if not (going := self._next_trip(loops[key], state, outcome)):
                         continue
-                    state = going[0]
+                    state = going
                 for follower in self._through_block(state, outcome):
                     put(follower)
         for barrier, states in outcome.waiting.items():
             outcome.waiting[barrier] = self._merged(states, at_barrier=True)
+        self._exclude(outcome)
         return outcome
+
+    def _exclude(self, outcome: Outcome) -> None:
+        """Keep waves from seeming to go on alone, just where others were dropped."""
+        conditions = self.values.conditions
+        if any(state.guard.varies for states in outcome.waiting.values() for state in states):
+            for states in outcome.waiting.values():
+                for state in states:
+                    state.guard = reduce(conditions.without, outcome.excluded, state.guard)
+                states[:] = [state for state in states if state.guard is not conditions.false]
+
+    def _next_trip(self, loop: Loop, state: State, outcome: Outcome) -> State | None:
+        if state.trips[-1] and self.is_refuted(state.guard):
+            self._rule_out(state.guard, outcome)
+            return None
+        going, hypothesis = loop.arrive([state], state.trips[-1])
+        if not going and hypothesis and not (hypothesis.divergent or hypothesis.weakened):
+            # The hypothesis stands for the last trip too, so its symbols can be those of that trip.
+            outcome.excluded.append(self.values.conditions.for_some_thread(state.guard))
+        return going[0] if going else None
+
+    def _rule_out(self, guard: Condition, outcome: Outcome) -> None:
+        if not any(atom.varies for atom in atoms_in(guard)):
+            outcome.excluded.append(self.values.conditions.for_some_thread(guard))
 
     def _merged(self, states: list[State], at_barrier: bool = False) -> list[State]:
         """Merge states, but for those that cannot both occur and have different addresses."""
         if len(states) == 1:
             return states
+        # Paths of the same waves go first, so that what all the waves share comes out the same.
+        alike: dict[int, list[State]] = {}
+        for state in states:
+            alike.setdefault(state.guard.may, []).append(state)
+        if 1 < len(alike) < len(states):
+            states = [state for each in alike.values() for state in self._merged(each, at_barrier)]
         conditions, kept = self.values.conditions, list[tuple[Hashable, State]]()
         for state in states:
             key, where = address_key(self.values, state), conditions.for_some_thread(state.guard)
@@ -117,21 +149,23 @@ class Interpreter:
                     continue  # they play different parts, as in ping-pong code
                 together = conditions.both(where, conditions.for_some_thread(other.guard))
                 if key == other_key or together is not conditions.false or len(kept) >= MOST_APART:
-                    self.merge(other, state)
+                    self.merge([other], [state])
                     break
             else:
                 kept.append((key, state))
         return [state for _, state in kept]
 
-    def merge(self, one: State, other: State) -> None:
-        """Make a state stand for another too."""
-        conditions = self.values.conditions
-        if (shared := conditions.both(one.guard, other.guard)) is not conditions.false:
-            # A hypothesis has forgotten how it was reached, so something unknown must choose.
-            coin = self.values.truth(self.inputs.moment(BY_WAVE * bool(shared.varies)))
-            one.guard = conditions.without(one.guard, conditions.both(shared, coin))
-            other.guard = conditions.without(other.guard, one.guard)
-        merge(self.values, one, other)
+    def merge(self, groups: Sequence[State], others: Sequence[State]) -> None:
+        """Make some states stand for as many others too."""
+        conditions, coin = self.values.conditions, None
+        for one, other in zip(groups, others, strict=True):
+            if (shared := conditions.both(one.guard, other.guard)) is not conditions.false:
+                # A hypothesis has forgotten how it was reached, so something unknown must choose.
+                by_wave = any(atom.varies for atom in atoms_in(shared))
+                coin = coin or self.values.truth(self.inputs.moment(BY_WAVE * by_wave))
+                one.guard = conditions.without(one.guard, conditions.both(shared, coin))
+                other.guard = conditions.without(other.guard, one.guard)
+            merge(self.values, one, other, self.rough_flights)
 
     def _through_block(self, state: State, outcome: Outcome) -> Iterator[State]:
         frame = Frame(self.values, self.inputs, state)
@@ -146,7 +180,7 @@ class Interpreter:
                 state.inductions = ()
                 outcome.waiting.setdefault(run.barrier, []).append(state)
                 return
-        ways = self._ways(frame, run.block)
+        ways = self._ways(frame, run.block, outcome)
         for number, (guard, block) in enumerate(ways, 1):
             follower = state if number == len(ways) else state.copy()
             follower.guard = guard
@@ -156,7 +190,7 @@ class Interpreter:
             else:
                 yield self._enter(follower, run.block, block)
 
-    def _ways(self, frame: Frame, block: Block) -> list[tuple[Condition, Block | None]]:
+    def _ways(self, frame: Frame, block: Block, outcome: Outcome) -> list[tuple[Condition, Block | None]]:
         """Return where waves go at the end of a block, with the condition for each way."""
         values, conditions, code = self.values, self.values.conditions, self.kernel.code
         op, guard = code.ops[block.stop - 1], frame.state.guard
@@ -180,7 +214,9 @@ class Interpreter:
             self.forked |= test.atom is not None
         ways = [way for way in ways if way[0] is not conditions.false]
         if len(ways) > 1 and (test := tests[0][0]).atom:
-            ways = [way for way in ways if values.comparisons.is_possible(way[0], test)]
+            for way in [way for way in ways if not values.comparisons.is_possible(way[0], test)]:
+                ways.remove(way)
+                self._rule_out(way[0], outcome)
         return ways
 
     def is_refuted(self, guard: Condition) -> bool:
@@ -188,17 +224,15 @@ class Interpreter:
         return bool(self.refutes and self.refutes(guard))
 
     def _enter(self, state: State, source: Block, block: Block) -> State:
-        state.run = self.runs[block]
-        if source.loops or block.loops:
-            pairs = zip(source.loops, block.loops, strict=False)
-            kept = next((at for at, (a, b) in enumerate(pairs) if a is not b), None)
-            kept = min(len(source.loops), len(block.loops)) if kept is None else kept
-            trips = [*state.trips[:kept], *[0] * (len(block.loops) - kept)]
+        before, state.run = state.run.position.loops, self.runs[block]
+        loops, _, is_head = state.run.position
+        if before or loops:
+            kept = sum(1 for _ in takewhile(bool, map(eq, before, loops)))
+            trips = [*state.trips[:kept], *[0] * (len(loops) - kept)]
             state.crossed *= state.crossed <= kept
-            if block.order <= source.order:
-                depth = block.loops.index(block) + 1
-                trips[depth - 1] = state.trips[source.loops.index(block)] + 1
-                state.crossed = min(state.crossed or depth, depth)
+            if is_head and kept == len(loops):
+                trips[-1] += 1
+                state.crossed = state.crossed or kept
                 state.guessing |= state.guard.atom is not None
             state.trips = tuple(trips)
             if state.inductions:

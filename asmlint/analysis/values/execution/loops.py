@@ -93,6 +93,7 @@ class Hypothesis:
     relations: list[Condition]
     flights: list[Flight]
     facts: list[Fact]
+    weakened: bool = False  # its guards are not those of the trip that it was made from
     states: list[State] = field(default_factory=list)
     attached: Any = None  # for the caller
 
@@ -119,13 +120,14 @@ class Loop:
         for old in reversed(self._hypotheses):
             if _is_due(old, new) or len(self._hypotheses) > _MOST_HYPOTHESES:
                 return self._compare(old, new)
-        unrolling, earlier = self._rules.unrolling, self._arrivals
+        unrolling = self._rules.unrolling
+        earlier = [one for one in self._arrivals if one.states[0].guard.may & states[0].guard.may]
         known = bool(earlier) and earlier[-1].states[0].guard is states[0].guard
         limit = unrolling.known_length if known else unrolling.unknown_length
         alike = next((one for one in reversed(earlier) if one.key == key), None)
         goes_on = alike is None or (known and unrolling.always)
         if (goes_on and len(earlier) < limit) or (trip < unrolling.peeled and len(earlier) < limit):
-            earlier.append(new._replace(states=[state.copy() for state in states]))
+            self._arrivals.append(new._replace(states=[state.copy() for state in states]))
             return states, None
         self._rules.cut_unrolling |= known or alike is None
         if alike is None and self._hypotheses:
@@ -195,6 +197,7 @@ class Loop:
             relations=list(map(conditions.either, relations, self._relations(old.states, forms))),
             flights=flights,
             facts=facts,
+            weakened=old.weakened or not reached,
         )
         return self._run(hypothesis)
 

@@ -11,6 +11,7 @@ from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.evaluation import apply
 from asmlint.analysis.values.domain.values import Cases, Value, Values
 from asmlint.analysis.values.execution.cells import Needs
+from asmlint.analysis.values.execution.nesting import Position, positions
 from asmlint.analysis.values.execution.operations import Frame
 from asmlint.analysis.values.execution.slicing import Kept, Needed, Slice, Stop
 from asmlint.isa.registers import EXEC_LO, VGPR0, members
@@ -38,6 +39,7 @@ class Run:
     """Instructions `start` to `stop - 1` of a block."""
 
     block: Block
+    position: Position
     start: int
     stop: int
     rank: int  # among the runs of its block
@@ -50,8 +52,8 @@ class Run:
 
     def value(self, captured: Captured, place: Place, cell: int) -> Value:
         """Return what a register held at one of the question's places."""
-        number, positions = self.places[place]
-        return captured[number][positions[cell]]
+        number, columns = self.places[place]
+        return captured[number][columns[cell]]
 
     def execute(self, frame: Frame) -> Captured:
         """Take the frame's state through the steps."""
@@ -70,37 +72,38 @@ class Run:
 class Runs(dict[Block, Run]):
     """Maps each block to its first run. A run that ends in a stop always has another after it."""
 
-    def __init__(self, kept: Slice, values: Values) -> None:
+    def __init__(self, kept: Slice, values: Values, blocks: Sequence[Block]) -> None:
+        self._positions = positions(blocks)
         self.slice, self._values = kept, values
         self._functions: dict[object, _Function] = {}
 
     def __missing__(self, block: Block) -> Run:
         question = self.slice.question
-        run = self[block] = _run(block, block.start, 0, self.slice.at_start[block])
-        positions: dict[int, int] = {}  # of the cells that are yet to be captured
+        run = self[block] = _run(block, self._positions[block], block.start, 0, self.slice.at_start[block])
+        columns: dict[int, int] = {}  # of the cells that are yet to be captured
         captures = 0
 
         def capture() -> None:
-            nonlocal positions, captures
-            if positions:
-                run.steps.append(Step(None, _tuple_of(tuple(positions)), {}, _moved))
-                positions, captures = {}, captures + 1
+            nonlocal columns, captures
+            if columns:
+                run.steps.append(Step(None, _tuple_of(tuple(columns)), {}, _moved))
+                columns, captures = {}, captures + 1
 
         for item in self.slice.items[block]:
             if isinstance(item, Kept):
-                if item.assignment.destination in positions:
+                if item.assignment.destination in columns:
                     capture()
                 run.steps.append(self._step(item))
             elif isinstance(item, Stop):
                 capture()
                 run.stop, captures = item.after + 1, 0
                 run.barrier = item.after if item.after in question.barriers else None
-                run.after = _run(block, run.stop, run.rank + 1, item.needed)
+                run.after = _run(block, run.position, run.stop, run.rank + 1, item.needed)
                 run = run.after
             else:
                 for cell in question.reads[item]:
-                    positions.setdefault(cell, len(positions))
-                run.places[item] = captures, positions
+                    columns.setdefault(cell, len(columns))
+                run.places[item] = captures, columns
         capture()
         return self[block]
 
@@ -125,9 +128,9 @@ class Runs(dict[Block, Run]):
         )
 
 
-def _run(block: Block, start: int, rank: int, needed: Needed) -> Run:
+def _run(block: Block, position: Position, start: int, rank: int, needed: Needed) -> Run:
     live, exact = list(members(needed.live)), list(members(needed.exact & needed.live))
-    return Run(block, start, block.stop, rank, live, exact)
+    return Run(block, position, start, block.stop, rank, live, exact)
 
 
 def _moved(_: Frame, value: Value) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from asmlint.analysis.values.domain.conditions import AnyLane, Condition, Conditions, atoms_in
@@ -52,9 +53,8 @@ class State:
     @property
     def stamp(self) -> Stamp:
         """For each loop its head and trip, and then the place."""
-        block = self.run.block
-        loops = zip([head.order for head in block.loops], self.trips, strict=True)
-        return (*(part for loop in loops for part in loop), block.order, self.run.rank)
+        loops, order, _ = self.run.position
+        return (*chain.from_iterable(zip(loops, self.trips, strict=True)), order, self.run.rank)
 
     def cells(self) -> Iterator[tuple[Hashable, Value]]:
         """Yield what can still be read: registers by their number, and spill slots."""
@@ -124,11 +124,15 @@ def grouped(conditions: Conditions, operations: Iterable[tuple[Pending, Conditio
     return {condition: frozenset(ages.items()) for condition, ages in groups.items()}
 
 
-def merge(values: Values, one: State, other: State) -> None:
-    """Make a state stand for the waves of another too. No wave can be in both."""
+def merge(values: Values, one: State, other: State, roughly: bool) -> None:
+    """Make a state stand for the waves of another too. No wave can be in both.
+
+    If `roughly`, what either has in flight is taken to be so in both.
+    """
     conditions = values.conditions
     guard = conditions.either(one.guard, other.guard)
-    test = conditions.given(one.guard, guard)
+    apart = not one.guard.may & other.guard.may
+    test = conditions.leaf(one.guard.may) if apart else conditions.given(one.guard, guard)
     choice = _Choice(values, test)
     registers, others = one.registers, other.registers
     for cell in one.run.live:
@@ -137,7 +141,11 @@ def merge(values: Values, one: State, other: State) -> None:
     if one.scratch is not other.scratch:
         shared = ((slot, value) for slot, value in one.scratch.items() if slot in other.scratch)
         one.scratch = {slot: choice.between(value, other.scratch[slot]) for slot, value in shared}
-    if one.flight != other.flight:
+    if one.flight != other.flight and roughly and not apart:
+        flights = (*one.flight.items(), *other.flight.items())
+        each = ((op, conditions.leaf(when.may)) for when, group in flights for op in group)
+        one.flight = grouped(conditions, each)
+    elif one.flight != other.flight:
         first, second = (by_operation(conditions, state.flight) for state in (one, other))
         false, both = conditions.false, first | second
         values.budget.spend(len(both))

@@ -14,11 +14,12 @@ from typing import Any
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Sum, split
 from asmlint.analysis.values.domain.threads import BY_WAVE, Vector
-from asmlint.analysis.values.domain.values import Values
+from asmlint.analysis.values.domain.values import Cases, Flag, Values
 from asmlint.analysis.values.execution.interpreter import MOST_APART, Interpreter, Outcome
 from asmlint.analysis.values.execution.launching import distinct_entries, first_registers
 from asmlint.analysis.values.execution.loops import Loop
 from asmlint.analysis.values.execution.states import Stamp, State, address_key
+
 
 
 @dataclass(eq=False)
@@ -34,7 +35,8 @@ def run_workgroup(interpreter: Interpreter, waves: Condition) -> None:
     kernel, values, runs = interpreter.kernel, interpreter.values, interpreter.runs
     for block in distinct_entries(kernel):
         if block in runs.slice.relevant:
-            run, trips = runs[block], (0,) * len(block.loops)
+            run = runs[block]
+            trips = (0,) * len(run.position.loops)
             registers = first_registers(kernel, values, interpreter.inputs, runs, run)
             first = State(run, waves, registers, {}, {}, trips)
             _Workgroup(interpreter).run(first)
@@ -74,8 +76,7 @@ class _Workgroup:
                 key = next(iter(kept))
             if (other := kept.setdefault(key, start)) is not start:
                 other.previous += start.previous
-                for pair in zip(other.groups, start.groups, strict=True):
-                    self._interpreter.merge(*pair)
+                self._interpreter.merge(other.groups, start.groups)
         return list(kept.values()) or starts
 
     def _is_new(self, start: _Start) -> bool:
@@ -126,10 +127,14 @@ def _forget_absent_waves(values: Values, state: State) -> None:
     threads, registers = values.threads, state.registers
     if state.guard.may == threads.all:
         return
-    present = threads.waves_in(state.guard.may)
+    present, there = threads.waves_in(state.guard.may), values.conditions.leaf(state.guard.may)
     for cell in state.run.live:
         value = registers[cell] = values.within(registers[cell], state.guard)
-        if isinstance(value, Vector | Sum):
+        if isinstance(value, Flag):
+            registers[cell] = values.flag(values.conditions.given(value.condition, there))
+        elif isinstance(value, Cases):
+            registers[cell] = values.cases((values.conditions.given(test, there), one) for test, one in value.cases)
+        elif isinstance(value, Vector | Sum):
             offset, parts = split(value)
             if isinstance(offset, Vector) and offset.varies & BY_WAVE:
                 rows = (
