@@ -110,11 +110,11 @@ def _names(names: str | Iterable[str]) -> list[str]:
     return [name for name in (names.split(",") if isinstance(names, str) else names) if name]
 
 
-def _size(size: int | str | Sequence[int] | None) -> WorkgroupSize | None:
-    if size is None:
-        return None
+def _size(size: int | str | Sequence[int]) -> WorkgroupSize:
     return parse_workgroup_size(
-        str(size) if isinstance(size, int | str) else ",".join(map(str, size))
+        ",".join(map(str, size))
+        if isinstance(size, Iterable) and not isinstance(size, str)
+        else str(size)
     )
 
 
@@ -137,6 +137,7 @@ class Linter:
     A text may be a built file's bytes, decoded as UTF-8 with `surrogateescape`. There `target`
     picks among the targets inside, and `max_unpacked` is the most bytes that it may unpack to.
     `kernels` are the names of the only kernels to check, in which `*` stands for any characters.
+    `workgroup_sizes` gives a size, by such a name, to kernels that state none.
 
     `settings` is for the front ends in this package, and its contents are not public.
     """
@@ -160,11 +161,14 @@ class Linter:
         read_file: Callable[[str], str] = read_include,
         kernels: str | Iterable[str] = (),
         max_unpacked: int | None = None,
+        workgroup_sizes: Mapping[str, int | str | Sequence[int]] = MappingProxyType({}),
     ) -> None:
         common = Assumptions(
             SystemHost(read_file),
-            workgroup_size=_size(workgroup_size),
-            default_workgroup_size=_size(default_workgroup_size),
+            workgroup_size=None if workgroup_size is None else _size(workgroup_size),
+            default_workgroup_size=None
+            if default_workgroup_size is None
+            else _size(default_workgroup_size),
             include_dirs=tuple(os.fspath(folder) for folder in include_dirs),
             wave_size=None if wave_size is None else parse_wave_size(wave_size),
             default_wave_size=None
@@ -187,6 +191,7 @@ class Linter:
             tuple(others),
             (kernels,) if isinstance(kernels, str) else tuple(kernels),
             max_unpacked,
+            {pattern: _size(size) for pattern, size in workgroup_sizes.items()},
         )
 
     @property

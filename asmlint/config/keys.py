@@ -29,6 +29,7 @@ KEYS = {
     "workgroup-size": Key(
         "default_workgroup_size", (int, str), int, 'a size such as 256, "16,16" or [16, 16]'
     ),
+    "workgroup-sizes": Key("workgroup_sizes", (dict,), None, "a table of kernel names"),
     "wave-size": Key("default_wave_size", (int,), None, "32 or 64"),
     "include-paths": Key("include_dirs", (), str, "a list of folders"),
     "defines": Key("defines", (dict,), dict, "a table of symbols, or a list of such tables"),

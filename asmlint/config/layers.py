@@ -35,5 +35,7 @@ _COMBINE: dict[str, Any] = {
     "extend_select": lambda lower, upper: [*lower, *upper],
     "include_dirs": lambda lower, upper: [*upper, *lower],
     "severities": lambda lower, upper: {**lower, **upper},
+    # The last name that fits a kernel decides, so the upper layer's go last.
+    "workgroup_sizes": lambda lower, upper: {k: lower[k] for k in lower if k not in upper} | upper,
     "defines": _with_symbols,
 }

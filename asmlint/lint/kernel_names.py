@@ -27,14 +27,20 @@ def _spellings(symbol: str, demangled: str) -> set[str]:
     return {symbol, demangled, short, template, template.rpartition("::")[2]}
 
 
+def last_patterns(symbols: Sequence[str], patterns: Sequence[str], host: Host) -> dict[str, str]:
+    """Return the last pattern that names each symbol: as it is, or by some of its C++ name."""
+    found = {}
+    for symbol, demangled in host.demangle(symbols).items():
+        names = _spellings(symbol, demangled)
+        for pattern in patterns:
+            if any(name == pattern or fnmatchcase(name, pattern) for name in names):
+                found[symbol] = pattern
+    return found
+
+
 def picked(symbols: Sequence[str], patterns: Sequence[str], host: Host) -> set[str]:
-    """Return the symbols that a pattern names: as they are, or as much of the C++ as is given."""
-    return {
-        symbol
-        for symbol, demangled in host.demangle(symbols).items()
-        for name in _spellings(symbol, demangled)
-        if any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
-    }
+    """Return the symbols that some pattern names."""
+    return set(last_patterns(symbols, patterns, host))
 
 
 def none_picked(patterns: Sequence[str]) -> str:

@@ -23,7 +23,7 @@ from asmlint.rules.suppression.comments import Suppressions
 from asmlint.syntax import transcript
 from asmlint.syntax.reader import read
 from asmlint.syntax.source import Origin, Problem, Source
-from asmlint.syntax.unit import Assumptions, Unit
+from asmlint.syntax.unit import Assumptions, Unit, WorkgroupSize
 
 _STILL_EXPANDS = (coverage.METADATA.code, coverage.COMMENT_OVERRUN.code)
 
@@ -39,6 +39,7 @@ class Settings:
     others: tuple[Assumptions, ...] = ()  # further targets and symbols to check each text with
     kernels: tuple[str, ...] = ()  # patterns for the names of the only kernels to check
     most_unpacked: int | None = None  # bytes, for one built file
+    workgroup_sizes: Mapping[str, WorkgroupSize] = field(default_factory=dict)  # by name pattern
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ class LintSession:
             program = build_program(unit, unit.subtarget)
             if settings.kernels:
                 self._pick_kernels(program)
+            if settings.workgroup_sizes:
+                self._size_kernels(program)
             self.context = Context(program, unit.target, settings.enabled, settings.pedantic)
             problems = [*problems, *program.problems]
         elif not unit.halted and obstacle:
@@ -114,6 +117,13 @@ class LintSession:
         if not picked:
             message = f"this was not checked: {kernel_names.none_picked(patterns)}"
             self._of_reading.append(whole_file(self._given[1], coverage.NO_CODE.code, message))
+
+    def _size_kernels(self, program: Program) -> None:
+        sizes, host = self._settings.workgroup_sizes, self._settings.assumptions.host
+        unsized = [kernel for kernel in program.kernels if not kernel.size_is_stated]
+        patterns = kernel_names.last_patterns([one.name for one in unsized], list(sizes), host)
+        for kernel in (kernel for kernel in unsized if kernel.name in patterns):
+            kernel.workgroup_size = sizes[patterns[kernel.name]]
 
     def _problem_findings(self, unit: Unit, problems: Iterable[Problem]) -> Iterator[Finding]:
         for problem in problems if unit.halted and unit.focus is not unit.source else ():

@@ -33,6 +33,7 @@ class Kernel:
     launched: bool = False  # the hardware starts it, so its first registers are known
     descriptor: dict[str, int] = field(default_factory=dict)
     workgroup_size: WorkgroupSize | None = None
+    size_is_stated: bool = False  # as against inferred from a largest size, or a default
 
     def __post_init__(self) -> None:
         self.code = self.code.for_kernel_at(self.blocks[0].start)
@@ -136,12 +137,16 @@ def build_program(unit: Unit, subtarget: Subtarget) -> Program:
         kernel.launched = entry in declared or (plausible and not returns and not unit.descriptors)
         fields = unit.descriptors.get(name, {}).items()
         kernel.descriptor = {key: value for key, value in fields if isinstance(value, int)}
-        kernel.workgroup_size = (
+        metadata = unit.metadata.get(name)
+        stated = (
             unit.assumptions.workgroup_size
             or unit.own_workgroup_sizes.get(name)
             or unit.workgroup_size
-            or _declared_size(kernel, unit.metadata.get(name))
-            or unit.assumptions.default_workgroup_size
+            or (metadata.required_size if metadata else None)
+        )
+        kernel.size_is_stated = stated is not None
+        kernel.workgroup_size = (
+            stated or _largest_size(kernel, metadata) or unit.assumptions.default_workgroup_size
         )
         kernels.append(kernel)
 
@@ -176,18 +181,14 @@ def _is_padding(op: Op) -> bool:
     return bool(op.statement.size or op.desc.tags & _PADDING)
 
 
-def _declared_size(kernel: Kernel, metadata: KernelMetadata | None) -> WorkgroupSize | None:
-    """Return the size that the metadata gives.
+def _largest_size(kernel: Kernel, metadata: KernelMetadata | None) -> WorkgroupSize | None:
+    """Return the metadata's largest size, if it stands for the size itself.
 
-    A largest size stands for the size itself, as Triton and kernel generators use it, unless
-    it is the compiler's default or the kernel has more than one dimension.
+    That is how Triton and kernel generators use it, unless it is the compiler's default or the
+    kernel has more than one dimension.
     """
-    if metadata is None:
-        return None
-    largest = metadata.largest_size or 0
-    if not metadata.required_size and 0 < largest < MAX_WORKGROUP_SIZE and kernel.one_dimensional:
-        return largest, 1, 1
-    return metadata.required_size
+    largest = (metadata.largest_size if metadata else None) or 0
+    return (largest, 1, 1) if 0 < largest < MAX_WORKGROUP_SIZE and kernel.one_dimensional else None
 
 
 def _unpacks_ids(op: Op) -> bool:

@@ -14,7 +14,7 @@ from asmlint.cli.workers import tune_collector
 # A sample belongs to the first of these that is in the path of a function on the stack.
 _PHASES = {
     "lanes/witness": "finding inputs for paths",
-    "analysis/lanes/": "running waves",
+    "analysis/values/": "following values",
     "syntax/reader": "reading",
     "program/kernels": "decoding, and the graph",
     "rules/hazard": "hazards",

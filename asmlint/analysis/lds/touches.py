@@ -8,7 +8,15 @@ from functools import cached_property, reduce
 from math import gcd
 from operator import or_
 
-from asmlint.analysis.lds.accesses import EXACT, WINDOW, Access, Accesses, Site, Spread, share_a_byte
+from asmlint.analysis.lds.accesses import (
+    EXACT,
+    WINDOW,
+    Access,
+    Accesses,
+    Site,
+    Spread,
+    share_a_byte,
+)
 from asmlint.analysis.lds.tiles import Tile
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Kind, Origin, Parts, Plain, Sum, Term, split

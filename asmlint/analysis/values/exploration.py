@@ -44,7 +44,10 @@ PRECISIONS = (
     Precision(Unrolling(unknown_length=8, known_length=64, period=4)),
     Precision(Unrolling(unknown_length=8, known_length=64, period=4, peeled=2), prunes=True),
     # Two rings of up to 16 slots repeat within 256 trips.
-    Precision(Unrolling(unknown_length=256, known_length=256, period=12, peeled=3, always=True), prunes=True),
+    Precision(
+        Unrolling(unknown_length=256, known_length=256, period=12, peeled=3, always=True),
+        prunes=True,
+    ),
 )
 # Budgets, in units of work; see `Budget`. A run gets more for each instruction of the kernel.
 _FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 40
@@ -98,7 +101,13 @@ class Exploration:
         if precision.prunes:
             interpreter.refutes = self.refuter.refutes
         complete = self._run(interpreter, self.values.conditions.true, _FOR_A_PROOF)
-        self._facts, self._cut_unrolling = {p: self._facts.get(p, {}) | rules.learned.get(p, {}) for p in self._facts | rules.learned}, rules.cut_unrolling
+        self._facts, self._cut_unrolling = (
+            {
+                p: self._facts.get(p, {}) | rules.learned.get(p, {})
+                for p in self._facts | rules.learned
+            },
+            rules.cut_unrolling,
+        )
         self.is_the_only_path = complete and not (interpreter.forked or rules.generalised)
         return complete
 

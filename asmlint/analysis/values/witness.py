@@ -112,7 +112,9 @@ class InputNames:
         """Yield the first inputs that a replay read. Any pointers will do, so they are left out."""
         buffers: dict[int, Given] = {}
         places = ((kind, name) for (kind, name), value in model.read.items() if value in pointers)
-        upper_words = {(k, n + (1 if k is Kind.INPUT else 4)) for k, n in places if isinstance(n, int)}
+        upper_words = {
+            (k, n + (1 if k is Kind.INPUT else 4)) for k, n in places if isinstance(n, int)
+        }
         for (kind, name), value in list(model.read.items())[:count]:
             if isinstance(name, Outcome):
                 given = Given("result", "the result", value, at=name.at)

@@ -148,7 +148,9 @@ class PathJudge:
         self._exploration = Exploration(self._kernel, Question(self._goals, one_wave=True))
         relevant = self._exploration.runs.slice.relevant
         inside, outside = (
-            set[int]().union(*(range(b.start, b.stop) for b in self._kernel.blocks if (b in relevant) is way))
+            set[int]().union(
+                *(range(b.start, b.stop) for b in self._kernel.blocks if (b in relevant) is way)
+            )
             for way in (True, False)
         )
         self._covered, self._open = inside - outside, {}  # a subroutine has a block for each call

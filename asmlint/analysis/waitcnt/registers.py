@@ -143,7 +143,12 @@ class RegisterScoreboard(Scoreboard[int]):
             else:
                 near = [i for i in issued if ops[i].writes & touched]
             # If this one would overflow the counter, it first stalls for the oldest.
-            pushes = near and event.ordered and event in op.desc.wait_events and self._retires_when_full(event)
+            pushes = (
+                near
+                and event.ordered
+                and event in op.desc.wait_events
+                and self._retires_when_full(event)
+            )
             for index, age in self.ages(event, near).items() if near else ():
                 held = _held(event, ops[index])
                 if not held & touched or age + bool(pushes) >= event.counter.maximum:

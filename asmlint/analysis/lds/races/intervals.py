@@ -285,13 +285,19 @@ class Intervals(Observer):
     ) -> Iterator[Overlap]:
         conditions = self._conditions
         if (visit, dma) not in self._meetings:
-            near = (one for one in visit.placed if dma.dwords & visit.dwords and can_pass(one.touch.site, dma.site))
+            near = (
+                one
+                for one in visit.placed
+                if dma.dwords & visit.dwords and can_pass(one.touch.site, dma.site)
+            )
             each = ((one, waves_that_meet_themselves(one.touch, dma)) for one in near)
             self._meetings[visit, dma] = [(one, waves) for one, waves in each if waves]
         for (position, touch, _, lanes), waves in self._meetings[visit, dma]:
             if start <= position < stop:
                 sides = lanes, condition
-                when = conditions.both(*(sides if _lane_for_lane(touch, dma) else map(conditions.any_lane, sides)))
+                when = conditions.both(
+                    *(sides if _lane_for_lane(touch, dma) else map(conditions.any_lane, sides))
+                )
                 when = conditions.both(when, conditions.leaf(self._values.threads.of_waves(waves)))
                 if when is not conditions.false:
                     yield Overlap(touch, dma, when)

@@ -113,7 +113,11 @@ class Comparisons:
     def bounds_given(self, parts: Parts, condition: Condition) -> Bounds:
         """Return the range of a sum of terms where a condition holds."""
         bounds = bounds_of(self._terms.sum(0, parts))
-        found = self.intervals(parts, self._conditions.literals(condition)) if parts in self._tests else []
+        found = (
+            self.intervals(parts, self._conditions.literals(condition))
+            if parts in self._tests
+            else []
+        )
         if not found:
             return bounds
         return Bounds(min(low for low, _ in found), max(high for _, high in found), bounds.bits)

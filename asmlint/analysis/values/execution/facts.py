@@ -63,7 +63,10 @@ def guess_facts(values: Values, states: list[State], born: int) -> Iterator[Fact
         literals = sorted(values.conditions.literals(state.guard), key=lambda one: one[0].rank)
         for atom, holds in literals:
             if isinstance(atom, Comparison) and atom.born >= born:
-                each = (list(_readings(values, states, holders, side)) for side in (atom.left, atom.right))
+                each = (
+                    list(_readings(values, states, holders, side))
+                    for side in (atom.left, atom.right)
+                )
                 for left, right in islice(product(*each), _MOST_READINGS):
                     yield Fact(group, left, right, holds)
 

@@ -100,7 +100,11 @@ class Generaliser:
 
     def trips_between(self, pairs: Pairs, forms: Forms, expected: Plain) -> Plain:
         """Return the number of trips that the slots which step have made."""
-        stepping = ((slot, form) for slot, form in forms.items() if form.change is Change.STEPS and form.step)
+        stepping = (
+            (slot, form)
+            for slot, form in forms.items()
+            if form.change is Change.STEPS and form.step
+        )
         counts = [self._trips(pairs[slot], form.step) for slot, form in stepping if slot in pairs]
         found = [count for count in counts if count is not None]
         return found[0] if found and expected not in found else expected

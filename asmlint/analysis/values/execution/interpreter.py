@@ -190,7 +190,9 @@ class Interpreter:
             else:
                 yield self._enter(follower, run.block, block)
 
-    def _ways(self, frame: Frame, block: Block, outcome: Outcome) -> list[tuple[Condition, Block | None]]:
+    def _ways(
+        self, frame: Frame, block: Block, outcome: Outcome
+    ) -> list[tuple[Condition, Block | None]]:
         """Return where waves go at the end of a block, with the condition for each way."""
         values, conditions, code = self.values, self.values.conditions, self.kernel.code
         op, guard = code.ops[block.stop - 1], frame.state.guard

@@ -237,7 +237,9 @@ class Loop:
             hypothesis.states.append(state)
         for fact in hypothesis.facts:
             state = hypothesis.states[fact.group]
-            state.guard = self._conditions.both(state.guard, fact.about(self._values, hypothesis.states))
+            state.guard = self._conditions.both(
+                state.guard, fact.about(self._values, hypothesis.states)
+            )
         return [state.copy() for state in hypothesis.states], hypothesis
 
     def _general_values(self, hypothesis: Hypothesis) -> dict[Slot, Value]:
@@ -309,7 +311,10 @@ class Loop:
     def _restated(self, flight: Flight) -> Flight:
         operations = by_operation(self._conditions, flight).items()
         outdated = self._rules.outdated
-        return grouped(self._conditions, (((outdated(key, self._born), age), when) for (key, age), when in operations))
+        return grouped(
+            self._conditions,
+            (((outdated(key, self._born), age), when) for (key, age), when in operations),
+        )
 
     def _flight(self, old: Flight, state: State) -> Flight:
         """Return what a hypothesis has in flight, with anything more that a state has."""

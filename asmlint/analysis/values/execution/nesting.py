@@ -31,7 +31,8 @@ def positions(blocks: Sequence[Block]) -> dict[Block, Position]:
         block
         for block in blocks
         for head in block.loops
-        if head is not block and (block.is_entry or any(head not in b.loops for b in block.predecessors))
+        if head is not block
+        and (block.is_entry or any(head not in b.loops for b in block.predecessors))
     )
     if not any(side_entries):
         return {

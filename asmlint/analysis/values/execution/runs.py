@@ -79,7 +79,9 @@ class Runs(dict[Block, Run]):
 
     def __missing__(self, block: Block) -> Run:
         question = self.slice.question
-        run = self[block] = _run(block, self._positions[block], block.start, 0, self.slice.at_start[block])
+        run = self[block] = _run(
+            block, self._positions[block], block.start, 0, self.slice.at_start[block]
+        )
         columns: dict[int, int] = {}  # of the cells that are yet to be captured
         captures = 0
 

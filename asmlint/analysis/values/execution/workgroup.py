@@ -21,7 +21,6 @@ from asmlint.analysis.values.execution.loops import Loop
 from asmlint.analysis.values.execution.states import Stamp, State, address_key
 
 
-
 @dataclass(eq=False)
 class _Start:
     """How a barrier interval starts."""
@@ -133,7 +132,9 @@ def _forget_absent_waves(values: Values, state: State) -> None:
         if isinstance(value, Flag):
             registers[cell] = values.flag(values.conditions.given(value.condition, there))
         elif isinstance(value, Cases):
-            registers[cell] = values.cases((values.conditions.given(test, there), one) for test, one in value.cases)
+            registers[cell] = values.cases(
+                (values.conditions.given(test, there), one) for test, one in value.cases
+            )
         elif isinstance(value, Vector | Sum):
             offset, parts = split(value)
             if isinstance(offset, Vector) and offset.varies & BY_WAVE:
