@@ -4,6 +4,7 @@ from operator import and_
 from weakref import WeakKeyDictionary
 
 from asmlint.isa import registers
+from asmlint.isa.constants import ONES
 from asmlint.isa.registers import EXEC, EXEC_LO
 from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
@@ -49,13 +50,13 @@ def _all_ones_after(op: Op, ones: int, lanes: int) -> int:
         value = op.operands.get(name)
         if isinstance(value, Register):
             return bool(value.mask) and ones & value.mask == value.mask
-        return value == -1 or (value == 0xFFFFFFFF and op.desc.opcode == "s_mov_b32")
+        return value == -1 or (value == ONES and op.registers("sdst").bit_count() == 1)
 
-    opcode, after = op.desc.opcode, ones & ~op.writes
-    if opcode in ("s_mov_b32", "s_mov_b64", "s_or_b32", "s_or_b64"):
+    tags, after = op.desc.tags, ones & ~op.writes
+    if "scalar_move" in tags or "scalar_or" in tags:
         return after | op.registers("sdst") * (is_ones("src0") or is_ones("src1"))
-    if opcode.endswith(("_saveexec_b32", "_saveexec_b64")):
+    if "saves_exec" in tags:
         full = ones & lanes == lanes
-        stays_full = opcode.startswith("s_or_saveexec_") and (full or is_ones("src0"))
+        stays_full = "widens_exec" in tags and (full or is_ones("src0"))
         return after | op.registers("sdst") * full | op.writes & EXEC * stays_full
     return after

@@ -137,12 +137,18 @@ class Accesses:
     ) -> tuple[Pattern, int]:
         numbers = (row,) * self._wave_size if isinstance(row, int) else row
         on = 1 if isinstance(lanes, Tile) else lanes
-        addresses = [
-            self._first(number + lane * shape.lane_stride, spread) if on >> lane & 1 else None
-            for lane, number in enumerate(numbers[: 1 if isinstance(lanes, Tile) else None])
-        ]
-        lowest = min((one for one in addresses if one is not None), default=0)
-        relative = tuple([None if one is None else one - lowest for one in addresses])
+        plain = spread is EXACT and not shape.lane_stride and max(numbers) < self._lds_bytes
+        relative: tuple[int | None, ...]
+        if plain and on == (1 << self._wave_size) - 1:
+            lowest = min(numbers)
+            relative = tuple([one - lowest for one in numbers])
+        else:
+            addresses = [
+                self._first(number + lane * shape.lane_stride, spread) if on >> lane & 1 else None
+                for lane, number in enumerate(numbers[: 1 if isinstance(lanes, Tile) else None])
+            ]
+            lowest = min((one for one in addresses if one is not None), default=0)
+            relative = tuple([None if one is None else one - lowest for one in addresses])
         size = min(spread.size, self._lds_bytes + _LARGEST_OFFSET)
         key = relative, lanes if isinstance(lanes, Tile) else shape.width, size, spread.step
         if key not in self._patterns:

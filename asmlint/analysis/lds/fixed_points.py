@@ -133,6 +133,5 @@ def _only_drifts(touch: Touch) -> bool:
 
 
 def _is_from_loop(touch: Touch) -> bool:
-    return any(
-        term.born and not term.origins & Origin.UNFOLLOWED for term, _ in split(touch.address)[1]
-    )
+    """Say whether an address has an unknown that no input gives, and that only a loop made."""
+    return any(term.born and not term.origins for term, _ in split(touch.address)[1])

@@ -7,12 +7,14 @@ concrete inputs exhibits it, and otherwise *unknown*.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from asmlint.analysis.values.domain.agreement import Agreement
 from asmlint.analysis.values.domain.budget import ExhaustedError
 from asmlint.analysis.values.domain.conditions import Atom, Condition, atoms_in
+from asmlint.analysis.values.domain.rewriting import Rewriter
 from asmlint.analysis.values.domain.terms import Kind, Plain, Term, split
 from asmlint.analysis.values.domain.threads import Known, Threads
 from asmlint.analysis.values.domain.values import Values
@@ -53,6 +55,7 @@ PRECISIONS = (
 _FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 40
 _FOR_A_SEARCH = 30_000
 _MOST_BUFFERS = 127
+_ORDINARY_ARGUMENTS = (1 << 14, 1)
 
 
 class Exploration:
@@ -154,6 +157,22 @@ class Exploration:
             dword = model.registers[cell] + offset & ~3
             model.memory[dword] = model.memory.get(dword, 0) | octet << 8 * (offset & 3)
         return model
+
+    @cached_property
+    def _ordinary_launches(self) -> list[Rewriter]:
+        """Evaluators for launches in which all arguments but the pointers are alike."""
+        return [replace(self.first_model(), default=n).evaluator() for n in _ORDINARY_ARGUMENTS]
+
+    def plainly_hold(self, conditions: Sequence[Condition]) -> bool:
+        """Say whether some conditions hold in an ordinary launch, each for a wave of its own.
+
+        That shows no fault, but it saves looking for a proof that they cannot.
+        """
+        for launch in self._ordinary_launches:
+            waves = [self.values.threads.waves_in(launch.condition(one).may) for one in conditions]
+            if all(waves) and len(set().union(*waves)) >= len(waves):
+                return True
+        return False
 
     def find_model(self, goals: Sequence[Goal]) -> Model | None:
         """Look for inputs with which some threads meet some conditions."""

@@ -22,22 +22,22 @@ class Membership:
 
     def meeting(self, index: int, op: Op, m0: int) -> Meeting | None:
         """Carry an instruction out, if it names a barrier that is followed."""
-        opcode, barrier, members = op.desc.opcode, barrier_id(op), 0
+        tags, barrier, members = op.desc.tags, barrier_id(op), 0
         if op.reads & M0:
             barrier = m0 & _ID if barrier is None else barrier
             members = m0 >> _MEMBERS_AT & _MEMBERS
-        if opcode == "s_barrier_leave":
+        if "barrier_leave" in tags:
             barrier = 0
-        elif opcode == "s_barrier_wait" and barrier is not None and barrier >= 0:
+        elif "barrier_wait" in tags and barrier is not None and barrier >= 0:
             barrier = self.joined  # whichever one the operand names
         if barrier is None or not (barrier == CLUSTER or 0 <= barrier <= LAST_NAMED):
             return None
-        if opcode in ("s_barrier_join", "s_barrier_leave"):
+        if "barrier_membership" in tags and "barrier_init" not in tags:
             self.joined = barrier
             return Meeting(index, barrier, 0)
-        if opcode == "s_barrier_init" or not barrier:
+        if "barrier_init" in tags or not barrier:
             return Meeting(index, barrier, 0, members=members)
-        waits = opcode == "s_barrier_wait"
+        waits = "barrier_wait" in tags
         phase = self.phases.get((barrier, waits), 0)
         if waits:  # a wave that has signalled without waiting waits for its latest signal
             phase = max(phase, self.phases.get((barrier, False), 0) - 1)

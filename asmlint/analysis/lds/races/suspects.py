@@ -13,7 +13,7 @@ from asmlint.analysis.lds.races.contests import Clash, Contest, Contests, record
 from asmlint.analysis.lds.races.intervals import Interval, Misstep, Overlap
 from asmlint.analysis.lds.touches import Touch
 from asmlint.analysis.values.domain.conditions import Condition
-from asmlint.analysis.values.domain.terms import Plain, Sum
+from asmlint.analysis.values.domain.terms import Origin, Plain, Sum
 from asmlint.analysis.values.domain.values import Values
 from asmlint.analysis.values.exploration import Exploration
 from asmlint.analysis.values.solver.searching import Goal
@@ -53,20 +53,32 @@ class Suspect:
     conditions: Sequence[Condition]
     source: Contest | Overlap | Misstep
 
+    def is_plainly_possible(self, exploration: Exploration) -> bool:
+        """Say whether its conditions hold in an ordinary launch, for some data."""
+        values, each = exploration.values, self._for_some_data(exploration.values)
+        if not isinstance(self.source, Contest):
+            return exploration.plainly_hold(each)
+        pairs = self.source.wave_pairs[:_PAIRS_TRIED]
+        return any(exploration.plainly_hold(_among(values, each, [pair])) for pair in pairs)
+
+    def _for_some_data(self, values: Values) -> list[Condition]:
+        """Leave out the tests of a wave's own data, which say nothing of any other wave."""
+        return [
+            values.conditions.forget(one, lambda a: bool(a.varies and a.origins & Origin.DATA))
+            for one in self.conditions
+        ]
+
     def is_refuted(self, exploration: Exploration) -> bool:
         """Say whether it is proved not to happen."""
-        refutes, contest = exploration.refuter.refutes, self.source
-        if not any(one.atom for one in self.conditions):
+        if not any(one.atom for one in self.conditions) or self.is_plainly_possible(exploration):
             return False
+        values, refutes, contest = exploration.values, exploration.refuter.refutes, self.source
+        each = self._for_some_data(values)
         if not isinstance(contest, Contest):
-            return refutes(*self.conditions)
+            return refutes(*each)
 
         def among(pairs: Sequence[tuple[int, int]]) -> bool:
-            sides = (
-                _in_waves(exploration.values, c, w)
-                for c, w in zip(self.conditions, zip(*pairs, strict=True), strict=True)
-            )
-            return refutes(*sides, private=contest.private)
+            return refutes(*_among(values, each, pairs), private=contest.private)
 
         pairs = contest.wave_pairs
         return among(pairs) or (
@@ -157,6 +169,13 @@ def _in_waves(values: Values, condition: Condition, waves: Iterable[int]) -> Con
     return values.conditions.both(
         condition, values.conditions.leaf(values.threads.of_waves(set(waves)))
     )
+
+
+def _among(
+    values: Values, conditions: Sequence[Condition], pairs: Sequence[tuple[int, int]]
+) -> list[Condition]:
+    sides = zip(conditions, zip(*pairs, strict=True), strict=True)
+    return [_in_waves(values, condition, waves) for condition, waves in sides]
 
 
 def _lane_at(access: Access, byte: int, lanes: int) -> int:

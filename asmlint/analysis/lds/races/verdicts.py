@@ -78,14 +78,14 @@ class Judge:
 
     def _can_gain(self, suspect: Suspect) -> bool:
         """Say whether more precision could settle a suspect that is open."""
+        unfollowed = self._verdict.unfollowed or polling_read(self._kernel) is not None
+        if unfollowed or not self._open(suspect):
+            return False
         contest = suspect.source
-        if isinstance(contest, Contest) and any(t.origins & Origin.DATA for t in contest.touches):
-            return False
-        if self._verdict.unfollowed or polling_read(self._kernel) is not None:
-            return False
-        return bool(self._open(suspect)) and (
-            any(c.atom for c in suspect.conditions) or self._is_sized
-        )
+        touches = contest.touches if isinstance(contest, Contest) else ()
+        if any(t.origins & Origin.DATA or (t.origins and not t.bounded) for t in touches):
+            return False  # the addresses are as open as the inputs that give them
+        return self._is_sized or not suspect.is_plainly_possible(self._points.visits.exploration)
 
     @property
     def _is_sized(self) -> bool:
@@ -107,9 +107,7 @@ class Judge:
         points, suspects = self._points, self._suspects(behaviour)
         contests = (one.source for one in suspects if isinstance(one.source, Contest))
         writes = {t for one in contests for t in one.touches if t.site.shape.use is Use.WRITE}
-        twins = frozenset(
-            touch.site.at for touch in writes if touch.is_resolved and overlaps_itself(touch)
-        )
+        twins = frozenset(touch.site.at for touch in writes if self._may_agree(touch))
         if twins and not points.with_data:
             points.follow_data(twins)
             behaviour, suspects = points.latest, self._suspects(points.latest)
@@ -120,6 +118,12 @@ class Judge:
                 self._show(behaviour, suspect)
                 left.append(suspect)
         return left
+
+    def _may_agree(self, touch: Touch) -> bool:
+        """Say whether a write meets itself, and following its data may prove that harmless."""
+        loaded = touch.site.at in self._points.visits.exploration.runs.slice.lowerer.flow.on_data
+        placed = touch.base == touch.shared_base
+        return touch.is_resolved and (placed or not loaded) and overlaps_itself(touch)
 
     def _show(self, behaviour: LdsBehaviour, suspect: Suspect) -> None:
         exploration = self._points.visits.exploration

@@ -106,8 +106,9 @@ class Conditions:
             found.may, found.must = high.may | low.may, high.must & low.must
             found.varies = atom.varies | high.varies | low.varies
             found.origins = atom.origins | high.origins | low.origins
-            found.born = max(atom.born, high.born, low.born)
-            found.depth = 1 + max(high.depth, low.depth)
+            born = high.born if high.born > low.born else low.born  # `max` is slower
+            found.born = born if born > atom.born else atom.born
+            found.depth = 1 + (high.depth if high.depth > low.depth else low.depth)
             if found.depth > _DEEPEST:
                 raise ExhaustedError
             self._nodes[atom, high, low] = found

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import product
 from math import prod
+from typing import TypeGuard
 
 from asmlint.analysis.values.domain import words
+from asmlint.analysis.values.domain.arithmetic import Arithmetic
 from asmlint.analysis.values.domain.comparisons import SIGN
 from asmlint.analysis.values.domain.conditions import Condition
-from asmlint.analysis.values.domain.terms import Bounds, Plain, Sum, bounds_of, within_range
-from asmlint.analysis.values.domain.threads import Vector
+from asmlint.analysis.values.domain.terms import Bounds, Origin, Plain, Sum, bounds_of, within_range
+from asmlint.analysis.values.domain.threads import BY_LANE, Vector
 from asmlint.analysis.values.domain.values import Cases, Flag, Mask, Value, Values
 from asmlint.isa.constants import ONES
 from asmlint.isa.semantics.expressions import COMPARISONS, Expression
@@ -21,6 +23,10 @@ from asmlint.isa.semantics.types import BOOL
 _MOST_COMBINATIONS = 16  # of the cases of several arguments
 _COUNTS = ("popcount", "leading_zeros", "trailing_zeros")
 _EQUATIONS = ("eq", "ne")
+_ON_WORDS: dict[str, Callable[..., Plain]] = {
+    **{"add": Arithmetic.add, "sub": Arithmetic.subtract, "mul": Arithmetic.multiply},
+    **{"and": Arithmetic.bit_and, "or": Arithmetic.bit_or, "xor": Arithmetic.bit_xor},
+}
 
 
 def apply(values: Values, function: Function, *arguments: Value) -> Value:
@@ -43,10 +49,10 @@ def apply(values: Values, function: Function, *arguments: Value) -> Value:
             return values.mask(_by_truth_table(values, function, lanes, ()), half)
         if (test := _compare_masks(values, meaning, arguments)) is not None:
             return values.flag(test)
-    if prod(len(one.cases) for one in arguments if isinstance(one, Cases)) > _MOST_COMBINATIONS:
-        arguments = tuple(map(values.plain, arguments))
-    # A carry stays one term: as cases, it would double those of every pointer.
-    each = [values.cases_of(values.plain(a) if isinstance(a, Flag) else a) for a in arguments]
+    apart = [one for one in arguments if _keeps_cases(one)]
+    if not apart or prod(len(one.cases) for one in apart) > _MOST_COMBINATIONS:
+        return _on_plain(values, function, list(map(values.plain, arguments)))
+    each = [values.cases_of(one if one in apart else values.plain(one)) for one in arguments]
     results: list[tuple[Condition, Value]] = []
     for combination in product(*each):
         test = reduce(conditions.both, [test for test, _ in combination])
@@ -62,6 +68,17 @@ def apply(values: Values, function: Function, *arguments: Value) -> Value:
         for test, result in results
         for own, value in values.cases_of(result)
     )
+
+
+def _keeps_cases(value: Value) -> TypeGuard[Cases]:
+    """Say whether to work on each case of a value, and not on one term that has their range.
+
+    A carry would double the cases of every pointer. So would each step of a search in which the
+    lanes go their own ways, as their data says.
+    """
+    if not isinstance(value, Cases):
+        return False
+    return not any(test.origins & Origin.DATA and test.varies & BY_LANE for test, _ in value.cases)
 
 
 def _any_bit(values: Values, halves: Sequence[Value]) -> Condition:
@@ -115,6 +132,7 @@ class _Reader:
 
     def __init__(self, values: Values, inputs: Mapping[str, Plain]) -> None:
         self._values, self._terms, self._inputs = values, values.terms, inputs
+        self._words: dict[Expression, Plain] = {}
 
     def test(self, node: Expression) -> Condition:
         """Return the condition that an expression of type bool is."""
@@ -162,6 +180,12 @@ class _Reader:
 
     def word(self, node: Expression) -> Plain:
         """Return an expression's word."""
+        found = self._words.get(node)
+        if found is None:
+            found = self._words[node] = self._word(node)
+        return found
+
+    def _word(self, node: Expression) -> Plain:
         if node.type == BOOL:
             return self._values.plain(self._values.flag(self.test(node)))
         found = self._uncut(node)
@@ -181,12 +205,8 @@ class _Reader:
         if operation == "select":
             arms = map(self.word, parts[1:])
             return self._values.plain(self._values.select(self.test(parts[0]), *arms))
-        on_words = {
-            **{"add": terms.add, "sub": terms.subtract, "mul": terms.multiply},
-            **{"and": terms.bit_and, "or": terms.bit_or, "xor": terms.bit_xor},
-        }
-        if operation in on_words:
-            return on_words[operation](*map(self.word, parts))
+        if operation in _ON_WORDS:
+            return _ON_WORDS[operation](terms, *map(self.word, parts))
         if operation in ("neg", "not"):
             return terms.subtract(ONES if operation == "not" else 0, self.word(parts[0]))
         if operation == "shl":

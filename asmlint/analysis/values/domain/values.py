@@ -15,7 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import TypeAlias
 
 from asmlint.analysis.values.domain import words
@@ -164,9 +164,15 @@ class Values:
         return self._choice(self.cases_of(value)) if isinstance(value, Cases | Flag) else value
 
     def _choice(self, cases: Iterable[Case]) -> Plain:
+        """Return one term for some cases. What each thread's have in common stays outside it."""
         tests, operands = zip(*cases, strict=True)
+        terms, shared = self.terms, 0
+        offsets, parts = zip(*map(split, operands), strict=True)
+        if len(set(parts)) == 1 and all(isinstance(one, Vector) for one in offsets):
+            shared = terms.sum(reduce(partial(self.threads.apply, words.least), offsets), parts[0])
+            operands = tuple([terms.subtract(one, shared) for one in operands])
         bounds = joined_bounds(map(bounds_of, operands))
-        return self.terms.term(Kind.CHOICE, None, operands, bounds, conditions=tests)
+        return terms.add(shared, terms.term(Kind.CHOICE, None, operands, bounds, conditions=tests))
 
     def cases(self, cases: Iterable[Case]) -> Value:
         """Return the simplest value that has some cases."""

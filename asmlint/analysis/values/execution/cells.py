@@ -50,7 +50,7 @@ class Cells:
         self.constants: dict[int, int] = {}
         self._spills: dict[tuple[int, int], int] = {}
         self.spill_ops: dict[Op, int] = {}  # each that writes or reads such a lane, with its cell
-        moves = {op: _lane_of(op) for op in kernel.ops_where("writelane|v_readlane_b32")}
+        moves = {op: _lane_of(op) for op in kernel.ops_where("writelane|readlane")}
         if any(moves.values()):
             others = (op.reads | op.writes for op in kernel.distinct_ops if not moves.get(op))
             in_other_use = reduce(or_, others, 0)

@@ -19,7 +19,7 @@ from asmlint.program.assumed import assumed_at_launch
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 
-_IN_PLAIN_PROLOG = ("s_load_", "s_waitcnt", "s_nop", "s_branch")
+_IN_PLAIN_PROLOG = frozenset(("scalar_load", "any_wait", "nop", "plain_branch"))
 
 
 def distinct_entries(kernel: Kernel) -> list[Block]:
@@ -31,7 +31,7 @@ def distinct_entries(kernel: Kernel) -> list[Block]:
     block: Block = kernel.entries[0]
     while block is not kernel.entries[-1]:
         ops, after = kernel.code.ops[block.start : block.stop], block.successors
-        plain = all(op.desc.opcode.startswith(_IN_PLAIN_PROLOG) for op in ops)
+        plain = all(op.desc.tags & _IN_PLAIN_PROLOG for op in ops)
         if not (plain and len(after) == 1 and after[0].order > block.order):
             return kernel.entries
         block = after[0]

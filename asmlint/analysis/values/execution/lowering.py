@@ -44,8 +44,8 @@ _DST = 8  # the bit of an indexing mode for the destination; 1, 2 and 4 are the 
 
 _FIXED = {"scc": SCC_INDEX, "exec": EXEC_LO, "vcc": VCC_LO, "m0": registers.M0_INDEX}
 _EXEC = (EXEC_LO, EXEC_LO + 1)
-# The tables of `v_dual_bitop2_b32` that compilers use for plain instructions.
-_PLAIN_TABLES = {0x40: "v_and_b32", 0x54: "v_or_b32", 0x14: "v_xor_b32"}
+# The tables of `v_dual_bitop2_b32` that compilers use for plain operations.
+_PLAIN_TABLES = {0x40: words.both, 0x54: words.either, 0x14: words.differ}
 _UNMODELLED_MODIFIERS = frozenset(("clamp", "mul", "div"))
 _UNMODELLED_ADDRESSES = frozenset(("idxen", "scale_offset", "tfe", "gds"))
 _SIGN_MODIFIERS = (("abs", "a & 0x7FFFFFFF"), ("neg", "a ^ 0x80000000"))
@@ -62,7 +62,7 @@ class Lowerer:
         self._code, self._index, self._indexed = kernel.code, 0, 0
         self._subtarget, self._follows_data = kernel.code.subtarget, follows_data
         self._mask_halves = range(self._subtarget.wave_size // 32)
-        self.cells, self._flow = Cells(kernel), DataFlow(kernel)
+        self.cells, self.flow = Cells(kernel), DataFlow(kernel)
         scratch = ("private_segment_fixed_size", "uses_dynamic_stack")
         self._has_scratch = any(map(kernel.descriptor.get, scratch))
         self._lowered: dict[Hashable, list[Assignment]] = {}
@@ -204,39 +204,37 @@ class Lowerer:
 
     def _known(self, op: Op) -> None:
         opcode, tags, cell = op.desc.opcode, op.desc.tags, partial(self._cell, op)
-        if opcode == "v_bitop2_b32":
-            opcode = _PLAIN_TABLES.get(op.number("bitop3") or 0, opcode)
-        if results := results_on(self._subtarget.name, opcode):
+        if "dual_bitop" in tags and (plain := _PLAIN_TABLES.get(op.number("bitop3") or 0)):
+            self._arithmetic(op, [Result("vdst", plain, ("src0", "src1"))])
+        elif results := results_on(self._subtarget.name, opcode):
             meaning = words.MEANINGS[results[0].function]
-            on_data = meaning.on_floats and self._here() in self._flow.on_data
+            on_data = meaning.on_floats and self._here() in self.flow.on_data
             masks_by_dpp = "dpp" in tags and op.writes & registers.SCALAR
             if _UNMODELLED_MODIFIERS.isdisjoint(op.modifiers) and not (on_data or masks_by_dpp):
                 self._arithmetic(op, results)
-        elif opcode in ("s_set_gpr_idx_on", "s_set_gpr_idx_idx"):
+        elif "indexing_on" in tags or "indexing_index" in tags:
             self._arithmetic(op, [Result("m0", words.extract(0, 8), ("src0",))])
         elif opcode in PERMUTES:
             function, names = PERMUTES[opcode]
             self._permute(
                 op, "src0", self._emit(None, function, map(cell, ("lane", *names.split())))
             )
-        elif opcode == "v_movrels_b32" and tags.isdisjoint(("dpp", "sdwa")):
+        elif "indexed_move" in tags and tags.isdisjoint(("dpp", "sdwa")):
             self._emit(cell("vdst"), words.copy, (self._indexed_by_m0(cell("src0")),))
-        elif opcode == "s_barrier_signal_isfirst":
+        elif "tells_first" in tags:
             self._emit(SCC_INDEX, steps.is_first, (), Needs.VALUES)
-        elif "gets_pc" in tags:
-            after = self._code.addresses[self._here()] + 4
-            self._emit(cell("sdst"), words.copy, (self.cells.of_number(after),))
-        elif "call" in tags and "sdst" in op.operands:
+        elif "gets_pc" in tags or ("call" in tags and "sdst" in op.operands):
             after = self._code.addresses[self._here()] + op.size
             self._emit(cell("sdst"), words.copy, (self.cells.of_number(after),))
-        elif opcode == "v_readlane_b32":
+            self._emit(cell("sdst+"), partial(steps.symbol, "pc"), (), Needs.FRAME)
+        elif "readlane" in tags:
             self._emit(cell("vdst"), steps.read_lane, map(cell, ("src0", "src1")), Needs.FRAME)
-        elif opcode == "v_readfirstlane_b32":
+        elif "reads_a_lane" in tags:
             self._emit(cell("vdst"), steps.read_first_lane, (cell("src0"), *_EXEC), Needs.FRAME)
         elif "writelane" in tags:
             sources = map(cell, ("vdst", "src0", "src1"))
             self._emit(cell("vdst"), steps.write_lane, sources, Needs.VALUES)
-        elif opcode == "ds_bpermute_b32":
+        elif "backward_permute" in tags and "fetches_inactive" not in tags:
             address = self._emit(None, words.add, (cell("addr"), cell("offset")))
             source = BY_ADDRESS[self._subtarget.permute_reach]
             self._permute(op, "data0", self._emit(None, source, (cell("lane"), address)))
@@ -301,7 +299,7 @@ class Lowerer:
             return cell
         if registers.VGPR0 <= cell < registers.AGPR0 and self._indexed >> int(name[3]) & 1:
             cell = self._indexed_by_m0(cell)
-        if name == "src2" and ("_cndmask_" in op.desc.opcode or "_co_" in op.desc.opcode):
+        if name == "src2" and "takes_mask" in tags:
             upper = [self._cell(op, "src2+") for _ in self._mask_halves[1:]]
             return self._emit(None, steps.spread_bits, (cell, *upper), Needs.VALUES)
         if "sdwa" in tags and (field := sdwa_field(op, f"{name}_sel")) != WHOLE:
@@ -372,7 +370,7 @@ class Lowerer:
         vector, changes = "smem" not in tags, None
         if is_coherent(op.modifiers) or "flat" in tags:
             changes = BY_WAVE
-        elif "vmem" in tags and self._flow.follows_store(self._here()):
+        elif "vmem" in tags and self.flow.follows_store(self._here()):
             changes = 0
         loaded = []
         for number, cell in enumerate(members(op.registers("sdst vdst vdata"))):
@@ -395,15 +393,13 @@ class Lowerer:
         only_uniform = op.reads & registers.HWREGS & ~registers.UNIFORM_HWREGS == 0
         volatile = "varies_by_wave" in tags and not ("getreg" in tags and only_uniform)
         volatile |= not tags.isdisjoint(("load", "atomic", "reads_lds_direct"))
-        skipped = on_lanes and not self._follows_data and self._here() in self._flow.on_data
+        skipped = on_lanes and not self._follows_data and self._here() in self.flow.on_data
         if in_doubt or volatile or skipped:
             cause = self._anything(BY_THREAD if on_lanes else BY_WAVE)
         else:
             read = op.reads | (op.writes ^ op.replaces if "dpp" not in tags else op.writes)
             inputs = [*members(read & ~registers.HWREGS & ~(registers.EXEC * on_lanes))]
-            takes_mask = (
-                op.reads & registers.VCC or "_co_" in op.desc.opcode or "cndmask" in op.desc.opcode
-            )
+            takes_mask = op.reads & registers.VCC or "takes_mask" in tags
             if on_lanes and not (matches(ACROSS_LANES, tags) or takes_mask):
                 function = partial(steps.derived_in_lanes, 0)
             else:

@@ -15,7 +15,7 @@ from asmlint.isa.constants import ONES
 
 @dataclass
 class Model:
-    """What is not given is 1 if it is an argument or a scalar load, and 0 otherwise.
+    """What is not given is `default` if it is an argument or a scalar load, and 0 otherwise.
 
     Memory is known by the lower word of its addresses. A result that is not followed is the same in
     every thread and at every time, since nothing says that it can differ.
@@ -25,9 +25,8 @@ class Model:
     fixed: Mapping[Hashable, Known]  # the registers that the launch sets, whatever is wanted
     registers: dict[Hashable, int] = field(default_factory=dict)
     memory: dict[int, int] = field(default_factory=dict)  # by dword
-    results: dict[Hashable, int] = field(
-        default_factory=dict
-    )  # also symbols, which no replay reads
+    results: dict[Hashable, int] = field(default_factory=dict)  # and symbols, which no replay has
+    default: int = 1
     # What a replay has read, in order, each with its value. Memory is by its address.
     read: dict[tuple[Kind, Hashable], int] = field(default_factory=dict)
     loaded_into: dict[tuple[Kind, Hashable], Outcome] = field(default_factory=dict)
@@ -41,7 +40,8 @@ class Model:
     def register(self, name: Hashable, varies: int) -> Plain:
         if name in self.fixed:
             return self.fixed[name]
-        value = self.read[Kind.INPUT, name] = self.registers.get(name, int(not varies & BY_LANE))
+        default = 0 if varies & BY_LANE else self.default
+        value = self.read[Kind.INPUT, name] = self.registers.get(name, default)
         return value
 
     def load(
@@ -67,7 +67,7 @@ class Model:
         if value is None and (load.vector or dword in self._zeros):
             self._zeros.add(dword)
             return 0
-        value = self.read[Kind.LOAD, dword] = 1 if value is None else value
+        value = self.read[Kind.LOAD, dword] = self.default if value is None else value
         return value >> 8 * (address & 3) & (1 << 8 * load.size) - 1
 
     def moment(self, varies: int) -> Plain:

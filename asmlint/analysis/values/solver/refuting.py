@@ -48,7 +48,7 @@ class Refuter:
         self._restated: dict[tuple[Condition, Side], Condition] = {}
         self._blasted: dict[Literal, _Blasted] = {}
         self._too_large: set[tuple[Condition, Condition]] = set()
-        self._answers: dict[tuple[tuple[Condition, ...], int], bool] = {}
+        self._answers: dict[Hashable, bool] = {}
 
     def entails(self, known: Condition, wanted: Condition) -> bool:
         """Say whether one condition is proved to hold wherever another does."""
@@ -59,7 +59,7 @@ class Refuter:
         meet one each. They do not share the symbols from `private` on."""
         if any(not condition.may for condition in conditions):
             return True
-        if (key := (conditions, private)) not in self._answers:
+        if (key := (frozenset(conditions), len(conditions), private)) not in self._answers:
             self._budget.left = _ONE_PROOF
             try:
                 self._answers[key] = self._refutes(conditions, private)
