@@ -108,6 +108,12 @@ class Program:
     kernels: list[Kernel]
     problems: list[Problem]
 
+    def is_dead(self, kernel: Kernel) -> bool:
+        """Say whether some code is proved never to run: nothing names it, and no jump is unknown."""
+        if kernel.name or kernel.launched or not self.code.unit.descriptors:
+            return False
+        return not any(block.exits_to_unknown for one in self.kernels for block in one.blocks)
+
     def kernels_at(self, index: int) -> list[Kernel]:
         """Return the kernels that run an instruction."""
         return [kernel for kernel in self.kernels if kernel.blocks_at(index)]

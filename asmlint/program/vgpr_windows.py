@@ -89,9 +89,10 @@ def _fields(op: Op) -> list[int]:
         for item in half.statement.items:
             slot = None if item.key else next(slots, None)
             is_vector = isinstance(item.value, Register) and item.value.file == "v"
-            fields.append(
-                3 << 2 * names.index(slot.name) if slot and is_vector and slot.name in names else 0
-            )
+            if slot and is_vector and slot.name in names and slot.vgpr_limit != VGPR_WINDOW:
+                fields.append(3 << 2 * names.index(slot.name))
+            else:
+                fields.append(0)
     return fields
 
 

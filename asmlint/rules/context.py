@@ -88,7 +88,8 @@ class Context:
             found = {*behaviour.instructions, *behaviour.flat, *hidden}
             verdict = self._verdicts.get(kernel)
             every |= found
-            missed |= found - (verdict.checked if verdict else behaviour.placed) | hidden
+            if not self.program.is_dead(kernel):
+                missed |= found - (verdict.checked if verdict else behaviour.placed) | hidden
         return len(every - missed), len(every)
 
     def mnemonic(self, index: int) -> str:

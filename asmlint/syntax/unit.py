@@ -104,6 +104,7 @@ class KernelMetadata:
 
     required_size: WorkgroupSize | None = None
     largest_size: int | None = None
+    cluster_size: tuple[int, ...] = ()  # in workgroups along each axis, if it is fixed
     dynamic_lds: bool = False  # it is given more LDS at launch
     arguments: list[Argument] | None = None  # None unless each has its offset and size
     compiled: bool = False  # it has a field that compilers write and people do not

@@ -7,7 +7,6 @@ concrete inputs exhibits it, and otherwise *unknown*.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -53,9 +52,12 @@ PRECISIONS = (
 )
 # Budgets, in units of work; see `Budget`. A run gets more for each instruction of the kernel.
 _FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 40
+_FOR_EACH_PLACE = 1000  # that the question asks about
 _FOR_A_SEARCH = 30_000
 _MOST_BUFFERS = 127
-_ORDINARY_ARGUMENTS = (1 << 14, 1)
+# What arguments are unless a search has a reason to change them: the least launch, and one that
+# fills tiles and goes round loops.
+SMALL, LARGE = 1, 320
 
 
 class Exploration:
@@ -126,7 +128,9 @@ class Exploration:
         budget.left = min(budget.left, 1000 + 4 * self.size)
 
     def _run(self, interpreter: Interpreter, waves: Condition, units: int) -> bool:
-        self.values.budget.left = units + _FOR_EACH_INSTRUCTION * self.size
+        places = len(self.runs.slice.question.reads)
+        units += _FOR_EACH_INSTRUCTION * self.size + _FOR_EACH_PLACE * places
+        self.values.budget.left = units
         try:
             run_workgroup(interpreter, waves)
         except ExhaustedError:
@@ -139,14 +143,14 @@ class Exploration:
         """Give the work between two runs a budget of its own."""
         self.values.budget.left = _FOR_A_PROOF
 
-    def first_model(self) -> Model:
+    def first_model(self, default: int) -> Model:
         """Return the model from which searches start: workgroup 0, and a buffer for each pointer."""
         kernel, threads = self.kernel, self.values.threads
         fixed: dict[Hashable, Known] = {}
         if kernel.launched:
             fixed.update(launching.work_item_ids(kernel, threads).items())
         ids = dict.fromkeys((*launching.workgroup_id_registers(kernel), WAVE_ID), 0)
-        model = Model(self.values, fixed, dict(ids.items()))
+        model = Model(self.values, fixed, dict(ids.items()), default=default)
         bases = dict.fromkeys(self._inputs.register(cell, 0) for cell, _ in self._fixed_bytes)
         terms = dict.fromkeys((*(split(base)[1][0][0] for base in bases), *self._inputs.pointers))
         pointers = [term for term in terms if term.kind is Kind.LOAD or term.label not in ids]
@@ -161,7 +165,7 @@ class Exploration:
     @cached_property
     def _ordinary_launches(self) -> list[Rewriter]:
         """Evaluators for launches in which all arguments but the pointers are alike."""
-        return [replace(self.first_model(), default=n).evaluator() for n in _ORDINARY_ARGUMENTS]
+        return [self.first_model(n).evaluator() for n in (LARGE, SMALL)]
 
     def plainly_hold(self, conditions: Sequence[Condition]) -> bool:
         """Say whether some conditions hold in an ordinary launch, each for a wave of its own.
@@ -174,10 +178,10 @@ class Exploration:
                 return True
         return False
 
-    def find_model(self, goals: Sequence[Goal]) -> Model | None:
+    def find_model(self, goals: Sequence[Goal], default: int = SMALL) -> Model | None:
         """Look for inputs with which some threads meet some conditions."""
         try:
-            start = self.first_model()
+            start = self.first_model(default)
             self.values.budget.left = _FOR_A_SEARCH
             return Search(self.values, self.refuter.blaster, self._roots, start).run(goals)
         except ExhaustedError:

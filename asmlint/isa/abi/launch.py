@@ -7,6 +7,10 @@ from asmlint.isa.subtargets import FROM_CDNA2, GFX125, RDNA4
 
 WAVE_ID, WAVE_ID_BITS = TTMP0 + 8, 5  # see `Subtarget.wave_id_bit`
 
+# On gfx1250 this has a field for each axis with the workgroup's place in its cluster, and then one
+# for each with the last place. From what LLVM 22 makes of `llvm.amdgcn.cluster.workgroup.*`.
+CLUSTER_IDS, CLUSTER_ID_BITS = TTMP0 + 6, 4
+
 KERNEL_ALIGNMENT = 256  # bytes, of the first instruction
 
 # Firmware that preloads kernel arguments into SGPRs skips the first bytes of the kernel, which
@@ -29,6 +33,7 @@ USER_SGPRS = {
 }
 ARGUMENT_POINTER, DISPATCH_POINTER = "user_sgpr_kernarg_segment_ptr", "user_sgpr_dispatch_ptr"
 SIZE_IN_DISPATCH_PACKET = 4  # the offset of the workgroup's size: x, y and z, 16 bits each
+SIZE_ARGUMENTS = ("hidden_group_size_", "hidden_remainder_")  # in the metadata, with an axis
 # One more for each of these.
 WORKGROUP_IDS = tuple(f"system_sgpr_workgroup_id_{axis}" for axis in "xyz")
 SYSTEM_SGPRS = ("system_sgpr_workgroup_info", "system_sgpr_private_segment_wavefront_offset")

@@ -33,7 +33,8 @@ class Outline(NamedTuple):
     marks: frozenset[str] = frozenset()  # those of `_MISFITS` that a slot must allow
 
 
-_HIGH_VGPRS = span(VGPR0 + 128, 128)
+_LOW_VGPRS = 128
+_HIGH_VGPRS = span(VGPR0 + _LOW_VGPRS, _LOW_VGPRS)
 _MISFITS = {
     "neg": "cannot be negated",
     "abs": "cannot have `abs`",
@@ -204,7 +205,7 @@ def _misfit(
     for number, (slot, index) in enumerate(zip(form.slots, operands, strict=False), 1):
         if items[index].marks and not slot.accepts <= {"vcc", "word"}:
             marks = items[index].marks - slot.source_modifiers - slot.specials
-            if marks := marks if slot.vgpr_limit else marks - {"high"}:
+            if marks := marks if slot.vgpr_limit == _LOW_VGPRS else marks - {"high"}:
                 return f"operand {number} of {mnemonic} {_MISFITS[min(marks)]}", index
     return None
 

@@ -195,7 +195,7 @@ def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     if flat := behaviour.flat:
         message = f"{counted(len(flat), 'flat access')} may reach LDS, and went unchecked"
         yield unchecked(context, LDS_ADDRESS, flat, message)
-    if not everything:
+    if not everything or context.program.is_dead(kernel):
         return
     verdict = context.verdict(kernel)
     if kernel.workgroup_size is None and polling_read(kernel) is None and not verdict.unfollowed:

@@ -8,6 +8,8 @@ from asmlint.syntax.settings import parse_workgroup_size
 from asmlint.syntax.source import Origin, Problem
 from asmlint.syntax.unit import Argument, KernelMetadata, Unit
 
+_LARGEST_CLUSTER = 16  # a larger number stands for a size that is given at launch
+
 
 def read_metadata(unit: Unit, lines: list[str], origin: Origin) -> None:
     """Record the target and each kernel's workgroup size. `origin` is the opening directive."""
@@ -47,6 +49,8 @@ def _record(unit: Unit, document: Any) -> None:
         required = [int(size, 0) for size in entry.get(".reqd_workgroup_size", ())]
         if any(required):
             kernel.required_size = parse_workgroup_size(",".join(map(str, required)))
+        cluster = tuple(int(size, 0) for size in entry.get(".cluster_dims", ()))
+        kernel.cluster_size = cluster if all(0 < size <= _LARGEST_CLUSTER for size in cluster) else ()
         if ".wavefront_size" in entry:
             unit.declared_wave_sizes[name] = int(entry[".wavefront_size"], 0)
         kinds = (argument.get(".value_kind", "") for argument in entry.get(".args") or ())

@@ -144,7 +144,8 @@ class Suspect:
         """Return the size of the largest workgroup that lacks one of the waves which it takes."""
         if isinstance(self.source, Contest):
             return max(self.source.wave_pairs[0])
-        return max(1, *(values.threads.waves_in(one.may)[0] for one in self.conditions))
+        firsts = (values.threads.waves_in(one.may)[0] for one in self.conditions)
+        return max(len(self.conditions) - 1, *firsts)
 
     def doubt(self, exploration: Exploration, indices: list[int]) -> Doubt:
         """Describe it for the instructions that nothing has settled."""
@@ -191,31 +192,38 @@ def suspects_in(
     values: Values, interval: Interval, contests: Contests, waves: int
 ) -> Iterator[Suspect]:
     """Yield the suspects of one interval, among the first waves of a workgroup."""
-    conditions = values.conditions
     for contest in contests.of(interval):
         indices = sorted({touch.site.at for touch in contest.touches})
         yield Suspect(
             Fault.RACE, indices, (contest.party.condition, contest.other.condition), contest
         )
-    used: dict[int, Condition] = {}
-    wanted = {overlap.touch.site.at for overlap in interval.overlaps}
-    for batch, guard, _ in records_of(interval) if wanted else ():
-        for at in wanted.intersection(touch.site.at for touch, _ in batch.touches):
-            used[at] = conditions.either(used.get(at, guard), guard)
-    for overlap in interval.overlaps:
-        when = _in_waves(values, overlap.condition, range(waves))
-        # In a loop, the result may be used on another trip than the one that the symbols are of.
-        use = used.get(overlap.touch.site.at, conditions.false)
-        when = conditions.both(when, conditions.leaf(use.may) if use.born or when.born else use)
-        if when is not conditions.false:
-            yield Suspect(
-                Fault.OWN_DMA, [overlap.touch.site.at], (when,), overlap._replace(condition=when)
-            )
+    yield from _overlaps_in(values, interval, waves)
     for fault, missteps in (
         (Fault.DIVERGENCE, interval.divergences),
         (Fault.UNPAIRED, interval.unpaired),
     ):
         for misstep in missteps if waves > 1 else ():
             each = [_in_waves(values, one, range(waves)) for one in misstep.conditions]
-            if conditions.false not in each:
+            if values.conditions.false not in each:
                 yield Suspect(fault, [misstep.at], each, misstep)
+
+
+def _overlaps_in(values: Values, interval: Interval, waves: int) -> Iterable[Suspect]:
+    """Return one suspect for all the accesses that may meet a DMA under the same condition."""
+    conditions, used = values.conditions, dict[int, Condition]()
+    wanted = {overlap.touch.site.at for overlap in interval.overlaps}
+    for batch, guard, _ in records_of(interval) if wanted else ():
+        for at in wanted.intersection(touch.site.at for touch, _ in batch.touches):
+            used[at] = conditions.either(used.get(at, guard), guard)
+    first_waves = conditions.leaf(values.threads.of_waves(range(waves)))
+    found: dict[tuple[int, Condition], Suspect] = {}
+    for touch, dma, when in interval.overlaps:
+        # In a loop, the result may be used on another trip than the one that the symbols are of.
+        use = used.get(touch.site.at, conditions.false)
+        use = conditions.leaf(use.may) if use.born or when.born else use
+        when = conditions.both(conditions.both(when, first_waves), use)
+        if when is not conditions.false:
+            if (key := (dma.site.at, when)) not in found:
+                found[key] = Suspect(Fault.OWN_DMA, [], (when,), Overlap(touch, dma, when))
+            found[key].indices.append(touch.site.at)
+    return found.values()

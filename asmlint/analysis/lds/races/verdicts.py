@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import product
 
 from asmlint.analysis.lds.accesses import WINDOW
 from asmlint.analysis.lds.behaviour import LdsBehaviour
@@ -18,9 +19,11 @@ from asmlint.analysis.lds.races.repairs import MissingBarrier, MissingWait, find
 from asmlint.analysis.lds.races.replaying import Divergence, Replay, Unpaired
 from asmlint.analysis.lds.races.suspects import Doubt, Fault, Suspect, suspects_in
 from asmlint.analysis.lds.races.visits import Visits
+from asmlint.analysis.lds.sizes import fewest_waves
 from asmlint.analysis.lds.touches import Touch
 from asmlint.analysis.values.domain.budget import ExhaustedError
 from asmlint.analysis.values.domain.terms import Origin, Parts, Sum
+from asmlint.analysis.values.exploration import LARGE, SMALL
 from asmlint.analysis.values.solver.models import Model
 from asmlint.isa.lds import Use
 
@@ -54,6 +57,7 @@ class Judge:
         self._ordered_by_name: set[int] = set()  # shown to clash, but named barriers may order them
         self._tried: set[object] = set()
         self._failures = 0
+        self._waves = 1  # that a replay runs
         self._replays: tuple[LdsBehaviour, Visits, set[int]] | None = None
 
     def run(self) -> Verdict:
@@ -85,11 +89,12 @@ class Judge:
         touches = contest.touches if isinstance(contest, Contest) else ()
         if any(t.origins & Origin.DATA or (t.origins and not t.bounded) for t in touches):
             return False  # the addresses are as open as the inputs that give them
-        return self._is_sized or not suspect.is_plainly_possible(self._points.visits.exploration)
+        exploration = self._points.visits.exploration
+        return self._has_its_waves(suspect) or not suspect.is_plainly_possible(exploration)
 
-    @property
-    def _is_sized(self) -> bool:
-        return self._kernel.workgroup_size is not None
+    def _has_its_waves(self, suspect: Suspect) -> bool:
+        """Say whether every launch has the waves that a suspect takes."""
+        return suspect.safe_waves(self._points.visits.exploration.values) < self._waves
 
     def _open(self, suspect: Suspect) -> list[int]:
         return [index for index in suspect.indices if index not in self._shown[suspect.fault]]
@@ -98,8 +103,9 @@ class Judge:
         values = self._points.visits.exploration.values
         contests, found = Contests(values, behaviour.waves), dict[object, Suspect]()
         for interval in behaviour.intervals:
+            self._points.visits.exploration.refill()
             for suspect in suspects_in(values, interval, contests, behaviour.waves):
-                found.setdefault((suspect.source, *suspect.conditions), suspect)
+                found.setdefault((suspect.source, *suspect.conditions, *suspect.indices), suspect)
         return list(found.values())
 
     def _settle(self, behaviour: LdsBehaviour) -> list[Suspect]:
@@ -112,8 +118,9 @@ class Judge:
             points.follow_data(twins)
             behaviour, suspects = points.latest, self._suspects(points.latest)
         self._verdict.unfollowed |= behaviour.unfollowed
-        self._failures, left = 0, []
+        self._failures, self._waves, left = 0, fewest_waves(self._kernel, behaviour), []
         for suspect in suspects:
+            points.visits.exploration.refill()
             if self._open(suspect) and not suspect.is_refuted(points.visits.exploration):
                 self._show(behaviour, suspect)
                 left.append(suspect)
@@ -127,7 +134,7 @@ class Judge:
 
     def _show(self, behaviour: LdsBehaviour, suspect: Suspect) -> None:
         exploration = self._points.visits.exploration
-        if self._verdict.unfollowed or not (self._is_sized or suspect.fault is Fault.OWN_DMA):
+        if self._verdict.unfollowed or not self._has_its_waves(suspect):
             return  # what the waves do, or how many there are, is not known well enough
         if suspect.fault is not Fault.OWN_DMA and polling_read(self._kernel) is not None:
             return
@@ -137,8 +144,9 @@ class Judge:
                 return
             if index in self._shown[suspect.fault] or hidden.get(index, 0) is None:
                 continue
-            for goals in suspect.goals(exploration.values, index):
-                if model := exploration.find_model(goals):
+            every = list(suspect.goals(exploration.values, index))
+            for goals, default in (*product(every, [SMALL]), *product(every[-1:], [LARGE])):
+                if model := exploration.find_model(goals, default):
                     self._replay(behaviour, model, suspect.fault, index)
                 if index in self._shown[suspect.fault]:
                     break
@@ -182,13 +190,9 @@ class Judge:
         return None
 
     def _replay(self, behaviour: LdsBehaviour, model: Model, fault: Fault, index: int) -> None:
-        exploration, waves = (
-            self._points.visits.exploration,
-            behaviour.waves if self._is_sized else 1,
-        )
-        inputs = tuple(
-            frozenset(one.items()) for one in (model.registers, model.memory, model.results)
-        )
+        exploration, waves = self._points.visits.exploration, self._waves
+        given = model.registers, model.memory, model.results
+        inputs = model.default, *(frozenset(one.items()) for one in given)
         if inputs in self._tried:
             return
         contests = Contests(exploration.values, waves)

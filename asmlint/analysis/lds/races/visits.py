@@ -11,7 +11,7 @@ from asmlint.analysis.lds import equal_data
 from asmlint.analysis.lds.accesses import Site, shapes_in
 from asmlint.analysis.lds.barriers import Role, roles_in
 from asmlint.analysis.lds.races.timetables import Timetable, Timetables
-from asmlint.analysis.lds.tiles import Tile, descriptor_cells, read_fields, tile_of
+from asmlint.analysis.lds.tiles import Tile, descriptor_cells, moves_something, read_fields, tile_of
 from asmlint.analysis.lds.touches import Touch, Touches
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Bounds, Plain, Sum, bounds_of, split
@@ -129,7 +129,10 @@ class Visits:
     ) -> Iterator[tuple[Touch, Condition, Condition]]:
         values, op = self._values, self._ops[site.at]
         conditions, threads = values.conditions, values.threads
-        on = conditions.true if site.shape.tile else values.whole_mask(*map(registers.get, _EXEC))
+        if site.shape.tile:
+            on = moves_something(values, self._fields(site, registers, context))
+        else:
+            on = values.whole_mask(*map(registers.get, _EXEC))
         if (cell := _address_cell(op, site.shape)) is None or not site.offsets:
             site = site._replace(offsets=site.offsets or (0,))
             yield (
@@ -157,17 +160,19 @@ class Visits:
                 touch.agrees = equal_data.is_proved_equal(values, agreement, touch)
             yield touch, case, lanes
 
+    def _fields(self, site: Site, registers: _Registers, where: Condition) -> dict[str, Value]:
+        cells, within = descriptor_cells(self._ops[site.at]).items(), self._values.within
+        held = {name: within(registers.get(cell), where) for name, cell in cells}
+        return read_fields(self._values, held)
+
     def _tiles(
         self, visit: Visit, site: Site, registers: _Registers, where: Condition
     ) -> list[int | Tile] | None:
         values, threads = self._values, self._values.threads
-        cells = descriptor_cells(self._ops[site.at]).items()
-        held = {
-            name: values.plain(values.within(registers.get(cell), where)) for name, cell in cells
-        }
-        fields, tiles = read_fields(values, held), list[int | Tile]()
+        fields = {n: values.plain(v) for n, v in self._fields(site, registers, where).items()}
+        tiles: list[int | Tile] = []
         for wave, lanes in enumerate(threads.by_wave(where.may)):
-            bounds = {name: self._in_wave(field, wave, where) for name, field in fields.items()}
+            bounds = {name: self._in_wave(field, wave) for name, field in fields.items()}
             tile = tile_of(bounds, site.shape.use) if lanes else 0
             if tile is None:
                 return None
@@ -176,10 +181,12 @@ class Visits:
             tiles.append(tile)
         return tiles
 
-    def _in_wave(self, value: Plain, wave: int, where: Condition) -> Bounds:
-        offset, parts = split(value)
-        own = self._values.terms.sum(self._values.threads.lanes(offset, wave)[0], parts)
-        return bounds_of(own)
+    def _in_wave(self, value: Plain, wave: int) -> Bounds:
+        values, (offset, parts) = self._values, split(value)
+        low, high, bits = bounds_of(values.terms.sum(values.threads.lanes(offset, wave)[0], parts))
+        if parts:
+            bits &= values.threads.lanes(values.wave_bits.of(value), wave)[0]
+        return Bounds(min(low, bits), min(high, bits), bits)
 
 
 class _Registers(NamedTuple):

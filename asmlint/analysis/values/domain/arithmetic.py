@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import reduce
+from operator import or_
 
 from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.terms import (
@@ -135,6 +136,14 @@ class Arithmetic(Terms):
         combine = self.bit_or if function is words.either else self.bit_xor
         rest = combine(self.subtract(a, mine), self.subtract(b, theirs))
         return self.add(rest, self.threads.apply(function, mine, theirs))
+
+    def shift_left(self, a: Plain, by: Plain) -> Plain:
+        """Return `a << by`."""
+        if isinstance(by, int):
+            return self.scale(a, 1 << min(by, 32))
+        low, high, _ = bounds_of(by)
+        bits = reduce(or_, (bounds_of(a).bits << n for n in range(low, min(high + 1, 32))), 0)
+        return self.apply(words.shift_left, a, by, bounds=Bounds(0, bits & ONES, bits & ONES))
 
     def shift_right(self, a: Plain, by: int) -> Plain:
         """Return `a >> by`, without a sign."""

@@ -210,10 +210,7 @@ class _Reader:
         if operation in ("neg", "not"):
             return terms.subtract(ONES if operation == "not" else 0, self.word(parts[0]))
         if operation == "shl":
-            by = self.word(parts[1])
-            return (
-                terms.scale(self.word(parts[0]), 1 << min(by, 32)) if isinstance(by, int) else None
-            )
+            return terms.shift_left(*map(self.word, parts))
         return self._by_value(node)
 
     def _by_value(self, node: Expression) -> Plain | None:

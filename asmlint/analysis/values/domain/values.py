@@ -33,6 +33,7 @@ from asmlint.analysis.values.domain.terms import (
     variation_of,
 )
 from asmlint.analysis.values.domain.threads import BY_LANE, Threads, Vector
+from asmlint.analysis.values.domain.wave_bits import WaveBits
 from asmlint.isa.constants import ONES
 
 MOST_CASES = 6  # beyond this, the oldest become one term, which keeps their range
@@ -77,6 +78,7 @@ class Values:
         self.conditions = Conditions(threads, self.budget)
         self.terms = Arithmetic(threads)
         self.comparisons = Comparisons(self.terms, self.conditions)
+        self.wave_bits = WaveBits(threads)
         halves = range(threads.wave_size // 32)
         self.halves = [self.conditions.leaf(threads.first_lanes * ONES << 32 * n) for n in halves]
         self._flags: dict[Condition, Value] = {}

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
+from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.agreement import Agreement
 from asmlint.analysis.values.domain.terms import (
     Bounds,
@@ -25,7 +26,7 @@ from asmlint.analysis.values.execution.states import State, exec_of, is_per_lane
 from asmlint.isa.constants import ONES, signed
 from asmlint.isa.registers import EXEC_LO
 
-_SMALL = 1 << 20  # a number below this keeps its range rather than its distance from others
+_FEW_BITS = 20  # a number with no more keeps them, rather than its distance from other numbers
 
 
 class Slot(NamedTuple):
@@ -50,7 +51,7 @@ class Form(NamedTuple):
 
     change: Change
     step: int = 0
-    bits: int = 0
+    bits: Known = 0  # for each wave
     varies: int = 0
     origins: int = 0
     leader: Slot | None = None  # slots with one leader change alike
@@ -157,7 +158,7 @@ class Generaliser:
             if difference == self._terms.scale(trips or 0, old.step):
                 return old, None
         before, after = map(values.plain, pair)
-        small = max(bounds_of(before).high, bounds_of(after).high) < _SMALL
+        small = (bounds_of(before).bits | bounds_of(after).bits).bit_count() <= _FEW_BITS
         keeps_lanes = not variation_of(difference) & BY_LANE
         wanted = (
             variation_of(before) & BY_LANE or not small or (old and old.change is Change.SHIFTS)
@@ -166,12 +167,10 @@ class Generaliser:
             bits = bounds_of(difference).bits | (old.step if old else 0)
             form = Form(Change.SHIFTS, bits & -bits or 1 << 31)
             return self._varying(form, old, [difference]), difference
-        bits = bounds_of(before).bits | bounds_of(after).bits
-        if old and old.change is Change.ANY and bits & ~old.bits:
-            bits |= old.bits | ONES & -(1 << old.bits.bit_length()) * (bits > old.bits)
-        elif old and old.change is Change.ANY:
-            bits = old.bits
-        return self._varying(Form(Change.ANY, bits=bits), old, [before, after]), after
+        seen = values.threads.apply(words.either, *map(values.wave_bits.of, (before, after)))
+        if old and old.change is Change.ANY:
+            seen = values.threads.apply(_widened, old.bits, seen)
+        return self._varying(Form(Change.ANY, bits=seen), old, [before, after]), after
 
     def _varying(self, form: Form, old: Form | None, seen: Iterable[Plain]) -> Form:
         varies, origins, classes = (old.varies, old.origins, old.classes) if old else (0, 0, 0)
@@ -196,7 +195,13 @@ class Generaliser:
         return Form(Change.MASK, varies=varies, origins=origins, half=half, classes=classes)
 
 
+def _widened(old: int, new: int) -> int:
+    """Join two sets of bits. A number that has outgrown its range is taken to go on growing."""
+    higher = ONES & -(1 << old.bit_length())
+    return old | new | (higher if old and new & higher else 0)
+
+
 def bounds_for(form: Form) -> Bounds:
     """Return the range of the unknown that stands for a form."""
-    most = {Change.ANY: form.bits, Change.MASK: 1}.get(form.change, ONES)
+    most = {Change.ANY: bounds_of(form.bits).bits, Change.MASK: 1}.get(form.change, ONES)
     return Bounds(0, most, most)

@@ -6,12 +6,13 @@ from math import prod
 
 from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.evaluation import apply
+from asmlint.analysis.values.domain.terms import Plain
 from asmlint.analysis.values.domain.threads import BY_THREAD, BY_WAVE, Known, Threads
 from asmlint.analysis.values.domain.values import Value, Values
 from asmlint.analysis.values.execution.inputs import Inputs
 from asmlint.analysis.values.execution.runs import Run, Runs
 from asmlint.isa.abi import launch
-from asmlint.isa.abi.launch import WAVE_ID, WAVE_ID_BITS
+from asmlint.isa.abi.launch import CLUSTER_ID_BITS, CLUSTER_IDS, WAVE_ID, WAVE_ID_BITS
 from asmlint.isa.constants import ONES
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, TTMP0, VGPR0
 from asmlint.isa.subtargets import MAX_WORKGROUP_SIZE, SIMDS
@@ -83,7 +84,7 @@ def first_registers(
         if kernel.workgroup_size or kernel.one_dimensional:
             given.update(work_item_ids(kernel, threads))
     given.update((cell, value & ONES) for cell, value in assumed_at_launch(kernel.code).items())
-    by_wave = _set_for_each_wave(kernel)
+    by_wave, metadata = _set_for_each_wave(kernel), kernel.code.unit.metadata.get(kernel.name)
     registers: list[Value] = [*[0] * cells.count, *cells.constants]
     for cell in run.live:
         if cell in given:
@@ -91,12 +92,23 @@ def first_registers(
         elif cell == WAVE_ID and kernel.launched and subtarget.wave_id_bit is not None:
             place = words.insert(subtarget.wave_id_bit, WAVE_ID_BITS)
             registers[cell] = apply(values, place, threads.wave, inputs.register(cell, 0))
+        elif cell == CLUSTER_IDS and metadata and metadata.cluster_size:
+            registers[cell] = _cluster_ids(values, inputs.register(cell, 0), metadata.cluster_size)
         elif cell == SCC_INDEX:
             registers[cell] = values.flag(values.truth(inputs.register(cell, 0)))
         else:
             varies = BY_THREAD if cell >= VGPR0 else BY_WAVE * (cell in by_wave)
             registers[cell] = inputs.register(cell, varies)
     return registers
+
+
+def _cluster_ids(values: Values, unknown: Plain, size: tuple[int, ...]) -> Plain:
+    """Keep of an unknown only the bits that the places in a cluster of some size can have."""
+    free, known = ONES & -(1 << 2 * len(size) * CLUSTER_ID_BITS), 0
+    for axis, count in enumerate(size):
+        free |= (1 << (count - 1).bit_length()) - 1 << axis * CLUSTER_ID_BITS
+        known |= count - 1 << (len(size) + axis) * CLUSTER_ID_BITS
+    return values.terms.add(values.terms.bit_and(unknown, free), known)
 
 
 def _set_for_each_wave(kernel: Kernel) -> set[int]:
@@ -119,7 +131,7 @@ def fixed_bytes(kernel: Kernel) -> dict[tuple[int, int], int]:
         if packet is not None:
             halves[packet, launch.SIZE_IN_DISPATCH_PACKET + 2 * number] = size
         for argument in (metadata and metadata.arguments) or ():
-            is_size = argument.kind in (f"hidden_group_size_{axis}", f"hidden_remainder_{axis}")
+            is_size = argument.kind in [kind + axis for kind in launch.SIZE_ARGUMENTS]
             if is_size and arguments is not None:
                 halves[arguments, argument.offset] = size
     return {

@@ -255,7 +255,7 @@ class Loop:
             if form.change is Change.MASK:
                 masks[slot.group][slot] = values.truth(unknowns[slot])
             elif form.change is Change.ANY:
-                found[slot] = unknowns[leader]
+                found[slot] = terms.bit_and(unknowns[leader], form.bits)
             elif not form.step:
                 found[slot] = starts[slot][0]
             else:

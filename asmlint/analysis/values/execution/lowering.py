@@ -24,7 +24,7 @@ from asmlint.isa import registers
 from asmlint.isa.constants import ONES, float_bits, is_inline, signed
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, SCRATCH_INDEX, VCC_LO, members
 from asmlint.isa.selectors import matches
-from asmlint.isa.semantics.lane_moves import ACROSS_LANES, BY_ADDRESS, PERMUTES
+from asmlint.isa.semantics.lane_moves import ACROSS_LANES, BY_ADDRESS, PERMUTES, SWAPS
 from asmlint.isa.semantics.memory import Transfer, is_coherent, transfer_of
 from asmlint.isa.semantics.scalar import BRANCHES
 from asmlint.program.kernels import Kernel
@@ -219,6 +219,8 @@ class Lowerer:
             self._permute(
                 op, "src0", self._emit(None, function, map(cell, ("lane", *names.split())))
             )
+        elif opcode in SWAPS:
+            self._swap(op, SWAPS[opcode])
         elif "indexed_move" in tags and tags.isdisjoint(("dpp", "sdwa")):
             self._emit(cell("vdst"), words.copy, (self._indexed_by_m0(cell("src0")),))
         elif "tells_first" in tags:
@@ -257,6 +259,13 @@ class Lowerer:
         sources = chosen, self._cell(op, data), *old, *_EXEC
         moved = self._emit(None, steps.permute_by_lane, sources, Needs.FRAME)
         self._emit(self._cell(op, "vdst"), words.copy, (moved,))
+
+    def _swap(self, op: Op, bit: int) -> None:
+        cells = self._cell(op, "vdst"), self._cell(op, "src0")
+        halves = (partial(steps.swap_lanes, bit, first) for first in (True, False))
+        results = [self._emit(None, half, (*cells, *_EXEC), Needs.FRAME) for half in halves]
+        for cell, result in zip(cells, results, strict=True):
+            self._emit(cell, words.copy, (result,))
 
     def _indexed_by_m0(self, cell: int) -> int:
         window = range(cell, min(cell + _INDEX_WINDOW, registers.AGPR0))

@@ -226,6 +226,18 @@ def permute_by_lane(frame: Frame, chosen: Value, vector: Value, *rest: Value) ->
     return _where_valid(frame, _reaching(frame, sources), result, (sources, vector, *rest))
 
 
+def swap_lanes(bit: int, first: bool, frame: Frame, *operands: Value) -> Value:
+    """Return what a `v_permlane*_swap` leaves in its first operand, or in its second."""
+    values, threads = frame.values, frame.values.threads
+    own, other = map(frame.seen, operands[:2] if first else operands[1::-1])
+    partners = threads.apply(words.differ, threads.lane, bit)
+    trades = threads.where(threads.apply(words.both, threads.lane if first else partners, bit))
+    result = values.select(values.conditions.leaf(trades), moved(values, other, partners), own)
+    if frame.exec.may & ~_reaching(frame, partners):
+        return unknown(first, BY_WAVE | BY_LANE, frame)
+    return result
+
+
 def _where_valid(frame: Frame, valid: int, result: Value, operands: Sequence[Value]) -> Value:
     if not frame.exec.may & ~valid:
         return result

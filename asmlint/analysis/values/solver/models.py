@@ -12,6 +12,8 @@ from asmlint.analysis.values.domain.values import Values
 from asmlint.analysis.values.execution.inputs import Load, Outcome
 from asmlint.isa.constants import ONES
 
+_RISING = 16
+
 
 @dataclass
 class Model:
@@ -67,8 +69,12 @@ class Model:
         if value is None and (load.vector or dword in self._zeros):
             self._zeros.add(dword)
             return 0
-        value = self.read[Kind.LOAD, dword] = self.default if value is None else value
+        value = self.read[Kind.LOAD, dword] = self._usual(dword) if value is None else value
         return value >> 8 * (address & 3) & (1 << 8 * load.size) - 1
+
+    def _usual(self, address: int) -> int:
+        """Larger defaults rise from dword to dword, as the offsets of sequences or rows do."""
+        return 1 if self.default == 1 else self.default * (1 + address // 4 % _RISING)
 
     def moment(self, varies: int) -> Plain:
         return 0

@@ -8,7 +8,8 @@ that people recognise.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from math import inf
 from typing import NamedTuple
@@ -27,9 +28,12 @@ _USUAL = (0, 1, 2, 3, *(1 << n for n in range(2, 17)), 0x3F800000)  # the last i
 _MOST_GUESSES = 24  # from working backwards through one literal
 _MOST_ROOTS = 8  # that usual values are tried for
 _MOST_MOVES = 80
+_WAYS_CHASED, _TIMES_CHASED = 3, 8
+_NODES_TO_A_UNIT = 4  # of bit-blasting, which take less time than the other steps
 _MOST_RETURNS = 4  # to one literal, before another way is looked for
 
 Guess = tuple[Term, int]
+_Move = tuple[float, Model]  # with the harm that it does
 
 
 class Goal(NamedTuple):
@@ -127,24 +131,51 @@ class Search:
         guesses = list(islice(flips, _MOST_GUESSES))
         roots = list(self._roots[test.atom])[:_MOST_ROOTS]
         usual = [(root, value) for value in _USUAL for root in roots]
-        best: tuple[float, Model] | None = None
-        for guess in chain(
-            sorted(dict.fromkeys(guesses), key=_oddity), usual, self._exactly(test, tests)
-        ):
-            if guess[0].kind is Kind.INPUT and guess[0].label in self._model.fixed:
-                continue
-            model = self._model.copy()
-            model.assign(*guess, test.thread // self._threads.wave_size, self._evaluator)
-            if self._passes(test, evaluator := model.evaluator()):
-                harm = self._harm(guess, tests, evaluator, best[0] if best else inf)
-                if not best or harm < best[0]:
-                    best = harm, model
-                if harm < 1:
-                    break
+        best = self._best(chain(sorted(dict.fromkeys(guesses), key=_oddity), usual), test, tests)
+        if not best or best[0] > 1:
+            laborious = chain(self._chased(test), self._exactly(test, tests))
+            best = self._best(laborious, test, tests, best)
         if best:
             self._model, self._evaluator = best[1], best[1].evaluator()
         else:
             self._stuck.add(test)
+
+    def _changed(self, guess: Guess, test: _Test) -> Model:
+        self._values.budget.spend(4)
+        model = self._model.copy()
+        model.assign(*guess, test.thread // self._threads.wave_size, self._evaluator)
+        return model
+
+    def _best(
+        self, guesses: Iterable[Guess], test: _Test, tests: list[_Test], best: _Move | None = None
+    ) -> _Move | None:
+        """Return the least harmful of the changes that mend a literal."""
+        for guess in guesses:
+            if guess[0].kind is Kind.INPUT and guess[0].label in self._model.fixed:
+                continue
+            model = self._changed(guess, test)
+            if self._passes(test, evaluator := model.evaluator()):
+                harm = self._harm(guess, tests, evaluator, best[0] if best else inf)
+                if not best or harm < best[0]:
+                    best = harm, model
+                if harm <= guess[1] >> 31 and (not harm or self._is_equation(test)):
+                    break
+        return best
+
+    def _is_equation(self, test: _Test) -> bool:
+        return test.holds and isinstance(test.atom, Comparison) and test.atom.right == 1
+
+    def _chased(self, test: _Test) -> Iterator[Guess]:
+        """Make a guess again and again. That solves a hash, which uses one input twice."""
+        for way in range(_WAYS_CHASED * self._is_equation(test)):
+            search = self
+            for _ in range(_TIMES_CHASED):
+                flips = search._to_flip(test.atom, test.thread, 0)
+                if not (guess := next(islice(flips, way, None), None)):
+                    break
+                yield guess
+                model = search._changed(guess, test)
+                search = Search(self._values, self._blaster, self._roots, model)
 
     def _into_interval(self, test: _Test, tests: list[_Test]) -> Iterator[Guess]:
         """Yield changes that may meet all the tests of one sum against numbers at once."""
@@ -217,27 +248,27 @@ class Search:
 
     def _exactly(self, test: _Test, tests: list[_Test]) -> Iterator[Guess]:
         """Yield values that bit-blasting finds for one input, with all others as they are."""
-        blaster, logic = self._blaster, self._blaster.logic
         for root in [root for root in self._roots[test.atom] if not root.varies][:2]:
-            itself = self._values.terms.sum(0, ((root, 1),))
-            partly = Rewriter(
-                self._values,
-                lambda term, _: (
-                    itself if term is root else self._model.value_of(term, self._evaluator)
-                ),
-            )
-
-            def solve() -> Condition:
-                found = blaster.among(1 << test.thread, Side())
-                for one in (test, *(t for t in tests if root in self._roots[t.atom])):
-                    own = blaster.condition(partly.atom(one.atom), Side())
-                    more = logic.both(found, own if one.holds else logic.negate(own))
-                    found = more if more.may or one is test else found
-                return found
-
-            value = least_value(blaster.attempt(solve) or logic.false, (root, SHARED.number))
-            if value is not None:
+            related = [one for one in tests if root in self._roots[one.atom]]
+            before = self._blaster.spent
+            diagram = self._blaster.attempt(partial(self._solutions, root, test, related))
+            self._values.budget.spend((self._blaster.spent - before) // _NODES_TO_A_UNIT)
+            if diagram and (value := least_value(diagram, (root, SHARED.number))) is not None:
                 yield root, value
+
+    def _solutions(self, root: Term, test: _Test, others: list[_Test]) -> Condition:
+        """Return the values of an input that pass a test, and as many others as they can."""
+        blaster, logic = self._blaster, self._blaster.logic
+        itself, value_of = self._values.terms.sum(0, ((root, 1),)), self._model.value_of
+        partly = Rewriter(
+            self._values, lambda term, _: itself if term is root else value_of(term, self._evaluator)
+        )
+        found = blaster.among(1 << test.thread, Side())
+        for one in (test, *others):
+            own = blaster.condition(partly.atom(one.atom), Side())
+            more = logic.both(found, own if one.holds else logic.negate(own))
+            found = more if more.may or one is test else found
+        return found
 
 
 def _oddity(guess: Guess) -> tuple[bool, int]:
