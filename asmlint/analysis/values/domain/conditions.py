@@ -261,6 +261,12 @@ class Conditions:
 
         return visit(a)
 
+    def replace(self, a: Condition, atom: Atom, meaning: Condition) -> Condition:
+        """Return a condition with another in place of one of its atoms."""
+        true = self.of(atom)
+        ways = self.both(a, true), self.without(a, true)
+        return self.choose(meaning, *(self.forget(one, {atom}.__contains__) for one in ways))
+
     def literals(self, a: Condition) -> frozenset[Literal]:
         """Return the atoms that have one value wherever a condition holds."""
         if a.atom is None:

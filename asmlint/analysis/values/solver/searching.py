@@ -8,7 +8,7 @@ that people recognise.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from math import inf
@@ -28,12 +28,12 @@ _USUAL = (0, 1, 2, 3, *(1 << n for n in range(2, 17)), 0x3F800000)  # the last i
 _MOST_GUESSES = 24  # from working backwards through one literal
 _MOST_ROOTS = 8  # that usual values are tried for
 _MOST_MOVES = 80
-_WAYS_CHASED, _TIMES_CHASED = 3, 8
+_WAYS_CHASED, _TIMES_CHASED = 2, 6
 _NODES_TO_A_UNIT = 4  # of bit-blasting, which take less time than the other steps
 _MOST_RETURNS = 4  # to one literal, before another way is looked for
 
 Guess = tuple[Term, int]
-_Move = tuple[float, Model]  # with the harm that it does
+_Best = tuple[int, Model]  # with the harm that it does
 
 
 class Goal(NamedTuple):
@@ -47,6 +47,11 @@ class _Test(NamedTuple):
     atom: Atom
     holds: bool
     thread: int
+
+
+class _Move(NamedTuple):
+    changes: dict[Term, int]
+    model: Model
 
 
 class Roots(dict[Atom | Term, dict[Term, None]]):
@@ -94,9 +99,27 @@ class Search:
             self._weights[failing[0]] += 1
             if self._weights[failing[0]] > _MOST_RETURNS:
                 self._stuck.add(failing[0])
-                continue
-            self._mend(failing[0], tests)
+            else:
+                self._mend(failing[0], tests)
+            if failing[0] in self._stuck and (cases := self._by_cases(atom := failing[0].atom)):
+                replace = self._values.conditions.replace
+                goals = [Goal(replace(one.condition, atom, cases), one.thread) for one in goals]
         return None
+
+    def _by_cases(self, atom: Atom) -> Condition | None:
+        """Restate a comparison of a choice as a choice of comparisons, each to be mended alone."""
+        if not isinstance(atom, Comparison):
+            return None
+        terms, conditions, sides = self._values.terms, self._values.conditions, (atom.left, atom.right)
+        parts = (term for side in sides for term, _ in split(side)[1])
+        if not (choice := next((term for term in parts if term.kind is Kind.CHOICE), None)):
+            return None
+        found, whole = conditions.false, terms.sum(0, ((choice, 1),))
+        for test, operand in zip(choice.conditions, choice.operands, strict=True):
+            change = terms.subtract(operand, whole)
+            each = (terms.add(s, terms.scale(change, dict(split(s)[1]).get(choice, 0))) for s in sides)
+            found = conditions.choose(test, self._values.comparisons.below(*each), found)
+        return found
 
     def _passes(self, test: _Test, evaluator: Rewriter) -> bool:
         return bool(evaluator.atom(test.atom).may >> test.thread & 1) == test.holds
@@ -131,51 +154,50 @@ class Search:
         guesses = list(islice(flips, _MOST_GUESSES))
         roots = list(self._roots[test.atom])[:_MOST_ROOTS]
         usual = [(root, value) for value in _USUAL for root in roots]
-        best = self._best(chain(sorted(dict.fromkeys(guesses), key=_oddity), usual), test, tests)
+        simple = chain(sorted(dict.fromkeys(guesses), key=_oddity), usual)
+        best = self._best(self._moves(simple, test), test, tests)
         if not best or best[0] > 1:
-            laborious = chain(self._chased(test), self._exactly(test, tests))
+            laborious = chain(self._chased(test), self._moves(self._exactly(test, tests), test))
             best = self._best(laborious, test, tests, best)
         if best:
             self._model, self._evaluator = best[1], best[1].evaluator()
         else:
             self._stuck.add(test)
 
-    def _changed(self, guess: Guess, test: _Test) -> Model:
-        self._values.budget.spend(4)
-        model = self._model.copy()
-        model.assign(*guess, test.thread // self._threads.wave_size, self._evaluator)
-        return model
+    def _moves(self, guesses: Iterable[Guess], test: _Test) -> Iterator[_Move]:
+        for term, value in guesses:
+            if not (term.kind is Kind.INPUT and term.label in self._model.fixed):
+                self._values.budget.spend(4)
+                model = self._model.copy()
+                model.assign(term, value, test.thread // self._threads.wave_size, self._evaluator)
+                yield _Move({term: value}, model)
 
     def _best(
-        self, guesses: Iterable[Guess], test: _Test, tests: list[_Test], best: _Move | None = None
-    ) -> _Move | None:
-        """Return the least harmful of the changes that mend a literal."""
-        for guess in guesses:
-            if guess[0].kind is Kind.INPUT and guess[0].label in self._model.fixed:
-                continue
-            model = self._changed(guess, test)
+        self, moves: Iterable[_Move], test: _Test, tests: list[_Test], best: _Best | None = None
+    ) -> _Best | None:
+        """Return the least harmful of the moves that mend a literal. An equation has few."""
+        is_equation = test.holds and isinstance(test.atom, Comparison) and test.atom.right == 1
+        for changes, model in moves:
             if self._passes(test, evaluator := model.evaluator()):
-                harm = self._harm(guess, tests, evaluator, best[0] if best else inf)
+                huge = max(changes.values()) >> 31
+                harm = huge + self._harm(changes, tests, evaluator, best[0] if best else inf)
                 if not best or harm < best[0]:
                     best = harm, model
-                if harm <= guess[1] >> 31 and (not harm or self._is_equation(test)):
+                if harm <= huge * is_equation:
                     break
         return best
 
-    def _is_equation(self, test: _Test) -> bool:
-        return test.holds and isinstance(test.atom, Comparison) and test.atom.right == 1
-
-    def _chased(self, test: _Test) -> Iterator[Guess]:
-        """Make a guess again and again. That solves a hash, which uses one input twice."""
-        for way in range(_WAYS_CHASED * self._is_equation(test)):
-            search = self
+    def _chased(self, test: _Test) -> Iterator[_Move]:
+        """Make one guess after another, which solves a hash that uses one input twice."""
+        for way in range(_WAYS_CHASED):
+            search, changes = self, dict[Term, int]()
             for _ in range(_TIMES_CHASED):
-                flips = search._to_flip(test.atom, test.thread, 0)
-                if not (guess := next(islice(flips, way, None), None)):
+                guess = islice(search._to_flip(test.atom, test.thread, 0), way, way + 1)
+                if not (move := next(search._moves(guess, test), None)):
                     break
-                yield guess
-                model = search._changed(guess, test)
-                search = Search(self._values, self._blaster, self._roots, model)
+                changes = changes | move.changes
+                yield _Move(changes, move.model)
+                search = Search(self._values, self._blaster, self._roots, move.model)
 
     def _into_interval(self, test: _Test, tests: list[_Test]) -> Iterator[Guess]:
         """Yield changes that may meet all the tests of one sum against numbers at once."""
@@ -184,15 +206,16 @@ class Search:
             for target in sorted(max(low, 1) for low, high in allowed if high)[:1]:
                 yield from self._to_reach(self._values.terms.sum(0, parts), target, test.thread, 0)
 
-    def _harm(self, guess: Guess, tests: list[_Test], evaluator: Rewriter, limit: float) -> float:
-        """Weigh the literals that held and would no longer. A huge value counts as one."""
-        harm = float(guess[1] >> 31)
+    def _harm(
+        self, changed: Collection[Term], tests: list[_Test], evaluator: Rewriter, limit: float
+    ) -> int:
+        """Weigh the literals that held and would no longer, or stop at a limit."""
+        harm = 0
         for test in tests:
-            if guess[0] in self._roots[test.atom] and self._passes(test, self._evaluator):
-                if (
-                    not self._passes(test, evaluator)
-                    and (harm := harm + 1 + self._weights[test]) >= limit
-                ):
+            roots = self._roots[test.atom]
+            if any(term in roots for term in changed) and self._passes(test, self._evaluator):
+                harm += 0 if self._passes(test, evaluator) else 1 + self._weights[test]
+                if harm >= limit:
                     break
         return harm
 
