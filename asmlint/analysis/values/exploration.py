@@ -51,9 +51,9 @@ PRECISIONS = (
     ),
 )
 # Budgets, in units of work; see `Budget`. A run gets more for each instruction of the kernel.
-_FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 40
+_FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 100
 _FOR_EACH_PLACE = 1000  # that the question asks about
-_FOR_A_SEARCH = 30_000
+_FOR_A_SEARCH, _FOR_A_LOCAL_PROOF = 30_000, 30_000
 _MOST_BUFFERS = 127
 # What arguments are unless a search has a reason to change them: the least launch, and one that
 # fills tiles and goes round loops.
@@ -73,6 +73,7 @@ class Exploration:
             Agreement(self.values) if question.follows_data else None
         )
         self.size = sum(block.stop - block.start for block in self.runs.slice.relevant)
+        self._for_size = _FOR_EACH_INSTRUCTION * self.size + _FOR_EACH_PLACE * len(question.reads)
         self._facts: Facts = {}
         self._roots = Roots()
         self._pointers: list[int] = []
@@ -88,51 +89,55 @@ class Exploration:
         """Say whether a setting could prove more than the last one did."""
         return self._cut_unrolling if precision.unrolling.always else not self.is_the_only_path
 
-    def prove(self, observer: Observer, precision: Precision) -> bool:
-        """Show an observer all that can happen. Return False if the budget did not suffice."""
+    def _prover(self, observer: Observer, precision: Precision) -> Interpreter:
+        question = self.runs.slice.question
         rules = LoopRules(
             self.values,
             precision.unrolling,
             self.agreement,
             lambda known, wanted: self.refuter.entails(known, wanted),
             observer.outdated,
-            self.runs.slice.question.one_wave,
+            question.one_wave,
             self._facts if precision.prunes else {},
         )
-        interpreter = Interpreter(
-            self.kernel, self.values, self.runs, self._inputs, observer, rules
-        )
-        interpreter.rough_flights = bool(self.runs.slice.question.barriers) and not precision.prunes
-        if precision.prunes:
-            interpreter.refutes = self.refuter.refutes
-        complete = self._run(interpreter, self.values.conditions.true, _FOR_A_PROOF)
-        self._facts, self._cut_unrolling = (
-            {
-                p: self._facts.get(p, {}) | rules.learned.get(p, {})
-                for p in self._facts | rules.learned
-            },
-            rules.cut_unrolling,
-        )
-        self.is_the_only_path = complete and not (interpreter.forked or rules.generalised)
+        prover = Interpreter(self.kernel, self.values, self.runs, self._inputs, observer, rules)
+        prover.rough_flights = bool(question.barriers) and not precision.prunes
+        prover.refutes = self.refuter.refutes if precision.prunes else None
+        return prover
+
+    def prove(self, observer: Observer, precision: Precision) -> bool:
+        """Show an observer all that can happen. Return False if the budget did not suffice."""
+        prover = self._prover(observer, precision)
+        complete = self._run(prover, self.values.conditions.true, _FOR_A_PROOF + self._for_size)
+        assert prover.rules
+        for place, facts in prover.rules.learned.items():
+            self._facts.setdefault(place, {}).update(facts)
+        self._cut_unrolling = prover.rules.cut_unrolling
+        self.is_the_only_path = complete and not (prover.forked or prover.rules.generalised)
         return complete
+
+    def prove_from(self, observer: Observer, start: Block) -> bool:
+        """Do the same from some block on, whatever came before. That is quick, and often enough."""
+        prover = self._prover(observer, PRECISIONS[0])
+        return self._run(prover, self.values.conditions.true, _FOR_A_LOCAL_PROOF, start)
 
     def replay(self, observer: Observer, model: Model, waves: int) -> bool:
         """Show an observer what the first waves do in one launch. Return whether they ended."""
         interpreter = Interpreter(self.kernel, self.values, self.runs, model, observer)
         threads = self.values.conditions.leaf(self.values.threads.of_waves(range(waves)))
-        return self._run(interpreter, threads, _FOR_A_REPLAY)
+        return self._run(interpreter, threads, _FOR_A_REPLAY + self._for_size)
 
     def wind_down(self) -> None:
         """Let a replay that has shown what was wanted go on just a little, as it may show more."""
         budget = self.values.budget
         budget.left = min(budget.left, 1000 + 4 * self.size)
 
-    def _run(self, interpreter: Interpreter, waves: Condition, units: int) -> bool:
-        places = len(self.runs.slice.question.reads)
-        units += _FOR_EACH_INSTRUCTION * self.size + _FOR_EACH_PLACE * places
+    def _run(
+        self, interpreter: Interpreter, waves: Condition, units: int, start: Block | None = None
+    ) -> bool:
         self.values.budget.left = units
         try:
-            run_workgroup(interpreter, waves)
+            run_workgroup(interpreter, waves, start)
         except ExhaustedError:
             return False
         finally:

@@ -115,7 +115,12 @@ class InputNames:
         upper_words = {
             (k, n + (1 if k is Kind.INPUT else 4)) for k, n in places if isinstance(n, int)
         }
-        for (kind, name), value in list(model.read.items())[:count]:
+        read = list(model.read.items())[:count]
+        # The registers that an instruction writes have negative numbers, and the rest is scaffolding.
+        written = {name.at for (_, name), _ in read if isinstance(name, Outcome) and name.number < 0}
+        for (kind, name), value in read:
+            if isinstance(name, Outcome) and name.at in written and name.number >= 0:
+                continue
             if isinstance(name, Outcome):
                 given = Given("result", "the result", value, at=name.at)
             elif kind is Kind.INPUT:

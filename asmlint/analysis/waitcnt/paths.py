@@ -7,7 +7,7 @@ from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass, field
 
 from asmlint.analysis.lds.polling import polling_read
-from asmlint.analysis.values.domain.conditions import Condition, atoms_in
+from asmlint.analysis.values.domain.conditions import Condition, Conditions, atoms_in
 from asmlint.analysis.values.execution.interpreter import Observer
 from asmlint.analysis.values.execution.runs import Captured, Run
 from asmlint.analysis.values.execution.slicing import Question
@@ -24,6 +24,8 @@ from asmlint.program.kernels import Kernel
 
 _MOST_FAILURES = 4  # conditions that no replay has shown, for each precision
 
+_BRANCHES_BEFORE = 3  # a load, that a local proof starts from
+_MOST_CHOICES = 24  # atoms of a guard that could have gone either way
 _Group = frozenset[Pending]  # each is a load with its event, and then its age
 
 
@@ -46,6 +48,16 @@ class _Blocks(dict[tuple[Block, _Group], tuple[_Group, set[Pair]]]):
         return self[key]
 
 
+def _lightened(conditions: Conditions, guard: Condition) -> Condition:
+    """Keep only what all the ways to a place have in common, once there are many of them."""
+    if guard.depth <= _MOST_CHOICES:
+        return guard
+    kept = {atom for atom, _ in conditions.literals(guard)}
+    if guard.depth - len(kept) <= _MOST_CHOICES:
+        return guard
+    return conditions.forget(guard, lambda atom: atom not in kept)
+
+
 @dataclass
 class _Uses(Observer):
     """Gathers the conditions under which each use comes too early."""
@@ -66,10 +78,22 @@ class _Uses(Observer):
                 left += ((one, condition) for one in after - own)
                 for pair in early:
                     self.found(pair, when)
+        if not state.flight:
+            state.guard = _lightened(conditions, state.guard)
         state.flight = grouped(conditions, left) if left else {}
 
     def found(self, pair: Pair, when: Condition) -> None:
         self.early[pair][when] = None
+
+
+@dataclass
+class _LocalUses(_Uses):
+    """Follows some loads from shortly before they are issued, for as long as they are in flight."""
+
+    approach: Container[Block] = ()
+
+    def is_done(self, state: State, block: Block) -> bool:
+        return not state.flight and block not in self.approach
 
 
 @dataclass
@@ -113,7 +137,8 @@ class PathJudge:
         self._open: dict[Pair, dict[Condition, None]] = {}
         self._tried: set[Pair] = set()
         self._failed: set[Condition] = set()
-        self._complete = False
+        self._complete = self._is_started = False
+        self._locally: set[int] = set()  # the loads that a local proof was tried for
         self.shown: dict[Pair, Witness] = {}
 
     def __contains__(self, pair: object) -> bool:
@@ -127,6 +152,9 @@ class PathJudge:
         """Try to refute or to show some suspects. Say whether any of them is now excused."""
         if any(use not in self._covered or load not in self._loads for use, load in suspects):
             self._follow(counters, {use for use, _ in suspects})
+        self._prove_locally(suspects)
+        if not self._is_started and not any(pair in self for pair in suspects):
+            self._is_started = self._prove()
         while not any(pair in self for pair in suspects):
             for pair in sorted(suspects - self._tried):
                 self._tried.add(pair)
@@ -155,11 +183,38 @@ class PathJudge:
         )
         self._covered, self._open = inside - outside, {}  # a subroutine has a block for each call
         self._blocks, self._precisions = _Blocks(self._counters, self._loads), iter(PRECISIONS)
-        self._prove()
+        self._is_started, self._locally = False, set[int]()
+
+    def _prove_locally(self, suspects: set[Pair]) -> None:
+        """Refute what the few branches before a load, and those after it, rule out by themselves."""
+        exploration, by_blocks = self._exploration, defaultdict[tuple[Block, ...], set[int]](set)
+        for load in sorted({load for _, load in suspects} - self._locally):
+            by_blocks[tuple(self._kernel.blocks_at(load))].add(load)
+            self._locally.add(load)
+        for blocks, loads in by_blocks.items():
+            early: dict[Pair, dict[Condition, None]] = defaultdict(dict)
+            effects = _Blocks(self._counters, loads)
+            approaches = (self._approach(block) for block in blocks)
+            runs = ((_LocalUses(exploration, effects, early, each), each[-1]) for each in approaches)
+            if all(exploration.prove_from(*run) for run in runs):
+                refutes = exploration.refuter.refutes
+                left = {pair for pair, ways in early.items() if not all(map(refutes, ways))}
+                self._fixed_points.append((self._covered, loads, left))
+
+    def _approach(self, block: Block) -> list[Block]:
+        """Return a block with those that must come just before it, the earliest last."""
+        found = [block]
+        while len(found) <= _BRANCHES_BEFORE and not found[-1].is_entry:
+            if len(before := set(found[-1].predecessors)) != 1:
+                break
+            found += before
+        return found
 
     def _prove(self) -> bool:
         """Run with the next precision that may help, if there is one."""
         exploration = self._exploration
+        if self._is_started and not self._complete:
+            return False  # a finer one would need even more
         if (precision := next(filter(exploration.is_worth, self._precisions), None)) is None:
             return False
         uses = _Uses(exploration, self._blocks)

@@ -114,7 +114,7 @@ class Judge:
         contests = (one.source for one in suspects if isinstance(one.source, Contest))
         writes = {t for one in contests for t in one.touches if t.site.shape.use is Use.WRITE}
         twins = frozenset(touch.site.at for touch in writes if self._may_agree(touch))
-        if twins and not points.with_data:
+        if twins and behaviour.complete and not points.with_data:
             points.follow_data(twins)
             behaviour, suspects = points.latest, self._suspects(points.latest)
         self._verdict.unfollowed |= behaviour.unfollowed

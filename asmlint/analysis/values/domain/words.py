@@ -67,7 +67,7 @@ def formula(text: str, signature: str = "u32") -> Function:
 copy, add, subtract, multiply = map(formula, ("a", "a + b", "a - b", "a * b"))
 both, either, differ = map(formula, ("a & b", "a | b", "a ^ b"))
 shift_right, least, greatest = map(formula, ("a >> b", "min(a, b)", "max(a, b)"))
-shift_left = formula("a << b")
+shift_left = formula("a << min(b, 32)")
 below, equal = (formula(text, "u32 u32 -> bool") for text in ("a < b", "a == b"))
 select = formula("b if a else c", "bool u32 u32 -> u32")
 

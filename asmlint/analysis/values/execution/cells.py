@@ -19,7 +19,7 @@ from asmlint.syntax.values import Register
 CONDITION = 130  # what a branch tests
 DISCARDED = 131  # and the next: what is written to `null`
 TEMPORARIES = range(133, registers.VGPR0)
-_FIRST_EXTRA = registers.AGPR0 + 256  # spilled SGPRs, and then constants
+FIRST_SPILL = registers.AGPR0 + 256  # spilled SGPRs, and then constants
 
 
 class Needs(Enum):
@@ -55,11 +55,11 @@ class Cells:
             others = (op.reads | op.writes for op in kernel.distinct_ops if not moves.get(op))
             in_other_use = reduce(or_, others, 0)
             lanes = {lane for lane in moves.values() if lane and not in_other_use >> lane[0] & 1}
-            self._spills = {lane: _FIRST_EXTRA + at for at, lane in enumerate(sorted(lanes))}
+            self._spills = {lane: FIRST_SPILL + at for at, lane in enumerate(sorted(lanes))}
             self.spill_ops = {
                 op: self._spills[at] for op, at in moves.items() if at in lanes and at
             }
-        self.count = _FIRST_EXTRA + len(self._spills)  # all but the constants
+        self.count = FIRST_SPILL + len(self._spills)  # all but the constants
 
     def of_number(self, number: int) -> int:
         """Return the cell that holds a constant."""

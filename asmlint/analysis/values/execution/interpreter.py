@@ -43,6 +43,10 @@ class Observer:
     def passed(self, run: Run, state: State, captured: Captured) -> None:
         """Note that some waves have gone through a run, and update what they have in flight."""
 
+    def is_done(self, state: State, block: Block) -> bool:
+        """Say whether nothing more can be learned from some waves that are about to enter a block."""
+        return False
+
     def closed(self, outcome: Outcome) -> None:
         """End a barrier interval."""
 
@@ -187,7 +191,7 @@ class Interpreter:
             if block is None or block not in self.runs.slice.relevant:
                 follower.last = None if run.block.exits_to_unknown else block or run.block
                 outcome.ended.append(follower)
-            else:
+            elif not self.observer.is_done(follower, block):
                 yield self._enter(follower, run.block, block)
 
     def _ways(

@@ -9,6 +9,7 @@ from asmlint.analysis.values.domain.evaluation import apply
 from asmlint.analysis.values.domain.terms import Plain
 from asmlint.analysis.values.domain.threads import BY_THREAD, BY_WAVE, Known, Threads
 from asmlint.analysis.values.domain.values import Value, Values
+from asmlint.analysis.values.execution.cells import FIRST_SPILL
 from asmlint.analysis.values.execution.inputs import Inputs
 from asmlint.analysis.values.execution.runs import Run, Runs
 from asmlint.isa.abi import launch
@@ -99,6 +100,16 @@ def first_registers(
         else:
             varies = BY_THREAD if cell >= VGPR0 else BY_WAVE * (cell in by_wave)
             registers[cell] = inputs.register(cell, varies)
+    return registers
+
+
+def any_registers(values: Values, inputs: Inputs, runs: Runs, run: Run) -> list[Value]:
+    """Return a register list that stands for every way of getting to a run."""
+    cells = runs.slice.lowerer.cells
+    registers: list[Value] = [*[0] * cells.count, *cells.constants]
+    for cell in run.live:
+        unknown = inputs.moment(BY_THREAD if cell in range(VGPR0, FIRST_SPILL) else BY_WAVE)
+        registers[cell] = values.flag(values.truth(unknown)) if cell == SCC_INDEX else unknown
     return registers
 
 

@@ -16,9 +16,10 @@ from asmlint.analysis.values.domain.terms import Sum, split
 from asmlint.analysis.values.domain.threads import BY_WAVE, Vector
 from asmlint.analysis.values.domain.values import Cases, Flag, Values
 from asmlint.analysis.values.execution.interpreter import MOST_APART, Interpreter, Outcome
-from asmlint.analysis.values.execution.launching import distinct_entries, first_registers
+from asmlint.analysis.values.execution.launching import any_registers, distinct_entries, first_registers
 from asmlint.analysis.values.execution.loops import Loop
 from asmlint.analysis.values.execution.states import Stamp, State, address_key
+from asmlint.program.graph import Block
 
 
 @dataclass(eq=False)
@@ -29,16 +30,18 @@ class _Start:
     previous: list[Any]  # the intervals that can come just before it
 
 
-def run_workgroup(interpreter: Interpreter, waves: Condition) -> None:
-    """Run some waves from each of a kernel's entries. The observer gets the results."""
+def run_workgroup(interpreter: Interpreter, waves: Condition, start: Block | None = None) -> None:
+    """Run some waves from each of a kernel's entries, or in any state from some other block."""
     kernel, values, runs = interpreter.kernel, interpreter.values, interpreter.runs
-    for block in distinct_entries(kernel):
+    for block in [start] if start else distinct_entries(kernel):
         if block in runs.slice.relevant:
             run = runs[block]
+            if start:
+                registers = any_registers(values, interpreter.inputs, runs, run)
+            else:
+                registers = first_registers(kernel, values, interpreter.inputs, runs, run)
             trips = (0,) * len(run.position.loops)
-            registers = first_registers(kernel, values, interpreter.inputs, runs, run)
-            first = State(run, waves, registers, {}, {}, trips)
-            _Workgroup(interpreter).run(first)
+            _Workgroup(interpreter).run(State(run, waves, registers, {}, {}, trips))
 
 
 class _Workgroup:
