@@ -168,12 +168,20 @@ def _shifted(finding: Finding, lines: int) -> Finding:
     def move(span: Span) -> Span:
         return replace(span, line=span.line + lines, end_line=span.end_line + lines)
 
+    if witness := finding.witness:
+        inputs = (
+            replace(one, name=moved_down(one.name, lines), span=one.span and move(one.span))
+            for one in witness.inputs
+        )
+        branches = (replace(one, span=move(one.span)) for one in witness.branches)
+        witness = replace(witness, inputs=tuple(inputs), branches=tuple(branches))
     return replace(
         finding,
         span=move(finding.span),
         message=moved_down(finding.message, lines),
         related=tuple(replace(one, span=move(one.span)) for one in finding.related),
         data=moved_down(finding.data, lines),
+        witness=witness,
     )
 
 

@@ -12,7 +12,7 @@ from asmlint.syntax.source import BOM, NEWLINE
 
 # A wait or barrier is itself a wait state, so nops go in last and only where still needed.
 # What is redundant can be told only once nothing is missing.
-_ORDER = ("waitcnt", "barrier", "hazard", "perf", "suppression")
+_ORDER = ("waitcnt", "coverage", "barrier", "hazard", "perf", "suppression")
 _TRIES = 12  # for one code on one line; a macro call can need several
 
 Check = Callable[[str], list[Finding]]
@@ -126,7 +126,8 @@ class _Fixer:
 def _harm(version: _Version, family: str) -> int:
     """Count the findings that a family's fixes must not add to."""
     guarded = ("syntax", "hazard", "waitcnt", "barrier") if family == "perf" else ("syntax",)
-    return sum(finding.family in guarded for finding in version.result.findings)
+    codes = ((*finding.suspected, finding.code)[0] for finding in version.result.findings)
+    return sum(code.partition("/")[0] in guarded for code in codes)
 
 
 def _compatible(fixes: list[tuple[_Key, Fix]]) -> list[tuple[_Key, Fix]]:

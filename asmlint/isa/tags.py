@@ -93,7 +93,8 @@ OPCODE_TAGS = {
     "reads_a_lane": "v_readlane_b32 v_readfirstlane_b32",
     "readlane": "v_readlane_b32",
     "indexed_move": "v_movrels_b32",
-    "takes_mask": "*_cndmask_* *_co_*",  # src2, if it has one, gives each lane a bit
+    # Its third source gives each lane a bit.
+    "takes_mask": "*_cndmask_* v_addc_* v_subb* v_add_co_ci_* v_sub_co_ci_* v_subrev_co_ci_*",
     "dual_bitop": "v_bitop2_b32",
     "backward_permute": "ds_bpermute_b32 ds_bpermute_fi_b32",
     "fetches_inactive": "ds_bpermute_fi_b32",

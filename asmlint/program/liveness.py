@@ -1,6 +1,6 @@
 """Whether a register's value can still be read."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable
 from functools import cached_property
 from operator import or_
 
@@ -72,22 +72,23 @@ class Liveness:
         whole = self._ops[index].replaces
         return whole & _NOT_VECTOR if index in self._partial else whole
 
-    def is_wasted(self, index: int, path: Sequence[Run]) -> bool:
+    def is_wasted(self, index: int, path: Iterable[Run]) -> bool:
         """Say whether a read is a prefetch that a path throws away.
 
         The path starts just after the read, or later. The result must be overwritten unread, or
         else be left unread here but used on another path. One that is never touched again is no
         prefetch: the code that uses it may be still to write.
         """
-        registers, last = self._ops[index].writes, (path[0][0], path[0][1])
+        registers, last = self._ops[index].writes, None
         for block, start, stop in path:
+            last = last or (block, start)
             if start < stop:
                 if (left := self.survivors(start, stop, registers)) is None:
                     return False
                 if not left:
                     return True
                 registers, last = left, (block, stop)
-        return self.is_abandoned(index, registers, *last)
+        return bool(last and self.is_abandoned(index, registers, *last))
 
     def is_abandoned(self, read: int, registers: int, block: Block, index: int) -> bool:
         """Say whether what is left of a read's result is dead at a place, but not on every path."""
@@ -99,7 +100,8 @@ class Liveness:
         """Return the registers that some instructions leave as they were; None if one is read."""
         if (key := (start, stop, registers)) not in self._left:
             left: int | None = registers
-            for index, op in enumerate(self._ops[start:stop], start):
+            for index in range(start, stop):
+                op = self._ops[index]
                 if left and (op.reads & left or left & self._hidden_reads.get(index, 0)):
                     left = None
                 elif left and op.writes & left:

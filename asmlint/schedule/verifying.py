@@ -20,7 +20,7 @@ from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.hazards import HazardModel
 from asmlint.syntax.source import Origin
 
-_REPAIRED = registry.expand(["hazard", "waitcnt"])
+_REPAIRED = registry.expand(["hazard", "waitcnt", "coverage/unproved-wait"])
 _COMPARED = registry.expand(["all"]) - registry.expand(["perf", "suppression"])
 _SYNTAX = registry.expand(["syntax"]) | registry.ALWAYS_SELECTED
 _FARTHEST_PAIR = 64  # lines

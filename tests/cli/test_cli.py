@@ -178,7 +178,7 @@ def test_an_unsafe_fix_needs_its_flag(run):
     assert "unsafe fix: insert" in out
     assert "--unsafe-fixes" in err
     assert (run("k.s", "--unsafe-fixes").status, read()) == (1, RACE_UNDER_A_BRANCH)
-    assert run("k.s", "--fix", "--unsafe-fixes").status == 0
+    assert "kernel/divergent-barrier" in run("k.s", "--fix", "--unsafe-fixes").out
     assert "s_barrier" in read()
 
 

@@ -137,7 +137,7 @@ def test_a_hint_is_fixed_only_on_request():
     assert asmlint.fix(ONLY_A_HINT, **options).text == ONLY_A_HINT
     assert asmlint.reschedule(ONLY_A_HINT, **options) == ONLY_A_HINT
     assert asmlint.fix(ONLY_A_HINT, unsafe=True, **options).applied == 1
-    assert asmlint.fix(ONLY_A_HINT, severities={"waitcnt": "error"}, **options).applied == 1
+    assert asmlint.fix(ONLY_A_HINT, severities={"coverage": "error"}, **options).applied == 1
 
 
 def test_a_rule_that_is_made_a_hint_is_not_fixed():

@@ -97,4 +97,4 @@ def random_kernel(seed, marked):
         f"; asmlint: target=gfx942:xnack- workgroup-size=64\n{outside()}top:\n{body}{outside()}"
         f"s_cbranch_scc1 top\n{outside()}s_endpgm\n"
     )
-    return asmlint.fix(text, select="hazard,waitcnt").text
+    return asmlint.fix(text, select="hazard,waitcnt", unsafe=True).text

@@ -3,10 +3,9 @@
 import random
 
 import numpy as np
-import pytest
 from row_checks import evaluate, sample
 
-from asmlint.analysis.lanes import alu
+from asmlint.analysis.values.domain import words
 from asmlint.emulator.values.numbers import dtype_of
 from asmlint.isa.semantics.integers import is_integer, word_of
 from asmlint.isa.semantics.table import ROWS, opcodes_of, semantics_of
@@ -43,37 +42,6 @@ def test_every_word_of_every_integer_row():
                     assert difference % (1 << min(node.type.bits, 32)) == 0, (opcode, name, given)
 
 
-def test_setting_a_bit_of_a_monotone_argument_clears_none():
-    chance, tried = random.Random(0), 0
-    for opcode in INTEGER_OPCODES:
-        for result in alu.results_on("gfx950", opcode):
-            for at in [*alu.traits(result.function).monotone] * 20:
-                flags = [name == "scc" for name in result.inputs]
-                given = [chance.getrandbits(1 if flag else 32) & 0x8F0F0FFF for flag in flags]
-                before = result.function(*given)
-                given[at] |= chance.getrandbits(32)
-                assert before & ~result.function(*given) == 0, opcode
-                tried += 1
-    assert tried > 1000
-
-
-@pytest.mark.parametrize(
-    ("opcode", "inputs", "scales", "monotone"),
-    [
-        ("v_lshlrev_b32", ("src1", "src0"), (1,), {0}),
-        ("v_mad_u32_u24", ("src0", "src1", "src2"), (0, 1), set()),
-        ("v_mad_u64_u32", ("src0", "src1", "src2"), (0, 1), set()),
-        ("s_lshl2_add_u32", ("src0", "src1"), (None,), set()),
-        ("v_xor_b32", ("src0", "src1"), (), set()),
-        ("s_andn2_b64", ("src0", "src1"), (), {0}),
-        ("v_perm_b32", ("src2", "src0", "src1"), (), {1, 2}),
-    ],
-)
-def test_what_follows_from_a_formula(opcode, inputs, scales, monotone):
-    result = alu.results_on("gfx950", opcode)[0]
-    assert (result.inputs, *alu.traits(result.function)[:2]) == (inputs, scales, monotone)
-
-
 def test_equal_arithmetic_is_one_function():
     opcodes = "s_add_i32", "s_addk_i32", "v_add_u32", "v_add_co_u32", "s_add_nc_u64"
-    assert {alu.results_on("gfx950", opcode)[0].function for opcode in opcodes} == {alu.add}
+    assert {words.results_on("gfx950", opcode)[0].function for opcode in opcodes} == {words.add}

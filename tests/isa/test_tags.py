@@ -15,8 +15,7 @@ from asmlint.isa.tags import OPCODE_TAGS, opcode_tags
 
 PACKAGE = Path(asmlint.__file__).parent
 OPCODES = {name for each in instructions.subtargets() for name in instructions.mnemonics(each)}
-# The lane analysis has its own table of what instructions compute.
-SOURCES = [p for p in PACKAGE.rglob("*.py") if not {"isa", "lanes"} & set(p.parts)]
+SOURCES = [p for p in PACKAGE.rglob("*.py") if "isa" not in p.parts]
 
 
 def test_a_row_with_an_unknown_tag_is_refused():

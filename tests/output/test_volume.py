@@ -11,7 +11,7 @@ from asmlint.output import text
 
 HEADER = "; asmlint: target=gfx942 workgroup-size=64\n"
 KNOWN = "v_lshlrev_b32 v1, 2, v0\nds_write_b32 v1, v0\nds_write_b32 v1, v0 offset:256\n"
-UNKNOWN = "v_mul_lo_u32 v2, v0, s9\nv_add_u32 v2, v2, v7\nds_read_b32 v3, v2\n"
+UNKNOWN = "v_mul_lo_u32 v2, v0, s9\nds_read_b32 v3, v2\n"
 
 
 def unrolled(times, user="v_mov_b32"):

@@ -105,7 +105,8 @@ def test_one_of_two_barriers_is_needed():
     lines = ADDRESSES + "ds_write_b32 v1, v0|s_waitcnt lgkmcnt(0)|s_barrier|s_barrier|"
     lines += "ds_read_b32 v3, v2"
     assert said(lines, workgroup_size=128) == [(5, "", True)]
-    assert said(lines) == said(lines.replace("v3, v2", "v3, v9"), workgroup_size=128) == []
+    assert said(lines.replace("v3, v2", "v3, v9"), workgroup_size=128) == [(5, "", True)]
+    assert said(lines) == []
 
 
 def test_a_barrier_that_may_order_global_memory_has_an_unsafe_fix():

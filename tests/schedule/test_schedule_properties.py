@@ -15,7 +15,7 @@ from schedules import POLICIES, random_kernel, statements
 import asmlint
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-LINTER = asmlint.Linter(select="hazard,waitcnt")
+LINTER = asmlint.Linter(select="hazard,waitcnt", ignore="coverage/unproved-order")
 each_case = pytest.mark.parametrize(
     ("policy", "marked"), [(policy, marked) for policy in POLICIES for marked in (False, True)]
 )

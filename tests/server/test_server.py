@@ -160,7 +160,7 @@ async def test_an_unsafe_fix_says_so_and_is_not_preferred(editor):
     assert action.title.startswith("Unsafe: insert")
     assert not action.is_preferred
     editor.apply(action.edit)
-    assert await editor.codes(uri) == []
+    assert await editor.codes(uri) == ["kernel/divergent-barrier"]
 
 
 async def test_only_the_fixes_asked_for_are_offered(editor):

@@ -12,6 +12,7 @@ from asmlint.analysis.lds.races.intervals import Intervals
 from asmlint.analysis.lds.races.timetables import Timetables
 from asmlint.analysis.lds.races.visits import Visits, lds_question
 from asmlint.analysis.lds.touches import Touch
+from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Kind, Origin, split
 from asmlint.analysis.values.exploration import PRECISIONS, Exploration
 from asmlint.isa.lds import Use
@@ -91,40 +92,38 @@ class FixedPoints:
         return False
 
     def _summary(self, observer: Intervals, complete: bool) -> LdsBehaviour:
-        touches: dict[Touch, bool] = {}  # each, with whether it is sure to happen as it is
-        for visit, reached in observer.seen.items():
+        paths: dict[Touch, list[Condition]] = {}  # on which each is sure to happen as it is
+        for visit, guards in observer.seen.items():
             for _, touch, _, lanes in visit.placed:
-                touches[touch] = touches.get(touch) or (
-                    reached and not lanes.atom and touch.is_exact
-                )
+                as_it_is = touch.is_exact and not (lanes.atom or touch.site.shape.tile)
+                paths.setdefault(touch, []).extend(guards if as_it_is else ())
         found = replace(self._blank, accesses={}, touches={}, unresolved=set(), from_data=set())
         found.intervals, found.unfollowed = observer.found, observer.unfollowed
         found.complete, found.cut_short = complete, not complete
         found.waves = self.visits.exploration.values.threads.waves
-        listed: dict[int, dict[object, None]] = {}
-        sized = self.kernel.workgroup_size is not None
-        for touch, certain in touches.items():
+        for touch, guards in paths.items():
             index = touch.site.at
             found.touches.setdefault(index, []).append(touch)
             if not touch.is_resolved:
                 found.unresolved.add(index)
                 found.from_data.update([index] * bool(touch.origins & Origin.DATA))
-            elif index not in listed or not _only_drifts(touch):
-                own = listed.setdefault(index, {})
-                for wave, access in enumerate(touch.accesses):
-                    if access:
-                        access.certain |= certain and not touch.site.shape.tile
-                        if sized or not any(touch.accesses[:wave]):
-                            own[access] = None
-                        if (
-                            not sized
-                            and wave
-                            and certain
-                            and access.end > lds_limit(self.kernel, access.start)
-                        ):
-                            found.waves = min(found.waves, wave)  # so many cannot be meant
-        found.accesses = {index: list(own) for index, own in listed.items()}  # type: ignore[arg-type]
+            elif index not in found.accesses or not _only_drifts(touch):
+                self._list(found, touch, guards)
+        found.accesses = {i: list(dict.fromkeys(own)) for i, own in found.accesses.items()}
         return found
+
+    def _list(self, found: LdsBehaviour, touch: Touch, guards: list[Condition]) -> None:
+        own = [(wave, access) for wave, access in enumerate(touch.accesses) if access]
+        sized = self.kernel.workgroup_size is not None
+        found.accesses.setdefault(touch.site.at, []).extend(a for _, a in own[: None if sized else 1])
+        beyond = [wave for wave, access in own if access.end > lds_limit(self.kernel, access.start)]
+        self.visits.exploration.refill()
+        if not guards or (beyond and all(map(self.visits.exploration.is_refuted, guards))):
+            return
+        for _, access in own:
+            access.certain = True
+        if not sized:  # so many waves cannot be meant
+            found.waves = min([found.waves, *filter(None, beyond)])
 
 
 def _only_drifts(touch: Touch) -> bool:

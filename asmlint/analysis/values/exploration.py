@@ -55,9 +55,9 @@ _FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 100
 _FOR_EACH_PLACE = 1000  # that the question asks about
 _FOR_A_SEARCH, _FOR_A_LOCAL_PROOF = 30_000, 30_000
 _MOST_BUFFERS = 127
-# What arguments are unless a search has a reason to change them: the least launch, and one that
-# fills tiles and goes round loops.
-SMALL, LARGE = 1, 320
+# What arguments are unless a search has a reason to change them: the least launch, one that goes
+# round loops a few times, and one that fills tiles.
+SMALL, FEW, LARGE = 1, 3, 320
 
 
 class Exploration:
@@ -95,14 +95,14 @@ class Exploration:
             self.values,
             precision.unrolling,
             self.agreement,
-            lambda known, wanted: self.refuter.entails(known, wanted),
+            lambda known, wanted: self.is_refuted(self.values.conditions.without(known, wanted)),
             observer.outdated,
             question.one_wave,
             self._facts if precision.prunes else {},
         )
         prover = Interpreter(self.kernel, self.values, self.runs, self._inputs, observer, rules)
         prover.rough_flights = bool(question.barriers) and not precision.prunes
-        prover.refutes = self.refuter.refutes if precision.prunes else None
+        prover.refutes = self.is_refuted if precision.prunes else None
         return prover
 
     def prove(self, observer: Observer, precision: Precision) -> bool:
@@ -182,6 +182,10 @@ class Exploration:
             if all(waves) and len(set().union(*waves)) >= len(waves):
                 return True
         return False
+
+    def is_refuted(self, condition: Condition) -> bool:
+        """Say whether it is proved that no thread meets a condition."""
+        return not self.plainly_hold([condition]) and self.refuter.refutes(condition)
 
     def find_model(self, goals: Sequence[Goal], default: int = SMALL) -> Model | None:
         """Look for inputs with which some threads meet some conditions."""

@@ -65,6 +65,7 @@ class KernelScoreboard:
         target = kernel.code.unit.target
         self._replays = self._pedantic or not (target and target.xnack is False)
         self._early: dict[Block, list[EarlyUse]] = {}
+        self._resumed: dict[Block, tuple[int, InFlight]] = {}  # where `before` last stopped
         self._inputs = solve(kernel.blocks, NOTHING, self._transfer, join)
 
     def early_uses(self) -> list[EarlyUse]:
@@ -95,7 +96,12 @@ class KernelScoreboard:
 
     def before(self, block: Block, index: int) -> RegisterScoreboard:
         """Return the counters just before an instruction of a block, or at its end."""
-        return self._run(block, self._inputs[block], index, [])
+        start, state = self._resumed.get(block) or (index + 1, NOTHING)
+        if start > index:
+            start, state = block.start, self._inputs[block]
+        scoreboard = self._run(replace(block, start=start), state, index, [])
+        self._resumed[block] = index, scoreboard.state(False)
+        return scoreboard
 
     def loads_at(self, block: Block) -> set[int]:
         """Return the operations that may be in flight at the start of a block."""

@@ -129,7 +129,7 @@ def _wait_before(context: Context, kernel: Kernel, found: MissingBarrier) -> dic
     counts = {}
     for event in context.code.subtarget.counters.events:
         if not event.holds_sources and (
-            ages := [age for index, age in scoreboard.ages(event).items() if index in found.awaited]
+            ages := [age for index, age in scoreboard.ages(event).items() if found.awaits(index)]
         ):
             counts[event.counter] = min(ages)
     return counts

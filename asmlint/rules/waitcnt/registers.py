@@ -13,6 +13,7 @@ from asmlint.isa.counters import Counter
 from asmlint.isa.registers import spell
 from asmlint.isa.selectors import matches
 from asmlint.rules.context import Context
+from asmlint.rules.coverage import unproved_wait
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.raw_findings import Need, RawFinding
@@ -71,25 +72,6 @@ PEDANTIC = Rule(
     "with compiler output, and for narrowing down a fault that nothing else explains.",
     setups=("with --pedantic", ""),
 )
-UNPROVED = Rule(
-    "coverage/unproved-wait",
-    "A wait is missing on a path that could be neither ruled out nor shown to run",
-    "No inputs were found that take the path, but it is not proved that there are none. The "
-    "message names the values that it depends on, and the fix adds the wait. The rule is on "
-    "whenever those that it stands in for are, and their comments and baseline entries accept it "
-    "too.",
-    """
-      global_load_dword v1, v0, s[0:1]
-      s_mul_i32 s5, s4, s4
-      s_cmp_eq_u32 s5, 2
-    - s_cbranch_scc1 use
-      s_waitcnt vmcnt(0)
-      use: v_mov_b32 v2, v1
-    """,
-    when_to_ignore="If you know that the path cannot run. Otherwise add the wait, which costs "
-    "nothing where the load has already ended.",
-    stands_in_for=(READ.code, OVERWRITE.code),
-)
 _CONDITIONS = {
     "": "",
     "expert": " in expert scheduling mode",
@@ -97,14 +79,14 @@ _CONDITIONS = {
 }
 
 
-@checks(READ, OVERWRITE, UNPROVED, stage=Stage.WAITS)
+@checks(READ, OVERWRITE, unproved_wait.RULE, stage=Stage.WAITS)
 def check(context: Context) -> Iterator[RawFinding]:
     """Report each first use of a register that is still on its way."""
     for kernel in context.program.kernels:
         feasible = context.feasible(kernel)
         for use in feasible.counters.early_uses():
             found = _with_cure(feasible.counters, use, _graded(context, feasible, use))
-            if not found.finding.suspected or UNPROVED.is_wanted_for(
+            if not found.finding.suspected or unproved_wait.RULE.is_wanted_for(
                 found.finding.suspected, context.enabled
             ):
                 yield found
@@ -144,7 +126,7 @@ def _graded(context: Context, feasible: Feasible, use: EarlyUse) -> Finding:
     message = f"{finding.message}. That path was neither ruled out nor shown to run"
     message += what_would_settle(context.code, inputs)
     data = {**finding.data, "suspected": [finding.code]}
-    return replace(finding, code=UNPROVED.code, severity="hint", message=message, data=data)
+    return replace(finding, code=unproved_wait.RULE.code, severity="hint", message=message, data=data)
 
 
 def _lead(awaited: list[Awaited]) -> Awaited:

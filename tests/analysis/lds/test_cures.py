@@ -127,7 +127,7 @@ def extra_cycles(text, target, size=THREADS):
 def touched(text, target):
     """Return every lane's addresses, with how wide the access is."""
     _, lds = studied(text, target)
-    assert lds.checked == set(lds.instructions)
+    assert lds.placed == set(lds.instructions)
     return sorted(
         (access.shape.use.value, access.shape.width, lane, start + address)
         for accesses in lds.accesses.values()

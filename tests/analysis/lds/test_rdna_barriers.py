@@ -191,9 +191,21 @@ def test_tensor_transfers_between_waves():
     check_fix(store, "+s_wait_tensorcnt 0", SIGNAL, WAIT, "ds_store_b32 v1, v0 offset:1024")
 
 
-@pytest.mark.parametrize("load", [tensor(rows="s1"), tensor(1 << 19), tensor(count="s1")])
-def test_a_tensor_of_unknown_extent_is_reported_as_unchecked(load):
-    check(marked(load, "coverage/lds-address"), OWN_READ, select=[*CHECKS, "coverage"])
+@pytest.mark.parametrize("load", [tensor(rows="s1"), tensor(count="s1")])
+def test_a_tensor_of_unknown_extent_may_reach_a_read(load):
+    check(load, marked("ds_load_b32 v3, v1 offset:1024", "waitcnt/lds-dma"), size=32)
+    check(load, "ds_load_b32 v3, v1", size=32, select=[*CHECKS, "coverage"])
+
+
+def test_a_tensor_that_iterates_is_reported_as_unchecked():
+    load, read = marked(tensor(1 << 19), "coverage/lds-address"), "coverage/unproved-order"
+    check(load, marked(OWN_READ, read), size=32, select=[*CHECKS, "coverage"])
+
+
+def test_a_transfer_that_its_descriptor_turns_off_meets_nothing():
+    off = "s_cmp_eq_u32 s2, 0|s_cselect_b32 s1, 0, 1"
+    read = "s_cmp_eq_u32 s2, 0|s_cbranch_scc0 out|ds_load_b32 v3, v1 offset:1024|out: s_endpgm"
+    check(off, tensor(count="s1"), read, size=32, select=[*CHECKS, "coverage"])
 
 
 def test_barriers_in_lds_are_reported_as_unchecked():

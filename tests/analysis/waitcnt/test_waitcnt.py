@@ -75,8 +75,9 @@ def test_the_weakest_wait(lines, counts):
     ],
 )
 def test_what_only_llvm_waits_for(target, lines, counts):
-    assert findings("\n".join(lines), target, select="waitcnt") == []
-    (found,) = findings("\n".join(lines), target, select="waitcnt", pedantic=True)
+    options = {"select": "waitcnt", "ignore": "coverage"}
+    assert findings("\n".join(lines), target, **options) == []
+    (found,) = findings("\n".join(lines), target, pedantic=True, **options)
     assert (found.code, found.data["counts"]) == ("waitcnt/pedantic", counts)
 
 
@@ -220,13 +221,6 @@ def test_without_a_workgroup_size_any_wave_may_take_a_branch():
 def test_a_flat_load_with_vmcnt_drained_is_only_a_warning(wait, missing, severity):
     (found,) = findings(f"{FLAT(1)}\ns_waitcnt {wait}\n{USE}")
     assert (found.severity, found.data["counts"]) == (severity, {missing: 0})
-
-
-def test_a_path_that_the_search_left_open_is_only_a_hint(monkeypatch):
-    snippet = f"{LOAD(1)}\ns_cmp_eq_u32 s4, 0\ns_cbranch_scc0 x\ns_waitcnt vmcnt(0)\nx: {USE}"
-    assert [found.severity for found in findings(snippet)] == ["warning"]
-    monkeypatch.setattr("asmlint.analysis.lanes.explorer.search", lambda *_: False)
-    assert [found.severity for found in findings(snippet)] == ["hint"]
 
 
 def test_a_wait_that_the_path_goes_round_is_not_blamed():

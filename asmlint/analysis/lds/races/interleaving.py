@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from asmlint.analysis.lds.accesses import Access
+from asmlint.analysis.lds.races.contests import CLASHES
 from asmlint.analysis.lds.races.epochs import Epoch, Route
+from asmlint.isa.lds import Use
 from asmlint.program.graph import Block
 from asmlint.program.liveness import Run
 from asmlint.program.places import Place, Site, Step
@@ -29,6 +33,21 @@ class WaveAccess(NamedTuple):
     segment: int = 0
     repeat: int = 0  # how often the wave has run this instruction in the epoch
     position: int = -1  # among the wave's accesses in the epoch
+
+
+class Footprints(dict[tuple[int, Use], int]):
+    """The bytes that each wave touches in each way."""
+
+    def add(self, visit: WaveAccess) -> None:
+        """Include an access."""
+        key = visit.wave, visit.access.shape.use
+        self[key] = self.get(key, 0) | visit.access.bytes
+
+    def clash(self, visit: WaveAccess) -> bool:
+        """Say whether an access meets one of another wave."""
+        touched, clashing = visit.access.bytes, CLASHES[visit.access.shape.use]
+        others = (bits for (n, use), bits in self.items() if n != visit.wave and use in clashing)
+        return any(bits & touched for bits in others)
 
 
 class PathSegment(NamedTuple):
@@ -92,28 +111,55 @@ class Interleaving:
             self.visits += (m for m in visits if dwords >> m.access.low & m.access.dwords)
         self.visits.sort(key=lambda visit: (visit.stamp, visit.wave))
 
-    def passes(self, place: Place) -> list[Stamp]:
-        """Return the times at which some wave passes a place."""
-        return sorted({stamp for wave in self.segments for stamp in self._passes(wave, place)})
+    @cached_property
+    def _by_start(self) -> dict[int, list[tuple[int, int]]]:
+        """For each block's first instruction, the waves and segments that go through it."""
+        found = defaultdict(list)
+        for wave, segments in self.segments.items():
+            for number, segment in enumerate(segments):
+                found[segment.block.start].append((wave, number))
+        return found
 
-    def passed_by_all(self, place: Place) -> bool:
-        """Say whether the waves pass a place equally often."""
-        return len({len(list(self._passes(wave, place))) for wave in self.segments}) == 1
+    def passes(self, site: Site) -> Iterator[tuple[int, Stamp]]:
+        """Yield each time that a wave passes a site, with the wave."""
+        at, below = site.place
+        for wave, number in self._by_start.get(site.block.start, ()):
+            segment, *after = self.segments[wave][number : number + 2]
+            falls = bool(after) and after[0].block is segment.block.fallthrough
+            if segment.start <= at < segment.stop and (falls or not below):
+                yield wave, segment.stamp(at, 2 if below else 0)
 
-    def _passes(self, wave: int, place: Place) -> Iterator[Stamp]:
-        segments = self.segments[wave]
-        for number, segment in enumerate(segments):
-            falls = (
-                number + 1 < len(segments)
-                and segments[number + 1].block is segment.block.fallthrough
-            )
-            if segment.start <= place.at < segment.stop and (falls or not place.below):
-                yield segment.stamp(place.at, 2 if place.below else 0)
+    def passed_by_all(self, site: Site) -> bool:
+        """Say whether the waves pass a site equally often."""
+        times = Counter(wave for wave, _ in self.passes(site))
+        return len({times[wave] for wave in self.segments}) == 1
+
+    @cached_property
+    def _to_come(self) -> list[Footprints]:
+        """For each visit, what it and all the later ones touch."""
+        found = [Footprints()]
+        for visit in reversed(self.visits):
+            found.append(Footprints(found[-1]))
+            found[-1].add(visit)
+        return found[:0:-1]
+
+    @cached_property
+    def _by_index(self) -> dict[int, list[WaveAccess]]:
+        found = defaultdict(list)
+        for visit in self.visits:
+            found[visit.access.index].append(visit)
+        return found
+
+    def clashes_across(self, index: int, time: Stamp) -> bool:
+        """Say whether an instruction runs before some time, and meets an access from then on."""
+        rest = self._to_come[bisect_left(self.visits, time, key=lambda visit: visit.stamp)]
+        return any(one.stamp < time and rest.clash(one) for one in self._by_index.get(index, ()))
 
     def path_between(self, earlier: WaveAccess, later: WaveAccess) -> list[Step]:
         """Return the later wave's instructions from the time of one access to the other."""
         path: list[Step] = []
-        for segment in reversed(self.segments[later.wave][: later.segment + 1]):
+        for number in range(later.segment, -1, -1):
+            segment = self.segments[later.wave][number]
             last = segment.stop - 1 if path else later.access.index
             for index in range(last, segment.start - 1, -1):
                 path.append((segment.block, index))
@@ -124,16 +170,14 @@ class Interleaving:
             path.append((first.block, first.start - 1))
         return path[::-1]
 
-    def path_after(self, visit: WaveAccess) -> list[Run]:
-        """Return a wave's instructions after an access, or if it is left over from the start."""
+    def path_after(self, visit: WaveAccess) -> Iterator[Run]:
+        """Yield a wave's instructions after an access, or if it is left over from the start."""
         segments = self.segments[visit.wave]
         first = segments[visit.segment]
         start = visit.access.index + 1 if visit.stamp else first.start
-        later = [
-            (segment.block, segment.start, segment.stop)
-            for segment in segments[visit.segment + 1 :]
-        ]
-        return [(first.block, start, first.stop), *later]
+        yield first.block, start, first.stop
+        for number in range(visit.segment + 1, len(segments)):
+            yield segments[number][:3]
 
     def site_of(self, visit: WaveAccess) -> Site:
         """Return the place just above an access."""

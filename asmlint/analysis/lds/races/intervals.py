@@ -130,7 +130,7 @@ class Intervals(Observer):
         self._values, self._ops = visits.exploration.values, visits.exploration.kernel.code.ops
         self._conditions, self._timetables = self._values.conditions, visits.timetables
         self.found: list[Interval] = []
-        self.seen: dict[Visit, bool] = {}  # each, with whether it was reached with no guess
+        self.seen: dict[Visit, list[Condition]] = {}  # each with the paths to it that need no guess
         self.unfollowed: set[int] = set()  # barrier operations whose operands are unknown
         self._own: dict[Visit, tuple[Batch, list[tuple[Pending, Condition]], list[Overlap]]] = {}
         self._effects: dict[object, _Effect] = {}
@@ -189,7 +189,7 @@ class Intervals(Observer):
         private = min([one.born for one in state.inductions]) if state.inductions else 0
         if visit.placed:
             interval.visits.append(visit)
-            self.seen[visit] = self.seen.get(visit) or not state.guessing
+            self.seen.setdefault(visit, []).extend(() if state.guessing else (guard,))
             self.unfollowed.update(visit.arrives_in_lds)
             interval.records[Record(self._of_visit(visit)[0], guard, private)] = None
         if (effect := self._effects.get(key := (visit, *state.flight.items()))) is None:

@@ -6,8 +6,9 @@ judged in program order, each as if the earlier races had been cured.
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import Counter as Tally
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -17,7 +18,7 @@ from itertools import groupby
 from asmlint.analysis.lds.barriers import Role, open_places, role_of
 from asmlint.analysis.lds.races.contests import CLASHES
 from asmlint.analysis.lds.races.epochs import Epoch
-from asmlint.analysis.lds.races.interleaving import Interleaving, Stamp, WaveAccess
+from asmlint.analysis.lds.races.interleaving import Footprints, Interleaving, Stamp, WaveAccess
 from asmlint.analysis.uniformity import divergent_blocks
 from asmlint.analysis.values.witness import Witness
 from asmlint.isa.counters import Counter
@@ -64,10 +65,12 @@ class MissingBarrier:
     choices: list[Site]  # the best places that every wave was seen to pass, latest first
     proved: bool  # every wave is sure to pass the site
     between: set[Place]  # every place between the two accesses
-    awaited: set[int] = field(default_factory=set)  # the accesses that must end before it
-    obstacle: BarrierObstacle | None = (
-        None  # why there are no choices, if waves do pass a place together
-    )
+    times: list[tuple[Interleaving, Stamp]] = field(default_factory=list)  # of the races it settles
+    obstacle: BarrierObstacle | None = None  # why there are no choices, if waves do pass together
+
+    def awaits(self, index: int) -> bool:
+        """Say whether an access must end before the barrier."""
+        return any(order.clashes_across(index, time) for order, time in self.times)
 
 
 @dataclass
@@ -122,7 +125,6 @@ class _RaceSearch:
         self.liveness = Liveness(kernel, under_partial_exec(kernel))
         self.barriers: dict[Place, MissingBarrier] = {}
         self.waits: dict[int, MissingWait] = {}
-        self._used: dict[tuple[Interleaving, WaveAccess], bool] = {}
 
     @cached_property
     def divergent(self) -> set[int]:
@@ -151,64 +153,67 @@ class _RaceSearch:
 
     def run(self, suspects: list[Interleaving]) -> list[MissingBarrier | MissingWait]:
         for order in suspects:
+            order.visits = [visit for visit in order.visits if self._is_used(visit, order)]
             for race in self._races(order):
                 if race.earlier.barriers:
                     self._add_wait(race)
                 else:
                     self._add_barrier(race, order)
+        offers = defaultdict(set)  # for each place, the barriers that could go there
+        for place, found in self.barriers.items():
+            for site in found.choices:
+                offers[site.place].add(place)
         for place in sorted(self.barriers, key=lambda place: self.barriers[place].site.depth):
             if place in self.barriers:
-                self._share(place, suspects)
+                self._share(place, offers, suspects)
         return [*self.barriers.values(), *self.waits.values()]
 
-    def _share(self, place: Place, suspects: list[Interleaving]) -> None:
+    def _share(
+        self, place: Place, offers: dict[Place, set[Place]], suspects: list[Interleaving]
+    ) -> None:
         """Drop a barrier if another, where it is or moved up, settles its races too."""
         found, before = self.barriers[place], self.barriers
-        for other_place, other in before.items():
-            sites = [site for site in other.choices if site.place in found.between]
-            if other is found or not sites:
+        near = {other for between in found.between for other in offers.get(between, ())}
+        for other_place in sorted(at for at in near if at != place and at in before):
+            other = before[other_place]
+            if not (sites := [site for site in other.choices if site.place in found.between]):
                 continue
             kept = other if sites[0] == other.site else min(found, other, key=_later_access)
             merged = replace(other, race=kept.race, site=sites[0], choices=sites)
-            merged.awaited, merged.between = (
-                found.awaited | other.awaited,
-                found.between & other.between,
-            )
-            self.barriers = {
-                at: one for at, one in before.items() if at not in (place, other_place)
-            }
+            merged.times, merged.between = found.times + other.times, found.between & other.between
+            self.barriers = {at: before[at] for at in before if at not in (place, other_place)}
             self.barriers[merged.site.place] = merged
             if not any(any(self._races(order)) for order in suspects):
+                for site in sites:
+                    offers[site.place].add(merged.site.place)
                 return
             self.barriers = before
 
     def _races(self, order: Interleaving) -> Iterator[Race]:
         """Yield the races that are left. The caller cures each before it asks for the next."""
-        checkpoint()
-        cuts: list[Stamp] = []
-        known_cuts = -1
+        cuts = sorted(time for one in self.barriers.values() for _, time in order.passes(one.site))
         current: list[WaveAccess] = []  # those since the last cut
-        dwords: dict[tuple[int, Use], int] = {}
-        position = 0
+        touched, position = Footprints(), 0
         while position < len(order.visits):
+            checkpoint()
             later = order.visits[position]
-            if known_cuts != len(self.barriers):
-                known_cuts = len(self.barriers)
-                cuts = sorted(stamp for place in self.barriers for stamp in order.passes(place))
             passed = bisect_left(cuts, later.stamp)
             if passed and current and current[0].stamp < cuts[passed - 1]:
-                current = [visit for visit in current if visit.stamp > cuts[passed - 1]]
-                dwords = {}
+                current, touched = [v for v in current if v.stamp > cuts[passed - 1]], Footprints()
                 for visit in current:
-                    _note(dwords, visit)
-            near = later.stamp and _clashes(dwords, later)
+                    touched.add(visit)
+            near = later.stamp and touched.clash(later)
             if near and (race := self._race_with(later, current, order)):
+                known = len(self.barriers)
                 yield race
-                if race.earlier.barriers or known_cuts != len(self.barriers):
+                if is_new := len(self.barriers) > known:
+                    for _, time in order.passes(next(reversed(self.barriers.values())).site):
+                        insort(cuts, time)
+                if is_new or race.earlier.barriers:
                     continue
             if not self._waited_for(later):
                 current.append(later)
-                _note(dwords, later)
+                touched.add(later)
             position += 1
 
     def _waited_for(self, visit: WaveAccess) -> bool:
@@ -240,7 +245,7 @@ class _RaceSearch:
                     twin = own.wave == later.wave and own.access.index == other.index
                     if twin and own.repeat == earlier.repeat:
                         shared &= ~own.access.bytes
-            if shared and self._is_used(earlier, order) and self._is_used(later, order):
+            if shared:
                 byte = (shared & -shared).bit_length() - 1
                 carried = _loop_carried(earlier, later, order, self.kernel.blocks)
                 return Race(*pair, byte, carried, order.epoch)
@@ -269,10 +274,7 @@ class _RaceSearch:
         """A read whose result is thrown away, such as a loop's last prefetch, cannot go wrong."""
         if visit.access.shape.use is not Use.READ or not self.ops[visit.access.index].writes:
             return True
-        if (order, visit) not in self._used:
-            path = order.path_after(visit)
-            self._used[order, visit] = not self.liveness.is_wasted(visit.access.index, path)
-        return self._used[order, visit]
+        return not self.liveness.is_wasted(visit.access.index, order.path_after(visit))
 
     def _add_wait(self, race: Race) -> None:
         barrier, age = race.earlier.barriers[-1]
@@ -287,37 +289,17 @@ class _RaceSearch:
         if self.has_other_barriers:
             free, obstacle = [], BarrierObstacle.OTHER_BARRIERS
         for _, equals in groupby(sorted(free, key=self._rank), self._rank):
-            if choices := [site for site in equals if order.passed_by_all(site.place)]:
+            if choices := [site for site in equals if order.passed_by_all(site)]:
                 break
         site = choices[0] if choices else order.site_of(race.later)
         proved = bool(choices) and not self._rank(site)[0] and self.waves_in_step
         found = MissingBarrier(race, site, choices, proved, {site.place for site in sites})
-        found.obstacle = obstacle
-        rest: dict[tuple[int, Use], int] = {}
-        for visit in reversed(order.visits):
-            if visit.stamp >= race.later.stamp:
-                _note(rest, visit)
-            elif _clashes(rest, visit):
-                found.awaited.add(visit.access.index)
+        found.obstacle, found.times = obstacle, [(order, race.later.stamp)]
         self.barriers.setdefault(site.place, found)
 
 
 def _later_access(found: MissingBarrier) -> int:
     return found.race.later.access.index
-
-
-def _note(dwords: dict[tuple[int, Use], int], visit: WaveAccess) -> None:
-    key = visit.wave, visit.access.shape.use
-    dwords[key] = dwords.get(key, 0) | visit.access.footprint
-
-
-def _clashes(dwords: dict[tuple[int, Use], int], visit: WaveAccess) -> bool:
-    access, clashing = visit.access, CLASHES[visit.access.shape.use]
-    return any(
-        bits >> access.low & access.dwords
-        for (wave, use), bits in dwords.items()
-        if wave != visit.wave and use in clashing
-    )
 
 
 def _loop_carried(

@@ -23,8 +23,9 @@ from asmlint.analysis.lds.sizes import fewest_waves
 from asmlint.analysis.lds.touches import Touch
 from asmlint.analysis.values.domain.budget import ExhaustedError
 from asmlint.analysis.values.domain.terms import Origin, Parts, Sum
-from asmlint.analysis.values.exploration import LARGE, SMALL
+from asmlint.analysis.values.exploration import FEW, LARGE, SMALL
 from asmlint.analysis.values.solver.models import Model
+from asmlint.analysis.values.solver.searching import Goal
 from asmlint.isa.lds import Use
 
 _MOST_FAILURES = 6  # of attempts to show something, for each precision
@@ -149,10 +150,23 @@ class Judge:
                 if model := exploration.find_model(goals, default):
                     self._replay(behaviour, model, suspect.fault, index)
                 if index in self._shown[suspect.fault]:
+                    self._show_later_trips(behaviour, suspect, goals, index)
                     break
             else:
                 self._failures += 1
                 return
+
+    def _show_later_trips(
+        self, behaviour: LdsBehaviour, suspect: Suspect, goals: list[Goal], index: int
+    ) -> None:
+        """The trips of a loop with no barrier are one suspect, though they may need two cures."""
+        kernel = self._kernel
+        loops = {block.loops[-1] for block in kernel.blocks_at(index) if block.loops}
+        if loops and suspect.fault is Fault.RACE:
+            barriers = self._points.visits.exploration.runs.slice.question.barriers
+            if not any(loops.intersection(b.loops) for at in barriers for b in kernel.blocks_at(at)):
+                if model := self._points.visits.exploration.find_model(goals, FEW):
+                    self._replay(behaviour, model, suspect.fault, index)
 
     def _for_replays(self, behaviour: LdsBehaviour) -> tuple[Visits, set[int]]:
         """Return what makes a replay's touches, and the writes whose data it cannot tell apart.

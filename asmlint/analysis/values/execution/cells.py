@@ -54,7 +54,8 @@ class Cells:
         if any(moves.values()):
             others = (op.reads | op.writes for op in kernel.distinct_ops if not moves.get(op))
             in_other_use = reduce(or_, others, 0)
-            lanes = {lane for lane in moves.values() if lane and not in_other_use >> lane[0] & 1}
+            written = (lane for op, lane in moves.items() if "writelane" in op.desc.tags)
+            lanes = {lane for lane in written if lane and not in_other_use >> lane[0] & 1}
             self._spills = {lane: FIRST_SPILL + at for at, lane in enumerate(sorted(lanes))}
             self.spill_ops = {
                 op: self._spills[at] for op, at in moves.items() if at in lanes and at

@@ -50,10 +50,6 @@ class Refuter:
         self._too_large: set[tuple[Condition, Condition]] = set()
         self._answers: dict[Hashable, bool] = {}
 
-    def entails(self, known: Condition, wanted: Condition) -> bool:
-        """Say whether one condition is proved to hold wherever another does."""
-        return self.refutes(self._values.conditions.without(known, wanted))
-
     def refutes(self, *conditions: Condition, private: int = 0) -> bool:
         """Say whether it is proved that no thread meets a condition, or no two of different waves
         meet one each. They do not share the symbols from `private` on."""

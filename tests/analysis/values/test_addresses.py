@@ -3,7 +3,7 @@
 import pytest
 from snippets import expect, findings, text_of
 
-from asmlint.analysis.lanes.explorer import explore
+from asmlint.analysis.lds.fixed_points import FixedPoints
 from asmlint.program.decoding.decoder import encoded_size
 from asmlint.program.kernels import build_program
 from asmlint.syntax.reader import read
@@ -17,7 +17,7 @@ def addresses(code, target="gfx950", size=(64, 1, 1)):
     unit = read(Source(text, "k.s"), Assumptions(None, workgroup_size=size), encoded_size)
     program = build_program(unit, unit.target.subtarget)
     assert unit.problems == program.problems == []
-    behaviour = explore(program.kernels[0])
+    behaviour = FixedPoints(program.kernels[0]).behaviour
     assert not behaviour.unresolved
     return [
         [None if lane is None else lane + access.starts[0] for lane in access.pattern.addresses]
@@ -125,21 +125,19 @@ def test_a_very_long_loop_is_left():
         "s_cmp_gt_u32 s4, 128\ns_cbranch_scc0 out",
     ],
 )
-def test_a_path_that_cannot_run_is_not_followed(branches):
-    code = f"v_mov_b32 v1, 4\n{branches}\nv_mov_b32 v1, 8\nout:"
-    assert addresses(code) == [[4] * 64]
+def test_an_access_on_a_path_that_cannot_run_is_not_out_of_bounds(branches):
+    code = f"{branches}\nv_mov_b32 v1, 65534\nds_write_b32 v1, v0\nout: s_endpgm"
+    assert findings(code, workgroup_size=64) == []
     possible = code.replace("s4, 1\ns_cbranch", "s4, 3\ns_cbranch").replace("128", "127")
-    assert sorted(lanes[0] for lanes in addresses(possible)) == [4, 8]
+    assert [one.code for one in findings(possible, workgroup_size=64)] == ["kernel/lds-out-of-bounds"]
 
 
 @pytest.mark.parametrize(
     "code",
     [
         "global_load_dword v1, v0, s[0:1]\ns_waitcnt vmcnt(0)",
-        "v_cvt_u32_f32 v1, v0",
-        "v_mov_b32 v1, v0\nv_cmp_lt_f32 vcc, v7, v8\ns_mov_b64 exec, vcc\nv_mov_b32 v1, 0\n"
-        "s_mov_b64 exec, -1",
-        "v_mov_b32 v1, 0\nv_cmpx_eq_u32 vcc, s4, v0",
+        "v_sin_f32 v1, v0",
+        "v_mul_lo_u32 v1, v0, s4",
         "s_set_gpr_idx_on s4, gpr_idx(SRC0)\nv_mov_b32 v1, v0\ns_set_gpr_idx_off",
     ],
 )
