@@ -208,6 +208,15 @@ def test_a_transfer_that_its_descriptor_turns_off_meets_nothing():
     check(off, tensor(count="s1"), read, size=32, select=[*CHECKS, "coverage"])
 
 
+def test_the_size_of_a_cluster_bounds_a_multicast_mask():
+    mask = "s_and_b32 s2, ttmp6, 15|s_lshl_b32 s2, 0x1111, s2|s_or_b32 s2, s2, 0x20000"
+    code = "k: " + text(mask, tensor("s2"), "ds_load_b32 v3, v1", "s_endpgm")
+    metadata = "\n.amdgpu_metadata\namdhsa.kernels:\n- .symbol: k.kd\n  {}\n.end_amdgpu_metadata"
+    for field, is_proved in ((".cluster_dims: [4, 4, 1]", True), ("", False)):
+        found = findings(code + metadata.format(field), "gfx1250", workgroup_size=32, select="waitcnt")
+        assert (found == []) == is_proved
+
+
 def test_barriers_in_lds_are_reported_as_unchecked():
     unchecked = "coverage/other-barrier"
     check(marked(tensor(1 << 18), unchecked), "ds_load_b32 v3, v1 offset:1024")

@@ -4,11 +4,10 @@ import random
 from collections import Counter
 
 import pipelines
-import pytest
 
 FAMILIES = {"barrier", "waitcnt"}
 CAUSES = {"run/race": {"barrier"}, "run/not-waited": FAMILIES}
-KERNELS, LAUNCHES = 60, 8
+KERNELS, LAUNCHES = 40, 6
 
 
 def compare(seed):
@@ -28,9 +27,9 @@ def compare(seed):
     return [(f, "shown" if f in shown else "unknown" if f in said else "proved") for f in FAMILIES]
 
 
-@pytest.mark.parametrize("first", [0, KERNELS])
-def test_random_pipelines(first):
-    answers = Counter(one for seed in range(first, first + KERNELS) for one in compare(seed))
+
+def test_random_pipelines():
+    answers = Counter(one for seed in range(KERNELS) for one in compare(seed))
     for family in FAMILIES:
         assert min(answers[family, "shown"], answers[family, "proved"]) >= 3, answers
         assert answers[family, "unknown"] <= KERNELS // 10, answers

@@ -14,7 +14,7 @@ from asmlint.analysis.values.domain.comparisons import SIGN
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Bounds, Origin, Plain, Sum, bounds_of, within_range
 from asmlint.analysis.values.domain.threads import BY_LANE, Vector
-from asmlint.analysis.values.domain.values import Cases, Flag, Mask, Value, Values
+from asmlint.analysis.values.domain.values import Cases, Mask, Value, Values, half_of
 from asmlint.isa.constants import ONES
 from asmlint.isa.semantics.expressions import COMPARISONS, Expression
 from asmlint.isa.semantics.integers import Function
@@ -42,9 +42,8 @@ def apply(values: Values, function: Function, *arguments: Value) -> Value:
         return values.select(values.truth(arguments[0]), *arguments[1:])
     if function is words.nonzero:
         return values.flag(_any_bit(values, arguments))
-    if meaning and Mask in map(type, arguments):
+    if meaning and Mask in map(type, arguments) and (half := half_of(*arguments)) is not None:
         if meaning.bitwise:
-            half = next(one.half for one in arguments if isinstance(one, Mask))
             lanes = [values.lanes_of(one, half) for one in arguments]
             return values.mask(_by_truth_table(values, function, lanes, ()), half)
         if (test := _compare_masks(values, meaning, arguments)) is not None:

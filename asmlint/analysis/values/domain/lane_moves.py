@@ -4,16 +4,7 @@ from __future__ import annotations
 
 from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, bounds_of, split, variation_of
 from asmlint.analysis.values.domain.threads import BY_LANE, BY_WAVE
-from asmlint.analysis.values.domain.values import Cases, Flag, Mask, Value, Values
-
-
-def differs_by_lane(value: Value) -> bool:
-    """Say whether the lanes of a wave may hold different numbers."""
-    if isinstance(value, Cases):
-        return any((test.varies | variation_of(one)) & BY_LANE for test, one in value.cases)
-    if isinstance(value, Flag):
-        return bool(value.condition.varies & BY_LANE)
-    return not isinstance(value, Mask) and bool(variation_of(value) & BY_LANE)
+from asmlint.analysis.values.domain.values import Cases, Flag, Value, Values, differs_by_lane
 
 
 def moved(values: Values, value: Value, sources: Plain) -> Value:

@@ -65,9 +65,23 @@ class Cases:
 Value: TypeAlias = "int | Vector | Sum | Flag | Mask | Cases"
 
 
+def differs_by_lane(value: Value) -> bool:
+    """Say whether the lanes of a wave may hold different numbers."""
+    if isinstance(value, Cases):
+        return any((test.varies | variation_of(one)) & BY_LANE for test, one in value.cases)
+    if isinstance(value, Flag):
+        return bool(value.condition.varies & BY_LANE)
+    return not isinstance(value, Mask) and bool(variation_of(value) & BY_LANE)
+
+
+def half_of(*values: Value) -> int | None:
+    """Return which half of a lane mask some values are, if one is known to be and all can be."""
+    mask = next((one for one in values if isinstance(one, Mask)), None)
+    return mask.half if mask and not any(map(differs_by_lane, values)) else None
+
+
 def _are_unrelated_scalars(value: Cases) -> bool:
-    by_lane = any((test.varies | variation_of(one)) & BY_LANE for test, one in value.cases)
-    return not by_lane and len({split(one)[1] for _, one in value.cases}) > 1
+    return not differs_by_lane(value) and len({split(one)[1] for _, one in value.cases}) > 1
 
 
 class Values:
@@ -219,10 +233,9 @@ class Values:
 
     def _select(self, test: Condition, *arms: Value) -> Value:
         conditions = self.conditions
-        mask = next((arm for arm in arms if isinstance(arm, Mask)), None)
-        if mask and not test.varies & BY_LANE:
-            lanes = (self.lanes_of(arm, mask.half) for arm in arms)
-            return self.mask(conditions.choose(test, *lanes), mask.half)
+        if (half := half_of(*arms)) is not None and not test.varies & BY_LANE:
+            lanes = (self.lanes_of(arm, half) for arm in arms)
+            return self.mask(conditions.choose(test, *lanes), half)
         if all(isinstance(arm, Flag) or arm in (0, 1) for arm in arms):
             return self.flag(conditions.choose(test, *map(self.truth, arms)))
         ways = zip((test, conditions.negate(test)), arms, strict=True)

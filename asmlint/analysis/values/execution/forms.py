@@ -20,8 +20,8 @@ from asmlint.analysis.values.domain.terms import (
     split,
     variation_of,
 )
-from asmlint.analysis.values.domain.threads import BY_LANE, Known
-from asmlint.analysis.values.domain.values import Cases, Mask, Value, Values
+from asmlint.analysis.values.domain.threads import BY_LANE, BY_THREAD, Known
+from asmlint.analysis.values.domain.values import Cases, Value, Values, differs_by_lane, half_of
 from asmlint.analysis.values.execution.states import State, exec_of, is_per_lane
 from asmlint.isa.constants import ONES, signed
 from asmlint.isa.registers import EXEC_LO
@@ -144,13 +144,15 @@ class Generaliser:
     ) -> tuple[Form, Hashable]:
         """Return a slot's form, and what it must have in common with others that share it."""
         values = self._values
-        half = next((one.half for one in pair if isinstance(one, Mask)), None)
-        if old and old.change is Change.MASK:
+        half = half_of(*pair)
+        if old and old.change is Change.MASK and not any(map(differs_by_lane, pair)):
             half = old.half
         elif isinstance(slot.cell, int) and slot.cell - EXEC_LO in range(len(values.halves)):
             half = slot.cell - EXEC_LO
         if half is not None:
             return self._mask(pair, half, old or Form(Change.MASK)), None
+        if old and old.change is Change.MASK:  # a VGPR that held a mask, and now holds anything
+            old = Form(Change.ANY, bits=ONES, varies=BY_THREAD, origins=old.origins)
         difference = self._difference(pair)
         if old is None and isinstance(difference, int) and (trips is None or not difference):
             return Form(Change.STEPS, difference), None

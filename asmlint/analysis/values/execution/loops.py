@@ -40,7 +40,9 @@ from asmlint.analysis.values.execution.states import (
     exec_of,
     grouped,
 )
+from asmlint.isa.registers import EXEC_LO
 
+_BY_LANES = 20  # trips of known length that are run with exact masks, which is less work than without
 _MOST_HYPOTHESES = 64  # at one place, each for other addresses; after that they are joined
 
 
@@ -125,7 +127,8 @@ class Loop:
         known = bool(earlier) and earlier[-1].states[0].guard is states[0].guard
         limit = unrolling.known_length if known else unrolling.unknown_length
         alike = next((one for one in reversed(earlier) if one.key == key), None)
-        goes_on = alike is None or (known and unrolling.always)
+        by_lanes = EXEC_LO in states[0].run.live and not self._in_step and trip < _BY_LANES
+        goes_on = alike is None or (known and (unrolling.always or by_lanes))
         if (goes_on and len(earlier) < limit) or (trip < unrolling.peeled and len(earlier) < limit):
             self._arrivals.append(new._replace(states=[state.copy() for state in states]))
             return states, None

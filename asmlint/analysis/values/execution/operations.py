@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.evaluation import apply
-from asmlint.analysis.values.domain.lane_moves import differs_by_lane, moved
+from asmlint.analysis.values.domain.lane_moves import moved
 from asmlint.analysis.values.domain.terms import (
     ANYTHING,
     Bounds,
@@ -20,7 +20,7 @@ from asmlint.analysis.values.domain.terms import (
     within_range,
 )
 from asmlint.analysis.values.domain.threads import BY_LANE, BY_WAVE, Known
-from asmlint.analysis.values.domain.values import Value, Values
+from asmlint.analysis.values.domain.values import Value, Values, differs_by_lane
 from asmlint.analysis.values.execution.inputs import Inputs, Load, Outcome
 from asmlint.analysis.values.execution.states import State
 from asmlint.isa.constants import ONES

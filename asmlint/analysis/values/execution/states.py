@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from asmlint.analysis.values.domain.conditions import AnyLane, Condition, Conditions, atoms_in
 from asmlint.analysis.values.domain.terms import split
-from asmlint.analysis.values.domain.values import Cases, Flag, Mask, Value, Values
+from asmlint.analysis.values.domain.values import Cases, Flag, Mask, Value, Values, half_of
 from asmlint.isa.registers import EXEC_LO, SCRATCH_INDEX, VGPR0
 from asmlint.program.graph import Block
 
@@ -187,10 +187,8 @@ class _Choice:
 
     def _agree(self, first: Value, second: Value, side: Condition) -> bool:
         values, conditions = self._values, self._values.conditions
-        if mask := next((one for one in (first, second) if isinstance(one, Mask)), None):
-            unlike = conditions.differ(
-                *(values.lanes_of(one, mask.half) for one in (first, second))
-            )
+        if (half := half_of(first, second)) is not None:
+            unlike = conditions.differ(*(values.lanes_of(one, half) for one in (first, second)))
             return conditions.both(unlike, side) is conditions.false
         if not (isinstance(first, Cases) or isinstance(second, Cases)):
             return False

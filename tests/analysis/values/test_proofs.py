@@ -1,0 +1,130 @@
+"""Silence is a proof: faults on late trips and under unknown conditions are found."""
+
+from contextvars import copy_context
+
+import pytest
+from snippets import expect, findings
+
+import asmlint
+from asmlint.syntax.cancellation import Cancelled, is_stale
+
+WAIT = "s_waitcnt lgkmcnt(0)"
+# s6 is an argument, v1 a work-item's own dword, and v2 that of the same lane in another wave.
+START = f"s_load_dword s6, s[0:1], 0\nv_lshlrev_b32 v1, 2, v0\nv_xor_b32 v2, 256, v1\n{WAIT}\n"
+WRITE = f"ds_write_b32 v1, v0\n{WAIT}"
+READ = f"ds_read_b32 v3, v2\n{WAIT}\nv_add_u32 v4, v3, v3"
+AGAIN = "s_add_u32 s4, s4, 1\ns_cmp_lt_u32 s4, s6\ns_cbranch_scc1 top"
+LOAD = "global_load_dword v7, v1, s[0:1]"
+RACE, LATE_READ = "barrier/write-then-read", "waitcnt/read-before-wait"
+
+
+def codes(code, size=256, **options):
+    return [one.code for one in findings(START + code, workgroup_size=size, **options)]
+
+
+def advance(register, slots):
+    step, wraps = f"s_add_u32 {register}, {register}, 1024", f"s_cmp_eq_u32 {register}, {slots}<<10"
+    return f"{step}\n{wraps}\ns_cselect_b32 {register}, 0, {register}"
+
+
+@pytest.mark.parametrize("slots", [3, 6, 11])
+def test_a_ring_whose_writer_wraps_one_slot_late(slots):
+    def ring(written):
+        return f"""s_mov_b32 s4, 0\ns_mov_b32 s8, 1024\ns_mov_b32 s9, 0
+            top: v_add_u32 v5, s8, v1\nds_write_b32 v5, v0
+            v_add_u32 v6, s9, v2\nds_read_b32 v3, v6\n{WAIT}\nv_add_u32 v4, v3, v3\ns_barrier
+            {advance("s8", written)}\n{advance("s9", slots)}\n{AGAIN}"""
+
+    assert codes(ring(slots)) == []
+    assert codes(ring(slots + 1)) == [RACE]
+
+
+def test_waves_that_an_argument_makes_producers():
+    roles = "v_readfirstlane_b32 s4, v0\ns_lshr_b32 s4, s4, 6\ns_cmp_lt_u32 s4, s6"
+    produce = f"{roles}\ns_cbranch_scc0 join\n{WRITE}\njoin:"
+    assert codes(f"{produce} {READ}") == [RACE]
+    assert codes(f"{produce} s_barrier\n{READ}") == []
+
+
+def test_a_barrier_that_only_the_work_items_below_an_argument_reach():
+    below = "v_cmp_gt_u32 vcc, s6, v0\ns_cbranch_vccz past\ns_barrier\npast:"
+    assert set(codes(f"{WRITE}\n{below} {READ}")) == {RACE, "kernel/divergent-barrier"}
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "s_cmp_gt_u32 s4, 1021",
+        "s_mul_i32 s5, s6, 3\ns_cmp_eq_u32 s5, 3003",
+        "s_lshr_b32 s5, s6, 7\ns_xor_b32 s5, s5, s6\ns_cmp_eq_u32 s5, 777",
+    ],
+)
+def test_a_wait_that_few_arguments_skip(test):
+    skip = f"{LOAD}\n{test}\ns_cbranch_scc1 use\ns_waitcnt vmcnt(0)\nuse: v_mov_b32 v3, v7"
+    assert codes(f"s_mov_b32 s4, 0\ntop: {AGAIN}\n{skip}") == [LATE_READ]
+
+
+@pytest.mark.parametrize(("other", "expected"), [(1, []), (2, [LATE_READ])])
+def test_a_counter_cannot_be_both_one_and_not_one(other, expected):
+    far = "".join(f"s_cbranch_execz on{n}\ns_nop 0\non{n}:\n" for n in range(5))
+    code = f"""s_cmp_eq_u32 s6, 1\ns_cbranch_scc1 end\n{far}{LOAD}
+        s_sub_u32 s4, s6, {other}\ns_cmp_eq_u32 s4, 0\ns_cbranch_scc1 use\ns_waitcnt vmcnt(0)
+        use: v_mov_b32 v3, v7\nend: s_endpgm"""
+    assert codes(code) == expected
+
+
+def test_a_path_that_is_neither_shown_nor_ruled_out_names_what_would_settle_it():
+    code = f"""{LOAD}\ns_mul_i32 s5, s6, s6\ns_cmp_eq_u32 s5, 2\ns_cbranch_scc1 use
+        s_waitcnt vmcnt(0)\nuse: v_mov_b32 v3, v7"""
+    (found,) = findings(START + code, select="waitcnt")
+    assert (found.code, found.suspected) == ("coverage/unproved-wait", [LATE_READ])
+    assert "`; asmlint: assume s6=128` on line 1" in found.message
+    assert findings(START.replace("\n", " ; asmlint: assume s6=128\n", 1) + code) == []
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ("v_mov_b32 v3, s6", []),
+        ("v_and_b32 v3, 63, v0", []),
+        ("global_load_dword v3, v5, s[0:1]\ns_waitcnt vmcnt(0)\nv_cvt_f16_f32 v3, v3", []),
+        ("v_mov_b32 v3, v0", ["barrier/write-then-write"]),
+    ],
+)
+def test_waves_may_write_one_address_only_with_equal_data(data, expected):
+    assert codes(f"v_and_b32 v5, 255, v1\n{data}\nds_write_b32 v5, v3") == expected
+
+
+def test_a_barrier_that_only_a_late_trip_needs_is_not_redundant():
+    late = f"s_cmp_eq_u32 s4, 9\ns_cbranch_scc0 on\n{READ}\non: s_barrier"
+    loop = f"s_mov_b32 s4, 0\ntop: {WRITE}\ns_barrier\n{late}\n{AGAIN}"
+    fixed = asmlint.fix(START + loop, target="gfx942", workgroup_size=128, select="perf")
+    assert fixed.text.count("s_barrier") == 2
+
+
+def test_code_that_nothing_can_reach_is_not_called_unchecked():
+    kernel = "k: s_endpgm\n{}ds_read_b32 v2, v0{}\ns_endpgm\n.amdhsa_kernel k\n.end_amdhsa_kernel"
+    expect(kernel.format("", ""), select="coverage")
+    expect(kernel.format("named: ", " ; expect: coverage/lds-address"), select="coverage")
+
+
+def count_checkpoints(text, stop_after=None):
+    count = 0
+
+    def ask():
+        nonlocal count
+        count += 1
+        return count == stop_after
+
+    is_stale.set(ask)
+    asmlint.check(text, target="gfx942", workgroup_size=128, select="barrier")
+    return count
+
+
+def test_the_work_on_races_grows_with_their_number_and_can_be_cancelled():
+    few, many = (f"{START}.rept {n}\n{WRITE}\n{READ}\n.endr" for n in (20, 200))
+    steps = [copy_context().run(count_checkpoints, text) for text in (few, many)]
+    assert 5 * steps[0] < steps[1] < 12 * steps[0]
+    for step in range(1, steps[0], steps[0] // 10):
+        with pytest.raises(Cancelled):
+            copy_context().run(count_checkpoints, few, step)
