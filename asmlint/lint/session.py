@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 from asmlint.fixes.applying import graded
 from asmlint.lint import inline_asm, kernel_names, registry
@@ -17,6 +18,7 @@ from asmlint.program.kernels import Program, build_program
 from asmlint.rules.context import Context
 from asmlint.rules.coverage import reading as coverage
 from asmlint.rules.findings import Finding, Severity
+from asmlint.rules.locations import line_span
 from asmlint.rules.raw_findings import RawFinding
 from asmlint.rules.rule import Stage
 from asmlint.rules.suppression.comments import Suppressions
@@ -161,9 +163,15 @@ class LintSession:
         origins = self.context.code.origins
         for one in found:
             finding, origin = one.finding, origins[one.index]
-            accepted = [self._suppressions.hides(code, origin) for code in finding.suspected]
+            others, hides = [origins[index] for index in one.elsewhere], self._suppressions.hides
+            accepted = [hides(code, origin) for code in finding.suspected]
+            accepted += [hides(finding.code, other) for other in others if not finding.suspected]
+            for code, other in product(finding.suspected, others):
+                hides(code, other)  # such a comment is not unused, though it covers only a part
             if self.shows(finding.code, origin) and not any(accepted):
-                self._reports.append(one)
+                lines = (line_span(step).line_text for other in others for step in other.chain())
+                finding = replace(finding, elsewhere=tuple(lines)) if others else finding
+                self._reports.append(replace(one, finding=finding) if others else one)
 
     def finish(self) -> list[Finding]:
         """Run every stage that is left, and return the findings of all the variants."""

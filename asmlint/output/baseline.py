@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from asmlint.isa.spellings import MAY_NAME_A_PLACE
-from asmlint.output.identity import identities
+from asmlint.output.identity import identities, said
 from asmlint.rules.coverage.reading import OTHER_LANGUAGE
 from asmlint.rules.findings import SEVERITIES, Finding
 from asmlint.rules.waitcnt.registers import OVERWRITE, READ
@@ -70,6 +70,12 @@ def sort_out(
                 offers[key(taken)].remove(taken)
                 del new[number]
         left = [entry for alike in offers.values() for entry in alike]
+    for number, wanted in list(new.items()):
+        texts = set(map(said, findings[number].elsewhere))
+        moved = (one for one in left if one.code == wanted.code and one.text in texts)
+        if texts and (taken := next((e for e in moved if _gravity(e) >= _gravity(wanted)), None)):
+            left.remove(taken)
+            del new[number]
     known = [finding for number, finding in enumerate(findings) if number not in new]
     return BaselineMatch([findings[number] for number in new], known, left)
 

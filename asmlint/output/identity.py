@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from asmlint.rules.findings import Finding, Span
+from asmlint.rules.findings import Finding
 from asmlint.syntax.lexer import strip_comment
 from asmlint.syntax.source import Source
 
@@ -27,13 +27,14 @@ def _statement(line: str) -> str:
     return ", ".join(" ".join(part.split()) for part in strip_comment(line).lower().split(","))
 
 
+def said(line: str) -> str:
+    """Return a line as an identity has it."""
+    return _statement(Source(line, "").code[0]) or " ".join(line.split())
+
+
 def identities(text: str, findings: Sequence[Finding]) -> list[Identity]:
     """Return the identity of each of a text's findings."""
     lines = Source(text, "").code if findings and "\0" not in text else []
-
-    def said(span: Span) -> str:
-        written = Source(span.line_text, "").code[0]
-        return _statement(written) or " ".join(span.line_text.split())
 
     def around(numbers: range) -> Iterator[str]:
         return islice(filter(None, (_statement(lines[n]) for n in numbers)), _NEIGHBOURS)
@@ -43,9 +44,11 @@ def identities(text: str, findings: Sequence[Finding]) -> list[Identity]:
         at = min(finding.line - 1, len(lines))
         near = (*around(range(at - 1, -1, -1)), "", *around(range(at + 1, len(lines))))
         context = zlib.crc32("\n".join(near).encode(errors="replace"))
-        other = said(finding.related[0].span) if finding.related else ""
+        other = said(finding.related[0].span.line_text) if finding.related else ""
         around_it = finding.binary.context if finding.binary else ""
         found.append(
-            Identity(finding.code, said(finding.span), other, around_it or f"{context:08x}")
+            Identity(
+                finding.code, said(finding.span.line_text), other, around_it or f"{context:08x}"
+            )
         )
     return found

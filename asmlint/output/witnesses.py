@@ -1,4 +1,4 @@
-"""The words for a finding's witness: the launch in which it happens, and the branches on the way."""
+"""The words for a finding's witness: the launch in which it happens, and its branches."""
 
 from __future__ import annotations
 

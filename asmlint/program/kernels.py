@@ -109,7 +109,7 @@ class Program:
     problems: list[Problem]
 
     def is_dead(self, kernel: Kernel) -> bool:
-        """Say whether some code is proved never to run: nothing names it, and no jump is unknown."""
+        """Say whether some code can never run: nothing names it, and no jump is unknown."""
         if kernel.name or kernel.launched or not self.code.unit.descriptors:
             return False
         return not any(block.exits_to_unknown for one in self.kernels for block in one.blocks)

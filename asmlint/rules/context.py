@@ -80,7 +80,7 @@ class Context:
         return self._lds[kernel]
 
     def lds_coverage(self) -> tuple[int, int]:
-        """Count the LDS accesses that are proved safe or reported, and all that a rule asked about."""
+        """Count the LDS accesses that are proved safe or reported, and all that were asked for."""
         every: set[int] = set()
         missed: set[int] = set()
         for kernel, points in self._lds.items():

@@ -99,6 +99,8 @@ class Finding:
     source: Span | None = None  # the line of HIP or Triton, if the compiler recorded it
     binary: BinaryPlace | None = None
     witness: Witness | None = None
+    # The text of other lines with the same fault. A baseline's entry for one accepts this finding.
+    elsewhere: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def path(self) -> str:

@@ -70,3 +70,4 @@ class RawFinding:
     needs: Sequence[Need] = ()
     safe: bool = True
     replacement: str | None = None  # what the fix makes of the instruction; empty to remove it
+    elsewhere: Sequence[int] = ()  # instructions at which the same fault could have been reported

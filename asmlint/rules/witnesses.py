@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 _NAMED = 3  # of the inputs that an unknown answer depends on
 
 
-def _line(code: Code, index: int) -> int:
+def line_of(code: Code, index: int) -> int:
+    """Return the line of the checked file that an instruction comes from."""
     return code.origins[index].chain()[-1].line
 
 
@@ -24,9 +25,9 @@ def _name(code: Code, given: found.Given) -> str:
     if given.at is None:
         return given.name
     if given.kind == "result":
-        return f"the result of line {_line(code, given.at)}"
+        return f"the result of line {line_of(code, given.at)}"
     if given.kind == "memory":
-        return f"{given.register} as line {_line(code, given.at)} loads it"
+        return f"{given.register} as line {line_of(code, given.at)} loads it"
     return f"{given.name} ({given.register})"
 
 
@@ -54,5 +55,6 @@ def what_would_settle(code: Code, inputs: Sequence[found.Given]) -> str:
     scalar = next((one for one in inputs if one.register.startswith(("s", "ttmp"))), None)
     if not scalar or code.unit.assumptions.disassembled:
         return words
-    where = "above the code" if scalar.at is None else f"on line {_line(code, scalar.at)}"
-    return f"{words}, and a comment such as `; asmlint: assume {scalar.register}=128` {where} can settle it"
+    where = "above the code" if scalar.at is None else f"on line {line_of(code, scalar.at)}"
+    comment = f"`; asmlint: assume {scalar.register}=128`"
+    return f"{words}, and a comment such as {comment} {where} can settle it"

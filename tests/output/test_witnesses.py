@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from builds import assembled, kernel, wheel
-from commands import HEADER, JSON, save
+from commands import BARE_RACE, HEADER, JSON, save
 
 import asmlint
 
@@ -70,5 +70,23 @@ def test_a_baseline_entry_of_the_suspected_rule_accepts_it_too(run):
     run(save("k.s", UNKNOWN), "--write-baseline")
     stored = Path("asmlint-baseline.json").read_text()
     assert "coverage/unproved-wait" in stored
-    save("asmlint-baseline.json", stored.replace("coverage/unproved-wait", "waitcnt/read-before-wait"))
-    assert "no new findings; 1 in the baseline" in run("k.s", "--baseline", "asmlint-baseline.json").err
+    save(
+        "asmlint-baseline.json",
+        stored.replace("coverage/unproved-wait", "waitcnt/read-before-wait"),
+    )
+    assert (
+        "no new findings; 1 in the baseline"
+        in run("k.s", "--baseline", "asmlint-baseline.json").err
+    )
+
+
+def test_what_accepts_another_access_of_a_race_accepts_its_finding(run):
+    again = "  ds_read_b32 v5, v2 offset:4"
+    text = f"{HEADER}{BARE_RACE}{again}\n  s_waitcnt lgkmcnt(0)\n  v_mov_b32 v6, v5\n"
+    (found,) = asmlint.check(text)
+    assert asmlint.check(text.replace(again, f"{again} ; asmlint: ignore={found.code}")) == []
+    run(save("k.s", text), "--write-baseline")
+    stored = Path("asmlint-baseline.json").read_text()
+    assert "ds_read_b32 v3, v2" in stored
+    save("asmlint-baseline.json", stored.replace("ds_read_b32 v3, v2", again.strip()))
+    assert "no new findings" in run("k.s", "--baseline", "asmlint-baseline.json").err

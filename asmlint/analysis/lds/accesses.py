@@ -72,9 +72,8 @@ class Access:
         result = 0
         for start in self.starts:
             result |= _shifted(self.pattern.bytes, start)
-        return (
-            result & (1 << 4 * (self.low + self.dwords.bit_length())) - 1
-        )  # less what is out of range
+        in_range = (1 << 4 * (self.low + self.dwords.bit_length())) - 1
+        return result & in_range
 
 
 def share_a_byte(one: Access | None, other: Access | None) -> bool:
@@ -122,7 +121,7 @@ class Accesses:
     def place(
         self, addresses: Row, lanes: int | Tile, shape: Shape, spread: Spread
     ) -> tuple[Pattern, int]:
-        """Return the pattern that some lanes of one wave make, or a tile, and its lowest address."""
+        """Return the pattern of some lanes of one wave, or of a tile, and its lowest address."""
         shift = 0
         if shape.lane_stride and isinstance(addresses, int) and not spread.size:
             addresses, shift = 0, addresses % (1 << (self._lds_bytes - 1).bit_length())

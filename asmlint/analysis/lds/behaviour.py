@@ -54,7 +54,7 @@ class LdsBehaviour:
         return steady and len({touch.base for touch in touches}) == 1
 
     def comparable(self, touch: Touch) -> PerWave:
-        """Return accesses that hold all of a touch's bytes, and can be compared with any other's."""
+        """Return accesses with all of a touch's bytes, that can be compared with any other's."""
         return touch.accesses if self._has_one_base else touch.reach
 
     def by_wave(self, touches: Iterable[Touch]) -> Iterator[tuple[int, Access]]:

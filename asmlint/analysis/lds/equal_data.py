@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import pairwise
 
 from asmlint.analysis.lds.accesses import Access
 from asmlint.analysis.lds.touches import Touch
@@ -35,11 +36,10 @@ def overlaps_itself(touch: Touch) -> bool:
 
 def is_proved_equal(values: Values, agreement: Agreement, touch: Touch) -> bool:
     """Say whether the order of the waves cannot matter to what a write leaves in LDS."""
-    if not any(map(agreement.of, touch.data)) and not touch.site.shape.pair_stride:
-        width = touch.site.shape.width
-        if touch.is_exact or all(times % width == 0 for _, times in split(touch.address)[1]):
-            if not touch.site.shape.tile and _in_step(touch):
-                return True  # all lanes write one value, so it does not matter where
+    shape, uniform = touch.site.shape, not any(map(agreement.of, touch.data))
+    aligned = all(times % shape.width == 0 for _, times in split(touch.address)[1])
+    if uniform and not (shape.pair_stride or shape.tile) and aligned and _in_step(touch):
+        return True  # all lanes write one value, so it does not matter where
     if touch.base != touch.shared_base or any(one and one.pattern.ranged for one in touch.accesses):
         return False
     if touch.site.shape.tile:
@@ -69,9 +69,7 @@ def _in_step(touch: Touch) -> bool:
     )
     width = touch.site.shape.width
     if touch.is_exact or touch.base == split(touch.address)[1] == touch.shared_base:
-        return all(
-            after - before >= width for before, after in zip(starts, starts[1:], strict=False)
-        )
+        return all(after - before >= width for before, after in pairwise(starts))
     return len({start % width for start in starts}) <= 1
 
 

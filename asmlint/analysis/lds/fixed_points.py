@@ -8,7 +8,7 @@ from functools import cached_property
 from asmlint.analysis.lds.accesses import shapes_in
 from asmlint.analysis.lds.barriers import roles_in
 from asmlint.analysis.lds.behaviour import LdsBehaviour
-from asmlint.analysis.lds.races.intervals import Intervals
+from asmlint.analysis.lds.races.gathering import Intervals
 from asmlint.analysis.lds.races.timetables import Timetables
 from asmlint.analysis.lds.races.visits import Visits, lds_question
 from asmlint.analysis.lds.touches import Touch
@@ -115,7 +115,9 @@ class FixedPoints:
     def _list(self, found: LdsBehaviour, touch: Touch, guards: list[Condition]) -> None:
         own = [(wave, access) for wave, access in enumerate(touch.accesses) if access]
         sized = self.kernel.workgroup_size is not None
-        found.accesses.setdefault(touch.site.at, []).extend(a for _, a in own[: None if sized else 1])
+        found.accesses.setdefault(touch.site.at, []).extend(
+            a for _, a in own[: None if sized else 1]
+        )
         beyond = [wave for wave, access in own if access.end > lds_limit(self.kernel, access.start)]
         self.visits.exploration.refill()
         if not guards or (beyond and all(map(self.visits.exploration.is_refuted, guards))):

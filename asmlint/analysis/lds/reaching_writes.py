@@ -1,4 +1,4 @@
-"""Which LDS reads see which writes: reaching definitions, over dwords and from interval to interval."""
+"""Which LDS reads see which writes: reaching definitions, over dwords and intervals."""
 
 from __future__ import annotations
 

@@ -64,7 +64,7 @@ class Touch:
     def is_resolved(self) -> bool:
         """Whether its lanes' addresses are known relative to each other, or at least bounded."""
         varying = any(term.varies & BY_LANE for term, _ in split(self.address)[1])
-        return self.bounded or not (varying or self.site.shape.tile and not self.base)
+        return self.bounded or not (varying or (self.site.shape.tile and not self.base))
 
     @cached_property
     def dwords(self) -> int:
@@ -120,7 +120,7 @@ class Touches:
         return found
 
     def anywhere(self, site: Site, waves: Sequence[int], lanes: Condition) -> Touch:
-        """Return the touch of an instruction of which nothing is known but that some waves run it."""
+        """Return an instruction's touch, if nothing is known but that some waves run it."""
         terms = self._values.terms
         address = terms.term(Kind.COMPUTED, None, varies=BY_LANE, origins=Origin.UNFOLLOWED)
         extents = [int(wave in waves) for wave in range(self._threads.waves)]

@@ -7,6 +7,7 @@ concrete inputs exhibits it, and otherwise *unknown*.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -53,7 +54,9 @@ PRECISIONS = (
 # Budgets, in units of work; see `Budget`. A run gets more for each instruction of the kernel.
 _FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 100
 _FOR_EACH_PLACE = 1000  # that the question asks about
-_FOR_A_SEARCH, _FOR_A_LOCAL_PROOF = 30_000, 30_000
+_FOR_A_LOCAL_PROOF = 30_000
+# Most searches that succeed are quick. Once many have failed, only such ones are made.
+_FOR_A_SEARCH, _FOR_AN_EASY_SEARCH, _FOR_FAILED_SEARCHES = 20_000, 1_500, 60_000
 _MOST_BUFFERS = 127
 # What arguments are unless a search has a reason to change them: the least launch, one that goes
 # round loops a few times, and one that fills tiles.
@@ -74,6 +77,7 @@ class Exploration:
         )
         self.size = sum(block.stop - block.start for block in self.runs.slice.relevant)
         self._for_size = _FOR_EACH_INSTRUCTION * self.size + _FOR_EACH_PLACE * len(question.reads)
+        self._for_failures = _FOR_FAILED_SEARCHES
         self._facts: Facts = {}
         self._roots = Roots()
         self._pointers: list[int] = []
@@ -149,7 +153,7 @@ class Exploration:
         self.values.budget.left = _FOR_A_PROOF
 
     def first_model(self, default: int) -> Model:
-        """Return the model from which searches start: workgroup 0, and a buffer for each pointer."""
+        """Return where searches start: workgroup 0, and a buffer for each pointer."""
         kernel, threads = self.kernel, self.values.threads
         fixed: dict[Hashable, Known] = {}
         if kernel.launched:
@@ -189,14 +193,14 @@ class Exploration:
 
     def find_model(self, goals: Sequence[Goal], default: int = SMALL) -> Model | None:
         """Look for inputs with which some threads meet some conditions."""
-        try:
+        budget, found = self.values.budget, None
+        budget.left = units = max(min(_FOR_A_SEARCH, self._for_failures // 2), _FOR_AN_EASY_SEARCH)
+        with suppress(ExhaustedError):
             start = self.first_model(default)
-            self.values.budget.left = _FOR_A_SEARCH
-            return Search(self.values, self.refuter.blaster, self._roots, start).run(goals)
-        except ExhaustedError:
-            return None
-        finally:
-            self.refill()
+            found = Search(self.values, self.refuter.blaster, self._roots, start).run(goals)
+        self._for_failures -= 0 if found else units - budget.left
+        self.refill()
+        return found
 
     def witness(
         self, model: Model, read: int, wave: int, blocks: Iterable[Block], waves: int
@@ -210,7 +214,7 @@ class Exploration:
         return Witness(tuple(inputs), wave, branches_on(kernel, blocks), size)
 
     def unknowns(self, values: Iterable[Plain], conditions: Iterable[Condition]) -> list[Given]:
-        """Name the inputs that some values or conditions depend on, the newest condition's first."""
+        """Name the inputs that some values or conditions depend on, the newest test's first."""
         parts: list[Atom | Term] = [term for value in values for term, _ in split(value)[1]]
         parts += reversed(list(atoms_in(*conditions)))
         roots = dict.fromkeys(root for part in parts for root in self._roots[part])

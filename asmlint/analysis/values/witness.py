@@ -116,8 +116,10 @@ class InputNames:
             (k, n + (1 if k is Kind.INPUT else 4)) for k, n in places if isinstance(n, int)
         }
         read = list(model.read.items())[:count]
-        # The registers that an instruction writes have negative numbers, and the rest is scaffolding.
-        written = {name.at for (_, name), _ in read if isinstance(name, Outcome) and name.number < 0}
+        # What an instruction writes has negative numbers. The others are steps on the way.
+        written = {
+            name.at for (_, name), _ in read if isinstance(name, Outcome) and name.number < 0
+        }
         for (kind, name), value in read:
             if isinstance(name, Outcome) and name.at in written and name.number >= 0:
                 continue

@@ -186,7 +186,7 @@ class PathJudge:
         self._is_started, self._locally = False, set[int]()
 
     def _prove_locally(self, suspects: set[Pair]) -> None:
-        """Refute what the few branches before a load, and those after it, rule out by themselves."""
+        """Refute what the few branches before a load, and those after it, rule out alone."""
         exploration, by_blocks = self._exploration, defaultdict[tuple[Block, ...], set[int]](set)
         for load in sorted({load for _, load in suspects} - self._locally):
             by_blocks[tuple(self._kernel.blocks_at(load))].add(load)
@@ -195,7 +195,9 @@ class PathJudge:
             early: dict[Pair, dict[Condition, None]] = defaultdict(dict)
             effects = _Blocks(self._counters, loads)
             approaches = (self._approach(block) for block in blocks)
-            runs = ((_LocalUses(exploration, effects, early, each), each[-1]) for each in approaches)
+            runs = (
+                (_LocalUses(exploration, effects, early, each), each[-1]) for each in approaches
+            )
             if all(exploration.prove_from(*run) for run in runs):
                 refutes = exploration.refuter.refutes
                 left = {pair for pair, ways in early.items() if not all(map(refutes, ways))}

@@ -30,8 +30,14 @@ def _divide(x: float, y: float) -> float:
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg", *COMPARISONS)},
-    **{"and": operator.and_, "or": operator.or_, "xor": operator.xor, "not": operator.invert},
-    **{"shl": operator.lshift, "shr": operator.rshift, "min": min, "max": max},
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "not": operator.invert,
+    "shl": operator.lshift,
+    "shr": operator.rshift,
+    "min": min,
+    "max": max,
     **{name: _whole(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
     "rint": _whole(round),
     "div": _divide,

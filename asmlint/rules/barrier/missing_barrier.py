@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING
 from asmlint.isa.counters import Counter
 from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
-from asmlint.rules.barrier.races import ADDRESSES, SETTINGS, by_range, race_finding
+from asmlint.rules.barrier.races import (
+    ADDRESSES,
+    SETTINGS,
+    by_range,
+    race_finding,
+    with_other_places,
+)
 from asmlint.rules.context import Context
 from asmlint.rules.raw_findings import Need, RawFinding
 from asmlint.rules.rule import Rule, checks
@@ -77,9 +83,11 @@ def check(context: Context) -> Iterator[RawFinding]:
     from asmlint.analysis.lds.races.repairs import MissingBarrier
 
     for kernel in context.program.kernels:
-        for found in context.verdict(kernel).races:
-            if isinstance(found, MissingBarrier):
-                yield _missing_barrier(context, kernel, found)
+        verdict = context.verdict(kernel)
+        own = (one for one in verdict.races if isinstance(one, MissingBarrier))
+        yield from with_other_places(
+            verdict, [_missing_barrier(context, kernel, one) for one in own]
+        )
 
 
 def _missing_barrier(context: Context, kernel: Kernel, found: MissingBarrier) -> RawFinding:

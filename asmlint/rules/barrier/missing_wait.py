@@ -9,7 +9,7 @@ from asmlint.isa.counters import spell_wait
 from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
-from asmlint.rules.barrier.races import ADDRESSES, SETTINGS, race_finding
+from asmlint.rules.barrier.races import ADDRESSES, SETTINGS, race_finding, with_other_places
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Related
 from asmlint.rules.locations import instruction_span
@@ -65,9 +65,9 @@ def check(context: Context) -> Iterator[RawFinding]:
     from asmlint.analysis.lds.races.repairs import MissingWait
 
     for kernel in context.program.kernels:
-        for found in context.verdict(kernel).races:
-            if isinstance(found, MissingWait):
-                yield _missing_wait(context, kernel, found)
+        verdict = context.verdict(kernel)
+        own = (one for one in verdict.races if isinstance(one, MissingWait))
+        yield from with_other_places(verdict, [_missing_wait(context, kernel, one) for one in own])
 
 
 def _missing_wait(context: Context, kernel: Kernel, found: MissingWait) -> RawFinding:

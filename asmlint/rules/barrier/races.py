@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import TYPE_CHECKING
 
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
+from asmlint.rules.raw_findings import RawFinding
 from asmlint.rules.rule import Rule
 from asmlint.rules.witnesses import witness_of
 from asmlint.rules.wording import lds_byte
 
 if TYPE_CHECKING:
     from asmlint.analysis.lds.races.repairs import Race
+    from asmlint.analysis.lds.races.verdicts import Verdict
 
 SETTINGS = "target=gfx942 workgroup-size=128"
 ADDRESSES = """
@@ -26,6 +33,25 @@ def by_range(context: Context, kernel: Kernel, race: Race) -> bool:
     return not context.verdict(kernel).ranged.isdisjoint(
         (race.earlier.access.index, race.later.access.index)
     )
+
+
+def with_other_places(verdict: Verdict, found: Sequence[RawFinding]) -> Iterator[RawFinding]:
+    """Give each access that races, but has no finding, to the nearest finding of each rule.
+
+    One cure settles many accesses, and which of them is reported depends on the launch that was
+    found. A comment or a baseline that names another still accepts the finding.
+    """
+    places: dict[str, list[int]] = defaultdict(list)
+    for one in sorted(found, key=lambda one: one.index):
+        places[one.finding.code].append(one.index)
+    others = sorted(verdict.racing - {one.race.later.access.index for one in verdict.races})
+    nearest: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for (code, indices), other in product(places.items(), others):
+        at = bisect(indices, other)
+        distances = ((abs(index - other), index) for index in indices[max(at - 1, 0) : at + 1])
+        nearest[code, min(distances)[1]].append(other)
+    for one in found:
+        yield replace(one, elsewhere=nearest[one.finding.code, one.index])
 
 
 def race_finding(

@@ -18,7 +18,7 @@ from asmlint.rules.locations import instruction_span
 from asmlint.rules.raw_findings import RawFinding
 from asmlint.rules.rule import Rule, checks, for_each_kernel
 from asmlint.rules.waitcnt.lds_dma import DMA
-from asmlint.rules.witnesses import what_would_settle
+from asmlint.rules.witnesses import line_of, what_would_settle
 from asmlint.rules.wording import counted
 
 if TYPE_CHECKING:
@@ -80,7 +80,9 @@ def _finding(context: Context, doubts: list[Doubt], suspected: tuple[str, ...]) 
         other = Related(instruction_span(context.code, first.other), "it may meet this")
         related = other, *(one for one in related if one.span != other.span)
     data = {**found.finding.data, "suspected": list(suspected)}
-    return replace(found, finding=replace(found.finding, related=related, data=data))
+    return replace(
+        found, finding=replace(found.finding, related=related, data=data), elsewhere=indices
+    )
 
 
 def claim_of(context: Context, doubt: Doubt) -> str:
@@ -92,7 +94,7 @@ def claim_of(context: Context, doubt: Doubt) -> str:
         return f"this {this} always has its other half"
     if doubt.other is None:
         return f"this {this} meets no other wave"
-    other = f"{context.mnemonic(doubt.other)} on line {context.code.origins[doubt.other].chain()[-1].line}"
+    other = f"{context.mnemonic(doubt.other)} on line {line_of(context.code, doubt.other)}"
     if fault == "OWN_DMA":
         return f"this {this} never meets its own wave's {other} in flight"
     first, second = doubt.waves

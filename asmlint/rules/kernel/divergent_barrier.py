@@ -15,7 +15,8 @@ RULE = Rule(
     "The others pair their next barrier with it, or go on unordered. Waves that make up the count "
     "later, as in ping-pong code, and waves that leave by an exit of their own are not reported. "
     "Waves that leave a loop on different trips and then end get a hint: a barrier counts only "
-    "live waves, and shipping convolutions rely on that.",
+    "live waves, and shipping convolutions rely on that. So do waves that the inputs leave with no "
+    "more to do in LDS, as at the edge of a matrix.",
     """
       v_readfirstlane_b32 s4, v0
       s_cmp_eq_u32 s4, 0
@@ -41,6 +42,9 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
         meets_later = any(b.start <= at < b.stop for b in after_loop for at in found.unmet)
         if found.still_looping and not meets_later:
             message = f"{start} leaves the loop sooner; that works only because it then ends"
+            yield Fault(index, 0, message, "hint", found.witness)
+        elif found.leaves_lds_alone and found.witness.inputs and not found.unmet:
+            message = f"{start} ends without it for some inputs; a barrier counts only live waves"
             yield Fault(index, 0, message, "hint", found.witness)
         else:
             yield Fault(index, 0, f"{start} goes past without it", "warning", found.witness)

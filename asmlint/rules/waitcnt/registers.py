@@ -126,7 +126,9 @@ def _graded(context: Context, feasible: Feasible, use: EarlyUse) -> Finding:
     message = f"{finding.message}. That path was neither ruled out nor shown to run"
     message += what_would_settle(context.code, inputs)
     data = {**finding.data, "suspected": [finding.code]}
-    return replace(finding, code=unproved_wait.RULE.code, severity="hint", message=message, data=data)
+    return replace(
+        finding, code=unproved_wait.RULE.code, severity="hint", message=message, data=data
+    )
 
 
 def _lead(awaited: list[Awaited]) -> Awaited:

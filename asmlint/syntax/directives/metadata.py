@@ -50,7 +50,9 @@ def _record(unit: Unit, document: Any) -> None:
         if any(required):
             kernel.required_size = parse_workgroup_size(",".join(map(str, required)))
         cluster = tuple(int(size, 0) for size in entry.get(".cluster_dims", ()))
-        kernel.cluster_size = cluster if all(0 < size <= _LARGEST_CLUSTER for size in cluster) else ()
+        kernel.cluster_size = (
+            cluster if all(0 < size <= _LARGEST_CLUSTER for size in cluster) else ()
+        )
         if ".wavefront_size" in entry:
             unit.declared_wave_sizes[name] = int(entry[".wavefront_size"], 0)
         kinds = (argument.get(".value_kind", "") for argument in entry.get(".args") or ())

@@ -213,7 +213,9 @@ def test_the_size_of_a_cluster_bounds_a_multicast_mask():
     code = "k: " + text(mask, tensor("s2"), "ds_load_b32 v3, v1", "s_endpgm")
     metadata = "\n.amdgpu_metadata\namdhsa.kernels:\n- .symbol: k.kd\n  {}\n.end_amdgpu_metadata"
     for field, is_proved in ((".cluster_dims: [4, 4, 1]", True), ("", False)):
-        found = findings(code + metadata.format(field), "gfx1250", workgroup_size=32, select="waitcnt")
+        found = findings(
+            code + metadata.format(field), "gfx1250", workgroup_size=32, select="waitcnt"
+        )
         assert (found == []) == is_proved
 
 

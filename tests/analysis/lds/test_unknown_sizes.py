@@ -28,7 +28,9 @@ def test_a_race_is_shown_with_a_wave_whose_data_the_first_one_needs():
 
 def kernels(**sizes):
     body = f"{OWN}ds_write_b32 v1, v0 offset:512\ns_endpgm\n"
-    comments = {name: f"; asmlint: workgroup-size={size}\n" * bool(size) for name, size in sizes.items()}
+    comments = {
+        name: f"; asmlint: workgroup-size={size}\n" * bool(size) for name, size in sizes.items()
+    }
     each = (f"{n}:\n{comments[n]}{body}.amdhsa_kernel {n}\n.end_amdhsa_kernel\n" for n in sizes)
     return "; asmlint: target=gfx942\n" + "".join(each)
 

@@ -129,7 +129,9 @@ def test_an_access_on_a_path_that_cannot_run_is_not_out_of_bounds(branches):
     code = f"{branches}\nv_mov_b32 v1, 65532\nds_write_b32 v1, v0 offset:4\nout: s_endpgm"
     assert findings(code, workgroup_size=64) == []
     possible = code.replace("s4, 1\ns_cbranch", "s4, 3\ns_cbranch").replace("128", "127")
-    assert [one.code for one in findings(possible, workgroup_size=64)] == ["kernel/lds-out-of-bounds"]
+    assert [one.code for one in findings(possible, workgroup_size=64)] == [
+        "kernel/lds-out-of-bounds"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,6 @@ def compare(seed):
     return [(f, "shown" if f in shown else "unknown" if f in said else "proved") for f in FAMILIES]
 
 
-
 def test_random_pipelines():
     answers = Counter(one for seed in range(KERNELS) for one in compare(seed))
     for family in FAMILIES:

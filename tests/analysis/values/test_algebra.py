@@ -27,7 +27,8 @@ v_min_u32 V, X, V | v_max_i32 V, X, V | v_min_i32 V, K, V | v_med3_i32 V, V, X, 
 v_lshl_add_u32 V, V, 2, X | v_lshl_or_b32 V, V, 8, A | v_add_u16 V, X, V | v_lshrrev_b16 V, 3, V
 v_add_co_u32 V, vcc, X, V | v_addc_co_u32 V, vcc, A, V, vcc | v_subb_co_u32 V, vcc, A, V, vcc
 v_mad_u64_u32 v[2:3], vcc, V, X, 2 | v_lshlrev_b64 v[2:3], X, v[2:3] | v_cndmask_b32 V, A, V, vcc
-v_cmp_lt_u32 vcc, X, V | v_cmp_gt_i32 vcc, K, V | v_cmp_eq_u16 vcc, X, V | v_mbcnt_lo_u32_b32 V, X, V
+v_cmp_lt_u32 vcc, X, V | v_cmp_gt_i32 vcc, K, V | v_cmp_eq_u16 vcc, X, V
+v_mbcnt_lo_u32_b32 V, X, V
 v_cmp_le_i64 vcc, s[20:21], v[2:3] | v_readfirstlane_b32 S, V | v_readlane_b32 S, V, 37
 v_writelane_b32 V, S, 5 | v_mov_b32_dpp V, V row_ror:3 | v_permlane16_swap_b32 v1, v2
 v_permlane32_swap_b32 v3, v4 | v_or_b32_sdwa V, V, V src0_sel:BYTE_1 src1_sel:WORD_0

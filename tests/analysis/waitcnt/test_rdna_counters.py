@@ -142,7 +142,11 @@ def test_expert_mode_is_checked_only_where_it_is_on():
 def test_a_scale_may_be_any_vgpr_of_the_first_window():
     wmma = "v_wmma_scale_f32_16x16x128_f8f6f4 v[0:7], v[8:23], v[24:39], 0, v246, v249"
     load = "s_set_vgpr_msb {}\nds_load_b32 v246, v100\ns_set_vgpr_msb 0x55\n"
-    expect(load.format(0) + f"{wmma} ; expect: waitcnt/read-before-wait", "gfx1250", select="waitcnt,syntax")
+    expect(
+        load.format(0) + f"{wmma} ; expect: waitcnt/read-before-wait",
+        "gfx1250",
+        select="waitcnt,syntax",
+    )
     expect(load.format(0x40) + wmma, "gfx1250", select="waitcnt,syntax")
 
 

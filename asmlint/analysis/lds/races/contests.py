@@ -197,9 +197,10 @@ class Contests:
         for party in parties:
             for other in parties:
                 self._values.budget.spend()
-                if party.dwords & other.dwords and self._can_be_together(party, other):
-                    if touches := [one for one in party.touches if self._meets(one, party, other)]:
-                        yield Contest(party, other, touches)
+                if not (party.dwords & other.dwords and self._can_be_together(party, other)):
+                    continue
+                if touches := [one for one in party.touches if self._meets(one, party, other)]:
+                    yield Contest(party, other, touches)
 
     def _can_be_together(self, *parties: Party) -> bool:
         return self._conditions.both(*map(self._shared, parties)) is not self._conditions.false

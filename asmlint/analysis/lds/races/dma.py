@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from asmlint.analysis.lds.races.epochs import Activity, DmaOverlap, Epoch
+from asmlint.analysis.lds.races.activities import Activity, DmaOverlap, ReplayedInterval
 from asmlint.analysis.lds.races.interleaving import Interleaving, WaveAccess
 from asmlint.analysis.values.witness import Witness
 from asmlint.isa.lds import Use
@@ -19,12 +19,16 @@ class ShownOverlap(NamedTuple):
     witness: Witness
 
 
-def own_overlaps(kernel: Kernel, epochs: list[Epoch]) -> list[ShownOverlap]:
+def own_overlaps(kernel: Kernel, intervals: list[ReplayedInterval]) -> list[ShownOverlap]:
     """Return one for each wait that is missing."""
     found: dict[tuple[int, str], ShownOverlap] = {}
     liveness = Liveness(kernel, under_partial_exec(kernel))
-    everything = ((*one, epoch) for epoch in epochs for one in _overlaps(epoch, liveness))
-    for overlap, activity, visit, epoch in sorted(everything, key=lambda one: one[0].access.index):
+    everything = (
+        (*one, interval) for interval in intervals for one in _overlaps(interval, liveness)
+    )
+    for overlap, activity, visit, interval in sorted(
+        everything, key=lambda one: one[0].access.index
+    ):
         place, count, event = overlap.access.index, overlap.younger, overlap.dma.queue
         for position in range(overlap.position - 1, -1, -1):
             age = overlap.younger - activity.issued_between(event, position, overlap.position)
@@ -38,22 +42,22 @@ def own_overlaps(kernel: Kernel, epochs: list[Epoch]) -> list[ShownOverlap]:
                     place, count = earlier.access.index, age
                     break
         key = place, event.name
-        known, witness = found.get(key) or (overlap, epoch.witness(visit.wave, visit.segment))
+        known, witness = found.get(key) or (overlap, interval.witness(visit.wave, visit.segment))
         found[key] = ShownOverlap(known._replace(younger=min(count, known.younger)), witness)
     return [found[key] for key in sorted(found)]
 
 
 def _overlaps(
-    epoch: Epoch, liveness: Liveness
+    interval: ReplayedInterval, liveness: Liveness
 ) -> Iterator[tuple[DmaOverlap, Activity, WaveAccess]]:
-    if not any(activity.overlaps for activity in epoch.activities.values()):
+    if not any(activity.overlaps for activity in interval.activities.values()):
         return
-    order = Interleaving(epoch, -1)
-    for wave, activity in epoch.activities.items():
+    order = Interleaving(interval, -1)
+    for wave, activity in interval.activities.items():
         own = {visit.position: visit for visit in order.visits if visit.wave == wave}
         for overlap in activity.overlaps:
             # If the DMA meets other waves too, that race is the one cause, and its cure has a wait.
-            if overlap.dma.index in epoch.racing or overlap.position not in own:
+            if overlap.dma.index in interval.racing or overlap.position not in own:
                 continue
             access, visit = overlap.access, own[overlap.position]
             loads_registers = access.shape.use is Use.READ and not access.shape.dma

@@ -1,4 +1,4 @@
-"""Put the accesses that different waves make in one epoch into program order."""
+"""Put the accesses that different waves make in one interval into program order."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from asmlint.analysis.lds.accesses import Access
+from asmlint.analysis.lds.races.activities import ReplayedInterval, Route
 from asmlint.analysis.lds.races.contests import CLASHES
-from asmlint.analysis.lds.races.epochs import Epoch, Route
 from asmlint.isa.lds import Use
 from asmlint.program.graph import Block
 from asmlint.program.liveness import Run
@@ -24,15 +24,15 @@ Stamp = tuple[int, ...]
 
 
 class WaveAccess(NamedTuple):
-    """One wave making one access. One left over from an earlier epoch has an empty stamp."""
+    """One wave making one access. One left over from an earlier interval has an empty stamp."""
 
     stamp: Stamp
     wave: int
     access: Access
     barriers: tuple[tuple[int, int], ...] = ()  # those it was unfinished at; see `Unfinished`
     segment: int = 0
-    repeat: int = 0  # how often the wave has run this instruction in the epoch
-    position: int = -1  # among the wave's accesses in the epoch
+    repeat: int = 0  # how often the wave has run this instruction in the interval
+    position: int = -1  # among the wave's accesses in the interval
 
 
 class Footprints(dict[tuple[int, Use], int]):
@@ -82,16 +82,16 @@ def _legs(route: Route, same_code: bool) -> list[PathSegment]:
 
 
 class Interleaving:
-    """The accesses of an epoch that touch some dwords, in order."""
+    """The accesses of an interval that touch some dwords, in order."""
 
-    def __init__(self, epoch: Epoch, dwords: int) -> None:
-        routes = epoch.routes.values()
+    def __init__(self, interval: ReplayedInterval, dwords: int) -> None:
+        routes = interval.routes.values()
         barriers = {route.stop for route in routes if route.stop < route.blocks[-1].stop}
         same_code = len(barriers) <= 1 and len({route.start for route in routes}) == 1
-        self.segments = {wave: _legs(route, same_code) for wave, route in epoch.routes.items()}
-        self.epoch, self.precedence = epoch, epoch.precedence
+        self.segments = {wave: _legs(route, same_code) for wave, route in interval.routes.items()}
+        self.interval, self.precedence = interval, interval.precedence
         self.visits: list[WaveAccess] = []
-        for wave, activity in epoch.activities.items():
+        for wave, activity in interval.activities.items():
             visits = [
                 WaveAccess((), wave, entry.access, entry.barriers) for entry in activity.carried
             ]
@@ -165,7 +165,7 @@ class Interleaving:
                 path.append((segment.block, index))
                 if segment.stamp(index) <= earlier.stamp:
                     return path[::-1]
-        if not earlier.stamp:  # it is left over from before the barrier that began the epoch
+        if not earlier.stamp:  # it is left over from before the barrier that began the interval
             first = self.segments[later.wave][0]
             path.append((first.block, first.start - 1))
         return path[::-1]

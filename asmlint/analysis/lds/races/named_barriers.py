@@ -6,7 +6,7 @@ M0 has the id in its low bits and the number of members from bit 16, as LLVM 22 
 from dataclasses import dataclass, field
 
 from asmlint.analysis.lds.barriers import CLUSTER, LAST_NAMED, barrier_id
-from asmlint.analysis.lds.races.meetings import Meeting
+from asmlint.analysis.lds.races.precedence import NamedBarrierEvent
 from asmlint.isa.registers import M0
 from asmlint.program.ops import Op
 
@@ -20,7 +20,7 @@ class Membership:
     joined: int | None = None  # the one that it waits at
     phases: dict[tuple[int, bool], int] = field(default_factory=dict)  # its signals and waits
 
-    def meeting(self, index: int, op: Op, m0: int) -> Meeting | None:
+    def event(self, index: int, op: Op, m0: int) -> NamedBarrierEvent | None:
         """Carry an instruction out, if it names a barrier that is followed."""
         tags, barrier, members = op.desc.tags, barrier_id(op), 0
         if op.reads & M0:
@@ -34,12 +34,12 @@ class Membership:
             return None
         if "barrier_membership" in tags and "barrier_init" not in tags:
             self.joined = barrier
-            return Meeting(index, barrier, 0)
+            return NamedBarrierEvent(index, barrier, 0)
         if "barrier_init" in tags or not barrier:
-            return Meeting(index, barrier, 0, members=members)
+            return NamedBarrierEvent(index, barrier, 0, members=members)
         waits = "barrier_wait" in tags
         phase = self.phases.get((barrier, waits), 0)
         if waits:  # a wave that has signalled without waiting waits for its latest signal
             phase = max(phase, self.phases.get((barrier, False), 0) - 1)
         self.phases[barrier, waits] = phase + 1
-        return Meeting(index, barrier, phase, not waits, waits, members)
+        return NamedBarrierEvent(index, barrier, phase, not waits, waits, members)

@@ -16,8 +16,8 @@ from functools import cached_property
 from itertools import groupby
 
 from asmlint.analysis.lds.barriers import Role, open_places, role_of
+from asmlint.analysis.lds.races.activities import ReplayedInterval
 from asmlint.analysis.lds.races.contests import CLASHES
-from asmlint.analysis.lds.races.epochs import Epoch
 from asmlint.analysis.lds.races.interleaving import Footprints, Interleaving, Stamp, WaveAccess
 from asmlint.analysis.uniformity import divergent_blocks
 from asmlint.analysis.values.witness import Witness
@@ -30,7 +30,7 @@ from asmlint.program.partial_exec import under_partial_exec
 from asmlint.program.places import Place, Site, sites_on
 from asmlint.syntax.cancellation import checkpoint
 
-_REPEATS_COMPARED = 4  # of one access, in an epoch that named barriers order
+_REPEATS_COMPARED = 4  # of one access, in an interval that named barriers order
 
 
 @dataclass
@@ -41,12 +41,12 @@ class Race:
     later: WaveAccess
     byte: int
     loop_carried: bool
-    epoch: Epoch
+    interval: ReplayedInterval
 
     @property
     def witness(self) -> Witness:
         """How the later access's wave got to it."""
-        return self.epoch.witness(self.later.wave, self.later.segment)
+        return self.interval.witness(self.later.wave, self.later.segment)
 
 
 class BarrierObstacle(Enum):
@@ -82,9 +82,13 @@ class MissingWait:
     counts: dict[Counter, int]
 
 
-def find_races(kernel: Kernel, epochs: list[Epoch]) -> list[MissingBarrier | MissingWait]:
+def find_races(
+    kernel: Kernel, intervals: list[ReplayedInterval]
+) -> list[MissingBarrier | MissingWait]:
     """Return one finding for each barrier or wait that is missing."""
-    suspects = [Interleaving(epoch, dwords) for epoch in epochs if (dwords := _contested(epoch))]
+    suspects = [
+        Interleaving(interval, dwords) for interval in intervals if (dwords := _contested(interval))
+    ]
     for order in suspects:
         if order.precedence:
             order.visits = _without_repeats(order.visits)
@@ -102,9 +106,9 @@ def _without_repeats(visits: list[WaveAccess]) -> list[WaveAccess]:
     return kept
 
 
-def _contested(epoch: Epoch) -> int:
+def _contested(interval: ReplayedInterval) -> int:
     """Return the dwords that two waves touch in ways that clash."""
-    activities = epoch.activities.values()
+    activities = interval.activities.values()
     if len(activities) < 2 or not any(activity.changes_memory for activity in activities):
         return 0
     if any(len(activity.signals) > 1 for activity in activities):
@@ -240,7 +244,7 @@ class _RaceSearch:
             if not (pair := self._unordered(earlier, later, order)):
                 continue
             shared = other.bytes & access.bytes
-            if other.index == access.index and other in order.epoch.agreed:
+            if other.index == access.index and other in order.interval.agreed:
                 for own in (later, *current):
                     twin = own.wave == later.wave and own.access.index == other.index
                     if twin and own.repeat == earlier.repeat:
@@ -248,7 +252,7 @@ class _RaceSearch:
             if shared:
                 byte = (shared & -shared).bit_length() - 1
                 carried = _loop_carried(earlier, later, order, self.kernel.blocks)
-                return Race(*pair, byte, carried, order.epoch)
+                return Race(*pair, byte, carried, order.interval)
         return None
 
     def _unordered(
@@ -266,7 +270,7 @@ class _RaceSearch:
             if stop and one.access not in stop.in_flight:
                 return None
             if stop:
-                one = one._replace(barriers=((stop.meeting.at, stop.in_flight[one.access]),))
+                one = one._replace(barriers=((stop.event.at, stop.in_flight[one.access]),))
                 return None if self._waited_for(one) else (one, other)
         return earlier, later
 

@@ -9,10 +9,18 @@ from typing import Any, NamedTuple
 
 from asmlint.analysis.lds.accesses import Access, Site
 from asmlint.analysis.lds.barriers import Role, role_of
-from asmlint.analysis.lds.races.epochs import Activity, Carried, Epoch, Route, Segment, Signal
-from asmlint.analysis.lds.races.intervals import Interval, Intervals
-from asmlint.analysis.lds.races.meetings import Precedence, Tally, UnmatchedError
+from asmlint.analysis.lds.races.activities import (
+    Activity,
+    Carried,
+    ReplayedInterval,
+    Route,
+    Segment,
+    Signal,
+)
+from asmlint.analysis.lds.races.gathering import Intervals
+from asmlint.analysis.lds.races.intervals import Interval
 from asmlint.analysis.lds.races.named_barriers import Membership
+from asmlint.analysis.lds.races.precedence import Precedence, Tally, UnmatchedError
 from asmlint.analysis.lds.races.visits import Visit, Visits
 from asmlint.analysis.values.domain.threads import Vector
 from asmlint.analysis.values.execution.interpreter import Outcome
@@ -66,7 +74,7 @@ class Replay(Intervals):
         model: Model,
         waves: int,
         agreeing: Container[int],
-        judge: Callable[[Interval, Epoch], None],
+        judge: Callable[[Interval, ReplayedInterval], None],
     ) -> None:
         """Waves are taken to write the same with the instructions in `agreeing`."""
         super().__init__(visits, wasted_reads=True)
@@ -122,8 +130,8 @@ class Replay(Intervals):
         m0 = run.value(captured, place, M0_INDEX) if place in run.places else 0
         assert isinstance(m0, int | Vector)
         own = self._values.threads.lanes(m0, number)[0]
-        if meeting := wave.membership.meeting(place.at, self._ops[place.at], own):
-            wave.segments.append(Segment((meeting,)))
+        if event := wave.membership.event(place.at, self._ops[place.at], own):
+            wave.segments.append(Segment((event,)))
         else:
             self.unfollowed.add(place.at)
 
@@ -136,7 +144,7 @@ class Replay(Intervals):
     def finish(self) -> None:
         """Judge the interval in which the replay was cut off. What it has so far did happen."""
         if self._open:
-            self._judge(self.found[-1], self._epoch({}, complete=False))
+            self._judge(self.found[-1], self._replayed({}, complete=False))
 
     def closed(self, outcome: Outcome) -> None:
         super().closed(outcome)
@@ -155,9 +163,9 @@ class Replay(Intervals):
         self._open = False
         if self.found[-1].divergences:
             self._note_divergence(waiting, ended)
-        epoch = self._epoch(waiting, complete=True)
-        self._pair_halves(epoch, waiting, ended)
-        self._judge(self.found[-1], epoch)
+        replayed = self._replayed(waiting, complete=True)
+        self._pair_halves(replayed, waiting, ended)
+        self._judge(self.found[-1], replayed)
 
     def _note_divergence(self, waiting: dict[int, int], ended: dict[int, Block | None]) -> None:
         """A wave that leaves by an exit of its own is no fault: barriers count only live waves."""
@@ -176,7 +184,7 @@ class Replay(Intervals):
             found = Divergence(waits, number, looping, unmet, idle, self.witness(number))
             self.divergences.setdefault(next(extra, at), found)
 
-    def _epoch(self, waiting: dict[int, int], complete: bool) -> Epoch:
+    def _replayed(self, waiting: dict[int, int], complete: bool) -> ReplayedInterval:
         activities, routes, firsts = {}, {}, {}
         for number, wave in enumerate(self._waves):
             if not (wave.runs or wave.carried):
@@ -196,7 +204,7 @@ class Replay(Intervals):
                 None,
             )
         read = len(self._model.read)
-        epoch = Epoch(
+        replayed = ReplayedInterval(
             activities,
             routes,
             self._agreed,
@@ -206,17 +214,17 @@ class Replay(Intervals):
         if any(stops.values()):
             try:
                 self._tally.add(stops)
-                epoch.precedence = Precedence(stops)
+                replayed.precedence = Precedence(stops)
             except UnmatchedError as error:
                 self.unfollowed.update([error.at] * complete)
-                epoch.activities = {}
-        return epoch
+                replayed.activities = {}
+        return replayed
 
     def _pair_halves(
-        self, epoch: Epoch, waiting: dict[int, int], ended: dict[int, Block | None]
+        self, replayed: ReplayedInterval, waiting: dict[int, int], ended: dict[int, Block | None]
     ) -> None:
         """Note a wait with no signal, and a signal that no wait follows."""
-        for number, activity in epoch.activities.items() if self.found[-1].unpaired else ():
+        for number, activity in replayed.activities.items() if self.found[-1].unpaired else ():
             signals, barrier = activity.signals, waiting.get(number)
             if len(signals) > 1:
                 self.unpaired[signals[0]] = Unpaired(number, signals[1], self.witness(number))

@@ -182,9 +182,10 @@ def _among(
 def _lane_at(access: Access, byte: int, lanes: int) -> int:
     """Return a lane that is on, and if addresses are known one that touches a byte."""
     for lane, address in enumerate(access.pattern.addresses):
-        if address is not None and lanes >> lane & 1:
-            if any(0 <= byte - start - address < access.shape.width for start in access.starts):
-                return lane
+        if address is None or not lanes >> lane & 1:
+            continue
+        if any(0 <= byte - start - address < access.shape.width for start in access.starts):
+            return lane
     return _first(lanes)
 
 

@@ -11,9 +11,9 @@ from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.lds.equal_data import overlaps_itself
 from asmlint.analysis.lds.fixed_points import FixedPoints
 from asmlint.analysis.lds.polling import polling_read
+from asmlint.analysis.lds.races.activities import ReplayedInterval
 from asmlint.analysis.lds.races.contests import Contest, Contests
 from asmlint.analysis.lds.races.dma import ShownOverlap, own_overlaps
-from asmlint.analysis.lds.races.epochs import Epoch
 from asmlint.analysis.lds.races.intervals import Interval
 from asmlint.analysis.lds.races.repairs import MissingBarrier, MissingWait, find_races
 from asmlint.analysis.lds.races.replaying import Divergence, Replay, Unpaired
@@ -43,6 +43,7 @@ class Verdict:
     unfollowed: set[int] = field(default_factory=set)
     beside_calls: set[int] = field(default_factory=set)  # accesses that unknown code may meet
     ranged: set[int] = field(default_factory=set)  # the accesses that meet only for some data
+    racing: set[int] = field(default_factory=set)  # all that are shown to race, or may
     complete: bool = False
     checked: set[int] = field(default_factory=set)  # the accesses that are proved safe or reported
 
@@ -54,7 +55,7 @@ class Judge:
         self._points, self._kernel = points, points.kernel
         self._verdict = Verdict()
         self._shown: dict[Fault, set[int]] = defaultdict(set)
-        self._epochs: dict[object, Epoch] = {}
+        self._replayed: dict[object, ReplayedInterval] = {}
         self._ordered_by_name: set[int] = set()  # shown to clash, but named barriers may order them
         self._tried: set[object] = set()
         self._failures = 0
@@ -73,10 +74,8 @@ class Judge:
                 left, verdict.complete = [], False
             points.visits.exploration.refill()
             if (
-                verdict.complete
-                and not any(self._can_gain(one) for one in left)
-                or not points.refine()
-            ):
+                verdict.complete and not any(self._can_gain(one) for one in left)
+            ) or not points.refine():
                 break
         self._conclude(points.latest, left)
         return verdict
@@ -160,13 +159,15 @@ class Judge:
         self, behaviour: LdsBehaviour, suspect: Suspect, goals: list[Goal], index: int
     ) -> None:
         """The trips of a loop with no barrier are one suspect, though they may need two cures."""
-        kernel = self._kernel
+        kernel, exploration = self._kernel, self._points.visits.exploration
         loops = {block.loops[-1] for block in kernel.blocks_at(index) if block.loops}
-        if loops and suspect.fault is Fault.RACE:
-            barriers = self._points.visits.exploration.runs.slice.question.barriers
-            if not any(loops.intersection(b.loops) for at in barriers for b in kernel.blocks_at(at)):
-                if model := self._points.visits.exploration.find_model(goals, FEW):
-                    self._replay(behaviour, model, suspect.fault, index)
+        holders = (
+            b for at in exploration.runs.slice.question.barriers for b in kernel.blocks_at(at)
+        )
+        if suspect.fault is not Fault.RACE or not loops or any(loops & {*b.loops} for b in holders):
+            return
+        if model := exploration.find_model(goals, FEW):
+            self._replay(behaviour, model, suspect.fault, index)
 
     def _for_replays(self, behaviour: LdsBehaviour) -> tuple[Visits, set[int]]:
         """Return what makes a replay's touches, and the writes whose data it cannot tell apart.
@@ -211,9 +212,11 @@ class Judge:
             return
         contests = Contests(exploration.values, waves)
 
-        def judge(interval: Interval, epoch: Epoch) -> None:
-            if self._note(epoch, list(suspects_in(exploration.values, interval, contests, waves))):
-                self._epochs.setdefault(tuple(epoch.activities.values()), epoch)
+        def judge(interval: Interval, replayed: ReplayedInterval) -> None:
+            if self._note(
+                replayed, list(suspects_in(exploration.values, interval, contests, waves))
+            ):
+                self._replayed.setdefault(tuple(replayed.activities.values()), replayed)
             if index in self._shown[fault]:
                 exploration.wind_down()
 
@@ -229,26 +232,26 @@ class Judge:
         verdict.unpaired = replay.unpaired | verdict.unpaired
         verdict.unfollowed |= replay.unfollowed
 
-    def _note(self, epoch: Epoch, happened: list[Suspect]) -> bool:
+    def _note(self, replayed: ReplayedInterval, happened: list[Suspect]) -> bool:
         """Note what an interval of a replay shows, and say whether any of it is new."""
         new = False
-        for one in happened if epoch.activities else ():
-            by_name = one.fault is Fault.RACE and epoch.precedence
+        for one in happened if replayed.activities else ():
+            by_name = one.fault is Fault.RACE and replayed.precedence
             known = self._ordered_by_name if by_name else self._shown[one.fault]
             new |= bool(by_name) or one.fault in (Fault.RACE, Fault.OWN_DMA)
             known.update(one.indices)
             if one.fault is Fault.RACE and not by_name:
-                epoch.racing.update(one.indices)
+                replayed.racing.update(one.indices)
         return new
 
     def _conclude(self, behaviour: LdsBehaviour, left: list[Suspect]) -> None:
         verdict, exploration = self._verdict, self._points.visits.exploration
-        epochs = list(self._epochs.values())
+        replayed = list(self._replayed.values())
         if verdict.unfollowed:
             self._shown[Fault.RACE] = self._shown[Fault.OWN_DMA] = set()
-        elif epochs:
-            verdict.races = find_races(self._kernel, epochs)
-            verdict.overlaps = own_overlaps(self._kernel, epochs)
+        elif replayed:
+            verdict.races = find_races(self._kernel, replayed)
+            verdict.overlaps = own_overlaps(self._kernel, replayed)
             exact = all(
                 t.is_exact and not (t.lanes and t.lanes.atom)
                 for ts in behaviour.touches.values()
@@ -262,6 +265,7 @@ class Judge:
             if indices := [i for i in self._open(suspect) if i not in doubted[suspect.fault]]:
                 doubted[suspect.fault].update(indices)
                 verdict.doubts.append(suspect.doubt(exploration, indices))
+        verdict.racing = self._shown[Fault.RACE] | doubted[Fault.RACE]
         for interval in (interval for interval in behaviour.intervals if interval.calls):
             verdict.beside_calls.update(touch.site.at for touch in interval.touches())
         if verdict.complete:

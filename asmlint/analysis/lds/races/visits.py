@@ -40,7 +40,7 @@ def _address_cell(op: Op, shape: Shape) -> int | None:
 
 
 def lds_question(kernel: Kernel, with_data: frozenset[int] = frozenset()) -> Question:
-    """Ask for the addresses of a kernel's LDS accesses, and for the data that some of them write."""
+    """Ask for the addresses of a kernel's LDS accesses, and for the data that some write."""
     ops, shapes, roles = kernel.code.ops, shapes_in(kernel), roles_in(kernel)
     reads, exact = dict[Place, tuple[int, ...]](), dict[Place, int]()
     question = Question(set(), reads, exact, follows_data=bool(with_data))

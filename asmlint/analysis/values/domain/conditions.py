@@ -76,7 +76,7 @@ class Conditions:
         self.true, self.false = self.leaf(threads.all), self.leaf(0)
 
     def next_rank(self, varies: int) -> int:
-        """Rank a new atom: uniform ones first, and then by age, since later tests build on earlier."""
+        """Rank a new atom: uniform ones first, and then by age, as later tests build on earlier."""
         self._atoms += 1
         return varies * _RANKS + self._atoms
 

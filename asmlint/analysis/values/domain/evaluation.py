@@ -24,8 +24,12 @@ _MOST_COMBINATIONS = 16  # of the cases of several arguments
 _COUNTS = ("popcount", "leading_zeros", "trailing_zeros")
 _EQUATIONS = ("eq", "ne")
 _ON_WORDS: dict[str, Callable[..., Plain]] = {
-    **{"add": Arithmetic.add, "sub": Arithmetic.subtract, "mul": Arithmetic.multiply},
-    **{"and": Arithmetic.bit_and, "or": Arithmetic.bit_or, "xor": Arithmetic.bit_xor},
+    "add": Arithmetic.add,
+    "sub": Arithmetic.subtract,
+    "mul": Arithmetic.multiply,
+    "and": Arithmetic.bit_and,
+    "or": Arithmetic.bit_or,
+    "xor": Arithmetic.bit_xor,
 }
 
 
@@ -82,9 +86,9 @@ def _keeps_cases(value: Value) -> TypeGuard[Cases]:
 
 def _any_bit(values: Values, halves: Sequence[Value]) -> Condition:
     conditions = values.conditions
-    if any(isinstance(one, Mask) and one.half == at for at, one in enumerate(halves)):
-        if len(halves) <= len(values.halves):
-            return conditions.any_lane(values.whole_mask(*(*halves, 0)[:2]))
+    is_mask = any(isinstance(one, Mask) and one.half == at for at, one in enumerate(halves))
+    if is_mask and len(halves) <= len(values.halves):
+        return conditions.any_lane(values.whole_mask(*(*halves, 0)[:2]))
     return reduce(conditions.either, map(values.truth, halves))
 
 

@@ -182,7 +182,8 @@ class Values:
     def _choice(self, cases: Iterable[Case]) -> Plain:
         """Return one term for some cases. What each thread's have in common stays outside it."""
         tests, operands = zip(*cases, strict=True)
-        terms, shared = self.terms, 0
+        terms = self.terms
+        shared: Plain = 0
         offsets, parts = zip(*map(split, operands), strict=True)
         if len(set(parts)) == 1 and all(isinstance(one, Vector) for one in offsets):
             shared = terms.sum(reduce(partial(self.threads.apply, words.least), offsets), parts[0])

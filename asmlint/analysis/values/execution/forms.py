@@ -156,9 +156,9 @@ class Generaliser:
         difference = self._difference(pair)
         if old is None and isinstance(difference, int) and (trips is None or not difference):
             return Form(Change.STEPS, difference), None
-        if old and old.change is Change.STEPS:
-            if difference == self._terms.scale(trips or 0, old.step):
-                return old, None
+        steps = old and old.change is Change.STEPS
+        if old and steps and difference == self._terms.scale(trips or 0, old.step):
+            return old, None
         before, after = map(values.plain, pair)
         small = (bounds_of(before).bits | bounds_of(after).bits).bit_count() <= _FEW_BITS
         keeps_lanes = not variation_of(difference) & BY_LANE

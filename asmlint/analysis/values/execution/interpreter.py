@@ -44,7 +44,7 @@ class Observer:
         """Note that some waves have gone through a run, and update what they have in flight."""
 
     def is_done(self, state: State, block: Block) -> bool:
-        """Say whether nothing more can be learned from some waves that are about to enter a block."""
+        """Say whether nothing more can be learned from waves that are about to enter a block."""
         return False
 
     def closed(self, outcome: Outcome) -> None:

@@ -42,7 +42,9 @@ from asmlint.analysis.values.execution.states import (
 )
 from asmlint.isa.registers import EXEC_LO
 
-_BY_LANES = 20  # trips of known length that are run with exact masks, which is less work than without
+_BY_LANES = (
+    20  # trips of known length that are run with exact masks, which is less work than without
+)
 _MOST_HYPOTHESES = 64  # at one place, each for other addresses; after that they are joined
 
 
@@ -172,19 +174,11 @@ class Loop:
         reached = all(map(conditions.implies, guards, old.guards))
         facts = self._holding(old.facts, new.states)
         flights = list(map(self._flight, old.flights, new.states))
-        lost = any(s.scratch.keys() - n.scratch.keys() for s, n in zip(old.states, new.states))
-        unchanged = (forms, divergent, facts, flights) == (
-            old.forms,
-            old.divergent,
-            old.facts,
-            old.flights,
-        )
-        if (
-            unchanged
-            and reached
-            and not lost
-            and all(map(conditions.implies, relations, old.relations))
-        ):
+        both = zip(old.states, new.states, strict=True)
+        keeps_spills = all(before.scratch.keys() <= after.scratch.keys() for before, after in both)
+        same_forms = forms == old.forms and divergent == old.divergent
+        same_rest = facts == old.facts and flights == old.flights and keeps_spills and reached
+        if same_forms and same_rest and all(map(conditions.implies, relations, old.relations)):
             return [], old
         if not reached:
             known = zip(guards, old.guards, self._entry, strict=True)

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable
 from functools import partial
 
 from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.threads import BY_LANE, BY_THREAD, BY_WAVE
-from asmlint.analysis.values.domain.values import Value
 from asmlint.analysis.values.domain.words import Result, results_on
 from asmlint.analysis.values.execution import operations as steps
 from asmlint.analysis.values.execution.cells import (
     CONDITION,
-    DISCARDED,
-    TEMPORARIES,
     Assignment,
-    Cells,
     Needs,
 )
 from asmlint.analysis.values.execution.data_flow import DataFlow
+from asmlint.analysis.values.execution.emitting import FIXED, Emitter
 from asmlint.analysis.values.execution.inputs import Load
 from asmlint.isa import registers
-from asmlint.isa.constants import ONES, float_bits, is_inline, signed
-from asmlint.isa.registers import EXEC_LO, SCC_INDEX, SCRATCH_INDEX, VCC_LO, members
+from asmlint.isa.constants import ONES
+from asmlint.isa.registers import EXEC_LO, SCC_INDEX, SCRATCH_INDEX, members
 from asmlint.isa.selectors import matches
 from asmlint.isa.semantics.lane_moves import ACROSS_LANES, BY_ADDRESS, PERMUTES, SWAPS
 from asmlint.isa.semantics.memory import Transfer, is_coherent, transfer_of
@@ -37,21 +34,19 @@ from asmlint.program.selects import (
     reads_half,
     sdwa_field,
 )
-from asmlint.syntax.values import Deferred, Name, Register
+from asmlint.syntax.values import Name, Register
 
 _INDEX_WINDOW = 32  # how far an index is followed
 _DST = 8  # the bit of an indexing mode for the destination; 1, 2 and 4 are the sources'
 
-_FIXED = {"scc": SCC_INDEX, "exec": EXEC_LO, "vcc": VCC_LO, "m0": registers.M0_INDEX}
 _EXEC = (EXEC_LO, EXEC_LO + 1)
 # The tables of `v_dual_bitop2_b32` that compilers use for plain operations.
 _PLAIN_TABLES = {0x40: words.both, 0x54: words.either, 0x14: words.differ}
 _UNMODELLED_MODIFIERS = frozenset(("clamp", "mul", "div"))
 _UNMODELLED_ADDRESSES = frozenset(("idxen", "scale_offset", "tfe", "gds"))
-_SIGN_MODIFIERS = (("abs", "a & 0x7FFFFFFF"), ("neg", "a ^ 0x80000000"))
 
 
-class Lowerer:
+class Lowerer(Emitter):
     """Lowers the instructions of one kernel.
 
     Float arithmetic on loaded data is seldom wanted and makes up most of a kernel. Unless
@@ -59,15 +54,12 @@ class Lowerer:
     """
 
     def __init__(self, kernel: Kernel, follows_data: bool) -> None:
-        self._code, self._index, self._indexed = kernel.code, 0, 0
-        self._subtarget, self._follows_data = kernel.code.subtarget, follows_data
+        super().__init__(kernel)
+        self._follows_data, self._indexed, self.flow = follows_data, 0, DataFlow(kernel)
         self._mask_halves = range(self._subtarget.wave_size // 32)
-        self.cells, self.flow = Cells(kernel), DataFlow(kernel)
         scratch = ("private_segment_fixed_size", "uses_dynamic_stack")
         self._has_scratch = any(map(kernel.descriptor.get, scratch))
         self._lowered: dict[Hashable, list[Assignment]] = {}
-        self._out: list[Assignment] = []
-        self._temporaries, self._by_place = iter(TEMPORARIES), False
 
     def is_spill(self, op: Op) -> bool:
         """Say whether an instruction moves registers to or from private memory."""
@@ -90,15 +82,6 @@ class Lowerer:
                 self._single(op)
             found = self._lowered[index if self._by_place else (op, indexed)] = self._out
         return found
-
-    def _start(self, index: int) -> None:
-        self._index, self._out = index, []
-        self._temporaries, self._by_place = iter(TEMPORARIES), False
-
-    def _here(self) -> int:
-        """Return the instruction's index. What it is lowered to then holds only there."""
-        self._by_place = True
-        return self._index
 
     def _single(self, op: Op) -> None:
         if cell := self.cells.spill_ops.get(op):
@@ -136,76 +119,15 @@ class Lowerer:
         elif tested == "scc":
             self._emit(CONDITION, words.copy, (SCC_INDEX,))
         elif tested:
-            self._emit(CONDITION, words.nonzero, (_FIXED[tested] + n for n in self._mask_halves))
+            self._emit(CONDITION, words.nonzero, (FIXED[tested] + n for n in self._mask_halves))
         else:
             self._emit(CONDITION, words.copy, (self._anything(0),))
         return self._out
 
-    def _emit(
-        self,
-        destination: int | None,
-        function: Callable[..., Value],
-        sources: Iterable[int],
-        needs: Needs = Needs.NOTHING,
-    ) -> int:
-        sources = tuple(sources)
-        destination = next(self._temporaries) if destination is None else destination
-        self._out.append(Assignment(destination, function, sources, needs))
-        return destination
-
-    def _anything(self, varies: int = BY_THREAD) -> int:
-        return self._emit(None, partial(steps.unknown, len(self._out), varies), (), Needs.FRAME)
-
-    def _cell(self, op: Op, name: str) -> int:
-        """Return the cell of an operand, or with a trailing + of its upper half."""
-        upper, name = name.endswith("+"), name.strip("=+")
-        if name in _FIXED:
-            return _FIXED[name] + upper
-        if name == "lane":
-            return self._emit(None, steps.lane_number, (), Needs.VALUES)
-        name = "imm" if name == "simm16" and "imm" in op.operands else name
-        value = op.operands[name] if name in op.operands else op.number(name)
-        if isinstance(value, Register):
-            return self._register(op, name, value, upper)
-        assert op.form
-        slot = next((slot for slot in op.form.slots if slot.name == name), None)
-        bits = slot.bits if slot else 32
-        literal = isinstance(value, int)  # it has 32 bits, and only a signed opcode extends them
-        number: object = value
-        if isinstance(value, float):
-            number = float_bits(value, bits)
-        elif isinstance(value, Name | Deferred) and "salu" in op.desc.tags:
-            number = self._code.literal(value, self._here())
-        if not isinstance(number, int):
-            key = value, upper, self._here()
-            return self._emit(None, partial(steps.symbol, key), (), Needs.FRAME)
-        if name == "simm16" and op.desc.opcode.endswith("_i32"):
-            number = signed(number, 16)
-        if bits == 64 and literal and not (is_inline(number, 64) or self._subtarget.wide_literals):
-            number = signed(number) if op.desc.opcode.endswith("_i64") else number & ONES
-            number <<= 32 * op.desc.opcode.endswith("_f64")
-        return self.cells.of_number(number >> 32 * upper)
-
-    def _register(self, op: Op, name: str, register: Register, upper: bool) -> int:
-        if register.name == "null":
-            return DISCARDED + upper if name.endswith("dst") else self.cells.of_number(0)
-        if register.name in ("shared_base", "shared_limit", "private_base", "private_limit"):
-            return self._emit(None, partial(steps.symbol, (register, upper)), (), Needs.FRAME)
-        is_vector = register.first >= registers.VGPR0 or "reads_lds_direct" in op.desc.tags
-        if register.count <= upper or "sext" in register.modified:
-            return self._anything(BY_THREAD if is_vector else BY_WAVE)
-        cell = register.first + upper
-        if register.modified and reads_half(op, name):
-            return self._anything()
-        for modifier, formula in _SIGN_MODIFIERS if register.count == 1 + upper else ():
-            if modifier in register.modified:
-                cell = self._emit(None, words.formula(formula), (cell,))
-        return cell
-
     def _known(self, op: Op) -> None:
         opcode, tags, cell = op.desc.opcode, op.desc.tags, partial(self._cell, op)
-        if "dual_bitop" in tags and (plain := _PLAIN_TABLES.get(op.number("bitop3") or 0)):
-            self._arithmetic(op, [Result("vdst", plain, ("src0", "src1"))])
+        if "dual_bitop" in tags and (simple := _PLAIN_TABLES.get(op.number("bitop3") or 0)):
+            self._arithmetic(op, [Result("vdst", simple, ("src0", "src1"))])
         elif results := results_on(self._subtarget.name, opcode):
             meaning = words.MEANINGS[results[0].function]
             on_data = meaning.on_floats and self._here() in self.flow.on_data

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from asmlint.analysis.values.domain import words
@@ -126,7 +127,7 @@ class Slice:
         scalar = "salu" in op.desc.tags or "smem" in op.desc.tags or op in cells.spill_ops
         masked = by_lanes and index in self._partial and not scalar
         for assignment in reversed(assignments):
-            destination, function, sources, needs = assignment
+            destination, _, sources, needs = assignment
             if not live >> destination & 1:
                 continue
             on_lanes = masked and needs is Needs.NOTHING
@@ -148,7 +149,8 @@ class Slice:
 
 def _numbers(assignment: Assignment) -> Iterable[int]:
     """Return the sources that a result is computed from, as against those that choose it."""
-    function = getattr(assignment.function, "func", assignment.function)
+    function = assignment.function
+    function = function.func if isinstance(function, partial) else function
     if function in (operations.load, operations.read_lds, operations.spread_bits):
         return ()
     return assignment.sources[function is words.select :]

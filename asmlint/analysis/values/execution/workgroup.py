@@ -16,7 +16,11 @@ from asmlint.analysis.values.domain.terms import Sum, split
 from asmlint.analysis.values.domain.threads import BY_WAVE, Vector
 from asmlint.analysis.values.domain.values import Cases, Flag, Values
 from asmlint.analysis.values.execution.interpreter import MOST_APART, Interpreter, Outcome
-from asmlint.analysis.values.execution.launching import any_registers, distinct_entries, first_registers
+from asmlint.analysis.values.execution.launching import (
+    any_registers,
+    distinct_entries,
+    first_registers,
+)
 from asmlint.analysis.values.execution.loops import Loop
 from asmlint.analysis.values.execution.states import Stamp, State, address_key
 from asmlint.program.graph import Block

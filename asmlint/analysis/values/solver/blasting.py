@@ -193,9 +193,8 @@ class Blaster:
     def _atom(self, atom: Atom, side: Side) -> Condition:
         if isinstance(atom, Comparison):
             shift = next(chain(self._shifts(atom.left), self._shifts(atom.right)), 0)
-            return self.circuits.below(
-                *(self.value(one, side, shift) for one in (atom.left, atom.right))
-            )
+            left, right = (self.value(one, side, shift) for one in (atom.left, atom.right))
+            return self.circuits.below(left, right)
         assert isinstance(atom, AnyLane) and atom.inner
         own = self.condition(atom.inner, side if side is not SHARED else Side(2))
         unknowns = (name[0] for name in variables_in(own) if isinstance(name, tuple))

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from asmlint.analysis.values.domain.budget import Budget, ExhaustedError
@@ -141,13 +141,15 @@ class Refuter:
         return found
 
     def _until_false(self, literals: list[Literal]) -> list[Literal]:
-        """Join literals in turn. Return those that gave false, if they did. A step too large is left out."""
+        """Join literals in turn, but for steps that are too large. Return those that gave false."""
         logic, used = self.blaster.logic, []
         joined = logic.true
         for literal in literals:
             pair = joined, self._blast(literal).diagram
             more = (
-                None if pair in self._too_large else self.blaster.attempt(lambda: logic.both(*pair))
+                None
+                if pair in self._too_large
+                else self.blaster.attempt(partial(logic.both, *pair))
             )
             if more is None:
                 self._too_large.add(pair)

@@ -110,14 +110,20 @@ class Search:
         """Restate a comparison of a choice as a choice of comparisons, each to be mended alone."""
         if not isinstance(atom, Comparison):
             return None
-        terms, conditions, sides = self._values.terms, self._values.conditions, (atom.left, atom.right)
+        terms, conditions, sides = (
+            self._values.terms,
+            self._values.conditions,
+            (atom.left, atom.right),
+        )
         parts = (term for side in sides for term, _ in split(side)[1])
         if not (choice := next((term for term in parts if term.kind is Kind.CHOICE), None)):
             return None
         found, whole = conditions.false, terms.sum(0, ((choice, 1),))
         for test, operand in zip(choice.conditions, choice.operands, strict=True):
             change = terms.subtract(operand, whole)
-            each = (terms.add(s, terms.scale(change, dict(split(s)[1]).get(choice, 0))) for s in sides)
+            each = (
+                terms.add(s, terms.scale(change, dict(split(s)[1]).get(choice, 0))) for s in sides
+            )
             found = conditions.choose(test, self._values.comparisons.below(*each), found)
         return found
 
@@ -284,7 +290,8 @@ class Search:
         blaster, logic = self._blaster, self._blaster.logic
         itself, value_of = self._values.terms.sum(0, ((root, 1),)), self._model.value_of
         partly = Rewriter(
-            self._values, lambda term, _: itself if term is root else value_of(term, self._evaluator)
+            self._values,
+            lambda term, _: itself if term is root else value_of(term, self._evaluator),
         )
         found = blaster.among(1 << test.thread, Side())
         for one in (test, *others):

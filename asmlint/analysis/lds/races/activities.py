@@ -11,8 +11,8 @@ from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from asmlint.analysis.lds.accesses import Access
-from asmlint.analysis.lds.races.intervals import can_pass
-from asmlint.analysis.lds.races.meetings import Meeting, Precedence, Stop
+from asmlint.analysis.lds.races.gathering import can_pass
+from asmlint.analysis.lds.races.precedence import NamedBarrierEvent, Precedence, Stop
 from asmlint.analysis.values.witness import Witness
 from asmlint.isa.counters import WaitEvent
 from asmlint.isa.lds import Use
@@ -30,7 +30,7 @@ class Signal(NamedTuple):
 
 
 # What a wave does that bears on LDS. A queue stands for another operation in it, an op for a wait.
-Event: TypeAlias = "Access | WaitEvent | Signal | Meeting | Op"
+Event: TypeAlias = "Access | WaitEvent | Signal | NamedBarrierEvent | Op"
 
 
 @dataclass(eq=False, slots=True)
@@ -61,9 +61,9 @@ class DmaOverlap(NamedTuple):
 
 
 class Activity:
-    """One wave's share of an epoch, with its counters followed.
+    """One wave's share of an interval, with its counters followed.
 
-    With a split barrier, an epoch ends at the wait. What had not ended by the signal is carried
+    With a split barrier, an interval ends at the wait. What had not ended by the signal is carried
     into the next one, where it can still meet the other waves' accesses.
     """
 
@@ -157,7 +157,7 @@ class Activity:
             elif not isinstance(event, Access):
                 self._meet(event)
 
-    def _meet(self, event: Signal | Meeting) -> None:
+    def _meet(self, event: Signal | NamedBarrierEvent) -> None:
         if isinstance(event, Signal):
             self.signals.append(event.at)
             self._at_signal = self._passing(event.at), len(self.accesses)
@@ -210,7 +210,7 @@ class Route(NamedTuple):
 
 
 @dataclass(eq=False)
-class Epoch:
+class ReplayedInterval:
     """Everything that can happen at once. The n-th barrier of each wave pairs with the others'."""
 
     activities: dict[int, Activity]  # by wave number, for the waves that have not ended
