@@ -13,14 +13,15 @@ from asmlint.cli.workers import tune_collector
 
 # A sample belongs to the first of these that is in the path of a function on the stack.
 _PHASES = {
-    "lanes/witness": "finding inputs for paths",
+    "values/solver/": "refuting paths, and finding inputs for them",
+    "races/gathering": "races",
     "analysis/values/": "following values",
     "syntax/reader": "reading",
     "program/kernels": "decoding, and the graph",
     "rules/hazard": "hazards",
-    "analysis/counters": "counters",
-    "analysis/races": "races",
-    "analysis/banks": "banks",
+    "analysis/waitcnt/": "counters",
+    "lds/races/": "races",
+    "lds/banks": "banks",
     "": "the rest",
 }
 _SECONDS = 0.002

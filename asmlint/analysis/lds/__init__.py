@@ -1,1 +1,1 @@
-"""LDS: races between waves (`races.py`), and bank conflicts (`banks.py`)."""
+"""LDS: races between waves (`races/`), and bank conflicts (`banks.py`)."""
