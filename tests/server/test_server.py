@@ -216,9 +216,9 @@ async def test_columns_fit_in_the_encoding_that_the_editor_asks_for(encoding):
         (BARE_HAZARD, {"target": "gfx942"}, ["coverage/no-target"], ["hazard/lane-access"]),
         (
             "; asmlint: target=gfx942\n" + BARE_RACE,
-            {"workgroupSize": [128, 1]},
-            ["coverage/workgroup-size"],
+            {"workgroupSize": [64, 1]},
             ["barrier/write-then-read"],
+            [],
         ),
         (HAZARD, {"ignore": ["hazard"]}, ["hazard/lane-access"], []),
         (HAZARD, {"select": "waitcnt,lds"}, ["hazard/lane-access"], []),
