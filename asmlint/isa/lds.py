@@ -33,6 +33,8 @@ class Use(Enum):
     WRITE = "write"
     ATOMIC = "update"
 
+    __hash__ = object.__hash__  # an enum's own is slow, and these are keys in inner loops
+
 
 class Shape(NamedTuple):
     """The bytes that one lane touches."""

@@ -51,7 +51,7 @@ def walls_in(program: Program) -> Mapping[int, Hidden]:
 
 
 def hidden_lds_accesses(kernel: Kernel) -> list[int]:
-    """Return the instructions that reach LDS at addresses which the value analysis does not find."""
+    """Return the instructions that reach LDS at addresses which are not worked out."""
     return sorted(index for index, hidden in walls_of(kernel).items() if hidden is Hidden.LDS)
 
 

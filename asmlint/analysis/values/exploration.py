@@ -54,6 +54,7 @@ PRECISIONS = (
 # Budgets, in units of work; see `Budget`. A run gets more for each instruction of the kernel.
 _FOR_A_PROOF, _FOR_A_REPLAY, _FOR_EACH_INSTRUCTION = 400_000, 120_000, 100
 _FOR_EACH_PLACE = 1000  # that the question asks about
+_REPLAY_SHARE = 10  # a replay has no unknowns to work on, so it gets this part of those two
 _FOR_A_LOCAL_PROOF = 30_000
 # Most searches that succeed are quick. Once many have failed, only such ones are made.
 _FOR_A_SEARCH, _FOR_AN_EASY_SEARCH, _FOR_FAILED_SEARCHES = 20_000, 1_500, 60_000
@@ -129,7 +130,7 @@ class Exploration:
         """Show an observer what the first waves do in one launch. Return whether they ended."""
         interpreter = Interpreter(self.kernel, self.values, self.runs, model, observer)
         threads = self.values.conditions.leaf(self.values.threads.of_waves(range(waves)))
-        return self._run(interpreter, threads, _FOR_A_REPLAY + self._for_size)
+        return self._run(interpreter, threads, _FOR_A_REPLAY + self._for_size // _REPLAY_SHARE)
 
     def wind_down(self) -> None:
         """Let a replay that has shown what was wanted go on just a little, as it may show more."""

@@ -11,7 +11,7 @@ from asmlint.analysis.values.domain.conditions import Condition, Conditions, ato
 from asmlint.analysis.values.execution.interpreter import Observer
 from asmlint.analysis.values.execution.runs import Captured, Run
 from asmlint.analysis.values.execution.slicing import Question
-from asmlint.analysis.values.execution.states import Pending, State, grouped
+from asmlint.analysis.values.execution.states import Flight, Pending, State, grouped
 from asmlint.analysis.values.exploration import PRECISIONS, Exploration
 from asmlint.analysis.values.solver.models import Model
 from asmlint.analysis.values.solver.searching import Goal
@@ -29,13 +29,13 @@ _MOST_CHOICES = 24  # atoms of a guard that could have gone either way
 _Group = frozenset[Pending]  # each is a load with its event, and then its age
 
 
-class _Blocks(dict[tuple[Block, _Group], tuple[_Group, set[Pair]]]):
+class _Blocks(dict[tuple[Block, _Group], tuple[_Group, frozenset[Pair]]]):
     """What a block makes of some loads in flight, and which uses in it find them so."""
 
     def __init__(self, counters: KernelScoreboard, loads: Collection[int]) -> None:
         self._counters, self._loads = counters, loads
 
-    def __missing__(self, key: tuple[Block, _Group]) -> tuple[_Group, set[Pair]]:
+    def __missing__(self, key: tuple[Block, _Group]) -> tuple[_Group, frozenset[Pair]]:
         events: dict[WaitEvent, dict[int, int]] = defaultdict(dict)
         for (load, event), age in key[1]:
             events[event][load] = age
@@ -44,7 +44,7 @@ class _Blocks(dict[tuple[Block, _Group], tuple[_Group, set[Pair]]]):
             ((i, event), age) for event, ages in state.events.items() for i, age in ages.items()
         )
         early = {(use.index, one.at) for use in uses for one in use.awaited if not one.fresh}
-        self[key] = frozenset(one for one in left if one[0][0] in self._loads), early
+        self[key] = frozenset(one for one in left if one[0][0] in self._loads), frozenset(early)
         return self[key]
 
 
@@ -65,24 +65,37 @@ class _Uses(Observer):
     exploration: Exploration
     blocks: _Blocks
     early: dict[Pair, dict[Condition, None]] = field(default_factory=lambda: defaultdict(dict))
+    _flights: dict[object, Flight] = field(default_factory=dict, init=False)
+    _noted: set[tuple[frozenset[Pair], Condition]] = field(default_factory=set, init=False)
 
     def passed(self, run: Run, state: State, captured: Captured) -> None:
-        values = self.exploration.values
-        conditions, block = values.conditions, run.block
-        own = self.blocks[block, frozenset()][0]
-        left = [(one, conditions.true) for one in own]
-        for condition, group in state.flight.items():
-            if (when := conditions.both(condition, state.guard)) is not conditions.false:
-                values.budget.spend(len(group))
-                after, early = self.blocks[block, group]
-                left += ((one, condition) for one in after - own)
-                for pair in early:
-                    self.found(pair, when)
+        conditions = self.exploration.values.conditions
+        flying = [one for one in state.flight.items() if conditions.meet(one[0], state.guard)]
+        for condition, group in flying:
+            if early := self.blocks[run.block, group][1]:
+                self.found(early, conditions.both(condition, state.guard))
         if not state.flight:
             state.guard = _lightened(conditions, state.guard)
-        state.flight = grouped(conditions, left) if left else {}
+        if (key := (run.block, *flying)) not in self._flights:
+            self._flights[key] = self._after(run.block, flying)
+        state.flight = self._flights[key]
 
-    def found(self, pair: Pair, when: Condition) -> None:
+    def _after(self, block: Block, flying: list[tuple[Condition, _Group]]) -> Flight:
+        values, own = self.exploration.values, self.blocks[block, frozenset()][0]
+        left = [(one, values.conditions.true) for one in own]
+        for condition, group in flying:
+            values.budget.spend(len(group))
+            left += ((one, condition) for one in self.blocks[block, group][0] - own)
+        return grouped(values.conditions, left)
+
+    def found(self, pairs: frozenset[Pair], when: Condition) -> None:
+        if (pairs, when) not in self._noted:
+            self._noted.add((pairs, when))
+            self.exploration.values.budget.spend(len(pairs) // 8)
+            for pair in pairs:
+                self.note(pair, when)
+
+    def note(self, pair: Pair, when: Condition) -> None:
         self.early[pair][when] = None
 
 
@@ -114,7 +127,7 @@ class _Replay(_Uses):
             self.trail.append(run.block)
         super().passed(run, state, captured)
 
-    def found(self, pair: Pair, when: Condition) -> None:
+    def note(self, pair: Pair, when: Condition) -> None:
         if self.model and pair not in self.times and self._has_wave(when):
             self.times[pair] = len(self.trail), len(self.model.read)
             if pair == self.wanted:

@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 from asmlint.analysis.lds.accesses import Access
@@ -115,10 +116,14 @@ class Contest:
         waves = range(self.party.waves)
         each = ((t.site.shape.use, self.party.accesses(t, self.other)) for t in self.touches)
         mine, theirs = _Bytes(each, len(waves)).own, self.other.bytes(self.party).own
-        uses = [(use, clash) for use in Use for clash in CLASHES[use]]
-        pairs = ((a, b) for a in waves for b in waves if a != b)
-        found = ((a, b) for a, b in pairs if any(mine[u][a] & theirs[c][b] for u, c in uses))
-        return sorted(found, key=max)
+        found: set[tuple[int, int]] = set()
+        for use in (use for use in Use if any(mine[use])):
+            own, clashing = (
+                mine[use],
+                [reduce(or_, (theirs[c][b] for c in CLASHES[use])) for b in waves],
+            )
+            found.update((a, b) for a in waves for b in waves if a != b and own[a] & clashing[b])
+        return sorted(sorted(found), key=max)
 
     def clashes(self, touch: Touch) -> Iterator[Clash]:
         """Yield an example for each pair of waves in which one of its touches may meet another."""
@@ -148,6 +153,7 @@ class Contests:
         self._values, self._conditions, self._waves = values, values.conditions, waves
         self._contested: dict[frozenset[object], int] = {}
         self._shared_parts: dict[Party, Condition] = {}
+        self._known_parties: dict[object, Party] = {}
         self._found: dict[frozenset[Record], list[Contest]] = {}
 
     def of(self, interval: Interval) -> list[Contest]:
@@ -191,7 +197,15 @@ class Contests:
                 )
                 party.touches.append(touch)
                 party.dwords |= touch.dwords
-        return list(parties.values())
+        return [self._one_of(party) for party in parties.values()]
+
+    def _one_of(self, party: Party) -> Party:
+        """Return one object for equal parties, whose bytes are then worked out once."""
+        key = party.condition, party.private, party.base, *party.touches
+        if key not in self._known_parties:
+            self._values.budget.spend(len(party.touches) * self._waves)
+            self._known_parties[key] = party
+        return self._known_parties[key]
 
     def _contests(self, parties: list[Party]) -> Iterator[Contest]:
         for party in parties:
@@ -203,7 +217,7 @@ class Contests:
                     yield Contest(party, other, touches)
 
     def _can_be_together(self, *parties: Party) -> bool:
-        return self._conditions.both(*map(self._shared, parties)) is not self._conditions.false
+        return self._conditions.meet(*map(self._shared, parties))
 
     def _shared(self, party: Party) -> Condition:
         """Return what a party's condition says of the things that all waves see alike."""
@@ -217,7 +231,7 @@ class Contests:
     def _meets(self, touch: Touch, party: Party, other: Party) -> bool:
         if not touch.dwords & other.dwords:
             return False
-        self._values.budget.spend()
+        self._values.budget.spend(self._waves)
         theirs = other.bytes(party)
         for wave, access in enumerate(party.accesses(touch, other)[: self._waves]):
             touched = access.bytes if access else 0

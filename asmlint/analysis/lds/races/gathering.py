@@ -69,6 +69,8 @@ class Intervals(Observer):
         self.seen: dict[Visit, list[Condition]] = {}  # each with the paths to it that need no guess
         self.unfollowed: set[int] = set()  # barrier operations whose operands are unknown
         self._own: dict[Visit, tuple[Batch, list[tuple[Pending, Condition]], list[Overlap]]] = {}
+        self._batches: dict[object, Batch] = {}
+        self._settled: dict[object, tuple[Flight, Batch | None, dict[int, Condition]]] = {}
         self._effects: dict[object, _Effect] = {}
         self._carried: dict[object, tuple[Flight, Batch, list[Touch]]] = {}
         self._meetings: dict[tuple[Visit, Touch], list[tuple[Placed, list[int]]]] = {}
@@ -84,7 +86,7 @@ class Intervals(Observer):
         return plain if operation is touch else operation._replace(touch=plain)
 
     def _batch(self, touches: list[tuple[Touch, Condition]]) -> Batch:
-        return Batch(touches, self._values.threads.waves)
+        return self._batches.setdefault(tuple(touches), Batch(touches, self._values.threads.waves))
 
     def _result(self, touch: Touch) -> int:
         return self._timetables.result_of(touch.site) if self._wasted_reads else 0
@@ -272,27 +274,30 @@ class Intervals(Observer):
 
     def _settle(self, state: State, block: Block, index: int) -> dict[int, Condition]:
         """Count the reads whose results may yet be used, and return the signals that are open."""
-        if not any(
-            isinstance(what, Unread | Signalled)
-            for group in state.flight.values()
-            for what, _ in group
-        ):
-            return {}
+        if (key := (block, index, *state.flight.items())) not in self._settled:
+            self._settled[key] = self._at_rest(state.flight, block, index)
+        state.flight, counted, signalled = self._settled[key]
+        if counted:
+            self.found[-1].records[Record(counted, state.guard)] = None
+        return signalled
+
+    def _at_rest(
+        self, flight: Flight, block: Block, index: int
+    ) -> tuple[Flight, Batch | None, dict[int, Condition]]:
+        everything = (what for group in flight.values() for what, _ in group)
+        if not any(isinstance(what, Unread | Signalled) for what in everything):
+            return flight, None, {}
         left, counted, signalled = [], [], dict[int, Condition]()
-        for (what, age), condition in by_operation(self._conditions, state.flight).items():
+        is_abandoned = self._timetables.liveness.is_abandoned
+        for (what, age), condition in by_operation(self._conditions, flight).items():
             if isinstance(what, Signalled):
                 signalled[what.at] = condition
             elif not isinstance(what, Unread):
                 left.append(((what, age), condition))
-            elif not self._timetables.liveness.is_abandoned(
-                what.touch.site.at, what.registers, block, index
-            ):
+            elif not is_abandoned(what.touch.site.at, what.registers, block, index):
                 counted.append((what.touch, condition))
-        state.flight = grouped(self._conditions, left)
-        if counted:
-            counted.sort(key=lambda pair: pair[0].site.at)
-            self.found[-1].records[Record(self._batch(counted), state.guard)] = None
-        return signalled
+        counted.sort(key=lambda pair: pair[0].site.at)
+        return grouped(self._conditions, left), self._batch(counted) if counted else None, signalled
 
     def _signal_and_end(
         self, state: State, signalled: dict[int, Condition], waiting: list[State]

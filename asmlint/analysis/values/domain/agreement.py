@@ -17,7 +17,7 @@ class Agreement:
 
     def __init__(self, values: Values) -> None:
         self._values, self._threads = values, values.threads
-        self._known: dict[Term | Condition, Known] = {}
+        self._known: dict[Term | Sum | Condition, Known] = {}
         self._meets: dict[frozenset[Known], Known] = {}
 
     def meet(self, *classes: Known) -> Known:
@@ -44,7 +44,10 @@ class Agreement:
         plain = self._values.plain(value)
         if not isinstance(plain, Sum):
             return self.meet(plain)
-        return self.meet(plain.offset, *(self._of_term(term) for term, _ in plain.parts))
+        if plain not in self._known:
+            terms = (self._of_term(term) for term, _ in plain.parts)
+            self._known[plain] = self.meet(plain.offset, *terms)
+        return self._known[plain]
 
     def _of_term(self, term: Term) -> Known:
         if not term.varies:

@@ -47,6 +47,8 @@ class Comparisons:
     def below(self, a: Plain, b: Plain) -> Condition:
         """Return `a < b`, without a sign."""
         conditions, threads = self._conditions, self._terms.threads
+        if isinstance(a, int) and isinstance(b, int):
+            return conditions.true if a < b else conditions.false
         if not (isinstance(a, Sum) or isinstance(b, Sum)):
             return conditions.leaf(threads.where(threads.apply(words.below, a, b)))
         first, second = bounds_of(a), bounds_of(b)

@@ -67,6 +67,7 @@ class Conditions:
         self._both: dict[tuple[Condition, Condition], Condition] = {}
         self._either: dict[tuple[Condition, Condition], Condition] = {}
         self._differ: dict[tuple[Condition, Condition], Condition] = {}
+        self._meet: dict[tuple[Condition, Condition], bool] = {}
         self._simpler: dict[tuple[Condition, Condition], Condition] = {}
         self._opposites: dict[Condition, Condition] = {}
         self._any: dict[Condition, Condition] = {}
@@ -99,11 +100,13 @@ class Conditions:
         """Return `high` if an atom is true and else `low`. Their own atoms must rank higher."""
         if high is low:
             return high
-        found = self._nodes.get((atom, high, low))
+        found = self._nodes.get(key := (atom, high, low))
         if found is None:
             found = Condition()
             found.atom, found.high, found.low, found.rank = atom, high, low, atom.rank
-            found.may, found.must = high.may | low.may, high.must & low.must
+            may, must = high.may | low.may, high.must & low.must
+            found.may = high.may if may == high.may else may  # sets take memory, so share them
+            found.must = low.must if must == low.must else must
             found.varies = atom.varies | high.varies | low.varies
             found.origins = atom.origins | high.origins | low.origins
             born = high.born if high.born > low.born else low.born  # `max` is slower
@@ -111,15 +114,14 @@ class Conditions:
             found.depth = 1 + (high.depth if high.depth > low.depth else low.depth)
             if found.depth > _DEEPEST:
                 raise ExhaustedError
-            self._nodes[atom, high, low] = found
+            self._nodes[key] = found
         return found
 
     def _split(
         self, combine: Callable[[Condition, Condition], Condition], a: Condition, b: Condition
     ) -> Condition:
+        """Combine two conditions by the cases of the first's atom, which ranks no higher."""
         self.budget.spend()
-        if a.rank > b.rank:
-            a, b = b, a
         assert a.atom
         if a.atom is b.atom:
             return self.node(a.atom, combine(a.high, b.high), combine(a.low, b.low))
@@ -127,43 +129,44 @@ class Conditions:
 
     def both(self, a: Condition, b: Condition) -> Condition:
         """Return `a and b`."""
+        if a.rank > b.rank:
+            a, b = b, a
         if a is b or b is self.true:
             return a
-        if a is self.true:
-            return b
-        found = self._both.get((a, b))
+        if b.atom is None and ((shared := a.may & b.may) == a.may or not (shared and a.atom)):
+            return a if shared == a.may else self.leaf(shared)
+        found = self._both.get(key := (a, b))
         if found is None:
-            if not (shared := a.may & b.may) or a.atom is b.atom is None:
-                found = self.leaf(shared)
-            else:
-                found = self._split(self.both, a, b)
-            self._both[a, b] = found
+            found = self._split(self.both, a, b) if a.may & b.may else self.false
+            self._both[key] = found
         return found
 
     def either(self, a: Condition, b: Condition) -> Condition:
         """Return `a or b`."""
-        if a is b or b is self.false or a is self.true:
+        if a.rank > b.rank:
+            a, b = b, a
+        if a is b or b is self.false:
             return a
-        if a is self.false or b is self.true:
-            return b
-        found = self._either.get((a, b))
+        if b.atom is None and ((joined := a.may | b.may) == b.may or a.atom is None):
+            return self.leaf(joined)
+        found = self._either.get(key := (a, b))
         if found is None:
-            leaves = a.atom is b.atom is None
-            found = self.leaf(a.may | b.may) if leaves else self._split(self.either, a, b)
-            self._either[a, b] = found
+            found = self._either[key] = self._split(self.either, a, b)
         return found
 
     def differ(self, a: Condition, b: Condition) -> Condition:
         """Return `a != b`."""
-        if a is b:
-            return self.false
-        if self.false in (a, b):
-            return a if b is self.false else b
-        found = self._differ.get((a, b))
+        if a.rank > b.rank:
+            a, b = b, a
+        if a is b or b is self.false:
+            return self.false if a is b else a
+        if b is self.true:
+            return self.negate(a)
+        if a.atom is None:
+            return self.leaf(a.may ^ b.may)
+        found = self._differ.get(key := (a, b))
         if found is None:
-            leaves = a.atom is b.atom is None
-            found = self.leaf(a.may ^ b.may) if leaves else self._split(self.differ, a, b)
-            self._differ[a, b] = found
+            found = self._differ[key] = self._split(self.differ, a, b)
         return found
 
     def negate(self, a: Condition) -> Condition:
@@ -182,9 +185,22 @@ class Conditions:
         """Return `a and not b`."""
         return self.both(a, self.negate(b))
 
+    def meet(self, a: Condition, b: Condition) -> bool:
+        """Say whether two conditions can hold together. That is less work than building `both`."""
+        if a.rank > b.rank:
+            a, b = b, a
+        if not a.may & b.may or a.must & b.may or b.must & a.may:
+            return bool(a.may & b.may)
+        found = self._meet.get(key := (a, b))
+        if found is None:
+            self.budget.spend()
+            high, low = (b.high, b.low) if a.atom is b.atom else (b, b)
+            found = self._meet[key] = self.meet(a.high, high) or self.meet(a.low, low)
+        return found
+
     def implies(self, a: Condition, b: Condition) -> bool:
         """Say whether `b` holds wherever `a` does, whatever the atoms mean."""
-        return self.without(a, b) is self.false
+        return a is b or not self.meet(a, self.negate(b))
 
     def choose(self, test: Condition, if_true: Condition, if_false: Condition) -> Condition:
         """Return one of two conditions, as a third says."""

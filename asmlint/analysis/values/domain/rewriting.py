@@ -11,6 +11,7 @@ from asmlint.analysis.values.domain.evaluation import apply
 from asmlint.analysis.values.domain.lane_moves import moved
 from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, Term
 from asmlint.analysis.values.domain.values import Values
+from asmlint.isa.constants import ONES
 
 # Gives the new value of an input, a load or a symbol; or None to keep it. It is passed the
 # rewriter, by which it can work out an address.
@@ -30,14 +31,21 @@ class Rewriter:
         """Return the new value of a number or a sum."""
         if not isinstance(value, Sum):
             return value
-        terms, total = self._values.terms, value.offset
-        result: Plain = total
+        terms, number = self._values.terms, 0  # most parts become numbers, which are quick to add
+        result: Plain = value.offset
         for term, coefficient in value.parts:
             own = self._terms.get(term)
             if own is None:
                 own = self._terms[term] = self._term(term)
-            result = terms.add(result, own if coefficient == 1 else terms.scale(own, coefficient))
-        return result
+            if isinstance(own, int):
+                number += own * coefficient
+            else:
+                result = terms.add(
+                    result, own if coefficient == 1 else terms.scale(own, coefficient)
+                )
+        return (
+            result + number & ONES if isinstance(result, int) else terms.add(result, number & ONES)
+        )
 
     def _term(self, term: Term) -> Plain:
         values = self._values

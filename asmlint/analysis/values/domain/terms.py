@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from enum import Enum, IntEnum, auto
+from enum import IntEnum, auto
 from typing import Any, NamedTuple, TypeAlias
 
 from asmlint.analysis.values.domain import words
@@ -19,7 +19,7 @@ from asmlint.isa.constants import ONES, signed
 _DEEPEST = 100  # a term that is nested further keeps only its range, so that recursion ends
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     """What a term stands for."""
 
     INPUT = auto()  # a register at launch, or a symbol that the linker gives

@@ -6,10 +6,11 @@ integer with one bit for each.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import repeat
+from itertools import count, repeat
 from operator import or_
 from typing import TypeAlias
 
@@ -57,6 +58,7 @@ class Threads:
         self._vectors: dict[tuple[Row, ...], Known] = {}
         self._results: dict[tuple[Function, Sequence[Known]], Known] = {}
         self._waves_in: dict[int, tuple[int, ...]] = {}
+        self._indicators: dict[int, Known] = {}
         self.lane = self.vector([tuple(range(wave_size))] * waves)
         self.wave = self.vector(range(waves))
 
@@ -125,14 +127,13 @@ class Threads:
 
     def indicator(self, threads: int) -> Known:
         """Return 1 for the threads of a set, and 0 for the others."""
-        rows: list[Row] = []
-        for lanes in self.by_wave(threads):
-            if lanes in (0, self.one_wave):
-                rows.append(lanes & 1)
-            else:
-                digits = f"{lanes:0{self.wave_size}b}"[::-1].encode()
-                rows.append(tuple(digits.translate(_FROM_DIGITS)))
-        return self.vector(rows)
+        found = self._indicators.get(threads)
+        if found is None:
+            digits = f"{threads:0{self.wave_size * self.waves}b}"[::-1].encode()
+            bits, size = digits.translate(_FROM_DIGITS), self.wave_size
+            rows = (tuple(bits[first : first + size]) for first in range(0, len(bits), size))
+            found = self._indicators[threads] = self.vector(rows)
+        return found
 
     def by_wave(self, threads: int) -> list[int]:
         """Return the lanes that a set has in each wave."""
@@ -163,11 +164,11 @@ class Threads:
     def classes(self, *numbers: Known) -> Known:
         """Number the threads so that two are equal just if they agree in all of some values."""
         vectors = [one for one in numbers if isinstance(one, Vector)]
-        seen: dict[tuple[int, ...], int] = {}
+        seen: dict[tuple[int, ...], int] = defaultdict(count().__next__)
         rows = []
         for wave in range(self.waves) if vectors else ():
             keys = zip(*(self.lanes(one, wave) for one in vectors), strict=True)
-            rows.append(tuple([seen.setdefault(key, len(seen)) for key in keys]))
+            rows.append(tuple(map(seen.__getitem__, keys)))
         return self.vector(rows) if rows else 0
 
 

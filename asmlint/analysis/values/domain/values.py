@@ -256,7 +256,7 @@ class Values:
             return value
         found = self._within.get((value, context))
         if found is None:
-            false = conditions.false
-            left = [case for case in value.cases if conditions.both(case[0], context) is not false]
-            found = self._within[value, context] = self.cases(left)
+            left = [case for case in value.cases if conditions.meet(case[0], context)]
+            found = value if len(left) == len(value.cases) else self.cases(left)
+            self._within[value, context] = found
         return found

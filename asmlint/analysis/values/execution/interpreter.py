@@ -151,8 +151,8 @@ class Interpreter:
                     and not state.guard.may & other.guard.may
                 ):
                     continue  # they play different parts, as in ping-pong code
-                together = conditions.both(where, conditions.for_some_thread(other.guard))
-                if key == other_key or together is not conditions.false or len(kept) >= MOST_APART:
+                together = conditions.meet(where, conditions.for_some_thread(other.guard))
+                if key == other_key or together or len(kept) >= MOST_APART:
                     self.merge([other], [state])
                     break
             else:

@@ -283,7 +283,7 @@ class Loop:
             return False
         left = conditions.for_some_thread(conditions.without(old[0].guard, new[0].guard))
         stay = conditions.for_some_thread(new[0].guard)
-        return conditions.both(left, stay) is not conditions.false
+        return conditions.meet(left, stay)
 
     def _note_invariants(self, pairs: Pairs, forms: dict[Slot, Form]) -> None:
         masks = [(pairs[slot], f.half) for slot, f in forms.items() if f.change is Change.MASK]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -116,11 +117,12 @@ def by_operation(conditions: Conditions, flight: Flight) -> dict[Pending, Condit
 
 def grouped(conditions: Conditions, operations: Iterable[tuple[Pending, Condition]]) -> Flight:
     """Gather operations by their conditions."""
-    groups: dict[Condition, dict[Any, int]] = {}
+    groups: dict[Condition, dict[Any, int]] = defaultdict(dict)
     for (key, age), condition in operations:
-        if condition is not conditions.false:
-            ages = groups.setdefault(condition, {})
-            ages[key] = min(age, ages.get(key, age))
+        ages = groups[condition]
+        if ages.setdefault(key, age) > age:
+            ages[key] = age
+    groups.pop(conditions.false, None)
     return {condition: frozenset(ages.items()) for condition, ages in groups.items()}
 
 
@@ -189,11 +191,11 @@ class _Choice:
         values, conditions = self._values, self._values.conditions
         if (half := half_of(first, second)) is not None:
             unlike = conditions.differ(*(values.lanes_of(one, half) for one in (first, second)))
-            return conditions.both(unlike, side) is conditions.false
+            return not conditions.meet(unlike, side)
         if not (isinstance(first, Cases) or isinstance(second, Cases)):
             return False
         return all(
-            a == b or conditions.both(conditions.both(test, other), side) is conditions.false
+            a == b or not conditions.meet(conditions.both(test, other), side)
             for test, a in values.cases_of(first)
             for other, b in values.cases_of(second)
         )

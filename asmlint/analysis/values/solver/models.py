@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from asmlint.analysis.values.domain.rewriting import Rewriter
 from asmlint.analysis.values.domain.terms import Bounds, Kind, Plain, Sum, Term
-from asmlint.analysis.values.domain.threads import BY_LANE, Known
+from asmlint.analysis.values.domain.threads import BY_LANE, Known, Row
 from asmlint.analysis.values.domain.values import Values
 from asmlint.analysis.values.execution.inputs import Load, Outcome
 from asmlint.isa.constants import ONES
@@ -61,7 +61,15 @@ class Model:
         threads = self.values.threads
         self.values.budget.spend(8 * threads.waves)
         waves = (threads.lanes(address, wave) for wave in range(threads.waves))
-        return threads.vector(tuple([self._bytes(load, at) for at in lanes]) for lanes in waves)
+        return threads.vector(self._row(load, lanes) for lanes in waves)
+
+    def _row(self, load: Load, addresses: Sequence[int]) -> Row:
+        dwords = {address & ~3 for address in addresses}
+        is_read = any((Kind.LOAD, dword) in self.read for dword in dwords - self._zeros)
+        if load.vector and not is_read and self.memory.keys().isdisjoint(dwords):
+            self._zeros |= dwords
+            return 0
+        return tuple([self._bytes(load, address) for address in addresses])
 
     def _bytes(self, load: Load, address: int) -> int:
         dword = address & ~3
