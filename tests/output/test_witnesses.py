@@ -90,3 +90,13 @@ def test_what_accepts_another_access_of_a_race_accepts_its_finding(run):
     assert "ds_read_b32 v3, v2" in stored
     save("asmlint-baseline.json", stored.replace("ds_read_b32 v3, v2", again.strip()))
     assert "no new findings" in run("k.s", "--baseline", "asmlint-baseline.json").err
+
+
+def test_what_holds_nothing_at_the_launch_is_no_input():
+    text = (
+        "scratch_load_dword v5, off, off\ns_waitcnt vmcnt(0)\nv_or_b32 v5, v5, v9\n"
+        "v_cmp_eq_u32 vcc, s4, v5\nglobal_load_dword v1, v0, s[0:1]\n"
+        "s_cbranch_vccnz use\ns_waitcnt vmcnt(0)\nuse: v_mov_b32 v2, v1\n"
+    )
+    (found,) = asmlint.check(text, target="gfx942", select="waitcnt")
+    assert [one.name for one in found.witness.inputs if one.kind == "register"] == ["s4"]

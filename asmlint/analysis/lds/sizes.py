@@ -11,8 +11,8 @@ from asmlint.program.kernels import Kernel
 def fewest_waves(kernel: Kernel, behaviour: LdsBehaviour) -> int:
     """Return the waves that every launch is meant to have.
 
-    With fewer, a wave would read bytes that only a missing one writes. Nothing follows for a
-    kernel that can find out its size, and so adapt to it.
+    With fewer, an LDS instruction could never run, or a wave would read bytes that only a missing
+    one writes. Nothing follows for a kernel that can find out its size, and so adapt to it.
     """
     if kernel.workgroup_size:
         return behaviour.waves
@@ -31,7 +31,14 @@ def fewest_waves(kernel: Kernel, behaviour: LdsBehaviour) -> int:
             for more in range(needed, wave + 1):
                 wanted, given = wanted | read[more], given | written[more]
             needed = wave + 1
-    return needed
+    return max(needed, _waves_with_roles(behaviour))
+
+
+def _waves_with_roles(behaviour: LdsBehaviour) -> int:
+    """Return the waves up to the last that has an LDS instruction which no earlier one has."""
+    each = behaviour.touches.values() if behaviour.complete else ()
+    firsts = (min((wave for wave, _ in behaviour.by_wave(own)), default=0) for own in each)
+    return 1 + max(firsts, default=0)
 
 
 def _is_told_its_size(kernel: Kernel) -> bool:

@@ -38,6 +38,7 @@ class Touch:
     base: Parts = ()  # the terms that all the lanes of a wave share
     bounded: bool = True  # something limits `reach`
     origins: int = 0  # of the address
+    oversized: bool = False  # it is a tile whose size may be anything up to all of LDS
     # For a write: whether waves that write one address write the same there. None if not asked.
     agrees: bool | None = None
     # How it first came about. A search for a witness starts from these; a proof does not use them.
@@ -115,6 +116,8 @@ class Touches:
             reach = tuple(self._each(site, rows, extents, whole, 0)) if base else accesses
             origins = address.origins if isinstance(address, Sum) else 0
             found = Touch(site, accesses, reach, base, not whole.wraps, origins)
+            tiles = (one for one in extents if isinstance(one, Tile) and not one.exact)
+            found.oversized = any(one.size > self._lds_bytes for one in tiles)
             found.address, found.lanes, found.data = address, lanes, data
             self._made[key] = found
         return found

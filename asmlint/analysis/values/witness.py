@@ -14,7 +14,7 @@ from asmlint.analysis.values.execution.launching import workgroup_id_registers
 from asmlint.analysis.values.execution.slicing import forks
 from asmlint.analysis.values.solver.models import Model
 from asmlint.isa.abi import launch
-from asmlint.isa.registers import spell
+from asmlint.isa.registers import SCRATCH_INDEX, VGPR0, spell
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.syntax.values import Name
@@ -48,7 +48,7 @@ class Branch(NamedTuple):
 
 @dataclass(frozen=True)
 class Witness:
-    """Any input that is not listed was not read, or is memory that holds 0."""
+    """Any input that is not listed was not read, or is memory or a VGPR that holds 0."""
 
     inputs: tuple[Given, ...]
     wave: int
@@ -134,5 +134,13 @@ class InputNames:
                 given = given.loaded(model.loaded_into.get((kind, name)))
             if value in pointers:
                 buffers[value // BUFFER_BYTES] = given
-            elif (kind, name) not in upper_words:
+            elif (kind, name) not in upper_words and _is_worth_naming(kind, name, value):
                 yield given
+
+
+def _is_worth_naming(kind: Kind, name: Hashable, value: int) -> bool:
+    """Leave out where the code lies, and vector registers and scratch that hold nothing yet."""
+    if kind is not Kind.INPUT:
+        return True
+    is_blank = isinstance(name, int) and name >= VGPR0 and not value
+    return not (is_blank or name in (SCRATCH_INDEX, "pc"))

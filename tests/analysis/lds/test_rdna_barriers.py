@@ -197,6 +197,11 @@ def test_a_tensor_of_unknown_extent_may_reach_a_read(load):
     check(load, "ds_load_b32 v3, v1", size=32, select=[*CHECKS, "coverage"])
 
 
+def test_a_tile_that_nothing_bounds_is_not_shown_to_reach_another_wave():
+    store = marked(tensor(rows="s1", opcode="tensor_store_from_lds"), "coverage/unproved-order")
+    check(store, "s_wait_tensorcnt 0|ds_store_b32 v1, v0 offset:4096", select=[*CHECKS, "coverage"])
+
+
 def test_a_tensor_that_iterates_is_reported_as_unchecked():
     load, read = marked(tensor(1 << 19), "coverage/lds-address"), "coverage/unproved-order"
     check(load, marked(OWN_READ, read), size=32, select=[*CHECKS, "coverage"])

@@ -20,6 +20,12 @@ def test_the_largest_safe_size_is_named():
     assert (found.code, found.data["safe_size"]) == (UNKNOWN, 256)
 
 
+def test_a_race_is_shown_with_a_wave_that_has_code_of_its_own():
+    role = "v_cmpx_le_u32 128, v0\nv_subrev_u32 v2, 512, v1\nds_read_b32 v3, v2\n"
+    (found,) = findings(OWN + role + USE)
+    assert (found.code, found.witness.workgroup_size) == (RACE, 192)
+
+
 def test_a_race_is_shown_with_a_wave_whose_data_the_first_one_needs():
     read = f"v_xor_b32 v2, 256, v1\nds_read_b32 v3, v2\n{USE}"
     (found,) = findings(OWN + read)

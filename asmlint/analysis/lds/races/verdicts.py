@@ -195,6 +195,8 @@ class Judge:
         return self._replays[1:]
 
     def _window(self, touch: Touch, bases: dict[Parts, int]) -> int | None:
+        if touch.oversized and self._waves > 1:
+            return None
         if not touch.origins:
             return 0
         by_base_alone = not any(one and one.pattern.ranged for one in touch.accesses)
