@@ -128,3 +128,15 @@ def test_the_work_on_races_grows_with_their_number_and_can_be_cancelled():
     for step in range(1, steps[0], steps[0] // 10):
         with pytest.raises(Cancelled):
             copy_context().run(count_checkpoints, few, step)
+
+
+@pytest.mark.parametrize("branch", ["s_cbranch_scc0", "s_cbranch_scc1"])
+@pytest.mark.parametrize("used_if_taken", [False, True])
+def test_a_last_read_counts_if_either_way_of_a_later_branch_uses_it(branch, used_if_taken):
+    use, end = "global_store_dword v1, v3, s[0:1]\ns_endpgm\n", "s_endpgm\n"
+    text = (
+        "v_lshlrev_b32 v1, 2, v0\nv_xor_b32 v2, 256, v1\nds_write_b32 v1, v0\n"
+        f"ds_read_b32 v3, v2\ns_waitcnt lgkmcnt(0)\ns_cmp_eq_u32 s4, 0\n{branch} on\n"
+    )
+    text += f"{end}on: {use}" if used_if_taken else f"{use}on: {end}"
+    assert [one.code for one in findings(text, workgroup_size=128)] == ["barrier/write-then-read"]

@@ -124,6 +124,10 @@ class Judge:
             if self._open(suspect) and not suspect.is_refuted(points.visits.exploration):
                 self._show(behaviour, suspect)
                 left.append(suspect)
+        if self._failures >= _MOST_FAILURES:  # the suspects that were not tried may be plain to see
+            for default in (FEW, LARGE):
+                model = points.visits.exploration.first_model(default)
+                self._replay(behaviour, model, Fault.RACE, -1)
         return left
 
     def _may_agree(self, touch: Touch) -> bool:

@@ -201,8 +201,10 @@ class Interpreter:
         values, conditions, code = self.values, self.values.conditions, self.kernel.code
         op, guard = code.ops[block.stop - 1], frame.state.guard
         first = block.jumps[0] if block.jumps else None
-        if not forks(op, block) or self.runs.slice.relevant.isdisjoint(block.successors):
+        if not forks(op, block) or not block.successors:
             return [(guard, first or block.fallthrough)]
+        if self.runs.slice.relevant.isdisjoint(block.successors):
+            return [(guard, after) for after in block.successors]  # the test is not in the slice
         tested = frame.seen(frame.state.registers[CONDITION])
         if "conditional" in op.desc.tags:
             jumps_if_set = BRANCHES.get(op.desc.opcode, ("", True))[1]
