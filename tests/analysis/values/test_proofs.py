@@ -140,3 +140,17 @@ def test_a_last_read_counts_if_either_way_of_a_later_branch_uses_it(branch, used
     )
     text += f"{end}on: {use}" if used_if_taken else f"{use}on: {end}"
     assert [one.code for one in findings(text, workgroup_size=128)] == ["barrier/write-then-read"]
+
+
+def test_waves_are_together_again_after_loops_that_each_lane_leaves_in_its_own_time():
+    remainder = (
+        "v_add_u32 v5, s{0}, v0\ns_mov_b64 s[8:9], 0\nagain{0}: v_cmp_gt_u32 vcc, s6, v5\n"
+        "v_subrev_u32 v5, s6, v5\ns_or_b64 s[8:9], vcc, s[8:9]\n"
+        "s_andn2_b64 exec, exec, s[8:9]\ns_cbranch_execnz again{0}\ns_or_b64 exec, exec, s[8:9]\n"
+    )
+    loops = "".join(remainder.format(number) for number in range(20, 32))
+    text = (
+        f"{START}trip: {loops}{WRITE}\ns_barrier\nds_read_b32 v3, v2\n{WAIT}\n"
+        "v_add_u32 v4, v4, v3\ns_barrier\ns_sub_u32 s7, s7, 1\ns_cbranch_scc0 trip\ns_endpgm"
+    )
+    assert findings(text, workgroup_size=256) == []

@@ -83,6 +83,7 @@ class Interpreter:
         pending: dict[Stamp, list[State]] = {}
         order: list[Stamp] = []
         loops: dict[Hashable, Loop] = {}
+        leavers: dict[Hashable, State] = {}  # that left each loop on its latest trip
         outcome = Outcome()
 
         def put(state: State) -> None:
@@ -98,11 +99,15 @@ class Interpreter:
                     key = state.run, state.trips[:-1]
                     if key not in loops:
                         loops[key] = Loop(self.rules, state.run, in_step=False)
-                    if not (going := self._next_trip(loops[key], state, outcome)):
+                    leaver = leavers.pop(state.run.position.loops, None)
+                    if not (going := self._next_trip(loops[key], state, leaver, outcome)):
                         continue
                     state = going
+                around = state.run.position.loops
                 for follower in self._through_block(state, outcome):
                     put(follower)
+                    if around and follower.run.position.loops == around[:-1]:
+                        leavers[around] = follower
         for barrier, states in outcome.waiting.items():
             outcome.waiting[barrier] = self._merged(states, at_barrier=True)
         self._exclude(outcome)
@@ -117,7 +122,9 @@ class Interpreter:
                     state.guard = reduce(conditions.without, outcome.excluded, state.guard)
                 states[:] = [state for state in states if state.guard is not conditions.false]
 
-    def _next_trip(self, loop: Loop, state: State, outcome: Outcome) -> State | None:
+    def _next_trip(
+        self, loop: Loop, state: State, leaver: State | None, outcome: Outcome
+    ) -> State | None:
         if state.trips[-1] and self.is_refuted(state.guard):
             self._rule_out(state.guard, outcome)
             return None
@@ -125,6 +132,9 @@ class Interpreter:
         if not going and hypothesis and not (hypothesis.divergent or hypothesis.weakened):
             # The hypothesis stands for the last trip too, so its symbols can be those of that trip.
             outcome.excluded.append(self.values.conditions.for_some_thread(state.guard))
+        elif not going and leaver and state.trips[-1] and not self.refutes:
+            # These waves leave too, on some trip. Forgetting why keeps them with the others.
+            leaver.guard = self.values.conditions.either(leaver.guard, state.guard)
         return going[0] if going else None
 
     def _rule_out(self, guard: Condition, outcome: Outcome) -> None:
