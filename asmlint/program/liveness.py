@@ -16,6 +16,7 @@ Run = tuple[Block, int, int]  # a block, with the start and stop of what is run 
 
 _EVERY_REGISTER = -1
 _NOT_VECTOR = ~VECTOR
+_REMEMBERED = 32  # a block's effect is kept from every so many places on, to answer for those above
 
 
 class Liveness:
@@ -51,15 +52,7 @@ class Liveness:
         return self._before(block, index, self._at_end[block])
 
     def _before(self, block: Block, start: int, live: int) -> int:
-        if (effect := self._effects.get((start, block.stop))) is None:
-            read = replaced = 0
-            for index in reversed(range(start, block.stop)):
-                gone = self._replaced(index)
-                read, replaced = read & ~gone | self._ops[index].reads, replaced | gone
-            for index, hidden in self._hidden_reads.items():
-                if start <= index < block.stop:
-                    read |= hidden
-            effect = self._effects[start, block.stop] = read, replaced
+        effect = self._effect(start, block.stop)
         if block.exits_to_unknown:
             live = _EVERY_REGISTER
         elif "end" not in (tags := self._ops[block.stop - 1].desc.tags) and (
@@ -67,6 +60,22 @@ class Liveness:
         ):
             live |= _NOT_VECTOR
         return live & ~effect[1] | effect[0]
+
+    def _effect(self, start: int, stop: int) -> tuple[int, int]:
+        """Return what some instructions read before they replace it, and what they replace."""
+        known = start
+        while known < stop and (known, stop) not in self._effects:
+            known += 1
+        read, replaced = self._effects.get((known, stop), (0, 0))
+        for index in reversed(range(start, known)):
+            gone = self._replaced(index)
+            read, replaced = read & ~gone | self._ops[index].reads, replaced | gone
+            if index == start or index % _REMEMBERED == 0:
+                self._effects[index, stop] = read, replaced
+        for index, hidden in self._hidden_reads.items():
+            if start <= index < stop:
+                read |= hidden
+        return read, replaced
 
     def _replaced(self, index: int) -> int:
         whole = self._ops[index].replaces

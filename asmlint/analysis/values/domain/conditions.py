@@ -294,6 +294,7 @@ class Conditions:
                 found = self.literals(a.high if holds else a.low) | {(a.atom, holds)}
             else:
                 found = self.literals(a.high) & self.literals(a.low)
+            self.budget.spend(len(found) // 4)
             self._implied[a] = found
         return found
 
