@@ -6,6 +6,7 @@ import pytest
 from snippets import expect, findings
 
 import asmlint
+from asmlint.program.liveness import Liveness
 from asmlint.syntax.cancellation import Cancelled, is_stale
 
 WAIT = "s_waitcnt lgkmcnt(0)"
@@ -154,3 +155,15 @@ def test_waves_are_together_again_after_loops_that_each_lane_leaves_in_its_own_t
         "v_add_u32 v4, v4, v3\ns_barrier\ns_sub_u32 s7, s7, 1\ns_cbranch_scc0 trip\ns_endpgm"
     )
     assert findings(text, workgroup_size=256) == []
+
+
+def test_the_work_on_a_long_block_grows_with_its_length(monkeypatch):
+    looks, replaced = [], Liveness._replaced
+    monkeypatch.setattr(Liveness, "_replaced", lambda *given: looks.append(0) or replaced(*given))
+    step = f"{WRITE}\ns_barrier\nds_read_b32 v3, v2\n{WAIT}\ns_barrier\nv_add_u32 v4, v4, v3\n"
+    counts = []
+    for steps in (40, 400):
+        looks.clear()
+        assert findings(START + step * steps, workgroup_size=128) == []
+        counts.append(len(looks))
+    assert 0 < counts[1] <= 12 * counts[0]
