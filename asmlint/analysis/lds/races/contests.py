@@ -118,10 +118,8 @@ class Contest:
         mine, theirs = _Bytes(each, len(waves)).own, self.other.bytes(self.party).own
         found: set[tuple[int, int]] = set()
         for use in (use for use in Use if any(mine[use])):
-            own, clashing = (
-                mine[use],
-                [reduce(or_, (theirs[c][b] for c in CLASHES[use])) for b in waves],
-            )
+            own = mine[use]
+            clashing = [reduce(or_, (theirs[c][b] for c in CLASHES[use])) for b in waves]
             found.update((a, b) for a in waves for b in waves if a != b and own[a] & clashing[b])
         return sorted(sorted(found), key=max)
 

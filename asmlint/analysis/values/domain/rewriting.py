@@ -40,12 +40,11 @@ class Rewriter:
             if isinstance(own, int):
                 number += own * coefficient
             else:
-                result = terms.add(
-                    result, own if coefficient == 1 else terms.scale(own, coefficient)
-                )
-        return (
-            result + number & ONES if isinstance(result, int) else terms.add(result, number & ONES)
-        )
+                part = own if coefficient == 1 else terms.scale(own, coefficient)
+                result = terms.add(result, part)
+        if isinstance(result, int):
+            return result + number & ONES
+        return terms.add(result, number & ONES)
 
     def _term(self, term: Term) -> Plain:
         values = self._values

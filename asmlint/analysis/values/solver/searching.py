@@ -110,11 +110,8 @@ class Search:
         """Restate a comparison of a choice as a choice of comparisons, each to be mended alone."""
         if not isinstance(atom, Comparison):
             return None
-        terms, conditions, sides = (
-            self._values.terms,
-            self._values.conditions,
-            (atom.left, atom.right),
-        )
+        terms, conditions = self._values.terms, self._values.conditions
+        sides = atom.left, atom.right
         parts = (term for side in sides for term, _ in split(side)[1])
         if not (choice := next((term for term in parts if term.kind is Kind.CHOICE), None)):
             return None
