@@ -73,7 +73,7 @@ def tune_collector() -> None:
     """Have the garbage collector run seldom."""
     # The analyses make many small objects and few cycles. Each file's graph is one, and is
     # collected before the next file, when little else of that file is left to look through.
-    gc.set_threshold(1_000_000, 4, 4)
+    gc.set_threshold(5_000_000, 4, 4)
     atexit.register(gc.freeze)  # what is left at the end goes with the process
 
 

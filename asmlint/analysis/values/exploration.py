@@ -153,6 +153,20 @@ class Exploration:
         """Give the work between two runs a budget of its own."""
         self.values.budget.left = _FOR_A_PROOF
 
+    def close(self) -> None:
+        """Free the tables, which take far more memory than the answers. Only `witness` still works.
+
+        Answers refer back to what made them, so the tables would otherwise last as long.
+        """
+        values = self.values
+        for run in self.runs.values():
+            run.steps.clear()
+        holders = values, values.conditions, values.terms, values.threads, self.runs, self._inputs
+        for holder in holders:
+            vars(holder).clear()
+        for name in ("refuter", "_ordinary_launches", "_roots", "_facts", "agreement"):
+            vars(self).pop(name, None)
+
     def first_model(self, default: int) -> Model:
         """Return where searches start: workgroup 0, and a buffer for each pointer."""
         kernel, threads = self.kernel, self.values.threads
@@ -209,9 +223,8 @@ class Exploration:
         """Describe a replay, up to the time when it had read so many inputs."""
         kernel = self.kernel
         inputs = InputNames(kernel).of_replay(model, self._pointers, read)
-        size = (
-            None if kernel.workgroup_size or waves == 1 else waves * self.values.threads.wave_size
-        )
+        threads = waves * kernel.code.subtarget.wave_size
+        size = None if kernel.workgroup_size or waves == 1 else threads
         return Witness(tuple(inputs), wave, branches_on(kernel, blocks), size)
 
     def unknowns(self, values: Iterable[Plain], conditions: Iterable[Condition]) -> list[Given]:

@@ -167,3 +167,9 @@ def test_the_work_on_a_long_block_grows_with_its_length(monkeypatch):
         assert findings(START + step * steps, workgroup_size=128) == []
         counts.append(len(looks))
     assert 0 < counts[1] <= 12 * counts[0]
+
+
+def test_hundreds_of_branches_on_one_argument_are_proved():
+    step = f"{WRITE}\ns_barrier\n{READ}\ns_barrier"
+    skips = (f"s_cmp_lt_u32 s6, {n}\ns_cbranch_scc1 skip{n}\n{step}\nskip{n}:" for n in range(300))
+    assert codes("\n".join(skips) + "\ns_endpgm") == []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import product
+from math import inf
 
 from asmlint.analysis.lds.accesses import WINDOW
 from asmlint.analysis.lds.behaviour import LdsBehaviour
@@ -78,6 +79,7 @@ class Judge:
             ) or not points.refine():
                 break
         self._conclude(points.latest, left)
+        points.visits.exploration.close()
         return verdict
 
     def _can_gain(self, suspect: Suspect) -> bool:
@@ -111,24 +113,52 @@ class Judge:
     def _settle(self, behaviour: LdsBehaviour) -> list[Suspect]:
         """Return the suspects that are not refuted, or not yet needed to be."""
         points, suspects = self._points, self._suspects(behaviour)
-        contests = (one.source for one in suspects if isinstance(one.source, Contest))
-        writes = {t for one in contests for t in one.touches if t.site.shape.use is Use.WRITE}
-        twins = frozenset(touch.site.at for touch in writes if self._may_agree(touch))
-        if twins and behaviour.complete and not points.with_data:
+        self._waves = fewest_waves(self._kernel, behaviour)
+        if behaviour.complete and not points.with_data and (twins := self._twins(suspects)):
             points.follow_data(twins)
             behaviour, suspects = points.latest, self._suspects(points.latest)
+            self._waves = fewest_waves(self._kernel, behaviour)
         self._verdict.unfollowed |= behaviour.unfollowed
-        self._failures, self._waves, left = 0, fewest_waves(self._kernel, behaviour), []
+        self._failures, left, exploration = 0, [], points.visits.exploration
+        doubted: dict[tuple[Fault, int], int] = {}  # each with the waves that are safe
         for suspect in suspects:
-            points.visits.exploration.refill()
-            if self._open(suspect) and not suspect.is_refuted(points.visits.exploration):
+            exploration.refill()
+            places = [(suspect.fault, index) for index in self._open(suspect)]
+            safe = suspect.safe_waves(exploration.values) if places else 0
+            # A suspect that can only repeat a doubt is not worth refuting.
+            repeats = all(doubted.get(place, inf) <= safe for place in places)
+            if not places or (repeats and safe >= self._waves):
+                continue
+            if (repeats and self._failures >= _MOST_FAILURES) or not suspect.is_refuted(
+                exploration
+            ):
                 self._show(behaviour, suspect)
                 left.append(suspect)
+                doubted.update({place: min(safe, doubted.get(place, safe)) for place in places})
         if self._failures >= _MOST_FAILURES:  # the suspects that were not tried may be plain to see
             for default in (FEW, LARGE):
                 model = points.visits.exploration.first_model(default)
                 self._replay(behaviour, model, Fault.RACE, -1)
         return left
+
+    def _twins(self, suspects: list[Suspect]) -> frozenset[int]:
+        """Return the writes whose data is worth following."""
+        exploration, found = self._points.visits.exploration, dict[int, list[Suspect]]()
+        for suspect in suspects:
+            for touch in suspect.source.touches if isinstance(suspect.source, Contest) else ():
+                if touch.site.shape.use is Use.WRITE and self._may_agree(touch):
+                    found.setdefault(touch.site.at, []).append(suspect)
+
+        def stays(suspect: Suspect) -> bool:
+            """No data settles it, and no smaller workgroup has a race."""
+            assert isinstance(suspect.source, Contest)
+            alone = suspect.source.party is suspect.source.other
+            first = suspect.safe_waves(exploration.values) == self._waves
+            return not alone and first and not suspect.is_refuted(exploration)
+
+        if found and not any(map(self._has_its_waves, suspects)):  # so there will be no replay
+            return frozenset(at for at, own in found.items() if not any(map(stays, own)))
+        return frozenset(found)
 
     def _may_agree(self, touch: Touch) -> bool:
         """Say whether a write meets itself, and following its data may prove that harmless."""

@@ -43,6 +43,7 @@ class Comparisons:
         self._made: dict[tuple[Plain, Plain], Condition] = {}
         self._tests: dict[Parts, int] = {}  # how many atoms give each an interval
         self._possible: dict[Condition, bool] = {}
+        self._allowed: dict[tuple[Parts, Condition], _Intervals] = {}
 
     def below(self, a: Plain, b: Plain) -> Condition:
         """Return `a < b`, without a sign."""
@@ -112,6 +113,17 @@ class Comparisons:
             )
         return found
 
+    def decided(self, test: Condition, known: Condition) -> Condition:
+        """Return a test of a sum as it turns out, if the intervals of a condition tell."""
+        atom = test.atom
+        if not (isinstance(atom, Comparison) and atom.parts):
+            return test
+        if (key := (atom.parts, known)) not in self._allowed:
+            self._allowed[key] = self.intervals(atom.parts, self._conditions.literals(known))
+        if not _narrowed(self._allowed[key], atom, True):
+            return test.low
+        return test if _narrowed(self._allowed[key], atom, False) else test.high
+
     def bounds_given(self, parts: Parts, condition: Condition) -> Bounds:
         """Return the range of a sum of terms where a condition holds."""
         bounds = bounds_of(self._terms.sum(0, parts))
@@ -129,11 +141,16 @@ class Comparisons:
         left = [bounds_of(self._terms.sum(0, parts))[:2]]
         for atom, holds in literals:
             if isinstance(atom, Comparison) and atom.parts == parts:
-                first, count = atom.interval
-                if not holds:
-                    first, count = first + count & ONES, ONES + 1 - count
-                last = first + count - 1
-                allowed = (first, last), (0, last - ONES - 1)
-                shared = ((max(a, c), min(b, d)) for a, b in left for c, d in allowed)
-                left = [(low, high) for low, high in shared if low <= high]
+                left = _narrowed(left, atom, holds)
         return left
+
+
+def _narrowed(intervals: _Intervals, atom: Comparison, holds: bool) -> _Intervals:
+    """Return the part of some intervals in which a comparison has some value."""
+    first, count = atom.interval
+    if not holds:
+        first, count = first + count & ONES, ONES + 1 - count
+    last = first + count - 1
+    allowed = (first, last), (0, last - ONES - 1)
+    shared = ((max(a, c), min(b, d)) for a, b in intervals for c, d in allowed)
+    return [(low, high) for low, high in shared if low <= high]

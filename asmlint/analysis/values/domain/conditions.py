@@ -266,16 +266,16 @@ class Conditions:
 
     def forget(self, a: Condition, goes: Callable[[Atom], bool]) -> Condition:
         """Return the strongest condition that follows from one, and does without some atoms."""
-        done: dict[Condition, Condition] = {}
+        return self._forget(a, goes, {})
 
-        def visit(node: Condition) -> Condition:
-            if node.atom and node not in done:
-                self.budget.spend()
-                ways = visit(node.high), visit(node.low)
-                done[node] = self.either(*ways) if goes(node.atom) else self.node(node.atom, *ways)
-            return done.get(node, node)
-
-        return visit(a)
+    def _forget(
+        self, a: Condition, goes: Callable[[Atom], bool], done: dict[Condition, Condition]
+    ) -> Condition:
+        if a.atom and a not in done:
+            self.budget.spend()
+            ways = self._forget(a.high, goes, done), self._forget(a.low, goes, done)
+            done[a] = self.either(*ways) if goes(a.atom) else self.node(a.atom, *ways)
+        return done.get(a, a)
 
     def replace(self, a: Condition, atom: Atom, meaning: Condition) -> Condition:
         """Return a condition with another in place of one of its atoms."""
@@ -289,9 +289,12 @@ class Conditions:
             return frozenset()
         found = self._implied.get(a)
         if found is None:
-            if self.false in (a.high, a.low):
-                holds = a.low is self.false
-                found = self.literals(a.high if holds else a.low) | {(a.atom, holds)}
+            chain, rest = [], a
+            while rest.atom and self.false in (rest.high, rest.low):
+                chain.append((rest.atom, holds := rest.low is self.false))
+                rest = rest.high if holds else rest.low
+            if chain:
+                found = self.literals(rest).union(chain)
             else:
                 found = self.literals(a.high) & self.literals(a.low)
             self.budget.spend(len(found) // 4)

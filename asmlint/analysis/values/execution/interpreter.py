@@ -32,6 +32,7 @@ from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 
 MOST_APART = 64  # states at one place that are kept apart because their addresses differ
+_LONG_GUARD = 8  # tests
 
 
 class Observer:
@@ -227,6 +228,8 @@ class Interpreter:
         ways = []
         for test, target in [*tests, (conditions.true, otherwise)]:
             test = conditions.any_lane(test)
+            if guard.depth > _LONG_GUARD:  # a test that follows from it would only add length
+                test = values.comparisons.decided(test, guard)
             ways.append((conditions.both(guard, test), target))
             guard = conditions.without(guard, test)
             self.forked |= test.atom is not None

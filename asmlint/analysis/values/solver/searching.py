@@ -129,27 +129,29 @@ class Search:
 
     def _nearest_way(self, goal: Goal) -> list[_Test] | None:
         best: dict[Condition, tuple[float, bool]] = {}
-
-        def cost(node: Condition) -> float:
-            if node.atom is None or not node.may >> goal.thread & 1:
-                return 0 if node.may >> goal.thread & 1 else inf
-            if node not in best:
-                options = []
-                for holds, after in ((True, node.high), (False, node.low)):
-                    test, own = _Test(node.atom, holds, goal.thread), cost(after)
-                    if own < inf and not self._passes(test, self._evaluator):
-                        own += inf if test in self._stuck else 1 + self._weights[test]
-                    options.append((own, holds))
-                best[node] = min(options)
-            return best[node][0]
-
-        if cost(node := goal.condition) == inf:
+        if self._cost(node := goal.condition, goal.thread, best) == inf:
             return None
         way = []
         while node.atom:
             way.append(_Test(node.atom, best[node][1], goal.thread))
             node = node.high if way[-1].holds else node.low
         return way
+
+    def _cost(
+        self, node: Condition, thread: int, best: dict[Condition, tuple[float, bool]]
+    ) -> float:
+        """Weigh the literals to mend on the best way from a node, and note where that starts."""
+        if node.atom is None or not node.may >> thread & 1:
+            return 0 if node.may >> thread & 1 else inf
+        if node not in best:
+            options = []
+            for holds, after in ((True, node.high), (False, node.low)):
+                test, own = _Test(node.atom, holds, thread), self._cost(after, thread, best)
+                if own < inf and not self._passes(test, self._evaluator):
+                    own += inf if test in self._stuck else 1 + self._weights[test]
+                options.append((own, holds))
+            best[node] = min(options)
+        return best[node][0]
 
     def _mend(self, test: _Test, tests: list[_Test]) -> None:
         """Make one literal hold, and break as little else as can be."""
