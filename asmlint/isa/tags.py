@@ -138,6 +138,7 @@ OPERAND_TAGS = {
     "lowest_part": "SDWA that writes only the lowest byte or word",
     "packed_result": "VOP3P with `op_sel_hi[0]` set, which LLVM takes for a partial write",
     "keeps_half": "leaves the rest of its destination, without counting as a read in LLVM",
+    "keeps_part": "DPP or a 16-bit result, which may leave some lanes or bits as they were",
     "dual": "a `v_dual` pair, which has the tags of both halves",
     **{f"passes_{n}": "a matrix instruction of so many passes" for n in (2, 4, 8, 16)},
     **{f"reads_{name}": "has it as an operand" for name in ("vccz", "execz", "lds_direct")},

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 
 from asmlint.isa.counters import Counter, WaitEvent
 from asmlint.isa.instructions import Form
+from asmlint.isa.registers import VECTOR
 from asmlint.program.decoding.matching import MismatchError
 from asmlint.syntax.statements import Statement
 from asmlint.syntax.values import Register, Value
+
+_KEEPING = frozenset(("keeps_dst", "keeps_half", "keeps_part"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +76,7 @@ class Op:
     @property
     def replaces(self) -> int:
         """The registers that it writes whole, leaving nothing of the old value."""
-        return self.writes if self.desc.tags.isdisjoint(("keeps_dst", "keeps_half")) else 0
+        return self.writes if self.desc.tags.isdisjoint(_KEEPING) else self.writes & ~VECTOR
 
     def number(self, modifier: str) -> int | None:
         """Return the value of a numeric modifier: 0 if it is left out, None if it is unknown."""

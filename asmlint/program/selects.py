@@ -1,12 +1,6 @@
 """Read an instruction's choice of bits and lanes from its modifiers."""
 
-from asmlint.isa.semantics.lane_moves import (
-    DPP_LIST_BITS,
-    DPP_SOURCES,
-    KEEP_UPPER_HALF,
-    SDWA_FIELDS,
-)
-from asmlint.isa.subtargets import Subtarget
+from asmlint.isa.semantics.lane_moves import DPP_LIST_BITS, DPP_SOURCES, SDWA_FIELDS
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Name, Register
 
@@ -26,13 +20,6 @@ def reads_half(op: Op, name: str) -> bool:
     operand = op.operands.get(name)
     named = isinstance(operand, Register) and bool(operand.half)
     return named or any(slot.name == name and slot.bits == 16 for slot in op.form.slots)
-
-
-def keeps_other_half(op: Op, subtarget: Subtarget) -> bool:
-    """Say whether a 16-bit result leaves the other half of its VGPR alone, rather than clear it."""
-    assert op.form
-    can_select = subtarget.keeps_halves or "op_sel" in op.form.modifiers
-    return can_select or op.desc.opcode in KEEP_UPPER_HALF
 
 
 def half_field(op: Op, name: str) -> Field:

@@ -112,8 +112,10 @@ def _shifted(bits: int, by: int) -> int:
 class Accesses:
     """Makes the accesses of one kernel. Equal ones are one object."""
 
-    def __init__(self, wave_size: int, lds_bytes: int) -> None:
-        self._wave_size, self._lds_bytes = wave_size, lds_bytes
+    def __init__(self, wave_size: int, lds_bytes: int, from_base: bool = False) -> None:
+        """Addresses that count from an unknown base may be further from 0, as that can be too."""
+        self._wave_size, self._from_base = wave_size, from_base
+        self._lds_bytes = 2 * lds_bytes + _LARGEST_OFFSET if from_base else lds_bytes
         self._placed: dict[tuple[Row, int | Tile, Shape, Spread], tuple[Pattern, int]] = {}
         self._patterns: dict[Hashable, Pattern] = {}
         self._made: dict[tuple[int, Pattern, int], Access] = {}
@@ -123,7 +125,8 @@ class Accesses:
     ) -> tuple[Pattern, int]:
         """Return the pattern of some lanes of one wave, or of a tile, and its lowest address."""
         shift = 0
-        if shape.lane_stride and isinstance(addresses, int) and not spread.size:
+        is_known = not (spread.size or self._from_base)
+        if shape.lane_stride and isinstance(addresses, int) and is_known:
             addresses, shift = 0, addresses % (1 << (self._lds_bytes - 1).bit_length())
         key = addresses, lanes, shape, spread
         found = self._placed.get(key)
@@ -143,7 +146,7 @@ class Accesses:
             relative = tuple([one - lowest for one in numbers])
         else:
             addresses = [
-                self._first(number + lane * shape.lane_stride, spread) if on >> lane & 1 else None
+                self.first(number + lane * shape.lane_stride, spread) if on >> lane & 1 else None
                 for lane, number in enumerate(numbers[: 1 if isinstance(lanes, Tile) else None])
             ]
             lowest = min((one for one in addresses if one is not None), default=0)
@@ -157,7 +160,7 @@ class Accesses:
                 self._patterns[key] = _pattern(relative, shape.width, size, spread.step)
         return self._patterns[key], lowest
 
-    def _first(self, number: int, spread: Spread) -> int | None:
+    def first(self, number: int, spread: Spread) -> int | None:
         """Return a lane's lowest address that can matter.
 
         The hardware drops what is out of range, and kernels turn lanes off that way.

@@ -19,12 +19,22 @@ from asmlint.analysis.lds.accesses import (
 )
 from asmlint.analysis.lds.tiles import Tile
 from asmlint.analysis.values.domain.conditions import Condition
-from asmlint.analysis.values.domain.terms import Kind, Origin, Parts, Plain, Sum, Term, split
-from asmlint.analysis.values.domain.threads import BY_LANE
+from asmlint.analysis.values.domain.terms import (
+    Kind,
+    Origin,
+    Parts,
+    Plain,
+    Sum,
+    Term,
+    bounds_of,
+    split,
+)
+from asmlint.analysis.values.domain.threads import BY_LANE, Known
 from asmlint.analysis.values.domain.values import Values
 from asmlint.isa.constants import signed
 
 _WINDOWS = 3  # that reports keep apart; races are judged by the bases themselves
+_WIDEST_SPREAD = 1 << 24  # an address with a wider range can be anything
 PerWave = tuple[Access | None, ...]
 
 
@@ -85,6 +95,7 @@ class Touches:
     def __init__(self, values: Values, lds_bytes: int) -> None:
         self._values, self._threads, self._lds_bytes = values, values.threads, lds_bytes
         self.accesses = Accesses(values.threads.wave_size, lds_bytes)
+        self._from_base = Accesses(values.threads.wave_size, lds_bytes, from_base=True)
         self._made: dict[Hashable, Touch] = {}
         self._windows: dict[Parts, int] = {}
 
@@ -101,8 +112,10 @@ class Touches:
         """Return a touch. Each wave's extent is its lanes or its tile, and `context` holds."""
         offset, parts = split(address)
         base = tuple(part for part in parts if not part[0].varies & BY_LANE) if parts else ()
-        rest = self._spread([part for part in parts if part not in base], context)
-        whole = self._spread(parts, context) if base else rest
+        rest = self._spread([part for part in parts if part not in base], offset, context)
+        whole = self._spread(parts, offset, context) if base else rest
+        if base and self._strays(offset, rest, whole):
+            base, rest = (), whole
         key = site.at, address, whole, tuple(extents), tuple(data), window
         found = self._made.get(key)
         if found is None:
@@ -112,8 +125,10 @@ class Touches:
                 window = self._windows.setdefault(
                     base, (len(self._windows) % _WINDOWS + 1) * WINDOW
                 )
-            accesses = tuple(self._each(site, rows, extents, rest, window))
-            reach = tuple(self._each(site, rows, extents, whole, 0)) if base else accesses
+            maker = self._from_base if base else self.accesses
+            reach = accesses = tuple(_each(maker, site, rows, extents, rest, window))
+            if base:
+                reach = tuple(_each(self.accesses, site, rows, extents, whole, 0))
             origins = address.origins if isinstance(address, Sum) else 0
             found = Touch(site, accesses, reach, base, not whole.wraps, origins)
             tiles = (one for one in extents if isinstance(one, Tile) and not one.exact)
@@ -136,23 +151,18 @@ class Touches:
             self._made[key] = replace(touch, accesses=touch.reach, base=(), data=())
         return self._made[key]
 
-    def _each(
-        self,
-        site: Site,
-        rows: Sequence[int | tuple[int, ...]],
-        extents: Sequence[int | Tile],
-        spread: Spread,
-        window: int,
-    ) -> Iterator[Access | None]:
-        accesses, shape = self.accesses, site.shape
-        for row, extent in zip(rows, extents, strict=True):
-            yield (
-                accesses.make(site, *accesses.place(row, extent, shape, spread), window)
-                if extent
-                else None
-            )
+    def _strays(self, offset: Known, rest: Spread, whole: Spread) -> bool:
+        """Say whether a lane that may reach LDS is too far from its base to be counted from it."""
+        if bounds_of(offset).high < self._lds_bytes and not rest.size:
+            return False
+        waves = range(self._threads.waves)
+        numbers = {number for wave in waves for number in self._threads.lanes(offset, wave)}
+        near, reaches = self._from_base.first, self.accesses.first
+        return any(near(n, rest) is None and reaches(n, whole) is not None for n in numbers)
 
-    def _spread(self, parts: Sequence[tuple[Term, int]], context: Condition) -> Spread:
+    def _spread(
+        self, parts: Sequence[tuple[Term, int]], start: Known, context: Condition
+    ) -> Spread:
         """Return the values that some terms can add up to.
 
         An address that a loop takes out of LDS is taken not to come back by wrapping round.
@@ -167,10 +177,34 @@ class Touches:
             )
             least, most = -(-bounds.low // bounds.step) * bounds.step, bounds.high
             if term.kind is Kind.TRIPS:
-                most = min(most, least + 4 * self._lds_bytes // abs(factor) + 1)
+                way = 4 * self._lds_bytes + _way_to_lds(start, parts, factor)
+                most = min(most, least + way // abs(factor) + 1)
             ends = factor * least, factor * (most - most % bounds.step)
             low, high = low + min(ends), high + max(ends)
             step = gcd(step, abs(factor) * bounds.step)
-        if high - low < 1 << 24:
+        if high - low < _WIDEST_SPREAD:
             return Spread(low, high - low, step)
         return Spread(0, 1 << 31, min(step & -step, 1 << 16), wraps=True)
+
+
+def _way_to_lds(start: Known, parts: Sequence[tuple[Term, int]], step: int) -> int:
+    """Return how far a loop may have to move an address before that comes into LDS."""
+    low, high, _ = bounds_of(start)
+    others = sum(abs(signed(c)) * term.bounds.high for term, c in parts if term.kind != Kind.TRIPS)
+    if step < 0:
+        return others + high
+    below = max(-signed(low), -signed(high))
+    return others + below * (0 < below < _WIDEST_SPREAD)
+
+
+def _each(
+    accesses: Accesses,
+    site: Site,
+    rows: Sequence[int | tuple[int, ...]],
+    extents: Sequence[int | Tile],
+    spread: Spread,
+    window: int,
+) -> Iterator[Access | None]:
+    for row, extent in zip(rows, extents, strict=True):
+        placed = accesses.place(row, extent, site.shape, spread) if extent else None
+        yield accesses.make(site, *placed, window) if placed else None

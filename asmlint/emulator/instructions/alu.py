@@ -27,7 +27,8 @@ from asmlint.isa.semantics.expressions import Expression
 from asmlint.isa.semantics.rows import SOURCES
 from asmlint.isa.semantics.table import MIXED_PRECISION, Semantics
 from asmlint.isa.semantics.types import TYPES, Type
-from asmlint.program.selects import WHOLE, keeps_other_half
+from asmlint.program.decoding.tags import keeps_other_half
+from asmlint.program.selects import WHOLE
 from asmlint.syntax.values import Name, Register
 
 if TYPE_CHECKING:
@@ -278,7 +279,9 @@ class Alu:
             return place
         if bits >= 32 or self._packed:
             return None
-        if not (self._is_vector and keeps_other_half(op, operands.launch.subtarget)):
+        if not (
+            self._is_vector and op.form and keeps_other_half(op.form, operands.launch.subtarget)
+        ):
             return lambda new, _: values.extended(new, False)
         half = MIXED_PRECISION.get(op.desc.opcode)
         offset = operands.part_offset(target, bits) if half is None else 16 * half

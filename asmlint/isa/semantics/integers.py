@@ -56,11 +56,15 @@ def word_of(expression: Expression, upper: bool = False) -> Word:
         text = writer.low_bits(expression, 64 if upper else bits) + (" >> 32" if upper else "")
     head = f"lambda {', '.join(writer.parameters.values())}: "
     bitwise = operations <= {*_BITWISE, "not"} and bits == 32 <= expression.type.bits
-    return Word(_compiled(f"{head}{text} & {(1 << bits) - 1}"), tuple(writer.parameters), bitwise)
+    widths = {node.value: min(node.type.bits, 32) for node in nodes if node.operation == "input"}
+    taken = tuple(widths[name.removesuffix("+")] for name in writer.parameters)
+    function = _compiled(f"{head}{text} & {(1 << bits) - 1}", taken)
+    return Word(function, tuple(writer.parameters), bitwise)
 
 
 @cache
-def _compiled(text: str) -> Function:
+def _compiled(text: str, _widths: tuple[int, ...]) -> Function:
+    """Return one function for equal texts, unless they are meant for inputs of other widths."""
     function: Function = eval(text)  # it is made from the table's rows, never from a user's text
     return function
 

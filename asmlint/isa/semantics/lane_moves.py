@@ -1,5 +1,6 @@
 """Which bits, and which lane, a vector instruction takes an operand from."""
 
+import re
 from collections.abc import Callable
 
 # An SDWA selector's (offset, width) in bits.
@@ -11,6 +12,16 @@ SDWA_FIELDS = {
 # On gfx9 a 16-bit result clears the upper half of its register, unless the instruction can take
 # `op_sel` or is one of these (LLVM's `zeroesHigh16BitsOfDest`).
 KEEP_UPPER_HALF = frozenset(("v_mac_f16", "v_madak_f16", "v_madmk_f16", "v_fmac_f16"))
+_TWO_BYTES = re.compile(r"_pk_(?:fp8|bf8|[iu]8_i)")
+_TYPE = re.compile(r"_(?:pk|pack|(?:b?f|[biu])(?P<bits>\d+)(?![^_]))")
+
+
+def has_half_result(opcode: str) -> bool:
+    """Say whether a VALU result has 16 bits: its type is the first in its name, and not packed."""
+    first = _TYPE.search(opcode)
+    is_half = bool(first and first["bits"] == "16") and "sad_" not in opcode
+    return is_half or _TWO_BYTES.search(opcode) is not None
+
 
 # The vector instructions whose result in a lane can depend on other lanes, or on its number.
 ACROSS_LANES = "dpp|ds|mai|wmma|permlane|reads_a_lane|writelane|indexes"

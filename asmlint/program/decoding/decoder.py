@@ -170,6 +170,7 @@ class Decoder(dict[Statement, Op]):
             modifiers[item.key or item.word] = item.value if item.key else 1
         reads |= registers.M0 if "gds" in modifiers else 0
         extra = list(tags.operand_tags(form, operands, modifiers))
+        extra += ["keeps_part"] * tags.keeps_part(form, self.subtarget)
         if (written := "setreg" in opcode_tags(form.opcode)) or "getreg" in opcode_tags(
             form.opcode
         ):

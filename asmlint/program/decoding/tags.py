@@ -1,10 +1,13 @@
 """Give an instruction its tags. `isa/tags.py` says what each means."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from asmlint.isa.instructions import Form
 from asmlint.isa.registers import HWREG_IDS, VSKIP_BIT
 from asmlint.isa.renamed import gfx9_name
+from asmlint.isa.semantics.lane_moves import KEEP_UPPER_HALF, has_half_result
+from asmlint.isa.subtargets import Subtarget
 from asmlint.isa.tags import opcode_tags
 from asmlint.program.decoding.immediates import HardwareField
 from asmlint.syntax.values import Name, Register, Value
@@ -51,6 +54,20 @@ def operand_tags(
             yield "wide_store"
             if isinstance(operands.get("soffset"), Register):
                 yield "sgpr_offset"
+
+
+def keeps_other_half(form: Form, subtarget: Subtarget) -> bool:
+    """Say whether a 16-bit result leaves the other half of its VGPR alone, rather than clear it."""
+    can_select = subtarget.keeps_halves or "op_sel" in form.modifiers
+    return can_select or gfx9_name(form.opcode) in KEEP_UPPER_HALF
+
+
+@cache
+def keeps_part(form: Form, subtarget: Subtarget) -> bool:
+    """Say whether an instruction may leave some lanes or bits of its result as they were."""
+    if "valu" not in form.traits or "dpp" in form.traits:
+        return "dpp" in form.traits
+    return has_half_result(form.opcode) and keeps_other_half(form, subtarget)
 
 
 def _result_tags(form: Form, modifiers: Mapping[str, Value]) -> Iterator[str]:

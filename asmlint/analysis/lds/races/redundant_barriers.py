@@ -35,11 +35,12 @@ def _footprints(accesses: Iterable[tuple[int, Access]]) -> Footprints:
 
 
 def _clash(one: Footprints, other: Footprints, same_wave: bool = False) -> bool:
+    """Two atomics do not race, but their order can decide what they return and leave."""
     return any(
         dwords & other_dwords
         for (wave, use), dwords in one.items()
         for (other_wave, other_use), other_dwords in other.items()
-        if (wave == other_wave) == same_wave and (use is not other_use or use is Use.WRITE)
+        if (wave == other_wave) == same_wave and not (use is other_use is Use.READ)
     )
 
 

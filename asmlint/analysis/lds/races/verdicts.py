@@ -55,6 +55,7 @@ class Judge:
     def __init__(self, points: FixedPoints) -> None:
         self._points, self._kernel = points, points.kernel
         self._verdict = Verdict()
+        self._steered: set[int] = set()
         self._shown: dict[Fault, set[int]] = defaultdict(set)
         self._replayed: dict[object, ReplayedInterval] = {}
         self._ordered_by_name: set[int] = set()  # shown to clash, but named barriers may order them
@@ -119,6 +120,7 @@ class Judge:
             behaviour, suspects = points.latest, self._suspects(points.latest)
             self._waves = fewest_waves(self._kernel, behaviour)
         self._verdict.unfollowed |= behaviour.unfollowed
+        self._steered = self._steered_by_own_stores(suspects)
         self._failures, left, exploration = 0, [], points.visits.exploration
         doubted: dict[tuple[Fault, int], int] = {}  # each with the waves that are safe
         for suspect in suspects:
@@ -140,6 +142,19 @@ class Judge:
                 model = points.visits.exploration.first_model(default)
                 self._replay(behaviour, model, Fault.RACE, -1)
         return left
+
+    def _steered_by_own_stores(self, suspects: list[Suspect]) -> set[int]:
+        """Return the accesses that race only for some results of atomics or of reloads.
+
+        A model cannot choose those, as with the ticket that elects one wave.
+        """
+        exploration, steered, others = self._points.visits.exploration, set[int](), set[int]()
+        decided = exploration.runs.slice.lowerer.flow.decided_by_kernel if suspects else ()
+        for suspect in (one for one in suspects if decided and one.fault is Fault.RACE):
+            inputs = exploration.unknowns((), suspect.conditions)
+            is_steered = any(one.at in decided for one in inputs)
+            (steered if is_steered else others).update(suspect.indices)
+        return steered - others
 
     def _twins(self, suspects: list[Suspect]) -> frozenset[int]:
         """Return the writes whose data is worth following."""
@@ -215,7 +230,8 @@ class Judge:
             agreeing: set[int] = set()
             for index, touches in behaviour.touches.items():
                 each = {self._window(touch, bases) for touch in touches}
-                windows[index] = each.pop() if len(each) == 1 else None
+                is_shown = len(each) == 1 and index not in self._steered
+                windows[index] = each.pop() if is_shown else None
                 words = (word for touch in touches for word in touch.data if isinstance(word, Sum))
                 if any(touch.origins & Origin.DATA for touch in touches):
                     self._verdict.ranged.add(index)

@@ -9,6 +9,13 @@ from asmlint.isa.registers import EXEC
 from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
+
+_STORES, _BARRIERS = "store !ds|scratch|lds_dma, from_lds", "whole_barrier|barrier_wait"
+
+
+def _address_of(op: Op) -> tuple[int, int | None]:
+    return op.registers("saddr vaddr srsrc soffset"), op.number("offset")
 
 
 class DataFlow:
@@ -21,7 +28,7 @@ class DataFlow:
     def on_data(self) -> set[int]:
         """The instructions that read what a vector load or LDS gave. This only saves work."""
         found: set[int] = set()
-        loads = set(self._kernel.ops_where("load vmem|load ds"))
+        loads = set(self._kernel.ops_where("load vmem|ds"))
 
         def transfer(block: Block, data: int) -> int:
             for index, op in enumerate(self._ops[block.start : block.stop], block.start):
@@ -38,7 +45,9 @@ class DataFlow:
     @cached_property
     def _first_change(self) -> dict[Block, int]:
         """For each block, the first instruction before which global memory may have changed."""
-        stores = set(self._kernel.ops_where("store !ds !scratch|from_lds"))
+        stores = set(self._kernel.ops_where(_STORES))
+        if self._stores_before_barrier(stores):  # and the wave that does may take another branch
+            stores.update(self._kernel.ops_where(_BARRIERS))
         found: dict[Block, int] = {}
 
         def transfer(block: Block, changed: bool) -> bool:
@@ -47,6 +56,33 @@ class DataFlow:
             return found[block] < block.stop or block.exits_to_unknown
 
         solve(self._kernel.blocks, False, transfer, or_)
+        return found
+
+    def _stores_before_barrier(self, stores: set[Op]) -> bool:
+        barriers, found = set(self._kernel.ops_where(_BARRIERS)), False
+
+        def transfer(block: Block, stored: bool) -> bool:
+            nonlocal found
+            for op in self._ops[block.start : block.stop]:
+                stored, found = stored or op in stores, found or (stored and op in barriers)
+            return stored
+
+        if stores and barriers:
+            solve(self._kernel.blocks, False, transfer, or_)
+        return found
+
+    @cached_property
+    def decided_by_kernel(self) -> set[int]:
+        """The instructions that return what the kernel itself has put in global memory.
+
+        Those are atomics, and loads that spell an address as an earlier store does.
+        """
+        kernel, found = self._kernel, set[int]()
+        stored = set(map(_address_of, kernel.ops_where(_STORES)))
+        for index in kernel.indices_of(kernel.ops_where("load|atomic vmem !scratch")):
+            op = self._ops[index]
+            reloads = _address_of(op) in stored and self.follows_store(index)
+            found.update([index] * (reloads or "atomic" in op.desc.tags))
         return found
 
     def follows_store(self, index: int) -> bool:

@@ -24,13 +24,13 @@ from asmlint.isa.selectors import matches
 from asmlint.isa.semantics.lane_moves import ACROSS_LANES, BY_ADDRESS, PERMUTES, SWAPS
 from asmlint.isa.semantics.memory import Transfer, is_coherent, transfer_of
 from asmlint.isa.semantics.scalar import BRANCHES
+from asmlint.program.decoding.tags import keeps_other_half
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.program.selects import (
     WHOLE,
     dpp_sources,
     half_field,
-    keeps_other_half,
     reads_half,
     sdwa_field,
 )
@@ -173,6 +173,8 @@ class Lowerer(Emitter):
             self._spill(op)
         elif "load" in tags and op.writes and (transfer := transfer_of(opcode)):
             plain = transfer.half is None and not (transfer.transposed_bits or "adds_lane" in tags)
+            # LLVM reaches private arrays through a descriptor that gives each lane its own bytes.
+            plain &= not (self._has_scratch and "mubuf" in tags)
             if plain and _UNMODELLED_ADDRESSES.isdisjoint(op.modifiers):
                 self._load(op, transfer)
 
@@ -194,6 +196,7 @@ class Lowerer(Emitter):
         return self._emit(None, steps.read_indexed, (registers.M0_INDEX, *window), Needs.FRAME)
 
     def _arithmetic(self, op: Op, results: list[Result]) -> None:
+        assert op.form
         vector = "valu" in op.desc.tags
         names = dict.fromkeys(name for result in results for name in result.inputs)
         inputs = {name: self._input(op, name) for name in names}
@@ -201,7 +204,7 @@ class Lowerer(Emitter):
         pending = []
         for result in early:
             sources = [inputs[name] for name in result.inputs]
-            keeps_half = result.bits == 16 and keeps_other_half(op, self._subtarget)
+            keeps_half = result.bits == 16 and keeps_other_half(op.form, self._subtarget)
             if vector and result.destination == "sdst":
                 pending += self._lane_mask(op, self._emit(None, result.function, sources))
             elif len(early) == 1 and not (keeps_half or op.desc.tags & {"sdwa", "dpp"}):
@@ -328,7 +331,7 @@ class Lowerer(Emitter):
         if in_doubt or volatile or skipped:
             cause = self._anything(BY_THREAD if on_lanes else BY_WAVE)
         else:
-            read = op.reads | (op.writes ^ op.replaces if "dpp" not in tags else op.writes)
+            read = op.reads | op.writes ^ op.replaces
             inputs = [*members(read & ~registers.HWREGS & ~(registers.EXEC * on_lanes))]
             takes_mask = op.reads & registers.VCC or "takes_mask" in tags
             if on_lanes and not (matches(ACROSS_LANES, tags) or takes_mask):

@@ -245,7 +245,17 @@ def _where_valid(frame: Frame, valid: int, result: Value, operands: Sequence[Val
     return frame.values.select(frame.values.conditions.leaf(valid), result, other)
 
 
-def _slot(area: Hashable, offset: int, frame: Frame, bases: Sequence[Value]) -> Hashable:
+_Slot = tuple[Hashable, Plain]  # an area of private memory, and an address in it
+
+
+def _may_be_at(values: Values, slot: _Slot, other: Hashable) -> bool:
+    """Say whether two slots that are spelt differently may be the same."""
+    assert isinstance(other, tuple)
+    unknown = slot[0] == other[0] and split(slot[1])[1] != split(other[1])[1]
+    return unknown and values.comparisons.equal(slot[1], other[1]) is not values.conditions.false
+
+
+def _slot(area: Hashable, offset: int, frame: Frame, bases: Sequence[Value]) -> _Slot | None:
     values = frame.values
     total: Plain = offset & ONES
     for base in bases:
@@ -267,5 +277,9 @@ def store_scratch(
         if (on := frame.exec) is not frame.values.conditions.true:
             old = load_scratch(area, offset, frame, 0, *bases)
             data = frame.values.select(on, frame.seen(data, True), old)
+        held = frame.state.scratch.items()
+        frame.state.scratch = {
+            at: one for at, one in held if not _may_be_at(frame.values, slot, at)
+        }
         frame.state.set(slot, data)
     return 0

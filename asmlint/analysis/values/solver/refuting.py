@@ -20,7 +20,7 @@ from asmlint.analysis.values.solver.blasting import SHARED, Blaster, Side, varia
 
 _MOST_WAYS = 40  # that one proof strikes out
 _ONE_PROOF = 50_000  # nodes, to strike them out
-_ALL_PROOFS = 1_000_000  # nodes of bit-blasting, for one kernel
+_ALL_PROOFS = 1_000_000  # nodes for one kernel: of bit-blasting, and as many again for the ways
 _LAST = 1 << 60
 
 
@@ -49,6 +49,7 @@ class Refuter:
         self._blasted: dict[Literal, _Blasted] = {}
         self._too_large: set[tuple[Condition, Condition]] = set()
         self._answers: dict[Hashable, bool] = {}
+        self._for_ways = _ALL_PROOFS
 
     def refutes(self, *conditions: Condition, private: int = 0) -> bool:
         """Say whether it is proved that no thread meets a condition, or no two of different waves
@@ -56,11 +57,12 @@ class Refuter:
         if any(not condition.may for condition in conditions):
             return True
         if (key := (frozenset(conditions), len(conditions), private)) not in self._answers:
-            self._budget.left = _ONE_PROOF
+            self._budget.left = units = min(_ONE_PROOF, self._for_ways)
             try:
                 self._answers[key] = self._refutes(conditions, private)
             except ExhaustedError:
                 self._answers[key] = False
+            self._for_ways -= units - self._budget.left
         return self._answers[key]
 
     def _refutes(self, conditions: Sequence[Condition], private: int) -> bool:
