@@ -32,7 +32,7 @@ from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 
 MOST_APART = 64  # states at one place that are kept apart because their addresses differ
-_LONG_GUARD = 8  # tests
+_LONG_GUARD = 64  # tests; in a shorter one, those that follow from it keep merged guards simple
 
 
 class Observer:
