@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from operator import or_
@@ -10,13 +11,19 @@ from typing import NamedTuple
 from asmlint.isa import registers
 from asmlint.isa.abi import launch
 from asmlint.isa.registers import AGPR0, AGPRS, VGPR0, VGPRS, span
-from asmlint.program.dataflow import solve
+from asmlint.isa.selectors import matches
+from asmlint.program.dataflow import propagate
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Register
 
 _SGPRS = span(0, registers.FLAT_SCRATCH_LO)
+# The operands of which every word matters.
+_USED_WHOLE = (
+    ("mfma|wmma", ("src0", "src1", "src2")),
+    ("mubuf|smem|global|flat", ("srsrc", "sbase", "saddr", "vaddr", "vdata")),
+)
 
 
 class Excess(NamedTuple):
@@ -48,25 +55,35 @@ def excesses(kernel: Kernel) -> Iterator[Excess]:
             limits.append((VGPRS, VGPR0, total, "next_free_vgpr"))
         limits.append((AGPRS, AGPR0, total - (split or 0), "next_free_vgpr"))
     if "next_free_sgpr" in fields and kernel.code.subtarget.generation < 10:  # later, all are given
-        total = _round_up(fields["next_free_sgpr"] + launch.RESERVED_SGPRS, launch.SGPR_GRANULE)
-        limits.append((_SGPRS, 0, total, "next_free_sgpr"))
+        limits.append((_SGPRS, 0, _usable_sgprs(kernel), "next_free_sgpr"))
     for file, first, count, field in limits:
         if beyond := used & file & ~span(first, min(max(count, 0), 1024)):
             harmful = beyond & ~aliases
             yield Excess(harmful or beyond, field, max(count, 0), not harmful)
 
 
-def unwritten_reads(kernel: Kernel) -> dict[int, int]:
-    """Return the first reads of whole operands that no path has written, with their registers."""
+def _usable_sgprs(kernel: Kernel) -> int:
+    """Return how many are allocated, less the highest two if the kernel keeps VCC there."""
+    fields = kernel.descriptor
+    reserved = 0 if kernel.code.unit.assumptions.disassembled else launch.reserved_sgprs(fields)
+    total = _round_up(fields["next_free_sgpr"] + reserved, launch.SGPR_GRANULE)
+    return total - 2 * bool(kernel.registers & registers.VCC)
+
+
+def unwritten_reads(kernel: Kernel, first_trips: bool = False) -> dict[int, int]:
+    """Return the first reads of what no path has written, with those registers.
+
+    With `first_trips`, the paths are those that go round no loop.
+    """
     ops = kernel.code.ops
-    found: dict[Block, dict[int, int]] = {}
+    found: dict[int, dict[int, int]] = {}
     writes = {
         op: -1 if op.form is None or "writes_anywhere" in op.desc.tags else op.writes
         for op in kernel.distinct_ops
     }
 
-    def transfer(block: Block, written: int) -> int:
-        found[block] = {}
+    def transfer(order: int, written: int) -> Iterator[tuple[int, int]]:
+        block, found[order] = kernel.blocks[order], {}
         for index in range(block.start, block.stop):
             op = ops[index]
             # A function saves its caller's registers whether or not they hold anything.
@@ -75,16 +92,30 @@ def unwritten_reads(kernel: Kernel) -> dict[int, int]:
                 and not block.calls
                 and (missing := _unwritten(op, written))
             ):
-                found[block][index] = missing
+                found[order][index] = missing
                 written |= missing
             written |= writes[op]
-        return -1 if block.exits_to_unknown else written
+        for after in block.successors:
+            if not first_trips or after.order > order:
+                yield (
+                    after.order,
+                    -1 if block.exits_to_unknown else written | left_behind(block, after),
+                )
 
+    def left_behind(block: Block, after: Block) -> int:
+        """Return what the loops write that an edge leaves, since they may have gone round."""
+        left = (head for head in block.loops if head not in after.loops) if first_trips else ()
+        return reduce(or_, map(by_loop.__getitem__, left), 0)
+
+    by_loop: dict[Block, int] = defaultdict(int)
+    for block in (block for block in kernel.blocks if first_trips and block.loops):
+        own = reduce(or_, map(writes.__getitem__, ops[block.start : block.stop]))
+        by_loop.update({head: by_loop[head] | own for head in block.loops})
     excused = _set_at_launch(kernel) | _idle(kernel)
     if kernel.ops_where("sets_pc"):
         # Computed jumps may join code in orders that the graph lacks.
         excused = reduce(or_, (op.writes for op in ops), excused)
-    solve(kernel.blocks, excused, transfer, or_)
+    propagate({entry.order: excused for entry in kernel.entries}, transfer, or_)
     return {index: missing for of_block in found.values() for index, missing in of_block.items()}
 
 
@@ -131,8 +162,9 @@ def _unwritten(op: Op, written: int) -> int:
     tags, sources = op.desc.tags, (op.operands.get("src0"), op.operands.get("src1"))
     if "passes_along" in tags or ("cancels_itself" in tags and sources[0] == sources[1]):
         return 0
-    missing = 0
-    for operand in op.operands.values():
-        if isinstance(operand, Register) and not operand.mask & (written | ~op.reads):
-            missing |= operand.mask
+    missing, whole = 0, next((names for sort, names in _USED_WHOLE if matches(sort, tags)), ())
+    for name, operand in op.operands.items():
+        unset = operand.mask & op.reads & ~written if isinstance(operand, Register) else 0
+        if unset and (name in whole or not op.registers(name) & ~unset):
+            missing |= unset
     return missing

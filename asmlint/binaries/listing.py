@@ -12,6 +12,7 @@ import yaml
 from asmlint.binaries.code_objects import DataSection, Function
 from asmlint.binaries.decoding import UPPER_HALF, Body, Instructions, Reference, decode, ends_flow
 from asmlint.binaries.parts import FunctionCode, Part
+from asmlint.isa.abi.launch import KERNEL_ALIGNMENT
 from asmlint.syntax.host import Decoded, Host
 
 _UNFILLED = re.compile(r"lit(?:64)?\(0x0\)|(?<= )0(?:x0)?(?=,| |$)")
@@ -114,7 +115,8 @@ class _Writer:
         function = piece.function
         name, *others = self._labels[function.address]
         if function.symbol:
-            alignment = f"\t.p2align {8 if function.descriptor else 2}"
+            is_aligned = function.descriptor and function.address % KERNEL_ALIGNMENT == 0
+            alignment = f"\t.p2align {8 if is_aligned else 2}"
             self._add(function, (f"\t.globl {name}", alignment, f"\t.type {name},@function"))
         self._add(function, (f"{label}:" for label in (name, *others)), function.address)
         data = set(self._data(piece, own.decoded))

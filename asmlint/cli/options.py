@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from asmlint import Linter
@@ -57,7 +58,9 @@ class Options:
             keywords["include_dirs"] = (
                 d.removeprefix(here) for d in keywords.get("include_dirs", ())
             )
-            self._linters[key] = self._config(path).linter(self.name(path), keywords)
+            linter = self._linters[key] = self._config(path).linter(self.name(path), keywords)
+            in_full = getattr(self._arguments, "output_format", "") == "full"
+            linter.settings = replace(linter.settings, cures=in_full)
         return self._linters[key]
 
     def validate(self, paths: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from asmlint.syntax.source import BOM, NEWLINE
 
 # A wait or barrier is itself a wait state, so nops go in last and only where still needed.
 # What is redundant can be told only once nothing is missing.
-_ORDER = ("waitcnt", "coverage", "barrier", "hazard", "perf", "suppression")
+_ORDER = ("dataflow", "memory", "waitcnt", "coverage", "barrier", "hazard", "perf", "suppression")
 _TRIES = 12  # for one code on one line; a macro call can need several
 
 Check = Callable[[str], list[Finding]]

@@ -7,6 +7,7 @@ from asmlint.program.code import Code
 from asmlint.rules.findings import Edit, Fix, Span
 from asmlint.rules.locations import span_in, statement_bounds, statement_start
 from asmlint.syntax.source import Origin
+from asmlint.syntax.statements import operand_offset
 
 
 def trim(obstacles: Obstacles, code: Code, index: int, text: str, safe: bool) -> Fix | None:
@@ -15,7 +16,7 @@ def trim(obstacles: Obstacles, code: Code, index: int, text: str, safe: bool) ->
     if (
         origin.source is not code.unit.source
         or len(code.instances(index)) > 1
-        or statement.uses
+        or (statement.uses and statement.text[operand_offset(statement) :] not in text)
         or statement_start(origin, statement) is None
         or text.partition(" ")[0] in code.unit.macros
     ):

@@ -33,3 +33,15 @@ def nop(wait_states: int = 1) -> str:
 def inserted_dwords(text: str) -> int:
     """Return the size of an instruction that a fix inserts. None of those has a literal."""
     return 2 if "_e64" in text else 1
+
+
+# The instruction of the same size that gives a carry in place of an overflow.
+WITH_CARRY = {
+    f"s_{name}{co}_i32": f"s_{name}{co}_u32" for name in ("add", "sub") for co in ("", "_co")
+}
+# The multiply that takes all 32 bits of each factor, in place of 24.
+FULL_PRODUCT = {
+    **dict.fromkeys(("v_mul_u32_u24", "v_mul_i32_i24"), "v_mul_lo_u32"),
+    "v_mul_hi_u32_u24": "v_mul_hi_u32",
+    "v_mul_hi_i32_i24": "v_mul_hi_i32",
+}

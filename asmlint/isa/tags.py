@@ -46,6 +46,9 @@ OPCODE_TAGS = {
     "cache_invalidate": "buffer_inv* buffer_wbinvl1* buffer_gl0_inv buffer_gl1_inv",  # not counted
     "counted_invalidate": "global_inv",
     "cache_control": "buffer_inv* buffer_wb* buffer_gl* global_inv global_wb* s_dcache_*",
+    "invalidates": "buffer_inv* buffer_wbinvl1* buffer_gl0_inv buffer_gl1_inv global_inv "
+    "global_wbinv s_dcache_inv*",
+    "writes_back": "buffer_wbl2 global_wb global_wbinv",
     "multicast": "cluster_load_*",
     "bvh": "image_bvh*",
     "msaa_load": "image_msaa_load",
@@ -87,7 +90,43 @@ OPCODE_TAGS = {
     "scalar_absolute": "s_abs_i32",
     "short_move": "s_movk_i32",
     "keeps_address": "v_mov_* v_pk_mov_* v_writelane_* v_cndmask_* v_cmp* s_cmp*",  # as it is
+    # Additions of 32 bits, by what they do with a carry.
+    "gives_carry": "s_add_u32 s_sub_u32 v_add_co_u32 v_sub_co_u32 v_subrev_co_u32",
+    "takes_carry": "s_addc_u32 s_subb_u32 v_addc_co_u32 v_subb_co_u32 v_subbrev_co_u32",
+    "gives_overflow": "s_add_i32 s_sub_i32 s_addk_i32",  # SCC is no carry
+    "drops_carry": "v_add_u32 v_sub_u32 v_subrev_u32 v_add_i32 v_sub_i32 v_add3_u32 "
+    "v_lshl_add_u32 v_mad_u32_u24",
+    "subtracts": "s_sub* v_sub*",
+    # What becomes of a pointer.
+    "copies": "s_mov_b32 s_mov_b64 v_mov_b32 v_mov_b64 v_readfirstlane_b32 v_accvgpr_*",
+    "keeps_pointer": "s_add* s_sub* v_add_* v_addc_* v_sub* v_add3_u32 s_and_b* s_andn2_b* s_or_b* "
+    "v_and_b32 v_or_b32 v_or3_b32 s_cselect_* v_cndmask_b32",
+    "multiplies_and_adds": "v_mad_u64_u32 v_mad_i64_i32 v_mad_u32_u24 v_mad_i32_i24 v_mad_u32 "
+    "v_mad_nc_u64_u32 v_mad_nc_i64_i32",
+    "shifts_and_adds": "v_lshl_add_u32 v_lshl_add_u64 v_lshl_or_b32",
+    "scales": "s_mul_* s_mulk_i32 v_mul_* s_lshl_b* v_lshlrev_* v_add_lshl_u32",
+    "shifts_left": "s_lshl_b* v_lshlrev_* v_add_lshl_u32",
+    "extends_sign": "s_ashr_i32 v_ashrrev_i32",
+    # The halves of a product, and the bits that they take from each factor.
+    "low_of_24": "v_mul_u32_u24 v_mul_i32_i24 v_mad_u32_u24 v_mad_i32_i24",
+    "low_of_32": "v_mul_lo_u32 s_mul_i32 s_mulk_i32 v_mad_u32",
+    "high_of_24": "v_mul_hi_u32_u24 v_mul_hi_i32_i24",
+    "high_of_32": "v_mul_hi_u32 v_mul_hi_i32 s_mul_hi_u32 s_mul_hi_i32",
+    "multiplies_matrices": "v_mfma_f* v_mfma_i* v_mfma_scale_* v_smfmac_* v_wmma_f* v_wmma_bf* "
+    "v_wmma_i* v_wmma_scale* v_swmmac_*",
+    "gives_f32": "v_add_f32 v_mul_f32 v_fma_f32 v_fmac_f32 v_mac_f32 v_max_f32 v_pk_add_f32 "
+    "v_pk_mul_f32 v_pk_fma_f32 v_mfma_f32* v_wmma_f32*",
+    "tests_equal": "s_cmp_eq_* s_cmpk_eq_*",
+    "counts_down": "*_atomic_dec* *_atomic_sub*",
+    # Lane masks.
+    "narrows_exec": "s_and_saveexec_* v_cmpx_*",
+    "scalar_and": "s_and_b32 s_and_b64 s_andn2_b32 s_andn2_b64",
+    "skips_if_no_lane": "s_cbranch_execz",
     # Other arithmetic.
+    "tests_equality": "s_cmp_eq_* s_cmp_lg_* s_cmpk_eq_* s_cmpk_lg_* v_cmp_eq_* v_cmp_ne_*",
+    "on_floats": "*_f16* *_bf16* *_f32* *_f64* v_accvgpr_read*",
+    "masks": "s_and_b32 v_and_b32",
+    "scalar_compare": "s_cmp* s_bitcmp*",
     "vector_compare": "v_cmp*",
     "permlane": "v_permlane*",
     "reads_a_lane": "v_readlane_b32 v_readfirstlane_b32",

@@ -22,7 +22,10 @@ def attribute(program: Program, raw_findings: Iterable[RawFinding]) -> Iterator[
     code = program.code
     unique: dict[tuple[int, str, object], RawFinding] = {}
     for raw in raw_findings:  # code that several kernels share is reported once
-        unique.setdefault((raw.index, raw.finding.code, raw.finding.label), raw)
+        if raw.origin:
+            yield relocated(raw.finding, raw.origin, code.unit.focus)
+        else:
+            unique.setdefault((raw.index, raw.finding.code, raw.finding.label), raw)
     if not unique:
         return
     from asmlint.fixes.placement import Placer

@@ -15,7 +15,7 @@ from asmlint.syntax.vocabulary import did_you_mean
 # Each is a folder of `rules/`. The rules are listed in this order.
 FAMILIES = (
     *("syntax", "hazard", "waitcnt", "barrier", "lds", "kernel"),
-    *("run", "perf", "coverage", "suppression"),
+    *("dataflow", "abi", "memory", "run", "perf", "coverage", "suppression"),
 )
 
 
@@ -29,7 +29,8 @@ def _definitions() -> Iterator[object]:
 _DEFINED = list(_definitions())
 RULES = {rule.code: rule for rule in _DEFINED if isinstance(rule, Rule)}
 CHECKS = list(dict.fromkeys(check for check in _DEFINED if isinstance(check, Check)))
-_BY_DEFAULT = frozenset(code for code in RULES if not code.startswith("perf/"))
+_ON_REQUEST = "perf/", "memory/offset-wrap"
+_BY_DEFAULT = frozenset(code for code in RULES if not code.startswith(_ON_REQUEST))
 ONLY_WHEN_RUN = frozenset(code for code in RULES if code.startswith("run/")) | {NOT_EMULATED.code}
 ALWAYS_SELECTED = frozenset(
     (

@@ -42,6 +42,7 @@ class Settings:
     kernels: tuple[str, ...] = ()  # patterns for the names of the only kernels to check
     most_unpacked: int | None = None  # bytes, for one built file
     workgroup_sizes: Mapping[str, WorkgroupSize] = field(default_factory=dict)  # by name pattern
+    cures: bool = False  # bank conflicts come with their buffer and its cure, which takes time
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ class LintSession:
             if settings.workgroup_sizes:
                 self._size_kernels(program)
             self.context = Context(program, unit.target, settings.enabled, settings.pedantic)
+            self.context.cures = settings.cures
             problems = [*problems, *program.problems]
         elif not unit.halted and obstacle:
             if unit.target and not unit.subtarget:  # its assembler may know other directives
@@ -162,7 +164,7 @@ class LintSession:
         assert self.context
         origins = self.context.code.origins
         for one in found:
-            finding, origin = one.finding, origins[one.index]
+            finding, origin = one.finding, one.origin or origins[one.index]
             others, hides = [origins[index] for index in one.elsewhere], self._suppressions.hides
             accepted = [hides(code, origin) for code in finding.suspected]
             accepted += [hides(finding.code, other) for other in others if not finding.suspected]

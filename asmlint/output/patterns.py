@@ -36,4 +36,6 @@ def _pattern(finding: Finding) -> Hashable:
     source, place = finding.source, finding.binary
     cause = (source.path, source.line) if source else place and place.symbol
     built = place and (place.member, place.targets)
+    buffer = about if isinstance(about := finding.data.get("buffer"), dict) else {}
+    measures += (buffer.get("name" if source else "id"),)
     return finding.path, finding.code, finding.severity, wording, measures, fix, cause, built

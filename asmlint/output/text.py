@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 
 from asmlint.output import witnesses
+from asmlint.output.buffers import buffer_remarks, by_buffer
 from asmlint.output.patterns import patterns
 from asmlint.output.places import kernel_name, presented
 from asmlint.rules.findings import Finding, Span
@@ -52,7 +53,8 @@ def concise(findings: Iterable[Finding], colour: bool = False) -> str:
 def full(findings: Iterable[Finding], colour: bool = False) -> str:
     """Return each finding with the lines that it concerns, and a repeated pattern once."""
     paint = _coloured if colour else _plain
-    return "".join(line + "\n" for group in patterns(findings) for line in _full(paint, *group))
+    groups = patterns(by_buffer(findings))
+    return "".join(line + "\n" for group in groups for line in _full(paint, *group))
 
 
 def _full(paint: _Paint, finding: Finding, *repeats: Finding) -> Iterator[str]:
@@ -84,7 +86,7 @@ def _full(paint: _Paint, finding: Finding, *repeats: Finding) -> Iterator[str]:
         remark = paint(style, f"{underline} {printable(label)}".rstrip())
         yield f"{paint('margin', '|'.rjust(len(margin)))} {remark}"
         shown = span.line
-    for remark in witnesses.remarks(finding):
+    for remark in (*witnesses.remarks(finding), *buffer_remarks(finding)):
         yield from textwrap.wrap(
             printable(remark), 100, initial_indent="   ", subsequent_indent="     "
         )

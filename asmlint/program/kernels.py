@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, reduce, wraps
 from itertools import chain
 from operator import attrgetter, or_
+from typing import Any, TypeVar
 
 from asmlint.isa.selectors import matches
 from asmlint.isa.subtargets import MAX_WORKGROUP_SIZE, Subtarget
@@ -20,6 +21,7 @@ from asmlint.syntax.source import Problem
 from asmlint.syntax.unit import KernelMetadata, Unit, WorkgroupSize
 from asmlint.syntax.values import Name, parts
 
+Fact = TypeVar("Fact")
 _PADDING = frozenset(("opaque", "padding", "end"))
 
 
@@ -34,6 +36,7 @@ class Kernel:
     descriptor: dict[str, int] = field(default_factory=dict)
     workgroup_size: WorkgroupSize | None = None
     size_is_stated: bool = False  # as against inferred from a largest size, or a default
+    facts: dict[object, Any] = field(default_factory=dict, repr=False)  # see `once_per_kernel`
 
     def __post_init__(self) -> None:
         self.code = self.code.for_kernel_at(self.blocks[0].start)
@@ -95,8 +98,21 @@ class Kernel:
         if not self.descriptor.get("system_vgpr_workitem_id"):
             return True
         return self.code.subtarget.packed_ids and not any(
-            map(_unpacks_ids, self.ops_where("extracts_field|shifts_right"))
+            map(unpacks_ids, self.ops_where("extracts_field|shifts_right"))
         )
+
+
+def once_per_kernel(work: Callable[[Kernel], Fact]) -> Callable[[Kernel], Fact]:
+    """Keep what a function returns for a kernel, for as long as the kernel lasts."""
+
+    @wraps(work)
+    def remembered(kernel: Kernel) -> Fact:
+        if work not in kernel.facts:
+            kernel.facts[work] = work(kernel)
+        found: Fact = kernel.facts[work]
+        return found
+
+    return remembered
 
 
 @dataclass
@@ -197,7 +213,7 @@ def _largest_size(kernel: Kernel, metadata: KernelMetadata | None) -> WorkgroupS
     return (largest, 1, 1) if 0 < largest < MAX_WORKGROUP_SIZE and kernel.one_dimensional else None
 
 
-def _unpacks_ids(op: Op) -> bool:
+def unpacks_ids(op: Op) -> bool:
     """Say whether an instruction could be taking the work-item's y or z out of v0."""
     if "extracts_field" in op.desc.tags:
         return op.operands.get("src1") in (10, 20)

@@ -1,6 +1,6 @@
 """Whether a register's value can still be read."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from operator import or_
 
@@ -50,6 +50,13 @@ class Liveness:
     def before(self, block: Block, index: int) -> int:
         """Return the registers that are live just above an instruction, or at the block's end."""
         return self._before(block, index, self._at_end[block])
+
+    def after_each(self, block: Block) -> Iterator[tuple[int, int]]:
+        """Yield a block's instructions from the last up, each with what is live just below it."""
+        live, hidden = self.before(block, block.stop), self._hidden_reads
+        for index in reversed(range(block.start, block.stop)):
+            yield index, live
+            live = live & ~self._replaced(index) | self._ops[index].reads | hidden.get(index, 0)
 
     def _before(self, block: Block, start: int, live: int) -> int:
         effect = self._effect(start, block.stop)

@@ -1,28 +1,20 @@
 """Where EXEC may have lanes off, so that a vector write leaves some as they were."""
 
 from operator import and_
-from weakref import WeakKeyDictionary
 
 from asmlint.isa import registers
 from asmlint.isa.constants import ONES
 from asmlint.isa.registers import EXEC, EXEC_LO
 from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
-from asmlint.program.kernels import Kernel
+from asmlint.program.kernels import Kernel, once_per_kernel
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Register
 
-_found: WeakKeyDictionary[Kernel, set[int]] = WeakKeyDictionary()
 
-
+@once_per_kernel
 def under_partial_exec(kernel: Kernel) -> set[int]:
     """Return the instructions at which EXEC is not sure to be full."""
-    if kernel not in _found:
-        _found[kernel] = _search(kernel)
-    return _found[kernel]
-
-
-def _search(kernel: Kernel) -> set[int]:
     found: set[int] = set()
     ops = kernel.code.ops
     lanes = registers.span(EXEC_LO, kernel.code.subtarget.wave_size // 32)

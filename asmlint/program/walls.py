@@ -9,14 +9,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from weakref import WeakKeyDictionary
 
 from asmlint.isa import effects, registers
 from asmlint.isa.effects import Hidden
 from asmlint.isa.instructions import Form
 from asmlint.program.dataflow import modes_after
 from asmlint.program.decoding.immediates import hardware_field
-from asmlint.program.kernels import Kernel, Program
+from asmlint.program.kernels import Kernel, Program, once_per_kernel
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Call, Name
 
@@ -27,22 +26,19 @@ _OTHER_HWREGS = registers.HWREGS & ~sum(
 )
 _ON = (1 << len(effects.INDEXED_OPERANDS)) - 1  # a mode is in force, for any of the operands
 
-_found: WeakKeyDictionary[Kernel, dict[int, Hidden]] = WeakKeyDictionary()
 
-
+@once_per_kernel
 def walls_of(kernel: Kernel) -> Mapping[int, Hidden]:
     """Return a kernel's walls, each with what is not known of it."""
-    if kernel not in _found:
-        ops, found = kernel.code.ops, dict[int, Hidden]()
-        for hidden, indices in (
-            (Hidden.SKIPPED, _under(kernel, "vskip_switch|sets_vskip", _vskip_after)),
-            (Hidden.INDEXED, under_indexing(kernel)),
-        ):
-            # No mode changes what a nop or a wait does.
-            found |= {i: hidden for i in indices if not _only_waits(ops[i])}
-        by_op = _wall_ops(kernel)
-        _found[kernel] = found | {index: by_op[ops[index]] for index in kernel.indices_of(by_op)}
-    return _found[kernel]
+    ops, found = kernel.code.ops, dict[int, Hidden]()
+    for hidden, indices in (
+        (Hidden.SKIPPED, _under(kernel, "vskip_switch|sets_vskip", _vskip_after)),
+        (Hidden.INDEXED, under_indexing(kernel)),
+    ):
+        # No mode changes what a nop or a wait does.
+        found |= {i: hidden for i in indices if not _only_waits(ops[i])}
+    by_op = _wall_ops(kernel)
+    return found | {index: by_op[ops[index]] for index in kernel.indices_of(by_op)}
 
 
 def walls_in(program: Program) -> Mapping[int, Hidden]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from asmlint.analysis.dataflow.pointers import pointers_of
 from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.timing.lds_costs import waves_of
 from asmlint.analysis.timing.timeline import estimate
@@ -14,6 +15,7 @@ from asmlint.program.kernels import Kernel
 from asmlint.report import omissions, times
 from asmlint.report.data import KernelReport, Omission, Report
 from asmlint.report.lds import access_reports, buffer_reports
+from asmlint.report.limits import argument_limits
 from asmlint.rules.coverage import reading as coverage
 from asmlint.rules.findings import Finding
 from asmlint.syntax.unit import named_target
@@ -85,4 +87,5 @@ def _kernel(
         accesses,
         maps,
         list(buffer_reports(kernel, lds, accesses, maps)),
+        argument_limits(kernel, pointers_of(kernel)),
     )

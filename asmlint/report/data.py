@@ -117,6 +117,17 @@ class BufferReport:
 
 
 @dataclass(frozen=True)
+class ArgumentLimit:
+    """The first step at which the offset into a buffer wraps, as the buffer grows."""
+
+    name: str
+    offset: int  # in the arguments
+    limit: int | None  # in bytes; None if a 24-bit factor decides
+    where: Where
+    reason: str
+
+
+@dataclass(frozen=True)
 class KernelReport:
     """One kernel or function. Without timing figures, only its LDS parts are filled in."""
 
@@ -128,6 +139,7 @@ class KernelReport:
     accesses: list[AccessReport]
     maps: list[BankMap]
     buffers: list[BufferReport]
+    limits: list[ArgumentLimit]
     demangled: str = ""  # its name in C++, in a built file
 
 

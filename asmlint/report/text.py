@@ -17,7 +17,7 @@ def render(report: Report) -> str:
     lines = [f"{report.path}: estimates for {report.target or 'no target'}"]
     for kernel in report.kernels:
         lines += "", words.kernel_title(kernel)
-        for section in (_loops, _blocks, _costliest, _conflicts, _buffers):
+        for section in (_loops, _blocks, _costliest, _conflicts, _buffers, _limits):
             if found := list(section(kernel, report.path)):
                 lines += "", *found
     if report.not_estimated:
@@ -123,3 +123,11 @@ def _buffers(kernel: KernelReport, path: str) -> Iterator[str]:
             yield from _item(advice.description, "      ")
         if words.lacks_cure(buffer):
             yield f"      {words.NO_CURE}"
+
+
+def _limits(kernel: KernelReport, path: str) -> Iterator[str]:
+    rows = [
+        (one.name, words.limit(one), words.line_name(one.where, path), one.reason)
+        for one in kernel.limits
+    ]
+    return _table("Where offsets into arguments wrap", ("argument", "at", "line", "because"), rows)

@@ -9,13 +9,14 @@ from asmlint.analysis.lds.bank_maps import LaneBanks
 from asmlint.analysis.lds.lane_formulas import lane_ranges
 from asmlint.report.data import (
     AccessReport,
+    ArgumentLimit,
     BufferReport,
     KernelReport,
     LoopReport,
     Time,
     Where,
 )
-from asmlint.rules.wording import counted
+from asmlint.rules.wording import counted, in_bytes, lds_range
 
 CAUSES = ("issue", "nops", "MFMA stall", "LDS stall")
 NO_CURE = "No padding or swizzle that was tried removes every conflict."
@@ -53,8 +54,7 @@ def verdict(access: AccessReport) -> str:
 
 def buffer_title(buffer: BufferReport) -> str:
     """Say where a buffer is."""
-    title = f"bytes {buffer.start}-{buffer.end - 1}"
-    return f"{title} past an unknown base" if buffer.unknown_base else title
+    return lds_range(buffer.start, buffer.end, buffer.unknown_base)
 
 
 def buffer_verdict(buffer: BufferReport) -> str:
@@ -85,3 +85,8 @@ def phase_label(phase: Sequence[LaneBanks]) -> str:
     lanes = lane_ranges([lane.lane for lane in phase])
     labels = f"lanes {lanes}", lanes, counted(len(phase), "lane")
     return next(label for label in labels if len(label) <= _LONGEST_LABEL)
+
+
+def limit(argument: ArgumentLimit) -> str:
+    """Say at what offset into an argument its addresses go wrong."""
+    return in_bytes(argument.limit) if argument.limit else "a factor of 2^24"

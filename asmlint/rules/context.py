@@ -30,6 +30,7 @@ class Context:
     ) -> None:
         self.program, self.code, self.target = program, program.code, target
         self.enabled, self.pedantic = enabled, pedantic
+        self.cures = False  # whether to look for the cures of bank conflicts
         self._counters: dict[Kernel, Feasible] = {}
         self._verdicts: dict[Kernel, Verdict] = {}
         self._lds: dict[Kernel, FixedPoints] = {}
@@ -95,3 +96,7 @@ class Context:
     def mnemonic(self, index: int) -> str:
         """Name an instruction in a message."""
         return self.code.ops[index].statement.mnemonic
+
+    def naming(self, index: int) -> str:
+        """Name an instruction with its line."""
+        return f"{self.mnemonic(index)} on line {self.code.origins[index].line}"

@@ -10,6 +10,7 @@ from asmlint.isa.counters import Counter
 from asmlint.program.ops import Op
 from asmlint.program.places import Place
 from asmlint.rules.findings import Finding
+from asmlint.syntax.source import Origin
 
 
 @dataclass(frozen=True)
@@ -71,3 +72,4 @@ class RawFinding:
     safe: bool = True
     replacement: str | None = None  # what the fix makes of the instruction; empty to remove it
     elsewhere: Sequence[int] = ()  # instructions at which the same fault could have been reported
+    origin: Origin | None = None  # of the directive that it is about, if it is about no instruction

@@ -25,6 +25,17 @@ def lds_byte(byte: int, window: int) -> str:
     return f"LDS byte {byte - window}" + (" past an unknown base" if window else "")
 
 
+def lds_range(start: int, end: int, unknown_base: bool) -> str:
+    """Say where a buffer is in LDS."""
+    return f"bytes {start}-{end - 1}" + " past an unknown base" * unknown_base
+
+
+def in_bytes(size: int) -> str:
+    """Write a size in the largest unit that divides it, such as `4 GiB`."""
+    units = (("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10), ("bytes", 0))
+    return next(f"{size >> bits} {unit}" for unit, bits in units if size % (1 << bits) == 0)
+
+
 def counted(number: int, noun: str) -> str:
     """Write `1 wait state` or `2 wait states`."""
     return f"{number} {noun}{'es' * noun.endswith('s') or 's'}" if number != 1 else f"1 {noun}"

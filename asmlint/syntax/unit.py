@@ -97,6 +97,16 @@ class Argument(NamedTuple):
     offset: int
     size: int
 
+    @property
+    def is_pointer(self) -> bool:
+        """Whether it is the address of a buffer in global memory."""
+        return self.kind == "global_buffer"
+
+    @property
+    def is_padding(self) -> bool:
+        """Whether its name says that it only fills a gap."""
+        return re.fullmatch(r"_*(?:pad(?:ding)?|p)_?\d*", self.name.lower()) is not None
+
 
 @dataclass
 class KernelMetadata:
@@ -108,6 +118,10 @@ class KernelMetadata:
     dynamic_lds: bool = False  # it is given more LDS at launch
     arguments: list[Argument] | None = None  # None unless each has its offset and size
     compiled: bool = False  # it has a field that compilers write and people do not
+    numbers: dict[str, int] = field(default_factory=dict)  # its numeric fields, without the dot
+    # Where it stands: the block's directive and lines, and its place among the kernels there.
+    block: tuple[Origin, list[str]] | None = None
+    position: int = 0
 
 
 @dataclass(eq=False)
@@ -129,6 +143,8 @@ class Unit:
     symbols: dict[str, Value] = field(default_factory=dict)
     functions: set[str] = field(default_factory=set)  # labels that code elsewhere may enter
     descriptors: dict[str, dict[str, Value]] = field(default_factory=dict)
+    # By kernel and field. The field "" is the line that opens the descriptor.
+    descriptor_lines: dict[tuple[str, str], Origin] = field(default_factory=dict)
     metadata: dict[str, KernelMetadata] = field(default_factory=dict)
     macros: dict[str, Macro] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)

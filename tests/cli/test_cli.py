@@ -20,6 +20,7 @@ from commands import (
     TWO_FAULTS,
     save,
 )
+from snippets import looped
 
 import asmlint
 
@@ -45,7 +46,7 @@ def test_check_is_the_default_command_and_flags_go_anywhere(run):
 
 @pytest.mark.parametrize(("shift", "severity", "status"), [(3, "hint", 0), (7, "warning", 1)])
 def test_a_warning_fails_and_a_hint_does_not(run, shift, severity, status):
-    result = run(write(f"{HEADER}v_lshlrev_b32 v1, {shift}, v0\nds_read_b32 v2, v1\n"))
+    result = run(write(f"{HEADER}v_lshlrev_b32 v1, {shift}, v0\n{looped('ds_read_b32 v2, v1')}"))
     assert result.status == status
     assert f"{severity}[lds/bank-conflict]" in result.out
 

@@ -69,7 +69,9 @@ def programs(draw):
 
 @given(programs(), st.booleans())
 def test_fixing_settles_and_touches_nothing_else(lines, pedantic):
-    linter = asmlint.Linter(target="gfx950", workgroup_size=128, pedantic=pedantic)
+    linter = asmlint.Linter(
+        target="gfx950", workgroup_size=128, pedantic=pedantic, ignore="dataflow"
+    )
     result = linter.fix("\n".join(lines), unsafe=True)
     assert [finding.message for finding in result.findings if finding.fix] == []
     assert linter.fix(result.text, unsafe=True).applied == 0

@@ -11,6 +11,11 @@ def text_of(snippet):
     return dedent(snippet).lstrip("\n")
 
 
+def looped(code):
+    """Put some lines in a loop, where a bank conflict can be a warning."""
+    return f"again: {code}\ns_sub_u32 s90, s90, 1\ns_cbranch_scc0 again\n"
+
+
 def findings(snippet, target="gfx942", **options):
     return asmlint.check(text_of(snippet), target=target, **options)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from commands import BARE_HAZARD, BARE_MISSING_WAIT, HAZARD, HEADER, JSON, save
+from snippets import looped
 
 NAME = "asmlint-baseline.json"
 KNOWN = "--baseline", NAME
@@ -66,9 +67,9 @@ def test_a_second_occurrence_is_new_and_is_the_one_reported(run, first):
 
 
 def test_a_finding_that_has_grown_graver_is_new(run):
-    save("k.s", f"{HEADER}v_lshlrev_b32 v1, 3, v0\nds_read_b32 v2, v1\n")
+    save("k.s", f"{HEADER}v_lshlrev_b32 v1, 3, v0\n{looped('ds_read_b32 v2, v1')}")
     run("k.s", "--write-baseline")
-    save("k.s", f"{HEADER}v_lshlrev_b32 v1, 7, v0\nds_read_b32 v2, v1\n")
+    save("k.s", f"{HEADER}v_lshlrev_b32 v1, 7, v0\n{looped('ds_read_b32 v2, v1')}")
     assert run("k.s", JSON, *KNOWN).codes == ["lds/bank-conflict"]
 
 

@@ -49,8 +49,9 @@ def test_fix_cures_all_but_the_bank_conflicts(name, tmp_path):
     copy.write_text(read(name))
     left = [code for code, _ in FINDINGS[name] if code == "lds/bank-conflict"]
     done = subprocess.run([sys.executable, "-m", "asmlint", "--fix", copy], capture_output=True)
-    assert done.returncode == bool(left)
-    assert [finding.code for finding in asmlint.check(copy.read_text())] == left
+    found = asmlint.check(copy.read_text())
+    assert done.returncode == any(finding.severity != "hint" for finding in found)
+    assert [finding.code for finding in found] == left
 
 
 @each_example

@@ -2,6 +2,7 @@
 
 import pytest
 from snippets import expect, findings
+from whole_kernels import whole
 
 
 def kernel(body, **fields):
@@ -92,9 +93,10 @@ def test_a_vgpr_past_accum_offset_is_harmless_only_on_an_unused_agpr(vgpr, agpr,
 def test_a_descriptor_that_is_built_and_never_used_reads_nothing():
     body = "s_and_b32 s9, s9, 0xffff\ns_or_b32 s9, s9, 0x40000\n{}\ns_endpgm"
     assert codes(kernel(body.format(""))) == []
-    assert codes(kernel(body.format("buffer_store_dword v0, off, s[8:11], 0"))) == [
-        "unwritten-register"
-    ]
+    assert (
+        codes(kernel(body.format("buffer_store_dword v0, off, s[8:11], 0")))
+        == ["unwritten-register"] * 2
+    )
 
 
 def test_a_conditional_move_does_not_use_its_destination():
@@ -129,3 +131,58 @@ def test_a_flag_compared_in_place_turns_the_barrier_rules_off_and_says_so():
     """
     found = findings(snippet, "gfx908", workgroup_size=128)
     assert "coverage/lds-flags" in [finding.code for finding in found]
+
+
+def kernel_codes(code, target="gfx942", **more):
+    text = whole(code.replace("|", "\n"), target=target, **more)
+    return [(one.code[7:], one.severity) for one in findings(text, target, select="kernel")]
+
+
+AGAIN, SUM = "s_add_u32 s4, s4, 1|s_cmp_lt_u32 s4, s2|s_cbranch_scc1 top", "ds_write_b32 v0, v4"
+UNWRITTEN = [("unwritten-register", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        (f"top: v_add_f32 v4, v4, v0|{AGAIN}|{SUM}", UNWRITTEN),
+        (f"top: {SUM}|v_mov_b32 v4, s4|{AGAIN}", UNWRITTEN),
+        (f"top: s_cmp_eq_u32 s4, 0|s_cbranch_scc1 1f|{SUM}|1: v_mov_b32 v4, s4|{AGAIN}", []),
+        (f"top: v_add_f32 v4, v4, v0|{AGAIN}", []),
+        ("v_mov_b32 v4, 0|global_store_dwordx2 v0, v[4:5], s[0:1]", UNWRITTEN),
+        ("v_mov_b32 v4, 0|v_mad_u64_u32 v[6:7], s[8:9], v0, v0, v[4:5]", []),
+    ],
+)
+def test_first_trips_and_single_words(code, expected):
+    assert kernel_codes(f"s_mov_b32 s4, 0|{code}") == expected
+
+
+def test_a_comment_on_a_later_read_still_accepts_a_register_that_is_unwritten():
+    later = "v_add_f32 v6, v5, v5 ; asmlint: ignore=kernel/unwritten-register"
+    assert kernel_codes(f"v_mov_b32 v4, 0|global_store_dwordx2 v0, v[4:5], s[0:1]|{later}") == []
+
+
+@pytest.mark.parametrize(
+    ("sgpr", "uses_vcc", "fits"), [(29, 1, 1), (30, 1, 0), (31, 0, 1), (32, 0, 0)]
+)
+def test_vcc_takes_the_highest_two_sgprs(sgpr, uses_vcc, fits):
+    code = f"s_mov_b32 s{sgpr}, 0" + "|v_cmp_eq_u32 vcc, 0, v0" * uses_vcc
+    found = kernel_codes(code, fields=".amdhsa_next_free_sgpr 24")
+    assert found == [("register-allocation", "error")] * (not fits)
+
+
+SIGNAL, WAIT = "s_barrier_signal -3", "s_barrier_wait -3"
+SKIP = "s_cmp_eq_u32 ttmp9, 0|s_cbranch_scc1 1f"
+
+
+@pytest.mark.parametrize(
+    ("code", "is_unpaired"),
+    [
+        (f"{SIGNAL}|{SKIP}|{WAIT}|1: {SIGNAL}|{WAIT}", True),
+        (f"{SKIP}|{SIGNAL}|1: {WAIT}", True),
+        (f"{SKIP}|{SIGNAL}|1: {SKIP}|{WAIT}|1: {SIGNAL}|{WAIT}", False),
+        (f"s_bfe_u32 s8, ttmp8, 0x50019|s_cbranch_scc1 1f|{SIGNAL}|1: {WAIT}", False),
+    ],
+)
+def test_halves_of_the_clusters_barrier(code, is_unpaired):
+    assert kernel_codes(code, "gfx1250") == [("unpaired-barrier", "warning")] * is_unpaired

@@ -25,7 +25,7 @@ def options(rule):
     """Return the options that the captions of a rule's example name."""
     setup = rule.setups[0]
     return {
-        "select": "all" if "--select perf" in setup else None,
+        "select": "all" if "--select" in setup else None,
         "pedantic": "--pedantic" in setup,
         "path": "kernel.S" if "kernel.S" in setup else "kernel.s",
     }

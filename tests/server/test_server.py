@@ -12,6 +12,7 @@ import pytest_asyncio
 from lsp import PATIENCE, connect
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from snippets import looped
 
 import asmlint
 
@@ -109,7 +110,7 @@ async def test_a_diagnostic_says_what_the_finding_says(editor):
 
 @pytest.mark.parametrize(("shift", "severity"), [(3, "Information"), (7, "Warning")])
 async def test_hints_and_warnings_are_both_listed(editor, shift, severity):
-    uri = editor.open(f"{HEADER}v_lshlrev_b32 v1, {shift}, v0\nds_read_b32 v2, v1\n")
+    uri = editor.open(f"{HEADER}v_lshlrev_b32 v1, {shift}, v0\n{looped('ds_read_b32 v2, v1')}")
     [diagnostic] = await editor.diagnostics(uri)
     assert diagnostic.code == "lds/bank-conflict"
     assert diagnostic.severity == types.DiagnosticSeverity[severity]

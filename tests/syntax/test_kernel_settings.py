@@ -95,7 +95,7 @@ def test_the_callers_sizes_override_every_kernels():
 )
 def test_a_later_size_is_for_the_kernel_below_it_alone(declared, start):
     text = f"; asmlint: workgroup-size=64\na:\n{exchange(64)}{start}{exchange(64, RACE)}"
-    expect(f"{text}c:\n{exchange(64)}{declared}")
+    expect(f"{text}c:\n{exchange(64)}{declared}", ignore="abi/entry-alignment")
 
 
 def test_a_later_wave_size_is_for_the_kernel_below_it():

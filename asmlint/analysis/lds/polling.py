@@ -1,25 +1,17 @@
 """Loops that wait for another wave by reading a flag in LDS, where others would use a barrier."""
 
 from collections import defaultdict
-from weakref import WeakKeyDictionary
 
 from asmlint.analysis.lds.barriers import role_of
 from asmlint.isa.registers import M0
 from asmlint.program.graph import Block
-from asmlint.program.kernels import Kernel
+from asmlint.program.kernels import Kernel, once_per_kernel
 from asmlint.program.ops import Op
 
-_found: WeakKeyDictionary[Kernel, int | None] = WeakKeyDictionary()
 
-
+@once_per_kernel
 def polling_read(kernel: Kernel) -> int | None:
     """Return a read that a loop repeats until its value lets it end, or a flag branched on."""
-    if kernel not in _found:
-        _found[kernel] = _search(kernel)
-    return _found[kernel]
-
-
-def _search(kernel: Kernel) -> int | None:
     loops: dict[Block, list[int]] = defaultdict(list)
     for block in kernel.blocks:
         if block.loops:

@@ -126,6 +126,11 @@ class Exploration:
         prover = self._prover(observer, PRECISIONS[0])
         return self._run(prover, self.values.conditions.true, _FOR_A_LOCAL_PROOF, start)
 
+    def glance(self, observer: Observer) -> None:
+        """Show an observer some of what can happen, for a small budget. That proves nothing."""
+        prover = self._prover(observer, PRECISIONS[0])
+        self._run(prover, self.values.conditions.true, _FOR_A_LOCAL_PROOF + self.size)
+
     def replay(self, observer: Observer, model: Model, waves: int) -> bool:
         """Show an observer what the first waves do in one launch. Return whether they ended."""
         interpreter = Interpreter(self.kernel, self.values, self.runs, model, observer)
@@ -201,6 +206,10 @@ class Exploration:
             if all(waves) and len(set().union(*waves)) >= len(waves):
                 return True
         return False
+
+    def ordinarily(self, condition: Condition) -> int:
+        """Return the threads that meet a condition in a launch that fills its tiles."""
+        return self._ordinary_launches[0].condition(condition).may
 
     def is_refuted(self, condition: Condition) -> bool:
         """Say whether it is proved that no thread meets a condition."""

@@ -15,6 +15,7 @@ from asmlint.analysis.values.execution.slicing import forks
 from asmlint.analysis.values.solver.models import Model
 from asmlint.isa.abi import launch
 from asmlint.isa.registers import SCRATCH_INDEX, VGPR0, spell
+from asmlint.program.arguments import argument_name
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.syntax.values import Name
@@ -71,17 +72,10 @@ class InputNames:
 
     def __init__(self, kernel: Kernel) -> None:
         self._kernel, self._ids = kernel, workgroup_id_registers(kernel)
-        metadata = kernel.code.unit.metadata.get(kernel.name)
-        self._arguments = (metadata and metadata.arguments) or []
         self._pointer = launch.user_sgpr(kernel.descriptor, launch.ARGUMENT_POINTER)
 
     def _argument(self, offset: int, value: int) -> Given:
-        name = f"the argument at byte {offset}"
-        for number, argument in enumerate(self._arguments):
-            if (within := offset - argument.offset) in range(argument.size):
-                own = argument.name or (argument.kind if "hidden_" in argument.kind else "")
-                name = (own or f"argument {number}") + f" at byte {within}" * bool(within)
-        return Given("argument", name, value, offset)
+        return Given("argument", argument_name(self._kernel, offset), value, offset)
 
     def register(self, name: Hashable, value: int) -> Given:
         """Name a register at launch, or a symbol."""
@@ -90,13 +84,8 @@ class InputNames:
             return Given("symbol", text.text if isinstance(text, Name) else "a symbol", value)
         if name in self._ids:
             return Given("workgroup", f"workgroup id {self._ids[name]}", value)
-        fields = self._kernel.descriptor
-        first = launch.user_sgpr(fields, launch.PRELOAD_LENGTH)
-        if first is not None and name - first in range(fields[launch.PRELOAD_LENGTH]):
-            skipped = fields.get("user_sgpr_kernarg_preload_offset", 0)
-            return self._argument(4 * (name - first + skipped), value)._replace(
-                register=spell(1 << name)
-            )
+        if (offset := launch.preloaded_offset(self._kernel.descriptor, name)) is not None:
+            return self._argument(offset, value)._replace(register=spell(1 << name))
         return Given("register", spell(1 << name), value, register=spell(1 << name))
 
     def memory(self, pointer: Given | None, offset: int, value: int) -> Given:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
+from asmlint.analysis.dataflow.pointers import ARGUMENTS, GLOBAL_ACCESS, pointers_of
 from asmlint.ide.hover.hazards import hazard_tables
 from asmlint.ide.hover.quoting import lines_of
 from asmlint.ide.hover.waits import all_retirements
 from asmlint.ide.view import View
-from asmlint.isa.registers import spell
-from asmlint.isa.selectors import CLASSES
+from asmlint.isa.registers import members, spell
+from asmlint.isa.selectors import CLASSES, matches
 from asmlint.output.markdown import code
+from asmlint.program.arguments import argument_at, argument_name
 from asmlint.program.ops import Op
 from asmlint.rules.wording import counted
 from asmlint.syntax import values
@@ -41,7 +44,10 @@ def about_instruction(view: View, index: int) -> Iterator[str]:
     names = " :: ".join(half.form.opcode for half in op.pair or (op,) if half.form)
     yield f"**{names}**: {', '.join(filter(None, facts))}"
     operands = map(_operands, op.pair or (op,))
-    yield from filter(None, (*operands, _counters(view, index), *hazard_tables(view, index)))
+    yield from filter(
+        None,
+        (*operands, _arguments(view, index), _counters(view, index), *hazard_tables(view, index)),
+    )
 
 
 def _operands(op: Op) -> str:
@@ -58,6 +64,30 @@ def _operands(op: Op) -> str:
         if mask:
             rows.append(f"- also {use} `{spell(mask)}`")
     return "\n".join(rows)
+
+
+def _arguments(view: View, index: int) -> str:
+    """Name the arguments that a load fetches, or the one that an access goes to."""
+    assert view.context and view.code
+    op, kernels = view.code.ops[index], view.context.program.kernels_at(index)
+    if not (kernels and matches(GLOBAL_ACCESS, op.desc.tags)):
+        return ""
+    kernel, pointers = kernels[0], pointers_of(kernels[0])
+    if "scalar_load" in op.desc.tags and (start := pointers.argument_offset(index)) is not None:
+        cells: dict[str, int] = defaultdict(int)
+        for number, cell in enumerate(members(op.registers("sdst"))):
+            argument = argument_at(kernel, offset := start + 4 * number)
+            cells[argument_name(kernel, max(argument.offset, start) if argument else offset)] |= (
+                1 << cell
+            )
+        return (
+            "It loads "
+            + ", ".join(f"{code(name)} into `{spell(own)}`" for name, own in cells.items())
+            + "."
+        )
+    words = (word for word in pointers.of_access(index) if word.source == ARGUMENTS)
+    names = " or ".join(code(argument_name(kernel, word.offset)) for word in words)
+    return f"Its address starts from {names}." if names else ""
 
 
 def _counters(view: View, index: int) -> str:

@@ -11,8 +11,8 @@ from asmlint.ide.hover.quoting import listing, place, plain
 from asmlint.ide.view import View
 from asmlint.isa.registers import VGPR0, spell
 from asmlint.output.markdown import block, code, escaped
+from asmlint.program.definitions import last_writers
 from asmlint.program.kernels import Kernel
-from asmlint.program.writers import last_writers
 from asmlint.rules.wording import counted, some
 from asmlint.syntax.source import Origin
 from asmlint.syntax.values import Register, Value

@@ -32,6 +32,7 @@ USER_SGPRS = {
     PRELOAD_LENGTH: 1,
 }
 ARGUMENT_POINTER, DISPATCH_POINTER = "user_sgpr_kernarg_segment_ptr", "user_sgpr_dispatch_ptr"
+QUEUE_POINTER = "user_sgpr_queue_ptr"
 SIZE_IN_DISPATCH_PACKET = 4  # the offset of the workgroup's size: x, y and z, 16 bits each
 SIZE_ARGUMENTS = ("hidden_group_size_", "hidden_remainder_")  # in the metadata, with an axis
 # One more for each of these.
@@ -42,7 +43,26 @@ IDS_IN_TTMPS = RDNA4 + GFX125
 DEFAULTS = {"system_sgpr_workgroup_id_x": 1}
 
 SGPR_GRANULE = 16
-RESERVED_SGPRS = 6  # VCC, the XNACK mask and flat scratch, which the assembler may add to the count
+MOST_USER_SGPRS, MOST_USER_SGPRS_GFX125 = 16, 32
+DISPATCH_PACKET_BYTES = 64
+# The user SGPRs that hold an address.
+POINTERS = (
+    "user_sgpr_private_segment_buffer",
+    DISPATCH_POINTER,
+    QUEUE_POINTER,
+    ARGUMENT_POINTER,
+    "user_sgpr_flat_scratch_init",
+)
+
+
+def reserved_sgprs(fields: Mapping[str, int]) -> int:
+    """Return how many the assembler adds to a count of gfx9, for flat scratch, XNACK and VCC.
+
+    From LLVM's `getNumExtraSGPRs`. With flat scratch turned off, XNACK may still take its two.
+    """
+    if fields.get("reserve_flat_scratch", 1):
+        return 6
+    return 4 if fields.get("reserve_xnack_mask", 1) else 2 * fields.get("reserve_vcc", 1)
 
 
 def user_sgprs(fields: Mapping[str, int]) -> int:
@@ -51,8 +71,28 @@ def user_sgprs(fields: Mapping[str, int]) -> int:
     return max(asked, fields.get("user_sgpr_count", 0))
 
 
+def preloaded_offset(fields: Mapping[str, int], sgpr: int) -> int | None:
+    """Return where in the arguments the dword is that an SGPR holds at launch, if it holds one."""
+    first = user_sgpr(fields, PRELOAD_LENGTH)
+    if first is None or sgpr - first not in range(fields[PRELOAD_LENGTH]):
+        return None
+    return 4 * (sgpr - first + fields.get("user_sgpr_kernarg_preload_offset", 0))
+
+
 def user_sgpr(fields: Mapping[str, int], wanted: str) -> int | None:
     """Return the first SGPR that one of `USER_SGPRS` fills, if it is turned on."""
     names = list(USER_SGPRS)
     before = sum(USER_SGPRS[name] * fields.get(name, 0) for name in names[: names.index(wanted)])
     return before if fields.get(wanted) else None
+
+
+def settings_by_sgpr(fields: Mapping[str, int]) -> dict[int, str]:
+    """Return the setting that fills each SGPR at launch."""
+    fields = DEFAULTS | dict(fields)
+    user = [
+        name
+        for name, size in USER_SGPRS.items()
+        for _ in range(size * min(fields.get(name, 0), 64))
+    ]
+    system = (name for name in (*WORKGROUP_IDS, *SYSTEM_SGPRS) if fields.get(name))
+    return dict(enumerate(user)) | dict(enumerate(system, user_sgprs(fields)))

@@ -12,10 +12,10 @@ from asmlint.isa import lds
 from asmlint.isa.effects import Hidden
 from asmlint.isa.registers import M0, SGPRS, spell
 from asmlint.program.decoding.lds_shapes import shape_of
+from asmlint.program.definitions import scalar_inputs
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.program.walls import hidden_lds_accesses
-from asmlint.program.writers import scalar_inputs
 from asmlint.rules.context import Context
 from asmlint.rules.coverage.unchecked import RELATED_SHOWN, unchecked
 from asmlint.rules.coverage.unproved import claim_of

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
-from asmlint.rules.kernel.faults import Fault, checks_each_kernel
+from asmlint.rules.faults import Fault, checks_each_kernel
 from asmlint.rules.rule import Rule
 
 RULE = Rule(

@@ -7,7 +7,7 @@ from functools import partial
 
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
-from asmlint.rules.kernel.faults import DESCRIPTOR, ONE_WAVE, Fault, checks_each_kernel
+from asmlint.rules.faults import DESCRIPTOR, ONE_WAVE, Fault, checks_each_kernel
 from asmlint.rules.rule import Rule
 
 RULE = Rule(

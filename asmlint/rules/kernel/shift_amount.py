@@ -9,7 +9,7 @@ from asmlint.isa.registers import VGPR0, VGPRS, span, spell
 from asmlint.isa.selectors import matches
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
-from asmlint.rules.kernel.faults import Fault, checks_each_kernel, instructions_of
+from asmlint.rules.faults import Fault, checks_each_kernel, instructions_of
 from asmlint.rules.rule import Rule
 
 RULE = Rule(

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from asmlint.isa import lds
+from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.locations import instruction_span
 from asmlint.rules.raw_findings import RawFinding
 from asmlint.rules.rule import Rule, checks
-from asmlint.rules.wording import counted, some
+from asmlint.rules.wording import counted, lds_range, some
 
 if TYPE_CHECKING:
     from asmlint.analysis.lds.banks import Conflict, Misalignment
@@ -19,11 +21,12 @@ if TYPE_CHECKING:
 BANK_CONFLICT = Rule(
     "lds/bank-conflict",
     "Lanes that are served together want different dwords from one bank",
-    "An access is served in phases, each a fixed set of lanes. A phase takes as many cycles as its "
-    "busiest bank has distinct dwords wanted; lanes that want the same dword share it. Two ways "
-    "cost 1.1 to 1.4 times, and are a hint. Each further doubling doubles the time, so four are a "
-    "warning. Outside CDNA, lane groups that are assumed and not measured give only hints. Pad the "
-    "rows or XOR the column with the row. `asmlint report` names the padding or swizzle that cures "
+    "An access is served in phases, each a fixed set of lanes. A phase takes as many cycles as "
+    "its busiest bank has distinct dwords wanted; lanes that want the same dword share it. Two "
+    "ways cost 1.1 to 1.4 times, and are a hint. Each further doubling doubles the time, so four "
+    "are a warning in a loop. A conflict outside any loop is a hint. Outside CDNA, lane groups "
+    "that are assumed and not measured give only hints. Pad the rows or XOR the column with the "
+    "row. The text output has one entry for each buffer, with the padding or swizzle that cures "
     "it.",
     """
     - v_lshlrev_b32 v1, 7, v0
@@ -59,7 +62,10 @@ def check(context: Context) -> Iterator[RawFinding]:
     from asmlint.analysis.lds import banks
 
     for kernel in context.program.kernels:
-        subtarget = kernel.code.subtarget
+        subtarget, conflicts = kernel.code.subtarget, dict[int, Finding]()
+        looped = {
+            i for block in kernel.blocks if block.loops for i in range(block.start, block.stop)
+        }
         for index, seen in context.lds(kernel).accesses.items():
             accesses = banks.unlike(seen)
             placed = (
@@ -71,7 +77,30 @@ def check(context: Context) -> Iterator[RawFinding]:
                 yield RawFinding(index, _misaligned(context, index, misaligned))
             worst = banks.worst_conflict(accesses, context.code.ops[index], subtarget)
             if worst and worst[1].ways > 1:
-                yield RawFinding(index, _conflict(context, index, worst[1]))
+                conflicts[index] = _conflict(context, index, worst[1], index in looped)
+        if context.cures and conflicts:
+            conflicts.update(_with_buffers(context, kernel, conflicts))
+        yield from (RawFinding(index, finding) for index, finding in conflicts.items())
+
+
+def _with_buffers(
+    context: Context, kernel: Kernel, conflicts: dict[int, Finding]
+) -> list[tuple[int, Finding]]:
+    """Add to each conflict its buffer, and the best cure for that."""
+    from asmlint.analysis.lds.buffers import buffers
+    from asmlint.analysis.lds.cures.search import cures
+
+    behaviour, found = context.lds(kernel), list[tuple[int, Finding]]()
+    for number, buffer in enumerate(buffers(kernel, behaviour)):
+        if own := [index for index in buffer.instructions if index in conflicts]:
+            about = {
+                "id": (kernel.blocks[0].start, number),
+                "name": lds_range(buffer.start, buffer.end, bool(buffer.window)),
+                "cure": next((one.description for one in cures(buffer, kernel, behaviour)), ""),
+            }
+            each = ((index, conflicts[index]) for index in own)
+            found += ((at, replace(one, data={**one.data, "buffer": about})) for at, one in each)
+    return found
 
 
 def _address_span(context: Context, index: int) -> Span:
@@ -89,7 +118,7 @@ def _misaligned(context: Context, index: int, found: Misalignment) -> Finding:
     )
 
 
-def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
+def _conflict(context: Context, index: int, cost: Conflict, in_loop: bool) -> Finding:
     lanes = some(map(str, cost.lanes), _LANES_SHOWN)
     subtarget = context.code.subtarget_at(index)
     basis = cost.phases.basis_for(subtarget, context.code.ops[index].desc.opcode)
@@ -98,7 +127,7 @@ def _conflict(context: Context, index: int, cost: Conflict) -> Finding:
     return Finding(
         _address_span(context, index),
         BANK_CONFLICT.code,
-        "warning" if trusted and cost.ways >= lds.WARNING_WAYS else "hint",
+        "warning" if in_loop and trusted and cost.ways >= lds.WARNING_WAYS else "hint",
         f"{context.mnemonic(index)} has {article} {cost.ways}-way "
         f"bank conflict, which costs {counted(cost.extra_cycles, 'extra cycle')}: lanes {lanes} "
         f"want different dwords from bank {cost.bank} of {cost.phases.banks}"

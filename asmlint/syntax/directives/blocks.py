@@ -64,6 +64,8 @@ def read_block(
 
 def _descriptor(builder: Builder, name: str, body: list[Line], origin: Origin) -> None:
     fields = builder.unit.descriptors[name] = {}
+    lines = builder.unit.descriptor_lines
+    lines[name, ""] = origin
     for source, number, line in body:
         if not (found := re.fullmatch(r"\s*([\w.]+|\S+)(.*)", line)):
             continue
@@ -73,6 +75,7 @@ def _descriptor(builder: Builder, name: str, body: list[Line], origin: Origin) -
                 hint = vocabulary.did_you_mean(field, vocabulary.DESCRIPTOR_FIELDS)
                 raise ParseError(f"`{field}` is not a field of a kernel descriptor{hint}")
             fields[field.removeprefix(".amdhsa_")] = builder.evaluate(value)
+            lines[name, field.removeprefix(".amdhsa_")] = Origin(source, number, origin.parent)
         except ParseError as error:
             builder.reject(error, Origin(source, number, origin.parent))
 

@@ -18,7 +18,7 @@ def read_metadata(unit: Unit, lines: list[str], origin: Origin) -> None:
     try:
         # The base loader builds only strings, lists and dictionaries, whatever the tags say.
         loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
-        _record(unit, yaml.load("\n".join(lines).expandtabs(1), loader) or {})
+        _record(unit, yaml.load("\n".join(lines).expandtabs(1), loader) or {}, (origin, lines))
     except (yaml.YAMLError, ValueError, TypeError, AttributeError, RecursionError) as error:
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
             line = origin.line + min(error.problem_mark.line + 1, len(lines))
@@ -27,6 +27,23 @@ def read_metadata(unit: Unit, lines: list[str], origin: Origin) -> None:
             reason = str(error) if isinstance(error, ValueError) else "its layout is not AMDHSA's"
         message = f"the metadata could not be read, so its workgroup sizes are unknown: {reason}"
         unit.problems.append(Problem("coverage/metadata", message, origin))
+
+
+def origin_in(metadata: KernelMetadata, *path: str | int) -> Origin:
+    """Return the line of a kernel's field or argument, or of what holds it if it is left out."""
+    import yaml
+
+    assert metadata.block
+    origin, lines = metadata.block
+    node: Any = yaml.compose("\n".join(lines).expandtabs(1), yaml.BaseLoader)
+    line = 0
+    for step in ("amdhsa.kernels", metadata.position, *path):
+        if isinstance(step, int):
+            node = node.value[step]
+            line = node.start_mark.line
+        elif pair := next((pair for pair in node.value if pair[0].value == step), None):
+            line, node = pair[0].start_mark.line, pair[1]
+    return origin._replace(line=origin.line + line + 1)
 
 
 def _modern(entry: Any) -> dict[str, Any]:
@@ -40,12 +57,18 @@ def _modern(entry: Any) -> dict[str, Any]:
     }
 
 
-def _record(unit: Unit, document: Any) -> None:
+def _record(unit: Unit, document: Any, block: tuple[Origin, list[str]]) -> None:
     if unit.target is None and "amdhsa.target" in document:
         unit.target = parse_target(document["amdhsa.target"])
-    for entry in document.get("amdhsa.kernels") or map(_modern, document.get("Kernels") or ()):
+    entries = document.get("amdhsa.kernels") or map(_modern, document.get("Kernels") or ())
+    for position, entry in enumerate(entries):
         name = entry.get(".symbol", entry.get(".name", "")).removesuffix(".kd")
-        kernel = KernelMetadata()
+        kernel = KernelMetadata(
+            block=block if "amdhsa.kernels" in document else None, position=position
+        )
+        for key, value in entry.items():
+            with suppress(ValueError, TypeError):
+                kernel.numbers[key.removeprefix(".")] = int(value, 0)
         required = [int(size, 0) for size in entry.get(".reqd_workgroup_size", ())]
         if any(required):
             kernel.required_size = parse_workgroup_size(",".join(map(str, required)))

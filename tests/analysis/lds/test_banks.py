@@ -1,7 +1,7 @@
 """Bank conflicts."""
 
 import pytest
-from snippets import findings
+from snippets import findings, looped
 
 B32, B64, B128 = "ds_read_b32 v4, v1", "ds_read_b64 v[4:5], v1", "ds_read_b128 v[4:7], v1"
 
@@ -44,7 +44,12 @@ def test_strides(target, access, stride, ways, extra_cycles):
         ways,
         extra_cycles,
     )
-    assert found is None or found.severity == ("warning" if ways >= 4 else "hint")
+    assert found is None or found.severity == "hint"
+
+
+@pytest.mark.parametrize(("stride", "severity"), [(8, "hint"), (16, "warning")])
+def test_four_ways_are_a_warning_in_a_loop(stride, severity):
+    assert conflict("gfx942", f"v_mul_u32_u24 v1, {stride}, v0", looped(B32)).severity == severity
 
 
 @pytest.mark.parametrize(

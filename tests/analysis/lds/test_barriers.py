@@ -278,6 +278,6 @@ def test_a_barrier_that_only_a_late_trip_skips():
 
 
 def test_a_wave_that_spins_does_not_use_up_the_search():
-    spin = f"top: s_load_dword s4, s[0:1], 0\n{WAIT}\ns_cmp_eq_u32 s4, 0\ns_cbranch_scc1 top\n"
+    spin = f"top: s_load_dword s4, s[0:1], 0 glc\n{WAIT}\ns_cmp_eq_u32 s4, 0\ns_cbranch_scc1 top\n"
     found = findings(spin + kernel("W R"), workgroup_size=128)
     assert [finding.code for finding in found] == ["barrier/write-then-read"]

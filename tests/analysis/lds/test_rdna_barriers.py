@@ -64,7 +64,7 @@ def test_a_missing_half_is_one_finding():
     check(WRITE, DS, marked(SIGNAL, unpaired), READ, DS, SIGNAL, WAIT)
     [found] = check(marked(SIGNAL, unpaired), "s_endpgm")
     assert found.severity == "hint"
-    check(WAIT, size=32)
+    check(marked(WAIT, unpaired), size=32)
 
 
 SECOND_WAVE = "s_bfe_u32 s0, ttmp8, 0x50019|s_cmp_eq_u32 s0, 1|s_cbranch_scc1 second"

@@ -1,7 +1,7 @@
 """Lane values and bank conflicts from gfx10 on, and on gfx900."""
 
 import pytest
-from snippets import expect, findings
+from snippets import expect, findings, looped
 from views import view_of
 
 import asmlint
@@ -112,7 +112,7 @@ def test_a_permute_in_a_wave_of_64(target, upper):
     ],
 )
 def test_an_assumed_table_gives_hints(target, access, ways, basis, severity):
-    [found] = findings(f"v_lshlrev_b32 v1, 7, v0\n{access}", target, workgroup_size=32)
+    [found] = findings(f"v_lshlrev_b32 v1, 7, v0\n{looped(access)}", target, workgroup_size=32)
     assert (found.data["ways"], found.data["basis"], found.severity) == (ways, basis, severity)
     assert ("assumed" in found.message) == (basis == "assumed")
 

@@ -42,7 +42,7 @@ def test_instructions_with_one_formula_but_other_widths_do_not_share_a_meaning()
 def test_a_write_of_some_lanes_or_bits_leaves_a_racing_read_in_use(target, line):
     read = f"ds_write_b32 v1, v0\n{WAIT}\nds_read_b32 v5, v2\n{WAIT}"
     assert codes(f"{read}\n{line}\n{USE}", target) == [RACE]
-    assert codes(f"{read}\nv_mov_b32 v5, 0\n{USE}", target) == []
+    assert codes(f"{read}\nv_mov_b32 v5, 0\n{USE}", target) == ["dataflow/overwritten"]
 
 
 @pytest.mark.parametrize("target", ["gfx950", "gfx1201"])

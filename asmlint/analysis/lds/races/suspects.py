@@ -203,7 +203,7 @@ def suspects_in(
         (Fault.DIVERGENCE, interval.divergences),
         (Fault.UNPAIRED, interval.unpaired),
     ):
-        for misstep in missteps if waves > 1 else ():
+        for misstep in missteps if waves > 1 or fault is Fault.UNPAIRED else ():
             each = [_in_waves(values, one, range(waves)) for one in misstep.conditions]
             if values.conditions.false not in each:
                 yield Suspect(fault, [misstep.at], each, misstep)

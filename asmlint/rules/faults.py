@@ -1,16 +1,18 @@
-"""What the rules of this family share."""
+"""A shorthand for the rules that look at one kernel and point at its instructions."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from asmlint.program.code import Code
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
+from asmlint.program.places import Place
 from asmlint.rules.context import Context
-from asmlint.rules.findings import Finding, Severity
+from asmlint.rules.findings import Finding, Related, Severity
 from asmlint.rules.locations import instruction_span
-from asmlint.rules.raw_findings import RawFinding
+from asmlint.rules.raw_findings import Need, RawFinding
 from asmlint.rules.rule import Check, Rule, checks, for_each_kernel
 from asmlint.rules.witnesses import witness_of
 
@@ -38,6 +40,13 @@ class Fault(NamedTuple):
     message: str
     severity: Severity = "warning"
     witness: Witness | None = None
+    related: Sequence[tuple[int, str]] = ()  # other instructions, each with its part in this
+    # Its fix, if one is certain: a new text for the instruction, or others to put above it.
+    replacement: str | None = None
+    above: tuple[str, ...] = ()
+    safe: bool = True
+    data: Mapping[str, object] | None = None
+    elsewhere: Sequence[int] = ()  # a comment or a baseline's entry for one of these accepts it
 
 
 def checks_each_kernel(
@@ -49,17 +58,26 @@ def checks_each_kernel(
         @checks(rule)
         @for_each_kernel
         def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
-            for index, among, message, severity, shown in find(context, kernel):
-                written = not context.code.ops[index].reads & among
-                where = instruction_span(context.code, index, among, written)
-                witness = witness_of(context.code, shown) if shown else None
-                yield RawFinding(
-                    index, Finding(where, rule.code, severity, message, witness=witness)
-                )
+            return (_finding(context.code, rule, fault) for fault in find(context, kernel))
 
         return check
 
     return as_check
+
+
+def _finding(code: Code, rule: Rule, fault: Fault) -> RawFinding:
+    written = not code.ops[fault.at].reads & fault.registers
+    finding = Finding(
+        instruction_span(code, fault.at, fault.registers, written),
+        rule.code,
+        fault.severity,
+        fault.message,
+        tuple(Related(instruction_span(code, at), part) for at, part in fault.related),
+        fault.data or {},
+        witness=witness_of(code, fault.witness) if fault.witness else None,
+    )
+    needs = [Need(Place(fault.at), instructions=fault.above)] if fault.above else []
+    return RawFinding(fault.at, finding, needs, fault.safe, fault.replacement, fault.elsewhere)
 
 
 def instructions_of(kernel: Kernel) -> Iterator[tuple[int, Op]]:

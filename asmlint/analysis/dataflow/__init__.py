@@ -1,0 +1,1 @@
+"""What def-use chains say: the constants, pointers and loop conditions of a kernel."""

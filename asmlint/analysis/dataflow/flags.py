@@ -1,0 +1,36 @@
+"""Loops that wait for another workgroup by reading a flag in global memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from asmlint.analysis.dataflow.loops import Loop, loops_of
+from asmlint.isa.selectors import matches
+from asmlint.program.definitions import Definitions
+
+_ADDRESS = "vaddr saddr srsrc sbase soffset"
+_READS_GLOBAL = "load smem|global|flat|mubuf !lds_dma"
+_OTHER_WORK = "store !atomic, ds, mai|wmma, whole_barrier|barrier_wait"
+
+
+class Poll(NamedTuple):
+    """A load, or an atomic, that a loop repeats at one address until its value lets it end."""
+
+    load: int
+    loop: Loop
+
+
+def polls_in(chains: Definitions) -> Iterator[Poll]:
+    """Yield a kernel's polls. A loop that stores or multiplies is there for its work."""
+    loads = chains.where(_READS_GLOBAL)
+    heads = {block.loops[-1] for at in loads for block in chains.blocks_at(at) if block.loops}
+    for loop in (loop for loop in loops_of(chains) if loop.head in heads):
+        if any(matches(_OTHER_WORK, chains.ops[at].desc.tags) for at in loop.indices()):
+            continue
+        for load in loop.inputs(block.stop - 1 for block in loop.exits).loads:
+            op = chains.ops[load]
+            is_update = "atomic" in op.desc.tags and load in loop.inputs([load]).loads
+            reads = matches(_READS_GLOBAL, op.desc.tags) and not is_update
+            if reads and loop.inputs([load], op.registers(_ADDRESS)).is_invariant:
+                yield Poll(load, loop)

@@ -1,0 +1,72 @@
+"""Reads of LDS bytes that no wave can have written, and writes that none can read."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+
+from asmlint.analysis.lds.accesses import Access
+from asmlint.analysis.lds.behaviour import LdsBehaviour
+from asmlint.analysis.lds.races.intervals import Interval
+from asmlint.analysis.lds.touches import Touch
+from asmlint.isa.lds import Use
+from asmlint.program.dataflow import propagate
+
+
+def _bytes(touch: Touch) -> int:
+    return reduce(or_, (access.bytes for access in touch.reach if access), 0)
+
+
+def unwritten_reads(lds: LdsBehaviour, waves: int) -> Iterator[tuple[Access, int, int]]:
+    """Yield the first such access of each instruction, with its wave and those bytes.
+
+    Every write that may happen counts, in the read's own barrier interval or in any before it.
+    """
+    changes: dict[Touch, int] = {
+        touch: _bytes(touch)
+        for touches in lds.touches.values()
+        for touch in touches
+        if touch.site.shape.use is not Use.READ
+    }
+    written, seen = _written_by_end(lds.intervals, changes), set[int]()
+    for interval in lds.intervals:
+        missing = ~written[interval]
+        for visit in dict.fromkeys(interval.visits):
+            for touch in (one.touch for one in visit.placed if one.touch.site.at not in seen):
+                if touch.site.shape.use is Use.WRITE or not touch.is_exact:
+                    continue
+                for wave, access in enumerate(touch.accesses[:waves]):
+                    if access and access.certain and (unset := access.bytes & missing):
+                        seen.add(access.index)
+                        yield access, wave, unset
+                        break
+
+
+def unread_writes(lds: LdsBehaviour) -> Iterator[tuple[int, int, int]]:
+    """Yield each write that leaves bytes which no read may touch: those, and all that it writes."""
+    touches = [touch for own in lds.touches.values() for touch in own]
+    read = reduce(or_, (_bytes(one) for one in touches if one.site.shape.use is not Use.WRITE), 0)
+    for index, accesses in lds.accesses.items() if read else ():
+        # A DMA brings a whole wave's worth, however little is wanted.
+        if accesses and accesses[0].shape.use is Use.WRITE and not accesses[0].shape.dma:
+            written = reduce(or_, (one.bytes for one in accesses if one.certain), 0)
+            if written & ~read:
+                yield index, written & ~read, written
+
+
+def _written_by_end(intervals: list[Interval], changes: dict[Touch, int]) -> dict[Interval, int]:
+    numbers = {interval: number for number, interval in enumerate(intervals)}
+    later: dict[int, list[int]] = defaultdict(list)
+    for interval, number in numbers.items():
+        for before in interval.previous:
+            later[numbers[before]].append(number)
+    own = {
+        number: reduce(
+            or_, (changes.get(one.touch, 0) for v in set(interval.visits) for one in v.placed), 0
+        )
+        for interval, number in numbers.items()
+    }
+    found = propagate(own, lambda number, held: [(after, held) for after in later[number]], or_)
+    return {interval: found[number] for interval, number in numbers.items()}

@@ -1,0 +1,98 @@
+"""An argument is passed, but another does its job."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from asmlint.analysis.dataflow.arguments import loaded_words
+from asmlint.analysis.dataflow.pointers import Pointers, pointers_of
+from asmlint.isa.registers import spell
+from asmlint.program.arguments import argument_at, argument_name, arguments_of
+from asmlint.program.kernels import Kernel
+from asmlint.rules.abi.directives import METADATA
+from asmlint.rules.context import Context
+from asmlint.rules.faults import Fault, checks_each_kernel
+from asmlint.rules.rule import Rule
+
+RULE = Rule(
+    "abi/unused-argument",
+    "An argument goes unused, in a way that shows it was meant to be used",
+    "Unused arguments are common, and so are dead loads of them. This reports one that is scaled "
+    "in place and then never read, as when a stride was copied from the code for another matrix. "
+    "It also reports one that is never loaded, while its neighbour is loaded into two registers.",
+    """
+      .p2align 8
+      k: s_load_dword s4, s[0:1], 0
+    - s_load_dword s5, s[0:1], 0
+    + s_load_dword s5, s[0:1], 4
+      s_load_dwordx2 s[6:7], s[0:1], 8
+      s_waitcnt lgkmcnt(0)
+      s_mul_i32 s4, s4, s5
+      s_store_dword s4, s[6:7], 0
+      s_endpgm
+      .amdhsa_kernel k
+      .amdhsa_user_sgpr_kernarg_segment_ptr 1
+      .amdhsa_next_free_sgpr 8
+      .amdhsa_next_free_vgpr 8
+      .amdhsa_accum_offset 8"""
+    + METADATA
+    + """
+        .group_segment_fixed_size: 0
+        .args:
+        - {.name: m, .offset: 0, .size: 4, .value_kind: by_value}
+        - {.name: n, .offset: 4, .size: 4, .value_kind: by_value}
+        - {.name: out, .offset: 8, .size: 8, .value_kind: global_buffer}
+      .end_amdgpu_metadata
+    """,
+    when_to_ignore="If the two arguments are always equal, or one is kept only for the interface.",
+)
+
+
+@checks_each_kernel(RULE)
+def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
+    if not arguments_of(kernel) or kernel.code.unit.metadata[kernel.name].compiled:
+        return
+    pointers, loads = pointers_of(kernel), defaultdict[int, list[tuple[int, int]]](list)
+    for load, cell, offset in loaded_words(pointers):
+        loads[offset].append((load, cell))
+    for offset, own in loads.items():
+        if len(own) == 1 and (scaling := _dead_scaling(pointers, *own[0])) is not None:
+            message = (
+                f"{context.mnemonic(scaling)} scales {argument_name(kernel, offset)}, "
+                "which nothing then uses"
+            )
+            yield Fault(scaling, 0, message, related=[(own[0][0], "it is loaded here")])
+        skipped = (one for one in (offset + 4, offset - 4) if one not in loads)
+        missing = next((one for one in skipped if _is_a_number(kernel, one)), None)
+        if missing is not None and _is_a_number(kernel, offset) and _are_twins(pointers, own):
+            (first, _), (second, cell) = own
+            message = (
+                f"{context.mnemonic(second)} loads {argument_name(kernel, offset)} a second time, "
+                f"into {spell(1 << cell)}, while nothing loads {argument_name(kernel, missing)}"
+            )
+            yield Fault(second, 1 << cell, message, related=[(first, "the first time")])
+
+
+def _dead_scaling(pointers: Pointers, load: int, cell: int) -> int | None:
+    uses = pointers.chains.fate(load, cell).uses
+    if len(uses) != 1:
+        return None
+    op = pointers.chains.ops[uses[0]]
+    by_number = any(isinstance(one, int) for one in op.operands.values())
+    in_place = "scales" in op.desc.tags and by_number and op.writes >> cell & 1
+    return uses[0] if in_place and not pointers.chains.fate(uses[0], cell).uses else None
+
+
+def _is_a_number(kernel: Kernel, offset: int) -> bool:
+    argument = argument_at(kernel, offset)
+    is_word = argument is not None and argument.size == 4 and argument.kind == "by_value"
+    return bool(argument and is_word and not argument.is_padding)
+
+
+def _are_twins(pointers: Pointers, loads: list[tuple[int, int]]) -> bool:
+    """Say whether one block loads a word into two registers, and both are used."""
+    chains = pointers.chains
+    blocks = {chains.blocks_at(load)[0] for load, _ in loads}
+    two = len(loads) == len({cell for _, cell in loads}) == 2
+    return two and len(blocks) == 1 and all(chains.fate(*one).uses for one in loads)

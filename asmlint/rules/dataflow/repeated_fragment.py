@@ -1,0 +1,92 @@
+"""A matrix instruction was copied, and one of its registers was not changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from asmlint.analysis.dataflow.results import dead_results
+from asmlint.isa.registers import members, spell
+from asmlint.program.definitions import Definitions, definitions_of, first_cell
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+from asmlint.rules.context import Context
+from asmlint.rules.faults import Fault, checks_each_kernel
+from asmlint.rules.rule import Rule
+
+RULE = Rule(
+    "dataflow/repeated-fragment",
+    "A loop multiplies a fragment twice, where another was meant",
+    "A matrix instruction was copied, and one register was not changed. Either one accumulator "
+    "gets the same fragment in two steps while another fragment is loaded and never read, or two "
+    "accumulators get the very same product while the loop's other products all differ.",
+    """
+      loop: global_load_dwordx4 v[4:7], v1, s[4:5]
+      v_add_u32 v1, 1024, v1
+      s_waitcnt vmcnt(0)
+      v_mfma_f32_16x16x16_f16 a[0:3], v[8:9], v[4:5], a[0:3]
+    - v_mfma_f32_16x16x16_f16 a[0:3], v[10:11], v[4:5], a[0:3]
+    + v_mfma_f32_16x16x16_f16 a[0:3], v[10:11], v[6:7], a[0:3]
+      s_sub_u32 s8, s8, 1
+      s_cbranch_scc0 loop
+    """,
+    when_to_ignore="If it is meant, as when a value is split in two for more precision.",
+)
+
+
+@checks_each_kernel(RULE)
+def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
+    chains = definitions_of(kernel)
+    if found := list(_beside_dead_loads(context, kernel, chains)):
+        yield from found
+        return
+    for earlier, later in _equal_products(chains):
+        message = (
+            f"{context.mnemonic(later)} works out the same product as {context.naming(earlier)}"
+        )
+        yield Fault(later, 0, message, related=[(earlier, "the first time")])
+
+
+def _equal_products(chains: Definitions) -> Iterator[tuple[int, int]]:
+    """Yield the one pair of a block in a loop that multiplies the same values, if just one does."""
+    first: dict[Block, dict[object, int]] = defaultdict(dict)
+    pairs: dict[Block, list[tuple[int, int]]] = defaultdict(list)
+    for index in chains.where("multiplies_matrices"):
+        op, block = chains.ops[index], chains.blocks_at(index)[0]
+        if block.loops:
+            others = [one for name, one in op.operands.items() if name not in ("vdst", "src2")]
+            key = *others, *op.modifiers.items()
+            earlier, first[block][key] = first[block].get(key), index
+            factors = members(op.reads & ~op.registers("src2"))
+            if earlier and all(chains.writer_in(cell, earlier, index) is None for cell in factors):
+                pairs[block].append((earlier, index))
+    return (own[0] for block, own in pairs.items() if len(own) == 1 and len(first[block]) > 2)
+
+
+def _beside_dead_loads(context: Context, kernel: Kernel, chains: Definitions) -> Iterator[Fault]:
+    loads = dead_results(kernel).items() if kernel.ops_where("multiplies_matrices") else ()
+    for load, dead in (pair for pair in loads if "load" in chains.ops[pair[0]].desc.tags):
+        loops = chains.blocks_at(load)[0].loops
+        if loops and (repeat := next(_repeats(chains, load, dead.bit_count()), None)):
+            earlier, later, fragment = repeat
+            message = (
+                f"{context.mnemonic(later)} multiplies {spell(fragment)} into this accumulator "
+                f"again, while {spell(dead)}, which {context.naming(load)} loads, is never used"
+            )
+            related = (earlier, "the first time"), (load, f"this loads {spell(dead)}")
+            yield Fault(later, fragment, message, related=related)
+
+
+def _repeats(chains: Definitions, load: int, size: int) -> Iterator[tuple[int, int, int]]:
+    """Yield two steps of one sum in a load's loop that take one fragment, with its registers."""
+    loop, seen = chains.blocks_at(load)[0].loops[-1], dict[object, int]()
+    for index in chains.where("multiplies_matrices"):
+        op, block = chains.ops[index], chains.blocks_at(index)[0]
+        if block.loops[-1:] != (loop,) or (sum_ := first_cell(op, "vdst")) is None:
+            continue
+        for fragment in map(op.registers, ("src0", "src1")):
+            if fragment and size % fragment.bit_count() == 0:
+                key = block, sum_, fragment, chains.reaching(index, next(members(fragment)))
+                accumulates = first_cell(op, "src2") == sum_
+                if (earlier := seen.setdefault(key, index)) != index and accumulates:
+                    yield earlier, index, fragment

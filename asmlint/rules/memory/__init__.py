@@ -1,0 +1,1 @@
+"""Global memory: pointers, buffer descriptors, scopes, and lanes that overlap."""

@@ -1,0 +1,258 @@
+"""Each faulty shape of the `dataflow/` rules, beside the sound code that is most like it."""
+
+import pytest
+from snippets import expect, expect_fix, findings
+from whole_kernels import whole
+
+POINTER = "s_load_dwordx2 s[4:5], s[0:1], 0\n"
+MFMA = "v_mfma_f32_16x16x16_f16 a[0:3], v[4:5], v[6:7], a[0:3]"
+AGAIN = "s_sub_u32 s20, s20, 1\ns_cbranch_scc0 top"
+
+
+def check(code, rule, target="gfx942"):
+    """A line that ends in `!` has the finding. `|` parts lines."""
+    text = code.replace("|", "\n").replace("!", f"; expect: dataflow/{rule}")
+    return expect(text, target, select="dataflow")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s_cmp_eq_u32 s4, 0|s_lshl_b32 s5, s5, 1|s_cselect_b32 s6, 1, 2 !",
+        "s_cmp_eq_u32 s4, 0|s_add_u32 s6, s6, s8|s_addc_u32 s7, s7, 0|s_cbranch_scc1 1f !|1: "
+        "s_nop 0",
+        "s_cmp_eq_u32 s4, 0|s_cselect_b32 s6, 1, 2|s_add_u32 s5, s5, 64|s_cselect_b32 s7, 1, 2 !",
+        "top: s_sub_u32 s4, s4, 1|s_add_u32 s6, s6, s8|s_addc_u32 s7, s7, 0|s_cbranch_scc0 top !",
+        "v_cmp_eq_u32 vcc, 0, v0|v_add_co_u32 v2, vcc, v2, v3|v_cndmask_b32 v4, v5, v6, vcc !",
+        "s_cmp_eq_u32 s4, 0|s_cmp_lt_u32 s5, 4|s_cselect_b32 s6, 1, 2|s_cbranch_scc1 1f !|1: "
+        "s_nop 0",
+        "s_cmp_eq_u32 s4, 0|s_mov_b32 s5, 1|s_mul_i32 s7, s7, 3|s_cselect_b32 s6, 1, 2",
+        "s_cmp_eq_u32 s4, 0|s_cselect_b32 s6, 1, 2|s_and_b32 s5, s5, 3|s_cselect_b32 s7, 1, 2",
+        "s_cmp_eq_u32 s4, 0|s_cselect_b32 s6, 1, 2|s_sub_u32 s5, s5, 1|s_cbranch_scc1 1f|1: s_nop "
+        "0",
+        "s_cmp_eq_u32 s4, 0|s_cmp_lt_u32 s5, 4|s_cselect_b32 s6, 1, 2",
+    ],
+)
+def test_lost_conditions(code):
+    check(code, "lost-condition")
+
+
+def test_a_lost_compare_is_repeated_only_on_request_and_only_if_it_gives_the_same():
+    lost = "  s_cmp_eq_u32 s4, 0\n  s_add_u32 {}, s5, 64\n{}  s_cselect_b32 s6, 1, 2\n"
+    expect_fix(lost.format("s5", "+ s_cmp_eq_u32 s4, 0\n"), unsafe=True)
+    assert not findings(lost.format("s5", ""))[0].fix.safe
+    assert findings(lost.format("s4", ""))[0].fix is None
+
+
+USE = "|s_load_dword s6, s[4:5], 0"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s_add_u32 s4, s4, s8|s_lshl_b32 s9, s9, 1|s_addc_u32 s5, s5, 0 !" + USE,
+        "s_add_u32 s4, s8, s9|s_add_u32 s10, s10, 4|s_addc_u32 s5, s11, 0 !" + USE,
+        "s_sub_u32 s4, s4, s8|s_addc_u32 s5, s5, 0 !" + USE,
+        "s_addk_i32 s4, 0x400 !|s_addc_u32 s5, s5, 0" + USE,
+        "v_cmp_eq_u32 vcc, 0, v0|v_add_u32 v2, v2, v1|v_addc_co_u32 v3, vcc, 0, v3, vcc !"
+        "|global_load_dword v4, v[2:3], off",
+        "s_add_u32 s4, s4, s8|s_mov_b32 s9, 1|s_addc_u32 s5, s5, 0" + USE,
+        "s_add_i32 s4, s4, 1|s_cmp_lg_u32 s8, 0|s_addc_u32 s5, s5, 0",
+        "v_add_co_u32 v2, s[8:9], v2, v1|v_add_co_u32 v6, vcc, v6, v1"
+        "|v_addc_co_u32 v3, s[8:9], 0, v3, s[8:9]|global_load_dword v4, v[2:3], off",
+    ],
+)
+def test_wrong_carries(code):
+    check(code, "wrong-carry")
+
+
+@pytest.mark.parametrize(("target", "kind"), [("gfx942", "add"), ("gfx1201", "add_co")])
+def test_an_overflow_becomes_a_carry_and_keeps_its_symbols(target, kind):
+    expect_fix(
+        f"  .set step, 64\n- s_{kind}_i32 s4, s4, step\n+ s_{kind}_u32 s4, s4, step\n"
+        "  s_addc_u32 s5, s5, 0\n  s_load_dword s6, s[4:5], 0\n",
+        target,
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s_add_u32 s4, s4, s2 !|s_add_u32 s5, s5, 0" + USE,
+        "s_add_u32 s8, s4, s2 !|s_and_b32 s9, s5, 0xffff|buffer_load_dword v1, v0, s[8:11], 0 "
+        "offen",
+        "v_add_u32 v2, s4, v0 !|v_mov_b32 v3, s5|global_load_dword v4, v[2:3], off",
+        f"top: s_load_dword s6, s[4:5], 0|s_add_u32 s4, s4, 64 !|{AGAIN}",
+        "s_add_u32 s8, s2, 4|s_add_u32 s4, s4, s8|s_addc_u32 s5, s5, 0" + USE,
+        "s_or_b32 s4, s4, 4" + USE,
+        "v_mov_b32 v1, 0|v_add_u32 v0, 4, v0|v_lshl_add_u64 v[2:3], v[0:1], 0, s[4:5]"
+        "|global_load_dword v4, v[2:3], off",
+    ],
+)
+def test_missing_carries(code):
+    check(POINTER + code, "missing-carry")
+
+
+def test_a_message_has_the_name_of_the_argument():
+    [found] = findings(
+        whole(f"{POINTER}s_add_u32 s4, s4, s2\n{USE[1:]}", "*bias"), select="dataflow"
+    )
+    assert "lower half of bias" in found.message
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "v_mul_u32_u24 v4, s10, v2 !|v_mul_hi_u32 v5, v2, s10",
+        "v_mul_lo_u32 v4, s10, v2|v_mul_hi_u32_u24 v5, s10, v2 !",
+        "v_mul_u32_u24 v4, s10, v2|v_mul_hi_u32_u24 v5, s10, v2",
+        "v_mul_u32_u24 v4, s10, v2|v_add_u32 v2, 1, v2|v_mul_hi_u32 v5, s10, v2",
+        "s_and_b32 s10, s10, 0xffff|v_mul_u32_u24 v4, s10, v0|v_mul_hi_u32 v5, s10, v0",
+    ],
+)
+def test_product_halves(code):
+    check(code, "product-halves")
+
+
+def test_a_multiply_is_widened_only_where_that_moves_no_code():
+    expect_fix(
+        "- v_mul_u32_u24_e64 v4, s10, v2\n+ v_mul_lo_u32 v4, s10, v2\n  v_mul_hi_u32 v5, s10, v2\n"
+    )
+    assert findings("v_mul_u32_u24 v4, s10, v2\nv_mul_hi_u32 v5, s10, v2")[0].fix is None
+
+
+STORE = "global_store_dword v1, v2, s[0:1]"
+BUFFER = "s_mov_b32 s6, 1024|s_mov_b32 s7, 0x20000|"
+THROUGH = "buffer_load_dword v2, v1, s[4:7], 0 offen"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"global_load_dword v2, v1, s[0:1]|v_mov_b32 v2, 0 !|{STORE}",
+        f"ds_read_b64 v[4:5], v1|ds_read_b64 v[4:5], v3 !|{MFMA}",
+        f"{MFMA}|v_mfma_f32_16x16x16_f16 a[0:3], v[8:9], v[6:7], 0 !|v_accvgpr_read_b32 v2, a0",
+        f"top: v_accvgpr_write_b32 a0, 0 !|{MFMA}|{AGAIN}|v_accvgpr_read_b32 v2, a0",
+        f"{POINTER}s_mov_b32 s4, 8 !|top: s_sub_u32 s4, s4, 1|{THROUGH}|s_cbranch_scc0 top",
+        f"{BUFFER}s_lshl_b32 s7, s2, 4 !|v_add_u32 v1, s7, v1|{THROUGH}",
+        f"{BUFFER}s_mov_b32 s6, s2 !|top: {THROUGH}|s_sub_u32 s6, s6, 1|s_cmp_eq_u32 s6, 0"
+        "|s_cbranch_scc0 top",
+        f"s_and_saveexec_b64 s[8:9], vcc|s_mul_i32 s8, s2, 3 !|{STORE}|s_mov_b64 exec, s[8:9]",
+        "global_load_dword v2, v1, s[0:1]|v_lshlrev_b32 v2, 2, v0|ds_read_b32 v3, v2",
+        f"global_load_dword v2, v1, s[0:1]|global_load_dword v2, v3, s[0:1]|{STORE}",
+        f"global_load_dword v2, v1, s[0:1]|v_cmpx_eq_u32 vcc, 0, v0|v_mov_b32 v2, 0|{STORE}",
+        "global_load_dwordx2 v[4:5], v1, s[0:1]|v_mov_b32 v5, 0|ds_write_b64 v1, v[4:5]",
+        f"top: {MFMA}|{AGAIN}|v_accvgpr_read_b32 v2, a0",
+        f"{BUFFER}s_mul_i32 s6, s2, s3|{THROUGH}",
+    ],
+)
+def test_overwritten_values(code):
+    check(code, "overwritten")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s_load_dword s[alpha], s[0:1], 0|s_mov_b32 s[trips], 8 !|top: s_sub_u32 s[trips], "
+        "s[trips], 1|s_cbranch_scc0 top|v_mul_f32 v1, s[alpha], v1",
+        "global_load_dwordx4 v[tile:tile+3], v1, s[0:1]|v_add_u32 v[spare], 16, v1 !"
+        "|global_store_dwordx4 v[spare], v[tile:tile+3], s[0:1]",
+        "s_mov_b32 s[trips], 8|s_mul_i32 s1, s[trips], 4|s_mov_b32 s[alpha], 1.0"
+        "|v_mul_f32 v1, s[alpha], v1",
+        "s_mov_b32 s[alpha], 0|s_mov_b32 s[trips], 1.0|v_mul_f32 v1, s[alpha], v1",
+    ],
+)
+def test_names_that_overlap(code):
+    names = ".set alpha, 8|.set trips, 8|.set tile, 4|.set spare, 7|"
+    for found in check(names + code, "name-overlap"):
+        assert found.message.count("` and `") == 1
+
+
+MASK = "v_cmp_gt_u32 vcc, 8, v0|s_and_saveexec_b64 s[8:9], vcc|"
+RESTORE = "s_mov_b64 exec, s[8:9]"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"v_cmpx_gt_u32 vcc, 8, v0|{STORE}|{MFMA} !",
+        f"{MASK}{STORE}|s_barrier|ds_read_b32 v3, v1 !",
+        f"top: {MASK}{STORE} !|{AGAIN}",
+        f"{MASK}s_cbranch_execz 1f|{STORE}|1: ds_write_b32 v1, v2 !",
+        f"{MASK}{STORE}|{MASK[:-1]} !|{STORE}|{RESTORE}",
+        f"{MASK}ds_read_b64 v[4:5], v1|{MFMA} !|{RESTORE}",
+        f"{MASK}{STORE}",
+        f"{MASK}{STORE}|{MFMA}|{RESTORE}",
+        f"{MASK.replace('8, v0', '64, v0')}s_cbranch_execz 1f|ds_read_b64 v[4:5], v1|{MFMA}|1: "
+        "s_endpgm",
+        f"{MASK}s_cbranch_execz 1f|{STORE}|1: {RESTORE}|ds_write_b32 v1, v2",
+    ],
+)
+def test_exec_that_is_not_restored(code):
+    check(code, "exec-not-restored")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "top: s_mov_b32 s4, 8|s_sub_u32 s4, s4, 1|s_cmp_lg_u32 s4, 0|s_cbranch_scc1 top !",
+        "top: s_sub_u32 s5, s4, 1|s_cmp_lg_u32 s5, 0|s_cbranch_scc1 top !",
+        "top: v_cmp_lt_u32 vcc, s4, v1|s_cbranch_vccnz top !",
+        "top: s_sub_u32 s4, s4, 1|s_cmp_lg_u32 s4, 0|s_cbranch_scc0 top !",
+        "top: s_cmp_eq_u32 s4, s5|s_cbranch_scc0 1f !|s_addk_i32 s4, 1|s_branch top|1: s_endpgm",
+        "top: s_cmp_eq_u32 s4, s5|s_cbranch_scc1 1f|s_addk_i32 s4, 1|s_branch top|1: s_endpgm",
+        "top: s_sub_u32 s5, s4, 1|s_mov_b32 s4, s5|s_cbranch_scc0 top",
+        "top: s_memtime s[4:5]|s_cmp_lt_u32 s4, s8|s_cbranch_scc1 top",
+        f"top: s_cmp_eq_u32 s4, 0|s_cbranch_scc1 1f|{AGAIN}|1: s_endpgm",
+        "top: s_cmp_eq_u32 s4, 0|s_mov_b32 s4, 1|s_cbranch_scc1 top",
+        "top: s_nop 0|s_cbranch_scc1 top",
+    ],
+)
+def test_endless_loops(code):
+    check(code, "endless-loop")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"top: global_load_dwordx4 v[4:7], v1, s[4:5] !|s_add_u32 s8, s8, 64|{MFMA}|{AGAIN}",
+        f"top: global_load_lds_dword v1, s[4:5] !|{MFMA}|{AGAIN}",
+        f"top: buffer_load_dwordx4 v[4:7], v1, s[4:7], s8 offen|s_add_u32 s8, s8, 64|{MFMA}|"
+        f"{AGAIN}",
+        f"top: global_load_dword v2, v1, s[4:5]|{MFMA}|v_mul_f32 v3, v2, v3|{AGAIN}",
+    ],
+)
+def test_stuck_addresses(code):
+    check(code, "stuck-address")
+
+
+def test_a_fragment_that_meets_two_others_is_no_fault_if_none_is_left_over():
+    twice = f"{MFMA}|{MFMA.replace('v[6:7]', 'v[8:9]')}"
+    check(f"top: ds_read_b128 v[2:5], v1|{twice} !|{AGAIN}", "repeated-fragment")
+    check(f"top: ds_read_b64 v[4:5], v1|{twice}|{AGAIN}", "repeated-fragment")
+
+
+def test_a_line_that_cannot_be_read_may_be_the_missing_step():
+    text = "top: s_subb_u33 s4, s4, 1\ns_cmp_lg_u32 s4, 0\ns_cbranch_scc1 top"
+    assert [one.family for one in findings(text)] == ["syntax"]
+
+
+@pytest.mark.parametrize(("step", "overlaps"), [(32, True), (64, False)])
+def test_a_step_that_is_shorter_than_a_row_of_the_tile(step, overlaps):
+    rows = "v_lshrrev_b32 v2, 2, v0\nv_and_b32 v1, 3, v0\nv_lshlrev_b32 v1, 4, v1"
+    loop = f"top: global_load_dwordx4 v[4:7], v1, s[0:1]\ns_add_u32 s0, s0, {step}"
+    text = whole(
+        f"{rows}\nv_mad_u32_u24 v1, v2, s2, v1\n{loop}\ns_addc_u32 s1, s1, 0\n{MFMA}\n{AGAIN}"
+    )
+    found = findings(text, select="dataflow")
+    assert [one.code for one in found] == ["dataflow/stuck-address"] * overlaps
+
+
+def test_two_accumulators_that_get_one_product():
+    def step(sum_, a, b):
+        return f"v_mfma_f32_16x16x4_f32 a[{sum_}:{sum_ + 3}], v{a}, v{b}, a[{sum_}:{sum_ + 3}]|"
+
+    three = f"top: {step(0, 2, 4)}{step(4, 2, 5)}{step(8, 3, 4)}"
+    check(f"{three}{step(12, 2, 5)[:-1]} !|{AGAIN}", "repeated-fragment")
+    check(f"{three}{step(12, 3, 5)}{AGAIN}", "repeated-fragment")
+    check(f"{three}ds_read_b32 v5, v1|{step(12, 2, 5)}{AGAIN}", "repeated-fragment")

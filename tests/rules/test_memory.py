@@ -1,0 +1,243 @@
+"""Hand-overs between workgroups, descriptors, lanes and the width of offsets."""
+
+import re
+import subprocess
+
+import pytest
+from snippets import expect, findings
+from whole_kernels import whole
+
+import asmlint
+from asmlint.isa.memory_model import memory_model
+from asmlint.isa.subtargets import SUBTARGETS, USUAL
+
+RULES = {"select": "memory", "ignore": "memory/offset-wrap"}
+START = (
+    "s_load_dwordx4 s[4:7], s[0:1], 0\nv_lshlrev_b32 v1, 2, v0\nv_mov_b32 v2, 0\nv_mov_b32 v3, 1\n"
+)
+DATA, READ = "global_store_dword v1, v0, s[4:5]", "global_load_dword v5, v1, s[4:5]"
+
+
+def names(code, target="gfx942", **more):
+    text = whole(START + code.replace("|", "\n"), "*data *flag", target, **more)
+    return [one.code[7:] for one in findings(text, target, **RULES)]
+
+
+def poll(bits, inside=""):
+    load = f"global_load_dword v4, v2, s[6:7] {bits}"
+    return (
+        f"poll: {inside}|{load}|v_readfirstlane_b32 s8, v4|s_cmp_eq_u32 s8, 0|s_cbranch_scc1 poll"
+    )
+
+
+@pytest.mark.parametrize(
+    ("target", "code", "is_cached"),
+    [
+        ("gfx942", poll("sc0"), True),
+        ("gfx942", poll("sc1"), False),
+        ("gfx942", poll("", "buffer_inv sc1"), False),
+        ("gfx942", poll("", "buffer_inv sc0"), True),
+        ("gfx942", poll("", "v_add_u32 v2, 4, v2"), False),
+        ("gfx90a", poll("glc"), False),
+        ("gfx1030", poll("glc"), True),
+        ("gfx1201", poll("scope:SCOPE_SE"), True),
+        ("gfx1201", poll("scope:SCOPE_SYS"), False),
+        ("gfx942", "poll: s_load_dword s8, s[6:7], 0|s_cmp_eq_u32 s8, 0|s_cbranch_scc1 poll", True),
+    ],
+)
+def test_polls(target, code, is_cached):
+    assert names(code, target) == ["cached-poll"] * is_cached
+
+
+@pytest.mark.parametrize(
+    ("code", "is_stale"),
+    [
+        (READ, True),
+        (f"s_barrier|{READ} sc0", True),
+        (f"{READ} sc1", False),
+        (f"buffer_inv sc1|{READ}", False),
+        (f"s_cbranch_vccz 1f|buffer_inv sc1|1: {READ}", True),
+    ],
+)
+def test_loads_after_a_poll(code, is_stale):
+    assert names(f"{poll('sc1')}|{code}") == ["missing-acquire"] * is_stale
+
+
+FLAG, WAIT = "global_store_dword v2, v3, s[6:7] sc1", "s_waitcnt vmcnt(0)"
+TICKET = "global_atomic_add v4, v2, v3, s[6:7] sc0"
+
+
+@pytest.mark.parametrize(
+    ("code", "is_early"),
+    [
+        (f"{DATA}|{WAIT}|{FLAG}", True),
+        (f"{DATA}|{WAIT}|buffer_wbl2 sc1|{FLAG}", True),
+        (f"{DATA} sc1|s_barrier|{FLAG}", True),
+        (f"{DATA} sc0 sc1|s_mov_b32 s8, 1|s_store_dword s8, s[6:7], 0 glc", True),
+        (f"{DATA}|{TICKET}|v_cmp_eq_u32 vcc, s8, v4", True),
+        (f"{DATA} sc1|{WAIT}|{FLAG}", False),
+        (f"{DATA} sc1|{READ}|s_waitcnt vmcnt(1)|{FLAG}", False),
+        (f"{DATA}|buffer_wbl2 sc1|{WAIT}|{FLAG}", False),
+        (f"{DATA}|global_atomic_add v2, v3, s[6:7]", False),
+        (f"{DATA}|global_store_dword v2, v3, s[6:7]", False),
+    ],
+)
+def test_flags_after_data(code, is_early):
+    assert names(code) == ["missing-release"] * is_early
+
+
+def test_in_compiled_code_only_a_buffer_that_is_polled_is_a_flag():
+    compiled = ".uses_dynamic_stack: false"
+    assert names(f"{DATA}|{FLAG}", metadata=compiled) == []
+    assert names(f"{DATA}|{FLAG}|{poll('sc1')}", metadata=compiled) == ["missing-release"]
+
+
+HAND_OVER = """
+define amdgpu_kernel void @k(ptr addrspace(1) %data, ptr addrspace(1) %flag) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(1) %data, i32 %id
+  store i32 %id, ptr addrspace(1) %own
+  store atomic i32 1, ptr addrspace(1) %flag syncscope("agent") ORDER1, align 4
+  br label %poll
+poll:
+  %seen = load atomic i32, ptr addrspace(1) %flag syncscope("agent") ORDER2, align 4
+  %done = icmp eq i32 %seen, 2
+  br i1 %done, label %read, label %poll
+read:
+  %next = getelementptr i32, ptr addrspace(1) %own, i32 1024
+  %value = load i32, ptr addrspace(1) %next
+  store i32 %value, ptr addrspace(1) %own
+  ret void
+}"""
+
+
+@pytest.mark.parametrize("target", USUAL)
+def test_llvms_release_and_acquire_pass_and_its_relaxed_ones_are_repaired(target, llvm):
+    def compiled(release, acquire):
+        source = HAND_OVER.replace("ORDER1", release).replace("ORDER2", acquire)
+        command = ["llc-22", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={target}"]
+        return subprocess.run(
+            command, input=source, capture_output=True, text=True, check=True
+        ).stdout
+
+    ordered, relaxed = compiled("release", "acquire"), compiled("monotonic", "monotonic")
+    assert asmlint.check(ordered, **RULES) == []
+    model = memory_model(target)
+    assert all(line in ordered for line in (*model.invalidate, *model.write_back))
+    codes = {one.code[7:] for one in asmlint.check(relaxed, **RULES)}
+    assert codes == {"missing-release", "missing-acquire"}
+    assert asmlint.fix(relaxed, **RULES).findings == []
+
+
+def test_every_target_has_a_memory_model():
+    assert all(memory_model(name).invalidate for name in SUBTARGETS)
+
+
+@pytest.mark.parametrize(
+    ("target", "size", "flags", "is_invalid"),
+    [
+        ("gfx942", "-1", "0x20000", False),
+        ("gfx942", "-1", "0x31004000", True),
+        ("gfx942", "-1", "0x800000", False),
+        ("gfx942", "-1", "0x80020000", True),
+        ("gfx942", "0", "0x20000", True),
+        ("gfx942", "16", "0x20000", True),
+        ("gfx1100", "-1", "0x20000", True),
+        ("gfx1100", "-1", "0x31004000", False),
+        ("gfx1201", "-1", "0x30000000", False),
+    ],
+)
+def test_constant_descriptors(target, size, flags, is_invalid):
+    code = f"s_mov_b32 s8, {flags}|s_mov_b32 s6, {size}|s_or_b32 s7, s8, 0"
+    found = names(f"{code}|buffer_load_dword v4, v1, s[4:7], 0 offen offset:16", target)
+    assert found == ["invalid-descriptor"] * is_invalid
+
+
+PRODUCT = "v_mfma_f32_16x16x4_f32 v[8:11], v2, v3, 0"
+
+
+@pytest.mark.parametrize(
+    ("code", "overlaps"),
+    [
+        ("global_store_dwordx2 v1, v[2:3], s[4:5]", True),
+        ("ds_write_b64 v1, v[2:3]", True),
+        (f"{PRODUCT}|global_store_dword v2, v8, s[4:5]", True),
+        ("v_and_b32 v1, 60, v1|v_lshrrev_b32 v4, 4, v0|v_mad_u32_u24 v1, v4, s6, v1"
+         "|global_store_dwordx2 v1, v[2:3], s[4:5]", True),
+        (DATA, False),
+        ("global_store_dword v2, v3, s[4:5]", False),
+        ("v_cmpx_eq_u32 vcc, s6, v0|global_store_dwordx2 v1, v[2:3], s[4:5]", False),
+        ("v_mul_lo_u32 v1, v0, s6|global_store_dwordx2 v1, v[2:3], s[4:5]", False),
+    ],
+)  # fmt: skip
+def test_lanes_that_overlap(code, overlaps):
+    assert names(code) == ["overlapping-lanes"] * overlaps
+
+
+def limits(code):
+    text = whole(f"s_load_dwordx4 s[4:7], s[0:1], 0\n{code.replace('|', chr(10))}", "*x in im")
+    assert not [one for one in findings(text) if one.code == "memory/offset-wrap"]
+    found = findings(text, select="memory/offset-wrap")
+    assert all(one.data["arguments"] == ["x"] for one in found)
+    return [(re.search(r": (\w+)", one.message)[1], one.data["limit"]) for one in found]
+
+
+ROW, ZERO = "v_mul_lo_u32 v2, s6, v0|", "v_mov_b32 v3, 0|"
+OFFSET = "global_load_dword v4, v2, s[4:5]"
+SCALED = "v_lshl_add_u64 v[2:3], v[2:3], {}, s[4:5]|global_load_dword v4, v[2:3], off".format
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        (ROW + OFFSET, [("v_mul_lo_u32", 1 << 32), ("global_load_dword", 1 << 32)]),
+        (ROW + ZERO + SCALED(2), [("v_mul_lo_u32", 1 << 34)]),
+        (f"{ROW}v_ashrrev_i32 v3, 31, v2|{SCALED(1)}", [("v_mul_lo_u32", 1 << 32)]),
+        (f"v_mul_u32_u24 v2, s6, 16|{ZERO}{SCALED(0)}", [("v_mul_u32_u24", 1 << 28)]),
+        (f"{ROW}v_mul_hi_u32 v3, s6, v0|{SCALED(0)}", []),
+        (f"v_lshlrev_b32 v2, 4, v0|{OFFSET}", []),
+    ],
+)
+def test_steps_at_which_an_offset_wraps(code, expected):
+    assert limits(code) == expected
+
+
+def lds(code, size=64):
+    text = whole(START + code.replace("|", "\n").replace("!", "; expect: lds/unwritten"), size=size)
+    expect(text, select="lds/unwritten")
+
+
+USE = "global_store_dword v1, v5, s[4:5]"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"ds_read_b32 v5, v1 !|{USE}|s_barrier|ds_write_b32 v1, v0",
+        f"ds_write_b16 v1, v0|ds_read_b32 v5, v1 !|{USE}",
+        f"ds_add_rtn_u32 v5, v1, v3|{USE}",
+        "ds_write_b16 v1, v0|ds_read_b32 v5, v1",
+        f"ds_write_b16 v1, v0|ds_read_b32 v5, v1|v_cndmask_b32 v5, 0, v5, vcc|{USE}",
+        f"v_add_u32 v4, s6, v1|ds_write_b32 v4, v0|ds_read_b32 v5, v1 offset:512|{USE}",
+        f"s_mov_b32 m0, 512|global_load_lds_dword v1, s[4:5]|ds_read_b32 v5, v1 offset:512|{USE}",
+    ],
+)
+def test_reads_of_unwritten_lds(code):
+    lds(code)
+
+
+def test_another_waves_write_counts():
+    exchange = f"ds_write_b32 v1, v0|s_barrier|v_xor_b32 v4, 256, v1|ds_read_b32 v5, v4 {{}}|{USE}"
+    lds(exchange.format(""), size=128)
+    lds(exchange.format("!"), size=64)
+
+
+@pytest.mark.parametrize(("size", "is_short"), [("s8, s9", True), ("s8, s10", False)])
+def test_a_buffers_size_in_elements(size, is_short):
+    text = whole(
+        f"""s_load_dwordx2 s[4:5], s[0:1], 0\ns_load_dwordx4 s[8:11], s[0:1], 8
+        s_lshl_b32 s10, s10, 2\ns_mul_i32 s6, {size}\ns_mov_b32 s7, 0x20000
+        v_mul_lo_u32 v1, v0, s10\nbuffer_store_dword v0, v1, s[4:7], 0 offen""",
+        "*c im in ildc",
+    )
+    assert [one.code for one in findings(text, **RULES)] == ["memory/element-size"] * is_short
