@@ -125,6 +125,8 @@ OPCODE_TAGS = {
     # Other arithmetic.
     "tests_equality": "s_cmp_eq_* s_cmp_lg_* s_cmpk_eq_* s_cmpk_lg_* v_cmp_eq_* v_cmp_ne_*",
     "on_floats": "*_f16* *_bf16* *_f32* *_f64* v_accvgpr_read*",
+    "float_arithmetic": "v_add_f* v_sub_f* v_mul_f* v_fma_f* v_fmac_f* v_mac_f* v_mad_f* "
+    "v_pk_add_f* v_pk_mul_f* v_pk_fma_f*",
     "masks": "s_and_b32 v_and_b32",
     "scalar_compare": "s_cmp* s_bitcmp*",
     "vector_compare": "v_cmp*",

@@ -119,6 +119,13 @@ def test_a_work_item_id_that_is_turned_off():
     )
 
 
+TWO_POINTERS = (
+    "s_load_dwordx2 s[4:5], s[0:1], 0\ns_load_dwordx2 s[6:7], s[0:1], {}\n"
+    "global_load_dword v2, v1, s[4:5]\nglobal_store_dword v1, v2, s[6:7]"
+)
+AS_INTEGER = "s_load_dword s8, s[0:1], 0\ns_mul_i32 s9, s8, s2\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "expected"),
     [
@@ -131,6 +138,10 @@ def test_a_work_item_id_that_is_turned_off():
         ("im in *a", f"s_add_u32 s0, s0, 8\ns_addc_u32 s1, s1, 0\n{LOAD.format(0)}{USE}", []),
         ("*a in", "s_load_dword s8, s[0:1], 8\ns_lshl_b32 s8, s8, 1", ["unused-argument"]),
         ("*a in", "s_load_dword s8, s[0:1], 8", []),
+        ("*a *b", TWO_POINTERS.format(0), ["unused-argument"]),
+        ("*a *b", TWO_POINTERS.format(8), []),
+        ("in", AS_INTEGER + "v_mul_f32 v1, s8, v1", ["argument-kind"]),
+        ("in", AS_INTEGER + "v_cvt_f32_u32 v1, s8", []),
     ],
 )
 def test_uses_of_arguments(arguments, code, expected):

@@ -144,6 +144,8 @@ THROUGH = "buffer_load_dword v2, v1, s[4:7], 0 offen"
         "global_load_dwordx2 v[4:5], v1, s[0:1]|v_mov_b32 v5, 0|ds_write_b64 v1, v[4:5]",
         f"top: {MFMA}|{AGAIN}|v_accvgpr_read_b32 v2, a0",
         f"{BUFFER}s_mul_i32 s6, s2, s3|{THROUGH}",
+        "ds_read_b128 v[4:7], v1|ds_read_b128 v[6:9], v3 !|ds_write_b128 v1, v[4:7]",
+        f"ds_read_b64 v[4:5], v1|ds_read_b32 v5, v3|{MFMA}",
     ],
 )
 def test_overwritten_values(code):
@@ -256,3 +258,20 @@ def test_two_accumulators_that_get_one_product():
     check(f"{three}{step(12, 2, 5)[:-1]} !|{AGAIN}", "repeated-fragment")
     check(f"{three}{step(12, 3, 5)}{AGAIN}", "repeated-fragment")
     check(f"{three}ds_read_b32 v5, v1|{step(12, 2, 5)}{AGAIN}", "repeated-fragment")
+
+
+@pytest.mark.parametrize(
+    ("between", "offset", "mark"),
+    [("", 0, "!"), ("", 8, ""), ("s_barrier|", 0, ""), ("v_add_u32 v1, 8, v1|", 0, "")],
+)
+def test_a_copied_read_that_keeps_its_offset(between, offset, mark):
+    reads = f"ds_read_b64 v[6:7], v1|{between}ds_read_b64 v[8:9], v1 offset:{offset} {mark}"
+    second = MFMA.replace("v[6:7]", "v[8:9]").replace("v[4:5]", "v[2:3]")
+    check(f"top: {reads.replace(' offset:0', '')}|{MFMA}|{second}|{AGAIN}", "repeated-fragment")
+
+
+@pytest.mark.parametrize(("last", "is_lost"), [("v_mul_f32", True), ("v_add_u32", False)])
+def test_an_argument_that_gives_way_to_an_integer(last, is_lost):
+    code = "s_load_dword s8, s[0:1], 0\ns_movk_i32 s8, 144\nv_mul_u32_u24 v1, s8, v0\n"
+    found = findings(whole(f"{code}{last} v2, s8, v1", "ialpha"), select="dataflow")
+    assert ["overwrites s8, alpha" in one.message for one in found] == [True] * is_lost

@@ -226,6 +226,33 @@ def test_reads_of_unwritten_lds(code):
     lds(code)
 
 
+@pytest.mark.parametrize(("below", "mark"), [(2, ""), (3, "!")])
+def test_an_unwritten_read_on_a_path_that_cannot_run(below, mark):
+    lds(
+        f"s_cmp_lt_u32 s6, {below}|s_cbranch_scc0 out|s_and_b32 s20, s6, 3|s_cmp_eq_u32 s20, 2|"
+        f"s_cbranch_scc0 out|ds_read_b32 v5, v1 {mark}|{USE}|out: ds_write_b32 v1, v0 offset:512"
+    )
+
+
+@pytest.mark.parametrize(("maker", "count"), [("v_mov_b32 v4, v0", 1), ("v_max_f32 v4, v0, v4", 0)])
+def test_unread_lanes_of_a_reduction_are_no_tile(maker, count):
+    code = (
+        f"{START}top: {maker}|ds_write_b32 v1, v4|v_and_b32 v6, 60, v1|ds_read_b32 v5, v6|"
+        "s_sub_u32 s6, s6, 1|s_cbranch_scc0 top"
+    )
+    assert len(findings(whole(code.replace("|", "\n")), select="lds/unread")) == count
+
+
+@pytest.mark.parametrize(("size", "count"), [(256, 1), (512, 0)])
+def test_a_second_stage_beyond_the_declared_lds(size, count):
+    code = (
+        f"{START}top: ds_write_b32 v1, v0|v_xor_b32 v1, 256, v1|s_sub_u32 s6, s6, 1|"
+        "s_cbranch_scc0 top"
+    )
+    text = whole(code.replace("|", "\n"), fields=f".amdhsa_group_segment_fixed_size {size}")
+    assert len(findings(text, select="kernel/lds-out-of-bounds")) == count
+
+
 def test_another_waves_write_counts():
     exchange = f"ds_write_b32 v1, v0|s_barrier|v_xor_b32 v4, 256, v1|ds_read_b32 v5, v4 {{}}|{USE}"
     lds(exchange.format(""), size=128)

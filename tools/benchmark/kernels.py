@@ -23,6 +23,7 @@ s_waitcnt lgkmcnt(0)
 s_barrier
 v_mfma_f32_16x16x16_f16 a[0:3], v[{b}:{b}+1], v[{b}+2:{b}+3], a[0:3]
 s_add_u32 s4, s4, {number}
+s_addc_u32 s5, s5, 0
 """
 _END = "s_endpgm\n"
 
@@ -34,7 +35,7 @@ def _step(number: int) -> str:
 
 def instructions(count: int) -> str:
     """Return an unrolled tile loop."""
-    return _HEAD + "".join(map(_step, range(count // 10))) + _END
+    return _HEAD + "".join(map(_step, range(count // 11))) + _END
 
 
 def branches(count: int) -> str:

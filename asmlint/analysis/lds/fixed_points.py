@@ -12,6 +12,7 @@ from asmlint.analysis.lds.races.gathering import Intervals
 from asmlint.analysis.lds.races.timetables import Timetables
 from asmlint.analysis.lds.races.visits import Visits, lds_question
 from asmlint.analysis.lds.touches import Touch
+from asmlint.analysis.lds.unwritten import unwritten_reads
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Kind, Origin, split
 from asmlint.analysis.values.exploration import PRECISIONS, Exploration
@@ -110,7 +111,16 @@ class FixedPoints:
             elif index not in found.accesses or not _only_drifts(touch):
                 self._list(found, touch, guards)
         found.accesses = {i: list(dict.fromkeys(own)) for i, own in found.accesses.items()}
+        if complete and self.kernel.descriptor:
+            waves = found.waves if self.kernel.workgroup_size else 1
+            found.unwritten = list(unwritten_reads(found, waves, self._may_run))
         return found
+
+    def _may_run(self, paths: list[Condition], lanes: Condition) -> bool:
+        exploration = self.visits.exploration
+        exploration.refill()
+        both = exploration.values.conditions.both
+        return not all(exploration.is_refuted(both(path, lanes)) for path in paths)
 
     def _list(self, found: LdsBehaviour, touch: Touch, guards: list[Condition]) -> None:
         own = [(wave, access) for wave, access in enumerate(touch.accesses) if access]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import or_
 
@@ -11,6 +11,7 @@ from asmlint.analysis.lds.accesses import Access
 from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.lds.races.intervals import Interval
 from asmlint.analysis.lds.touches import Touch
+from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.isa.lds import Use
 from asmlint.program.dataflow import propagate
 
@@ -19,10 +20,13 @@ def _bytes(touch: Touch) -> int:
     return reduce(or_, (access.bytes for access in touch.reach if access), 0)
 
 
-def unwritten_reads(lds: LdsBehaviour, waves: int) -> Iterator[tuple[Access, int, int]]:
+def unwritten_reads(
+    lds: LdsBehaviour, waves: int, may_run: Callable[[list[Condition], Condition], bool]
+) -> Iterator[tuple[Access, int, int]]:
     """Yield the first such access of each instruction, with its wave and those bytes.
 
     Every write that may happen counts, in the read's own barrier interval or in any before it.
+    `may_run` is given the paths to a read, and the condition on its lanes.
     """
     changes: dict[Touch, int] = {
         touch: _bytes(touch)
@@ -33,14 +37,15 @@ def unwritten_reads(lds: LdsBehaviour, waves: int) -> Iterator[tuple[Access, int
     written, seen = _written_by_end(lds.intervals, changes), set[int]()
     for interval in lds.intervals:
         missing = ~written[interval]
-        for visit in dict.fromkeys(interval.visits):
-            for touch in (one.touch for one in visit.placed if one.touch.site.at not in seen):
-                if touch.site.shape.use is Use.WRITE or not touch.is_exact:
+        for visit, paths in interval.paths.items():
+            for _, touch, _, lanes in visit.placed:
+                if touch.site.at in seen or touch.site.shape.use is Use.WRITE or not touch.is_exact:
                     continue
                 for wave, access in enumerate(touch.accesses[:waves]):
                     if access and access.certain and (unset := access.bytes & missing):
-                        seen.add(access.index)
-                        yield access, wave, unset
+                        if may_run(paths, lanes):
+                            seen.add(access.index)
+                            yield access, wave, unset
                         break
 
 

@@ -59,9 +59,10 @@ KIND = Rule(
     "abi/argument-kind",
     "A number among the arguments is used as a pointer, or a pointer as a number",
     "The offset of the load is wrong, or the metadata is. An address is taken from two arguments, "
-    "or from one that is passed by value; or half of a pointer is multiplied. In "
-    "compiled code, a struct that is passed by value may hold pointers. A kernel that loads "
-    "pointers from a further block of arguments is not checked.",
+    "or from one that is passed by value; half of a pointer is multiplied; or one number is "
+    "taken both for an integer and for a float. In compiled code, a struct that is passed by value "
+    "may hold pointers. A kernel that loads pointers from "
+    "a further block of arguments is not checked.",
     """
       .p2align 8
     - k: s_load_dwordx2 s[4:5], s[0:1], 0
@@ -108,6 +109,7 @@ def check_kinds(context: Context, kernel: Kernel) -> Iterator[Fault]:
             yield _number_as_pointer(context, kernel, access, word.offset)
     if not kernel.code.unit.metadata[kernel.name].compiled:
         yield from _pointers_as_factors(context, kernel, pointers)
+        yield from _integers_as_floats(context, kernel, pointers)
 
 
 def _number_as_pointer(context: Context, kernel: Kernel, access: int, offset: int) -> Fault:
@@ -152,3 +154,20 @@ def _pointers_as_factors(context: Context, kernel: Kernel, pointers: Pointers) -
                 )
                 yield Fault(use, 1 << held, message, related=[(load, "it is loaded here")])
                 break
+
+
+def _integers_as_floats(context: Context, kernel: Kernel, pointers: Pointers) -> Iterator[Fault]:
+    """Yield where float arithmetic takes an argument that is also multiplied as an integer."""
+    ops = pointers.chains.ops
+    for load, cell, offset in loaded_words(pointers):
+        uses = dict(uses_past_copies(pointers.chains, load, cell))
+        floats = [at for at in uses if "float_arithmetic" in ops[at].desc.tags]
+        integers = [at for at in uses if at not in floats and "scales" in ops[at].desc.tags]
+        if floats and integers and (argument := argument_at(kernel, offset)):
+            held = 1 << uses[use := min(floats)]
+            message = (
+                f"{context.mnemonic(use)} takes {spell(held)} for a float, but "
+                f"{context.naming(min(integers))} takes {argument_name(kernel, argument.offset)} "
+                "for an integer"
+            )
+            yield Fault(use, held, message, related=[(min(integers), "an integer here")])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from asmlint.analysis.dataflow.arguments import loaded_words
 from asmlint.analysis.dataflow.pointers import Pointers, pointers_of
@@ -14,6 +14,7 @@ from asmlint.rules.abi.directives import METADATA
 from asmlint.rules.context import Context
 from asmlint.rules.faults import Fault, checks_each_kernel
 from asmlint.rules.rule import Rule
+from asmlint.syntax.unit import Argument
 
 RULE = Rule(
     "abi/unused-argument",
@@ -63,13 +64,12 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
                 "which nothing then uses"
             )
             yield Fault(scaling, 0, message, related=[(own[0][0], "it is loaded here")])
-        skipped = (one for one in (offset + 4, offset - 4) if one not in loads)
-        missing = next((one for one in skipped if _is_a_number(kernel, one)), None)
-        if missing is not None and _is_a_number(kernel, offset) and _are_twins(pointers, own):
+        if (missing := _skipped_neighbour(kernel, offset, loads)) and _are_twins(pointers, own):
             (first, _), (second, cell) = own
             message = (
                 f"{context.mnemonic(second)} loads {argument_name(kernel, offset)} a second time, "
-                f"into {spell(1 << cell)}, while nothing loads {argument_name(kernel, missing)}"
+                f"into {spell(1 << cell)}, while nothing loads "
+                f"{argument_name(kernel, missing.offset)}"
             )
             yield Fault(second, 1 << cell, message, related=[(first, "the first time")])
 
@@ -84,10 +84,17 @@ def _dead_scaling(pointers: Pointers, load: int, cell: int) -> int | None:
     return uses[0] if in_place and not pointers.chains.fate(uses[0], cell).uses else None
 
 
-def _is_a_number(kernel: Kernel, offset: int) -> bool:
-    argument = argument_at(kernel, offset)
-    is_word = argument is not None and argument.size == 4 and argument.kind == "by_value"
-    return bool(argument and is_word and not argument.is_padding)
+def _skipped_neighbour(kernel: Kernel, offset: int, loaded: Container[int]) -> Argument | None:
+    """Return an argument that is never loaded, beside one of its kind that starts at an offset."""
+    own = argument_at(kernel, offset)
+    if not own or own.offset != offset or own.is_padding or not (own.is_pointer or own.size == 4):
+        return None
+    for start in (offset + own.size, offset - own.size):
+        other = argument_at(kernel, start)
+        is_alike = other and (other.size, other.kind) == (own.size, own.kind)
+        if other and is_alike and not other.is_padding and start not in loaded:
+            return other
+    return None
 
 
 def _are_twins(pointers: Pointers, loads: list[tuple[int, int]]) -> bool:

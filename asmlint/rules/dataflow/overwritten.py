@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from asmlint.analysis.dataflow.arguments import loaded_words, uses_past_copies
 from asmlint.analysis.dataflow.pointers import ARGUMENTS, UNTRACED, Pointers, Word, pointers_of
 from asmlint.analysis.dataflow.results import dead_results
 from asmlint.isa.registers import EXEC, EXEC_LO, VECTOR, members, spell
@@ -53,6 +54,7 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     losses = (
         *_results(pointers.chains, dead_results(kernel)),
         *_reset_accumulators(pointers.chains),
+        *_float_arguments(kernel, pointers),
         *_pointer_halves(kernel, pointers),
         *_descriptor_words(pointers),
         *_saved_masks(pointers.chains),
@@ -94,7 +96,10 @@ def _use_of_tuple(chains: Definitions, index: int, end: int, uses: list[int]) ->
     part = whole & ops[end].writes
     as_tuple = [at for at in uses if _reads_tuple(ops[at], whole)]
     has_other_job = as_tuple != uses or any(ops[at].registers("vaddr addr") & part for at in uses)
-    if not has_other_job or "load" in ops[end].desc.tags:  # into rows that nothing wants
+    if "load" in ops[end].desc.tags:
+        # One that lies within the tuple fills rows that nothing wants. One across its edge slipped.
+        has_other_job = bool(ops[end].writes & VECTOR & ~whole)
+    if not has_other_job:
         return None
     kept = list(members(whole & ~part))
     return next((at for at in as_tuple if all(index in chains.reaching(at, c) for c in kept)), None)
@@ -130,6 +135,19 @@ def _reset_accumulators(chains: Definitions) -> Iterator[_Loss]:
         if uses and inside and inside.isdisjoint(uses):
             reported.add(loops[-1])
             yield _Loss(min(inside), op.writes & VECTOR, "the last trip's product", index, uses[0])
+
+
+def _float_arguments(kernel: Kernel, pointers: Pointers) -> Iterator[_Loss]:
+    """Yield where an unread argument gives way to an integer, which is then taken for a float."""
+    chains = pointers.chains
+    for load, cell, offset in loaded_words(pointers):
+        uses, ends = chains.fate(load, cell)
+        if uses or len(ends) != 1 or not chains.is_plain(end := ends[0]):
+            continue
+        jobs = [(at, chains.ops[at].desc.tags) for at, _ in uses_past_copies(chains, end, cell)]
+        as_float = [at for at, tags in jobs if "float_arithmetic" in tags]
+        if as_float and any("on_floats" not in tags for _, tags in jobs):
+            yield _Loss(end, 1 << cell, argument_name(kernel, offset), load, as_float[0])
 
 
 def _pointer_halves(kernel: Kernel, pointers: Pointers) -> Iterator[_Loss]:

@@ -19,7 +19,8 @@ RULE = Rule(
     "A loop multiplies a fragment twice, where another was meant",
     "A matrix instruction was copied, and one register was not changed. Either one accumulator "
     "gets the same fragment in two steps while another fragment is loaded and never read, or two "
-    "accumulators get the very same product while the loop's other products all differ.",
+    "accumulators get the very same product while the loop's other products all differ. An LDS "
+    "read that was copied with its offset unchanged has the same effect.",
     """
       loop: global_load_dwordx4 v[4:7], v1, s[4:5]
       v_add_u32 v1, 1024, v1
@@ -33,6 +34,8 @@ RULE = Rule(
     when_to_ignore="If it is meant, as when a value is split in two for more precision.",
 )
 
+_MAY_CHANGE_LDS = "whole_barrier|barrier_wait, ds !load"
+
 
 @checks_each_kernel(RULE)
 def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
@@ -40,11 +43,49 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     if found := list(_beside_dead_loads(context, kernel, chains)):
         yield from found
         return
+    for earlier, later in _equal_reads(chains):
+        message = (
+            f"{context.mnemonic(later)} reads the same bytes as {context.naming(earlier)}, "
+            "and both go into one sum"
+        )
+        yield Fault(later, 0, message, related=[(earlier, "the first time")])
     for earlier, later in _equal_products(chains):
         message = (
             f"{context.mnemonic(later)} works out the same product as {context.naming(earlier)}"
         )
         yield Fault(later, 0, message, related=[(earlier, "the first time")])
+
+
+def _equal_reads(chains: Definitions) -> Iterator[tuple[int, int]]:
+    """Yield two LDS reads of a loop that differ only in where they put one sum's factors."""
+    last: dict[object, int] = {}
+    for index in chains.where("ds load") if chains.where("multiplies_matrices") else ():
+        op, block = chains.ops[index], chains.blocks_at(index)[0]
+        others = [one for name, one in op.operands.items() if name != "vdst"]
+        key = block, op.desc, *others, *op.modifiers.items()
+        earlier, last[key] = last.get(key), index
+        if earlier is None or not block.loops or op.writes == chains.ops[earlier].writes:
+            continue
+        moves = any(
+            chains.writer_in(cell, earlier, index) is not None for cell in members(op.reads)
+        )
+        changes = any(earlier < at < index for at in chains.where(_MAY_CHANGE_LDS))
+        if not (moves or changes) and _sums_fed(chains, earlier) & _sums_fed(chains, index):
+            yield earlier, index
+
+
+def _sums_fed(chains: Definitions, load: int) -> set[tuple[str, int]]:
+    """Return the accumulators that a load is a factor of, each with the side that it is on."""
+    cell = next(members(chains.ops[load].writes))
+    users = (chains.ops[at] for at in chains.fate(load, cell).uses)
+    return {
+        (side, op.registers("vdst"))
+        for op in users
+        for side in ("src0", "src1")
+        if "multiplies_matrices" in op.desc.tags
+        and op.registers("src2") == op.registers("vdst")
+        and op.registers(side) >> cell & 1
+    }
 
 
 def _equal_products(chains: Definitions) -> Iterator[tuple[int, int]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from asmlint.isa.registers import members
-from asmlint.program.definitions import definitions_of
+from asmlint.program.definitions import definitions_of, first_cell
 from asmlint.program.kernels import Kernel
 from asmlint.program.walls import hidden_lds_accesses
 from asmlint.rules.context import Context
@@ -63,10 +63,8 @@ _SHARE = 4  # a write is reported if one part in so many is unread
 def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     if not (lds := _whole_behaviour(context, kernel)):
         return
-    from asmlint.analysis.lds.unwritten import unwritten_reads
-
     chains = definitions_of(kernel)
-    for access, wave, unset in unwritten_reads(lds, lds.waves if kernel.workgroup_size else 1):
+    for access, wave, unset in lds.unwritten:
         op, first = chains.ops[access.index], (unset & -unset).bit_length() - 1
         cells = [cell for cell in members(op.writes) if chains.matters(access.index, cell)]
         uses = [at for cell in cells for at in chains.fate(access.index, cell).uses]
@@ -91,12 +89,22 @@ def check_writes(context: Context, kernel: Kernel) -> Iterator[Fault]:
     for index, unread, written in unread_writes(lds):
         in_loop = any(block.loops for block in kernel.blocks_at(index))
         if in_loop and _SHARE * unread.bit_count() >= written.bit_count():
+            if _is_computed(kernel, index):
+                continue
             message = (
                 f"no wave reads {unread.bit_count()} of the {written.bit_count()} bytes of LDS "
                 f"that {context.mnemonic(index)} writes, from byte "
                 f"{(unread & -unread).bit_length() - 1} on"
             )
             yield Fault(index, kernel.code.ops[index].registers("addr"), message)
+
+
+def _is_computed(kernel: Kernel, write: int) -> bool:
+    """Say whether a write has a reduction's partial results, of which few lanes' are wanted."""
+    chains = definitions_of(kernel)
+    data = first_cell(chains.ops[write], "data0") or 0
+    makers = filter(chains.is_plain, chains.reaching(write, data))
+    return any("on_floats" in chains.ops[at].desc.tags for at in makers)
 
 
 def _whole_behaviour(context: Context, kernel: Kernel) -> LdsBehaviour | None:

@@ -113,7 +113,7 @@ def _flags(kernel: Kernel, pointers: Pointers, model: MemoryModel, stores: list[
 def _elects(pointers: Pointers, atomic: int) -> bool:
     """Say whether a counter's result is tested for one value, to find the last workgroup."""
     chains, work = pointers.chains, [atomic]
-    for index in work[:_FARTHEST]:
+    for index in work:  # Grows as copies of the result are met.
         for cell in members(chains.ops[index].writes):
             for use in chains.fate(index, cell).uses:
                 if "tests_equality" in chains.ops[use].desc.tags:

@@ -127,7 +127,8 @@ class Intervals(Observer):
         private = min([one.born for one in state.inductions]) if state.inductions else 0
         if visit.placed:
             interval.visits.append(visit)
-            self.seen.setdefault(visit, []).extend(() if state.guessing else (guard,))
+            for paths in (self.seen, interval.paths):
+                paths.setdefault(visit, []).extend(() if state.guessing else (guard,))
             self.unfollowed.update(visit.arrives_in_lds)
             interval.records[Record(self._of_visit(visit)[0], guard, private)] = None
         if (effect := self._effects.get(key := (visit, *state.flight.items()))) is None:

@@ -61,6 +61,7 @@ class Interval:
     previous: list[Interval]
     barriers: set[int]  # at which it starts
     visits: list[Visit] = field(default_factory=list)
+    paths: dict[Visit, list[Condition]] = field(default_factory=dict)  # that need no guess
     carried: list[Touch] = field(default_factory=list)
     records: dict[Record, None] = field(default_factory=dict)  # all but the reads that are wasted
     overlaps: dict[Overlap, None] = field(default_factory=dict)

@@ -254,7 +254,8 @@ class Interpreter:
             if is_head and kept == len(loops):
                 trips[-1] += 1
                 state.crossed = state.crossed or kept
-                state.guessing |= state.guard.atom is not None
+                # A loop is there to go round, so its second trip is no guess.
+                state.guessing |= trips[-1] > 1 and state.guard.atom is not None
             state.trips = tuple(trips)
             if state.inductions:
                 state.inductions = tuple(one for one in state.inductions if one.depth <= kept)

@@ -44,7 +44,7 @@ class State:
     trips: tuple[int, ...]  # of each loop around the run
     crossed: int = 0  # the depth of the outermost loop that went round since the last barrier
     inductions: tuple[Induction, ...] = ()
-    guessing: bool = False  # a loop has gone round for reasons that are not known
+    guessing: bool = False  # a loop has gone round twice, for reasons that are not known
     last: Block | None = None  # once the waves have ended: where they had nothing more to do
 
     def copy(self) -> State:
