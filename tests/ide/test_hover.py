@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from snippets import text_of
 from views import snapshot_of, view_of
+from whole_kernels import whole
 
 from asmlint.analysis.lds.lane_formulas import lane_formula
 from asmlint.ide import inlay
@@ -234,3 +235,11 @@ def test_a_dependency_wait_names_its_fields_and_its_chain():
 def test_the_nop_before_the_dealloc_message_has_a_purpose():
     text = said("v_nop\n¦s_nop 0\ns_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", target="gfx1100")
     assert "It serves `hazard/dealloc-message`" in text
+
+
+def test_arguments_are_named_where_they_are_loaded_and_used():
+    code = "{}s_load_dwordx4 s[4:7], s[0:1], 0\n{}global_load_dword v1, v0, s[6:7]"
+    load, use = (said(whole(code.format(*at), "*src *dst")) for at in (("¦", ""), ("", "¦")))
+    assert "It loads `src` into `s[4:5]`, `dst` into `s[6:7]`." in load
+    assert "`dst`" in use
+    assert "`src`" not in use

@@ -77,3 +77,15 @@ def test_the_summary_gives_the_share_of_lds_accesses_checked(run):
 def test_the_api_gives_the_share_too():
     examined = asmlint.Linter().examine(text_of(HEADER + KNOWN))
     assert (examined.findings, examined.lds_checked, examined.lds_accesses) == ([], 2, 2)
+
+
+def test_a_buffers_conflicts_are_one_entry_with_a_total_and_a_cure(run):
+    kernel = (
+        "v_lshlrev_b32 v1, 7, v0\ntop: ds_write_b32 v1, v0\nds_read_b32 v2, v1\n"
+        "s_waitcnt lgkmcnt(0)\ns_cbranch_scc1 top\n"
+    )
+    shown = " ".join(run([kernel])[1].split())
+    assert shown.count("warning[lds/bank-conflict]") == 1
+    assert "has conflicts in 2 accesses, which cost 124 extra cycles in all" in shown
+    assert "cure: " in shown
+    assert run([kernel], "--output-format=json")[1].count('"lds/bank-conflict"') == 2

@@ -199,3 +199,11 @@ def test_checking_imports_none_of_it(tmp_path):
     modules = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()[-1]
     assert "asmlint.analysis.lds.banks" in modules
     assert re.findall(r"asmlint\.(?:\w+\.tim\w+|output\.report\w*|\w+\.lds_queues)", modules) == []
+
+
+def test_each_format_lists_where_offsets_wrap(run, report):
+    kernel = (EXAMPLES / "gemm_clean.s").read_text()
+    [found] = report(kernel)["kernels"]
+    assert [one["name"] for one in found["limits"]] == ["a", "b", "c"]
+    for flag in FORMATS:
+        assert "takes 24 bits of each factor" in run("report", "k.s", flag).out
