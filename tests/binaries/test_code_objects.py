@@ -142,3 +142,9 @@ def test_halves_of_registers_are_decoded(target):
     code = assembled(text, target, "-mattr=+real-true16")
     assert codes(code) == []
     assert "v1.l, v0.h, v1.h" in listing(code)
+
+
+@pytest.mark.parametrize(("power", "expected"), [(8, []), (2, ["abi/entry-alignment"])])
+def test_an_entry_that_the_linker_left_misaligned(tmp_path, power, expected):
+    second = kernel("s_endpgm", "b").replace(".p2align 8", f".p2align {power}")
+    assert codes(linked(tmp_path, assembled(kernel("s_endpgm", "a") + second))) == expected
