@@ -268,3 +268,9 @@ def test_a_buffers_size_in_elements(size, is_short):
         "*c im in ildc",
     )
     assert [one.code for one in findings(text, **RULES)] == ["memory/element-size"] * is_short
+
+
+@pytest.mark.parametrize(("bits", "expected"), [("", ["element-size"]), ("sc0 sc1", [])])
+def test_partial_sums_for_other_workgroups_have_their_own_layout(bits, expected):
+    code = "v_mul_lo_u32 v1, s2, v0|v_lshlrev_b32 v1, 1, v1|v_mul_f32 v2, v0, v0|"
+    assert names(f"{code}global_store_dword v1, v2, s[4:5] {bits}") == expected

@@ -8,6 +8,7 @@ from asmlint.analysis.dataflow.pointers import ARGUMENTS, Pointers, Word, pointe
 from asmlint.analysis.dataflow.stores import store_addresses, stores_result_of
 from asmlint.isa.buffer_descriptors import SIZE_IN_THIRD_WORD
 from asmlint.isa.registers import members
+from asmlint.isa.semantics.memory import is_coherent
 from asmlint.program.arguments import argument_name
 from asmlint.program.definitions import first_cell
 from asmlint.program.kernels import Kernel
@@ -42,6 +43,8 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
         op = kernel.code.ops[index]
         by_halves = any(one.step == 2 for one in cases) and "d16" not in op.desc.tags
         is_wide = not op.desc.opcode.endswith(("short", "byte"))
+        if is_coherent(op.modifiers):
+            continue  # partial sums for other workgroups, in a layout that is theirs alone
         if by_halves and is_wide and stores_result_of(pointers, index, "gives_f32"):
             message = (
                 f"{context.mnemonic(index)} stores 32-bit floats, but its offsets are only "
