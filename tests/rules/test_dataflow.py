@@ -228,6 +228,14 @@ def test_stuck_addresses(code):
     check(code, "stuck-address")
 
 
+@pytest.mark.parametrize(("scratch", "count"), [(0, 1), (64, 0)])
+def test_a_spilled_factor_is_reloaded_from_one_address(scratch, count):
+    slot = "v[4:5], off, s[0:3], s33 offset:16"
+    code = f"buffer_store_dwordx2 {slot}\ntop: buffer_load_dwordx2 {slot}\n{MFMA}\n{AGAIN}"
+    text = whole(code, fields=f".amdhsa_private_segment_fixed_size {scratch}")
+    assert len(findings(text, select="dataflow/stuck-address")) == count
+
+
 def test_a_fragment_that_meets_two_others_is_no_fault_if_none_is_left_over():
     twice = f"{MFMA}|{MFMA.replace('v[6:7]', 'v[8:9]')}"
     check(f"top: ds_read_b128 v[2:5], v1|{twice} !|{AGAIN}", "repeated-fragment")

@@ -106,6 +106,9 @@ def check_addresses(context: Context, kernel: Kernel) -> Iterator[Fault]:
         if block.loops
     }
     loads = chains.where("load !atomic global|mubuf|flat") if heads else []
+    if kernel.descriptor.get("private_segment_fixed_size"):  # what was spilled stays in one place
+        spills = {op.registers("srsrc") for op in kernel.ops_where("mubuf store")}
+        loads = [at for at in loads if chains.ops[at].registers("srsrc") not in spills]
     stepped: dict[int, int] = {}
     for loop in (loop for loop in loops_of(chains) if loop.head in heads):
         if any(block.loops[-1] is not loop.head for block in loop.blocks):
