@@ -26,8 +26,11 @@ def store_addresses(kernel: Kernel) -> dict[int, list[LaneAddresses]]:
     chains, first = pointers_of(kernel).chains, dict[object, tuple[int, int]]()
     # With scratch, a descriptor may be the private one, which keeps the lanes apart by itself.
     buffers = "" if kernel.descriptor.get("private_segment_fixed_size") else "|mubuf"
+    # A compiler aligns a store of one element. It takes a cast to a vector to misplace one.
+    metadata = kernel.code.unit.metadata.get(kernel.name)
+    aligned = 4 if metadata and metadata.compiled else 0
     for index in chains.where(f"store !atomic|lds_dma global|flat{buffers}"):
-        if width := width_of(op := chains.ops[index]):
+        if (width := width_of(op := chains.ops[index])) > aligned:
             cell = first_cell(op, "vaddr") or 0
             first.setdefault((cell, chains.reaching(index, cell), width), (index, cell))
     if not (first and kernel.descriptor):
