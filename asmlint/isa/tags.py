@@ -120,9 +120,16 @@ OPCODE_TAGS = {
     "counts_down": "*_atomic_dec* *_atomic_sub*",
     # Lane masks.
     "narrows_exec": "s_and_saveexec_* v_cmpx_*",
+    "keeps_lanes": "s_and_saveexec_* v_cmpx_* s_and_b32 s_and_b64 s_mov_b32 s_mov_b64",
     "scalar_and": "s_and_b32 s_and_b64 s_andn2_b32 s_andn2_b64",
     "skips_if_no_lane": "s_cbranch_execz",
     # Other arithmetic.
+    "at_most": "v_cmp_le_u32 v_cmp_le_i32 v_cmpx_le_u32 v_cmpx_le_i32",  # src0, against src1
+    "at_least": "v_cmp_ge_u32 v_cmp_ge_i32 v_cmpx_ge_u32 v_cmpx_ge_i32",
+    "below": "v_cmp_lt_u32 v_cmp_lt_i32 v_cmpx_lt_u32 v_cmpx_lt_i32",
+    "above": "v_cmp_gt_u32 v_cmp_gt_i32 v_cmpx_gt_u32 v_cmpx_gt_i32",
+    "minimum": "v_min_u32 v_min_i32",
+    "divides": "s_lshr_b32 s_ashr_i32",
     "tests_equality": "s_cmp_eq_* s_cmp_lg_* s_cmpk_eq_* s_cmpk_lg_* v_cmp_eq_* v_cmp_ne_*",
     "on_floats": "*_f16* *_bf16* *_f32* *_f64* v_accvgpr_read*",
     "float_arithmetic": "v_add_f* v_sub_f* v_mul_f* v_fma_f* v_fmac_f* v_mac_f* v_mad_f* "

@@ -237,3 +237,9 @@ def _line_problems(code: Code) -> list[Problem]:
         for index, op in enumerate(code.ops if faults else ())
         if op in faults
     ]
+
+
+def is_compiled(kernel: Kernel) -> bool:
+    """Say whether a kernel's metadata is a compiler's."""
+    metadata = kernel.code.unit.metadata.get(kernel.name)
+    return bool(metadata and metadata.compiled)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.analysis.dataflow.pointers import Pointers, copied_cell
+from asmlint.analysis.dataflow.pointers import ARGUMENTS, Pointers, Word, copied_cell
 from asmlint.isa.registers import members
-from asmlint.program.definitions import Definitions
+from asmlint.program.definitions import Definitions, first_cell
 
 _MOST_COPIES = 32
 
@@ -17,6 +17,14 @@ def loaded_words(pointers: Pointers) -> Iterator[tuple[int, int, int]]:
         if (offset := pointers.argument_offset(load)) is not None:
             cells = members(pointers.chains.ops[load].registers("sdst"))
             yield from ((load, cell, offset + 4 * n) for n, cell in enumerate(cells))
+
+
+def bare_argument(pointers: Pointers, index: int, name: str) -> Word | None:
+    """Return the argument that an operand is, just as it was loaded."""
+    cell = first_cell(pointers.chains.ops[index], name)
+    writer = None if cell is None else pointers.chains.only(index, cell)
+    word = None if cell is None or writer is None else pointers.given(*pointers.root(writer, cell))
+    return word if word and word.source == ARGUMENTS else None
 
 
 def has_several_layouts(pointers: Pointers) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from asmlint.analysis.dataflow.pointers import Pointers, pointers_of
 from asmlint.isa.semantics.memory import transfer_of
 from asmlint.program.definitions import first_cell
-from asmlint.program.kernels import Kernel, once_per_kernel
+from asmlint.program.kernels import Kernel, is_compiled, once_per_kernel
 from asmlint.program.ops import Op
 
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ def store_addresses(kernel: Kernel) -> dict[int, list[LaneAddresses]]:
     # With scratch, a descriptor may be the private one, which keeps the lanes apart by itself.
     buffers = "" if kernel.descriptor.get("private_segment_fixed_size") else "|mubuf"
     # A compiler aligns a store of one element. It takes a cast to a vector to misplace one.
-    metadata = kernel.code.unit.metadata.get(kernel.name)
-    aligned = 4 if metadata and metadata.compiled else 0
+    aligned = 4 if is_compiled(kernel) else 0
     for index in chains.where(f"store !atomic|lds_dma global|flat{buffers}"):
         if (width := width_of(op := chains.ops[index])) > aligned:
             cell = first_cell(op, "vaddr") or 0

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.analysis.dataflow.pointers import ARGUMENTS, Pointers, Word, pointers_of
+from asmlint.analysis.dataflow.arguments import bare_argument
+from asmlint.analysis.dataflow.pointers import Pointers, Word, pointers_of
 from asmlint.analysis.dataflow.stores import store_addresses, stores_result_of
 from asmlint.isa.buffer_descriptors import SIZE_IN_THIRD_WORD
 from asmlint.isa.registers import members
@@ -63,10 +64,10 @@ def _sizes_in_elements(context: Context, kernel: Kernel, pointers: Pointers) -> 
         if size is None or size in seen or "idxen" in chains.ops[access].modifiers:
             continue
         seen.add(size)
-        factors = [_argument(pointers, size, name) for name in ("src0", "src1")]
+        factors = [bare_argument(pointers, size, name) for name in ("src0", "src1")]
         if "low_of_32" not in chains.ops[size].desc.tags or None in factors:
             continue
-        if (stride := _scaled_stride(pointers, access)) and stride not in factors:
+        if stride := _scaled_stride(pointers, access):
             first, second, third = (
                 argument_name(kernel, one.offset) for one in (*factors, stride) if one
             )
@@ -77,16 +78,8 @@ def _sizes_in_elements(context: Context, kernel: Kernel, pointers: Pointers) -> 
             yield Fault(size, 0, message, related=[(access, "the descriptor is used here")])
 
 
-def _argument(pointers: Pointers, index: int, name: str) -> Word | None:
-    """Return the argument that an operand is, just as it was loaded."""
-    cell = first_cell(pointers.chains.ops[index], name)
-    writer = None if cell is None else pointers.chains.only(index, cell)
-    word = None if cell is None or writer is None else pointers.given(writer, cell)
-    return word if word and word.source == ARGUMENTS else None
-
-
 def _scaled_stride(pointers: Pointers, access: int) -> Word | None:
-    """Return an argument that is shifted left, and then multiplied, on the way to an offset."""
+    """Return an argument that is scaled to bytes, and then multiplied, on the way to an offset."""
     chains = pointers.chains
     work = [(access, cell) for cell in members(chains.ops[access].registers("vaddr"))]
     for index, cell in work:
@@ -95,7 +88,8 @@ def _scaled_stride(pointers: Pointers, access: int) -> Word | None:
         tags = chains.ops[writer].desc.tags
         is_factor = not chains.ops[index].desc.tags.isdisjoint(("low_of_24", "low_of_32"))
         if is_factor and {"salu", "shifts_left"} <= tags:
-            if word := _argument(pointers, writer, "src0"):
+            word = bare_argument(pointers, writer, "src0")
+            if word and chains.ops[writer].operands.get("src1") in (1, 2, 3):  # more is a tile
                 return word
         elif "load" not in tags:
             work += (
