@@ -114,6 +114,10 @@ OPCODE_TAGS = {
     "high_of_32": "v_mul_hi_u32 v_mul_hi_i32 s_mul_hi_u32 s_mul_hi_i32",
     "multiplies_matrices": "v_mfma_f* v_mfma_i* v_mfma_scale_* v_smfmac_* v_wmma_f* v_wmma_bf* "
     "v_wmma_i* v_wmma_scale* v_swmmac_*",
+    "from_f16": "*_f16 *x4f16 *x8f16 *x16f16",
+    "from_bf16": "*bf16 *bf16_1k",
+    "reads_accumulator": "v_accvgpr_read*",
+    "reversed_shift": "v_lshlrev_b32 v_lshrrev_b32",
     "gives_f32": "v_add_f32 v_mul_f32 v_fma_f32 v_fmac_f32 v_mac_f32 v_max_f32 v_pk_add_f32 "
     "v_pk_mul_f32 v_pk_fma_f32 v_mfma_f32* v_wmma_f32*",
     "tests_equal": "s_cmp_eq_* s_cmpk_eq_*",

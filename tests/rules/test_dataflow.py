@@ -283,3 +283,35 @@ def test_an_argument_that_gives_way_to_an_integer(last, is_lost):
     code = "s_load_dword s8, s[0:1], 0\ns_movk_i32 s8, 144\nv_mul_u32_u24 v1, s8, v0\n"
     found = findings(whole(f"{code}{last} v2, s8, v1", "ialpha"), select="dataflow")
     assert ["overwrites s8, alpha" in one.message for one in found] == [True] * is_lost
+
+
+@pytest.mark.parametrize(("second", "fourth", "mark"), [(5, 5, ""), (4, 5, "!"), (4, 4, "")])
+def test_a_repeat_stands_out_only_if_it_is_alone(second, fourth, mark):
+    step = "v_mfma_f32_16x16x4_f32 a[{0}], v{1}, v{2}, a[{0}]".format
+    first = f"{step('0:3', 2, 4)}|{step('0:3', 3, second)} {mark}"
+    check(f"top: {first}|{step('4:7', 6, 4)}|{step('4:7', 7, fourth)}|{AGAIN}", "repeated-fragment")
+
+
+@pytest.mark.parametrize(("total", "mark"), [("a[0:3]", "!"), ("0", "")])
+def test_types_may_differ_between_sums_but_not_within_one(total, mark):
+    other = f"v_mfma_f32_16x16x16_bf16 a[0:3], v[4:5], v[6:7], {total} {mark}"
+    check(f"{MFMA}|{MFMA}|v_accvgpr_read_b32 v9, a0|{other}", "mixed-types")
+
+
+@pytest.mark.parametrize(("rest", "mark"), [((3,), "!"), ((2, 3), ""), ((), "")])
+def test_an_accumulator_register_that_is_copied_twice(rest, mark):
+    reads = "|".join(f"v_accvgpr_read_b32 v{20 + n}, a{n}" for n in (0, 1, *rest))
+    check(f"top: {MFMA}|{AGAIN}|{reads}|v_accvgpr_read_b32 v9, a1 {mark}", "skipped-accumulator")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "v_lshlrev_b32 v1, v0, 3 !|ds_read_b32 v2, v1",
+        "v_lshrrev_b32 v1, v0, 6 !|v_mul_lo_u32 v2, v1, s4",
+        "v_lshlrev_b32 v1, v0, 1|v_add_u32 v2, -1, v1",
+        "v_lshlrev_b32 v1, v0, 3|v_and_b32 v2, v1, v3",
+    ],
+)
+def test_shifts_of_a_small_number(code):
+    check(code, "swapped-shift")

@@ -8,7 +8,7 @@ from snippets import expect, findings
 from whole_kernels import whole
 
 import asmlint
-from asmlint.isa.memory_model import memory_model
+from asmlint.isa.memory.model import memory_model
 from asmlint.isa.subtargets import SUBTARGETS, USUAL
 
 RULES = {"select": "memory", "ignore": "memory/offset-wrap"}

@@ -13,7 +13,7 @@ from asmlint.analysis.values.domain.evaluation import apply
 from asmlint.analysis.values.domain.terms import Bounds
 from asmlint.analysis.values.domain.values import Value, Values
 from asmlint.isa.lds import Use
-from asmlint.isa.tensors import FIELDS
+from asmlint.isa.memory.tensors import FIELDS
 from asmlint.program.ops import Op
 from asmlint.syntax.values import Register
 

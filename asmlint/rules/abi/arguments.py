@@ -70,7 +70,8 @@ KIND = Rule(
     + _REST,
     when_to_ignore="If an address is passed as an integer on purpose.",
 )
-_PRODUCTS = frozenset(("low_of_24", "low_of_32", "high_of_24", "high_of_32", "on_floats"))
+_PRODUCTS = frozenset(("low_of_24", "low_of_32", "high_of_24", "high_of_32"))
+_ON_NUMBERS = _PRODUCTS | {"on_floats", "minimum", "above", "below"}
 
 
 @checks_each_kernel(BEYOND)
@@ -147,7 +148,7 @@ def _pointers_as_factors(context: Context, kernel: Kernel, pointers: Pointers) -
             continue
         for use, held in uses_past_copies(pointers.chains, load, cell):
             op = pointers.chains.ops[use]
-            if op.desc.tags & _PRODUCTS and op.registers("src0 src1") >> held & 1:
+            if op.desc.tags & _ON_NUMBERS and op.registers("src0 src1") >> held & 1:
                 message = (
                     f"{context.mnemonic(use)} takes {spell(1 << held)} for a number, but that is "
                     f"half of the pointer {argument_name(kernel, argument.offset)}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from asmlint.analysis.dataflow.results import dead_results
@@ -17,10 +17,10 @@ from asmlint.rules.rule import Rule
 RULE = Rule(
     "dataflow/repeated-fragment",
     "A loop multiplies a fragment twice, where another was meant",
-    "A matrix instruction was copied, and one register was not changed. Either one accumulator "
-    "gets the same fragment in two steps while another fragment is loaded and never read, or two "
-    "accumulators get the very same product while the loop's other products all differ. An LDS "
-    "read that was copied with its offset unchanged has the same effect.",
+    "A matrix instruction was copied, and one register was not changed. One accumulator gets the "
+    "same fragment in two steps, while another fragment is never read or no other is repeated. Or "
+    "two accumulators get the very same product, while the loop's other products all differ. An "
+    "LDS read that was copied with its offset unchanged has the same effect.",
     """
       loop: global_load_dwordx4 v[4:7], v1, s[4:5]
       v_add_u32 v1, 1024, v1
@@ -34,6 +34,7 @@ RULE = Rule(
     when_to_ignore="If it is meant, as when a value is split in two for more precision.",
 )
 
+_ENOUGH_STEPS = 4
 _MAY_CHANGE_LDS = "whole_barrier|barrier_wait, ds !load"
 
 
@@ -43,6 +44,12 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     if found := list(_beside_dead_loads(context, kernel, chains)):
         yield from found
         return
+    for earlier, later, fragment in _lone_repeats(chains):
+        message = (
+            f"{context.mnemonic(later)} multiplies {spell(fragment)} into this accumulator again, "
+            "as the loop does with no other fragment"
+        )
+        yield Fault(later, fragment, message, related=[(earlier, "the first time")])
     for earlier, later in _equal_reads(chains):
         message = (
             f"{context.mnemonic(later)} reads the same bytes as {context.naming(earlier)}, "
@@ -108,7 +115,9 @@ def _beside_dead_loads(context: Context, kernel: Kernel, chains: Definitions) ->
     loads = dead_results(kernel).items() if kernel.ops_where("multiplies_matrices") else ()
     for load, dead in (pair for pair in loads if "load" in chains.ops[pair[0]].desc.tags):
         loops = chains.blocks_at(load)[0].loops
-        if loops and (repeat := next(_repeats(chains, load, dead.bit_count()), None)):
+        repeats = _repeats(chains, loops[-1]) if loops else ()
+        fitting = (one for one in repeats if dead.bit_count() % one[2].bit_count() == 0)
+        if repeat := next(fitting, None):
             earlier, later, fragment = repeat
             message = (
                 f"{context.mnemonic(later)} multiplies {spell(fragment)} into this accumulator "
@@ -118,15 +127,23 @@ def _beside_dead_loads(context: Context, kernel: Kernel, chains: Definitions) ->
             yield Fault(later, fragment, message, related=related)
 
 
-def _repeats(chains: Definitions, load: int, size: int) -> Iterator[tuple[int, int, int]]:
-    """Yield two steps of one sum in a load's loop that take one fragment, with its registers."""
-    loop, seen = chains.blocks_at(load)[0].loops[-1], dict[object, int]()
+def _lone_repeats(chains: Definitions) -> Iterator[tuple[int, int, int]]:
+    """Yield a loop's repeat if it is the only one, among enough steps to make it stand out."""
+    places = (chains.blocks_at(at)[0] for at in chains.where("multiplies_matrices"))
+    for loop, steps in Counter(block.loops[-1] for block in places if block.loops).items():
+        if steps >= _ENOUGH_STEPS and len(repeats := list(_repeats(chains, loop))) == 1:
+            yield repeats[0]
+
+
+def _repeats(chains: Definitions, loop: Block) -> Iterator[tuple[int, int, int]]:
+    """Yield two steps of one sum in a loop that take one fragment, with its registers."""
+    seen: dict[object, int] = {}
     for index in chains.where("multiplies_matrices"):
         op, block = chains.ops[index], chains.blocks_at(index)[0]
         if block.loops[-1:] != (loop,) or (sum_ := first_cell(op, "vdst")) is None:
             continue
         for fragment in map(op.registers, ("src0", "src1")):
-            if fragment and size % fragment.bit_count() == 0:
+            if fragment:
                 key = block, sum_, fragment, chains.reaching(index, next(members(fragment)))
                 accumulates = first_cell(op, "src2") == sum_
                 if (earlier := seen.setdefault(key, index)) != index and accumulates:

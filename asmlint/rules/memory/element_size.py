@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from asmlint.analysis.dataflow.arguments import bare_argument
 from asmlint.analysis.dataflow.pointers import Pointers, Word, pointers_of
 from asmlint.analysis.dataflow.stores import store_addresses, stores_result_of
-from asmlint.isa.buffer_descriptors import SIZE_IN_THIRD_WORD
+from asmlint.isa.memory.buffer_descriptors import SIZE_IN_THIRD_WORD
 from asmlint.isa.registers import members
 from asmlint.isa.semantics.memory import is_coherent
 from asmlint.program.arguments import argument_name

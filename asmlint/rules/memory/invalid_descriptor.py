@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from asmlint.analysis.dataflow.pointers import Pointers, pointers_of
-from asmlint.isa.buffer_descriptors import BAD_FLAGS, SIZE_IN_THIRD_WORD, USUAL_FLAGS
+from asmlint.isa.memory.buffer_descriptors import BAD_FLAGS, SIZE_IN_THIRD_WORD, USUAL_FLAGS
 from asmlint.program.definitions import first_cell
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context

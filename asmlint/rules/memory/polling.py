@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from asmlint.analysis.dataflow.flags import Poll, polls_in
 from asmlint.analysis.dataflow.pointers import Pointers, pointers_of
-from asmlint.isa.memory_model import MemoryModel, lacking, memory_model
+from asmlint.isa.memory.model import MemoryModel, lacking, memory_model
 from asmlint.isa.selectors import matches
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op

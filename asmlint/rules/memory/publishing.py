@@ -9,7 +9,7 @@ from asmlint.analysis.dataflow.flags import polls_in
 from asmlint.analysis.dataflow.pointers import Pointers, Word, pointers_of
 from asmlint.analysis.waitcnt.scoreboard import Scoreboard
 from asmlint.isa.counters import WaitEvent, wait_instructions
-from asmlint.isa.memory_model import MemoryModel, lacking, memory_model
+from asmlint.isa.memory.model import MemoryModel, lacking, memory_model
 from asmlint.isa.registers import members
 from asmlint.isa.semantics.memory import is_coherent
 from asmlint.program.dataflow import solve

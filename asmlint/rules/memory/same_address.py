@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from asmlint.analysis.dataflow.pointers import Pointers, pointers_of
 from asmlint.analysis.dataflow.results import takes_as_factor
-from asmlint.isa.buffer_descriptors import ADD_TID
+from asmlint.isa.memory.buffer_descriptors import ADD_TID
 from asmlint.isa.registers import members
 from asmlint.program.definitions import first_cell
 from asmlint.program.kernels import Kernel

@@ -1,0 +1,1 @@
+"""Global memory: descriptors of buffers and tensors, and the memory model."""
