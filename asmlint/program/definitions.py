@@ -95,6 +95,10 @@ class Definitions:
         at = bisect_left(writers, stop)
         return writers[at - 1] if at and writers[at - 1] >= start else None
 
+    def are_kept(self, registers: int, start: int, stop: int) -> bool:
+        """Say whether nothing in a stretch writes any of some registers."""
+        return all(self.writer_in(cell, start, stop) is None for cell in members(registers))
+
     def reaching(self, index: int, cell: int) -> frozenset[int]:
         """Return the last writers of a register on the paths to an instruction."""
         first, *others = self.blocks_at(index)

@@ -27,8 +27,8 @@ from asmlint.isa.semantics.expressions import Expression
 from asmlint.isa.semantics.rows import SOURCES
 from asmlint.isa.semantics.table import MIXED_PRECISION, Semantics
 from asmlint.isa.semantics.types import TYPES, Type
+from asmlint.program.decoding.selects import WHOLE
 from asmlint.program.decoding.tags import keeps_other_half
-from asmlint.program.selects import WHOLE
 from asmlint.syntax.values import Name, Register
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from asmlint.emulator.values.value import Array, Value, merged
 from asmlint.isa.registers import EXEC_LO
 from asmlint.isa.semantics import lane_moves
 from asmlint.isa.semantics.types import U32
-from asmlint.program.selects import dpp_sources
+from asmlint.program.decoding.selects import dpp_sources
 from asmlint.syntax.values import Call, Register, spell
 
 if TYPE_CHECKING:

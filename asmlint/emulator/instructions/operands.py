@@ -14,8 +14,8 @@ from asmlint.emulator.values.value import Array, Value
 from asmlint.isa.constants import float_bits, is_inline
 from asmlint.isa.registers import EXEC_LO, VCC_LO, VGPR0
 from asmlint.isa.semantics.types import U32, Type
+from asmlint.program.decoding.selects import WHOLE, Field, sdwa_field
 from asmlint.program.ops import Op
-from asmlint.program.selects import WHOLE, Field, sdwa_field
 from asmlint.syntax import values as syntax
 from asmlint.syntax.values import Call, Deferred, Name, Register
 

@@ -15,8 +15,8 @@ from asmlint.analysis.dataflow.pointers import (
 )
 from asmlint.isa.registers import spell
 from asmlint.program.arguments import argument_at, argument_name, arguments_of
-from asmlint.program.kernels import Kernel
-from asmlint.rules.abi.directives import METADATA
+from asmlint.program.kernels import Kernel, is_compiled
+from asmlint.rules.abi.directives import END_WITH_ARGUMENTS
 from asmlint.rules.context import Context
 from asmlint.rules.faults import Fault, checks_each_kernel
 from asmlint.rules.findings import Severity
@@ -25,22 +25,8 @@ from asmlint.rules.rule import Rule
 _REST = (
     """
       s_waitcnt lgkmcnt(0)
-      global_store_byte v0, v0, s[4:5]
-      s_endpgm
-      .amdhsa_kernel k
-      .amdhsa_user_sgpr_kernarg_segment_ptr 1
-      .amdhsa_next_free_sgpr 8
-      .amdhsa_next_free_vgpr 8
-      .amdhsa_accum_offset 8"""
-    + METADATA
-    + """
-        .group_segment_fixed_size: 0
-        .args:
-        - {.name: m, .offset: 0, .size: 4, .value_kind: by_value}
-        - {.name: n, .offset: 4, .size: 4, .value_kind: by_value}
-        - {.name: out, .offset: 8, .size: 8, .value_kind: global_buffer}
-      .end_amdgpu_metadata
-    """
+      global_store_byte v0, v0, s[4:5]"""
+    + END_WITH_ARGUMENTS
 )
 BEYOND = Rule(
     "abi/argument-offset",
@@ -70,8 +56,9 @@ KIND = Rule(
     + _REST,
     when_to_ignore="If an address is passed as an integer on purpose.",
 )
-_PRODUCTS = frozenset(("low_of_24", "low_of_32", "high_of_24", "high_of_32"))
-_ON_NUMBERS = _PRODUCTS | {"on_floats", "minimum", "above", "below"}
+_ON_NUMBERS = frozenset(
+    ("low_of_24", "low_of_32", "high_of_24", "high_of_32", "on_floats", "minimum", "above", "below")
+)
 
 
 @checks_each_kernel(BEYOND)
@@ -108,7 +95,7 @@ def check_kinds(context: Context, kernel: Kernel) -> Iterator[Fault]:
         if (word := _no_pointer(kernel, pointers, access)) and word not in reported:
             reported.add(word)
             yield _number_as_pointer(context, kernel, access, word.offset)
-    if not kernel.code.unit.metadata[kernel.name].compiled:
+    if not is_compiled(kernel):
         yield from _pointers_as_factors(context, kernel, pointers)
         yield from _integers_as_floats(context, kernel, pointers)
 
@@ -131,7 +118,7 @@ def _no_pointer(kernel: Kernel, pointers: Pointers, access: int) -> Word | None:
     words, cell = pointers.of_access(access), base_cell(kernel.code.ops[access]) or 0
     if not words or UNTRACED in pointers.before(access, cell + 1):
         return None
-    compiled = kernel.code.unit.metadata[kernel.name].compiled
+    compiled = is_compiled(kernel)
     for word in words:
         argument = argument_at(kernel, word.offset) if word.source == ARGUMENTS else None
         if argument is None or argument_at(kernel, word.next.offset) is None:

@@ -34,6 +34,24 @@ METADATA = """
         .vgpr_count: 8
         .max_flat_workgroup_size: 256
         .kernarg_segment_size: 16"""
+END_WITH_ARGUMENTS = (
+    """
+      s_endpgm
+      .amdhsa_kernel k
+      .amdhsa_user_sgpr_kernarg_segment_ptr 1
+      .amdhsa_next_free_sgpr 8
+      .amdhsa_next_free_vgpr 8
+      .amdhsa_accum_offset 8"""
+    + METADATA
+    + """
+        .group_segment_fixed_size: 0
+        .args:
+        - {.name: m, .offset: 0, .size: 4, .value_kind: by_value}
+        - {.name: n, .offset: 4, .size: 4, .value_kind: by_value}
+        - {.name: out, .offset: 8, .size: 8, .value_kind: global_buffer}
+      .end_amdgpu_metadata
+    """
+)
 
 
 class BadLine(NamedTuple):

@@ -9,8 +9,8 @@ from asmlint.analysis.dataflow.arguments import loaded_words
 from asmlint.analysis.dataflow.pointers import Pointers, pointers_of
 from asmlint.isa.registers import spell
 from asmlint.program.arguments import argument_at, argument_name, arguments_of
-from asmlint.program.kernels import Kernel
-from asmlint.rules.abi.directives import METADATA
+from asmlint.program.kernels import Kernel, is_compiled
+from asmlint.rules.abi.directives import END_WITH_ARGUMENTS
 from asmlint.rules.context import Context
 from asmlint.rules.faults import Fault, checks_each_kernel
 from asmlint.rules.rule import Rule
@@ -30,29 +30,15 @@ RULE = Rule(
       s_load_dwordx2 s[6:7], s[0:1], 8
       s_waitcnt lgkmcnt(0)
       s_mul_i32 s4, s4, s5
-      s_store_dword s4, s[6:7], 0
-      s_endpgm
-      .amdhsa_kernel k
-      .amdhsa_user_sgpr_kernarg_segment_ptr 1
-      .amdhsa_next_free_sgpr 8
-      .amdhsa_next_free_vgpr 8
-      .amdhsa_accum_offset 8"""
-    + METADATA
-    + """
-        .group_segment_fixed_size: 0
-        .args:
-        - {.name: m, .offset: 0, .size: 4, .value_kind: by_value}
-        - {.name: n, .offset: 4, .size: 4, .value_kind: by_value}
-        - {.name: out, .offset: 8, .size: 8, .value_kind: global_buffer}
-      .end_amdgpu_metadata
-    """,
+      s_store_dword s4, s[6:7], 0"""
+    + END_WITH_ARGUMENTS,
     when_to_ignore="If the two arguments are always equal, or one is kept only for the interface.",
 )
 
 
 @checks_each_kernel(RULE)
 def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
-    if not arguments_of(kernel) or kernel.code.unit.metadata[kernel.name].compiled:
+    if not arguments_of(kernel) or is_compiled(kernel):
         return
     pointers, loads = pointers_of(kernel), defaultdict[int, list[tuple[int, int]]](list)
     for load, cell, offset in loaded_words(pointers):

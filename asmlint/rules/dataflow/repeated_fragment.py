@@ -65,7 +65,7 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
 
 def _equal_reads(chains: Definitions) -> Iterator[tuple[int, int]]:
     """Yield two LDS reads of a loop that differ only in where they put one sum's factors."""
-    last: dict[object, int] = {}
+    changes, last = chains.where(_MAY_CHANGE_LDS), dict[object, int]()
     for index in chains.where("ds load") if chains.where("multiplies_matrices") else ():
         op, block = chains.ops[index], chains.blocks_at(index)[0]
         others = [one for name, one in op.operands.items() if name != "vdst"]
@@ -73,11 +73,10 @@ def _equal_reads(chains: Definitions) -> Iterator[tuple[int, int]]:
         earlier, last[key] = last.get(key), index
         if earlier is None or not block.loops or op.writes == chains.ops[earlier].writes:
             continue
-        moves = any(
-            chains.writer_in(cell, earlier, index) is not None for cell in members(op.reads)
-        )
-        changes = any(earlier < at < index for at in chains.where(_MAY_CHANGE_LDS))
-        if not (moves or changes) and _sums_fed(chains, earlier) & _sums_fed(chains, index):
+        if not chains.are_kept(op.reads, earlier, index):
+            continue
+        may_differ = any(earlier < at < index for at in changes)
+        if not may_differ and _sums_fed(chains, earlier) & _sums_fed(chains, index):
             yield earlier, index
 
 
@@ -105,8 +104,7 @@ def _equal_products(chains: Definitions) -> Iterator[tuple[int, int]]:
             others = [one for name, one in op.operands.items() if name not in ("vdst", "src2")]
             key = *others, *op.modifiers.items()
             earlier, first[block][key] = first[block].get(key), index
-            factors = members(op.reads & ~op.registers("src2"))
-            if earlier and all(chains.writer_in(cell, earlier, index) is None for cell in factors):
+            if earlier and chains.are_kept(op.reads & ~op.registers("src2"), earlier, index):
                 pairs[block].append((earlier, index))
     return (own[0] for block, own in pairs.items() if len(own) == 1 and len(first[block]) > 2)
 

@@ -15,7 +15,7 @@ from asmlint.isa.semantics.memory import is_coherent
 from asmlint.program.dataflow import solve
 from asmlint.program.definitions import first_cell
 from asmlint.program.graph import Block
-from asmlint.program.kernels import Kernel
+from asmlint.program.kernels import Kernel, is_compiled
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
 from asmlint.rules.faults import Fault, checks_each_kernel
@@ -84,10 +84,10 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
 
 
 def _flags(kernel: Kernel, pointers: Pointers, model: MemoryModel, stores: list[int]) -> set[int]:
-    chains, metadata = pointers.chains, kernel.code.unit.metadata.get(kernel.name)
+    chains = pointers.chains
     polled: set[Word] = {w for poll in polls_in(chains) for w in pointers.of_access(poll.load)}
     write_backs = chains.where("writes_back")
-    by_hand = not (metadata and metadata.compiled)
+    by_hand = not is_compiled(kernel)
     found = set()
     for index in stores:
         op = chains.ops[index]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.isa.registers import EXEC, members
+from asmlint.isa.registers import EXEC
 from asmlint.isa.semantics.memory import is_coherent
 from asmlint.program.definitions import definitions_of
 from asmlint.program.kernels import Kernel, is_compiled
@@ -30,8 +30,11 @@ _MAY_READ = "load|atomic global|flat|mubuf|smem, signal"
 
 @checks_each_kernel(RULE)
 def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
+    if is_compiled(kernel):
+        return
     chains, last = definitions_of(kernel), dict[object, int]()
-    for index in () if is_compiled(kernel) else chains.where(_STORES):
+    readers = (*chains.where(_MAY_READ), *chains.opaque)
+    for index in chains.where(_STORES):
         op = chains.ops[index]
         address = [one for name, one in op.operands.items() if name != "vdata"]
         key = chains.blocks_at(index)[0], op.desc, *address, *op.modifiers.items()
@@ -39,12 +42,10 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
         data = op.registers("vdata")
         if earlier is None or is_coherent(op.modifiers):
             continue
-        cells = members(op.reads & ~data | EXEC)
-        if data == chains.ops[earlier].registers("vdata") or any(
-            chains.writer_in(cell, earlier, index) is not None for cell in cells
-        ):
+        is_same_place = chains.are_kept(op.reads & ~data | EXEC, earlier, index)
+        if not is_same_place or data == chains.ops[earlier].registers("vdata"):
             continue
-        if not any(earlier < at < index for at in (*chains.where(_MAY_READ), *chains.opaque)):
+        if not any(earlier < at < index for at in readers):
             message = (
                 f"{context.mnemonic(index)} stores to the same address as "
                 f"{context.naming(earlier)}, whose data is lost"

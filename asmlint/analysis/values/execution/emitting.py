@@ -19,11 +19,11 @@ from asmlint.analysis.values.execution.cells import (
 from asmlint.isa import registers
 from asmlint.isa.constants import ONES, float_bits, is_inline, signed
 from asmlint.isa.registers import EXEC_LO, SCC_INDEX, VCC_LO
-from asmlint.program.kernels import Kernel
-from asmlint.program.ops import Op
-from asmlint.program.selects import (
+from asmlint.program.decoding.selects import (
     reads_half,
 )
+from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
 from asmlint.syntax.values import Deferred, Name, Register
 
 FIXED = {"scc": SCC_INDEX, "exec": EXEC_LO, "vcc": VCC_LO, "m0": registers.M0_INDEX}

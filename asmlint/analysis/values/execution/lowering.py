@@ -24,16 +24,16 @@ from asmlint.isa.selectors import matches
 from asmlint.isa.semantics.lane_moves import ACROSS_LANES, BY_ADDRESS, PERMUTES, SWAPS
 from asmlint.isa.semantics.memory import Transfer, is_coherent, transfer_of
 from asmlint.isa.semantics.scalar import BRANCHES
-from asmlint.program.decoding.tags import keeps_other_half
-from asmlint.program.kernels import Kernel
-from asmlint.program.ops import Op
-from asmlint.program.selects import (
+from asmlint.program.decoding.selects import (
     WHOLE,
     dpp_sources,
     half_field,
     reads_half,
     sdwa_field,
 )
+from asmlint.program.decoding.tags import keeps_other_half
+from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
 from asmlint.syntax.values import Name, Register
 
 _INDEX_WINDOW = 32  # how far an index is followed
