@@ -236,6 +236,8 @@ def examine_text(text: str, path: str, settings: Settings) -> Examined:
         findings += session.finish()
         own, every = session.context.lds_coverage() if session.context else (0, 0)
         checked, accesses = checked + own, accesses + every
+        if session.context:
+            session.context.close()
     return Examined(findings, checked, accesses)
 
 

@@ -47,6 +47,14 @@ def _opaque(kernel: Kernel) -> set[int]:
     return {*kernel.indices_of(unread), *calls, *under_indexing(kernel)}
 
 
+def _by_cell(ops: Iterable[tuple[int, Op]]) -> dict[int, list[Op]]:
+    found = defaultdict[int, list[Op]](list)
+    for registers, op in ops:
+        for cell in members(registers):
+            found[cell].append(op)
+    return found
+
+
 class Definitions:
     """The chains of one kernel. A register is known by its number, its *cell*."""
 
@@ -69,6 +77,14 @@ class Definitions:
             found[ops[index]].append(index)
         return found
 
+    @cached_property
+    def _by_write(self) -> dict[int, list[Op]]:
+        return _by_cell((op.writes, op) for op in self._places)
+
+    @cached_property
+    def _by_read(self) -> dict[int, list[Op]]:
+        return _by_cell((op.reads, op) for op in self._places)
+
     def places(self, ops: Iterable[Op]) -> list[int]:
         """Return where some instructions are, in order."""
         return sorted([index for op in ops for index in self._places[op]])
@@ -84,8 +100,7 @@ class Definitions:
     def writers(self, cell: int) -> list[int]:
         """Return all that write a register, in order."""
         if cell not in self._writers:
-            bit = 1 << cell
-            own = self.places([op for op in self._places if op.writes & bit])
+            own = self.places(self._by_write[cell])
             self._writers[cell] = sorted({*own, *self.opaque}) if self.opaque else own
         return self._writers[cell]
 
@@ -153,7 +168,7 @@ class Definitions:
         """Add the uses of a register in a stretch, up to what replaces it. Return that."""
         bit = 1 << cell
         if cell not in self._accesses:
-            own = self.places([op for op in self._places if (op.reads | op.writes) & bit])
+            own = self.places({*self._by_read[cell], *self._by_write[cell]})
             self._accesses[cell] = sorted({*own, *self.opaque}) if self.opaque else own
         accesses = self._accesses[cell]
         for at in range(bisect_left(accesses, start), bisect_left(accesses, stop)):

@@ -60,8 +60,10 @@ class Kernel:
 
     def ops_where(self, selector: str) -> list[Op]:
         """Return those of its different instructions that a selector names."""
-        groups = (ops for desc, ops in self._by_desc.items() if matches(selector, desc.tags))
-        return list(chain.from_iterable(groups))
+        if selector not in self.facts:
+            groups = (ops for desc, ops in self._by_desc.items() if matches(selector, desc.tags))
+            self.facts[selector] = tuple(chain.from_iterable(groups))
+        return list(self.facts[selector])
 
     def blocks_at(self, index: int) -> list[Block]:
         """Return the blocks that hold an instruction: in a subroutine, one for each call."""

@@ -93,6 +93,15 @@ class Context:
                 missed |= found - (verdict.checked if verdict else behaviour.placed) | hidden
         return len(every - missed), len(every)
 
+    def close(self) -> None:
+        """Break the cycles among the facts, which are then freed faster than by the collector."""
+        for points in self._lds.values():
+            for interval in (*points.latest.intervals, *points.behaviour.intervals):
+                interval.previous.clear()
+        for kernel in self.program.kernels:
+            kernel.facts.clear()
+        vars(self).clear()
+
     def mnemonic(self, index: int) -> str:
         """Name an instruction in a message."""
         return self.code.ops[index].statement.mnemonic

@@ -69,11 +69,12 @@ class Access:
     @property
     def bytes(self) -> int:
         """One bit for each byte of LDS that is touched."""
-        result = 0
-        for start in self.starts:
-            result |= _shifted(self.pattern.bytes, start)
-        in_range = (1 << 4 * (self.low + self.dwords.bit_length())) - 1
-        return result & in_range
+        touched, starts = self.pattern.bytes, self.starts
+        result = _shifted(touched, starts[0])
+        if starts[1:]:
+            result |= _shifted(touched, starts[1])
+        in_range = 4 * (self.low + self.dwords.bit_length())
+        return result & (1 << in_range) - 1 if result.bit_length() > in_range else result
 
 
 def share_a_byte(one: Access | None, other: Access | None) -> bool:

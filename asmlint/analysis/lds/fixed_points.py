@@ -72,6 +72,7 @@ class FixedPoints:
     def follow_data(self, indices: frozenset[int]) -> None:
         """Start again, and follow the data that some writes store."""
         self.with_data, self._level, self.latest = indices, -1, self._blank
+        self.visits.exploration.close()
         del self.visits
         self.refine()
 

@@ -10,6 +10,7 @@ from operator import or_
 from asmlint.analysis.lds.accesses import Access
 from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.lds.races.intervals import Interval
+from asmlint.analysis.lds.races.visits import Visit
 from asmlint.analysis.lds.touches import Touch
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.isa.lds import Use
@@ -35,14 +36,19 @@ def unwritten_reads(
         if touch.site.shape.use is not Use.READ
     }
     written, seen = _written_by_end(lds.intervals, changes), set[int]()
+    covered: dict[Visit, int] = {}  # the bytes with which each was found to lack none
     for interval in lds.intervals:
-        missing = ~written[interval]
+        there = written[interval]
         for visit, paths in interval.paths.items():
+            if visit in covered and covered[visit] & there == covered[visit]:
+                continue
+            covered[visit] = there
             for _, touch, _, lanes in visit.placed:
                 if touch.site.at in seen or touch.site.shape.use is Use.WRITE or not touch.is_exact:
                     continue
                 for wave, access in enumerate(touch.accesses[:waves]):
-                    if access and access.certain and (unset := access.bytes & missing):
+                    if access and access.certain and (unset := (access.bytes | there) ^ there):
+                        covered.pop(visit, None)
                         if may_run(paths, lanes):
                             seen.add(access.index)
                             yield access, wave, unset

@@ -60,8 +60,9 @@ _FOR_A_LOCAL_PROOF = 30_000
 _FOR_A_SEARCH, _FOR_AN_EASY_SEARCH, _FOR_FAILED_SEARCHES = 20_000, 1_500, 60_000
 _MOST_BUFFERS = 127
 # What arguments are unless a search has a reason to change them: the least launch, one that goes
-# round loops a few times, and one that fills tiles.
-SMALL, FEW, LARGE = 1, 3, 320
+# round loops a few times, one that fills tiles, and one that has work for the largest workgroup.
+SMALL, FEW, LARGE, _HUGE = 1, 3, 320, 20_000
+_HUGE_EVEN_AS_FLOAT = 0x46800000
 
 
 class Exploration:
@@ -166,8 +167,8 @@ class Exploration:
         values = self.values
         for run in self.runs.values():
             run.steps.clear()
-        holders = values, values.conditions, values.terms, values.threads, self.runs, self._inputs
-        for holder in holders:
+        makers = values.conditions, values.comparisons, values.terms, values.threads
+        for holder in (values, *makers, self.runs, self._inputs):
             vars(holder).clear()
         for name in ("refuter", "_ordinary_launches", "_roots", "_facts", "agreement"):
             vars(self).pop(name, None)
@@ -194,7 +195,9 @@ class Exploration:
     @cached_property
     def _ordinary_launches(self) -> list[Rewriter]:
         """Evaluators for launches in which all arguments but the pointers are alike."""
-        return [self.first_model(n).evaluator() for n in (LARGE, SMALL)]
+        models = [self.first_model(n) for n in (LARGE, SMALL, _HUGE)]
+        models[-1].default_result = _HUGE_EVEN_AS_FLOAT
+        return [model.evaluator() for model in models]
 
     def plainly_hold(self, conditions: Sequence[Condition]) -> bool:
         """Say whether some conditions hold in an ordinary launch, each for a wave of its own.

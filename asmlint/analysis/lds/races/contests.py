@@ -36,15 +36,19 @@ class _Bytes:
         self.rewritten = 0  # by two different touches
         written = 0
         for use, accesses in touches:
-            every = 0
+            every, own = 0, self.own[use]
             for wave, access in enumerate(accesses[:waves]):
                 if access:
-                    self.own[use][wave] |= (touched := access.bytes)
+                    own[wave] |= (touched := access.bytes)
                     every |= touched
             if use is Use.WRITE:
                 self.rewritten |= written & every
                 written |= every
-        self.others = {use: _of_others(own) for use, own in self.own.items()}
+
+    @cached_property
+    def others(self) -> dict[Use, list[int]]:
+        """For each wave, those of all the others."""
+        return {use: _of_others(own) if any(own) else own for use, own in self.own.items()}
 
 
 def _of_others(own: Sequence[int]) -> list[int]:
@@ -52,7 +56,7 @@ def _of_others(own: Sequence[int]) -> list[int]:
     once = twice = 0
     for bits in own:
         once, twice = once | bits, twice | once & bits
-    return [twice | once & ~bits for bits in own]
+    return [twice | once ^ bits for bits in own]
 
 
 @dataclass(eq=False)
@@ -115,7 +119,9 @@ class Contest:
         """The waves that may meet, those of the smallest workgroup first."""
         waves = range(self.party.waves)
         each = ((t.site.shape.use, self.party.accesses(t, self.other)) for t in self.touches)
-        mine, theirs = _Bytes(each, len(waves)).own, self.other.bytes(self.party).own
+        is_whole = len(self.touches) == len(self.party.touches)
+        mine = (self.party.bytes(self.other) if is_whole else _Bytes(each, len(waves))).own
+        theirs = self.other.bytes(self.party).own
         found: set[tuple[int, int]] = set()
         for use in (use for use in Use if any(mine[use])):
             own = mine[use]

@@ -17,6 +17,7 @@ from asmlint.analysis.values.domain.threads import BY_LANE, Threads
 
 _DEEPEST = 400  # atoms on one path through a diagram, which keeps recursion within Python's limit
 _RANKS = 1 << 40
+_BATCH = 32
 
 
 @dataclass(eq=False, slots=True)
@@ -63,7 +64,8 @@ class Conditions:
     def __init__(self, threads: Threads, budget: Budget) -> None:
         self.threads, self.budget = threads, budget
         self._leaves: dict[int, Condition] = {}
-        self._nodes: dict[tuple[Atom, Condition, Condition], Condition] = {}
+        self._nodes: dict[tuple[Atom | None, Condition, Condition], Condition] = {}
+        self._chosen: dict[tuple[Condition, Condition, Condition], Condition] = {}
         self._both: dict[tuple[Condition, Condition], Condition] = {}
         self._either: dict[tuple[Condition, Condition], Condition] = {}
         self._differ: dict[tuple[Condition, Condition], Condition] = {}
@@ -73,7 +75,7 @@ class Conditions:
         self._any: dict[Condition, Condition] = {}
         self._uniform: dict[Condition, Condition] = {}
         self._implied: dict[Condition, frozenset[Literal]] = {}
-        self._atoms = 0
+        self._atoms = self._unpaid = 0
         self.true, self.false = self.leaf(threads.all), self.leaf(0)
 
     def next_rank(self, varies: int) -> int:
@@ -96,15 +98,23 @@ class Conditions:
         """Return the condition that an atom is true."""
         return self.node(atom, self.true, self.false)
 
-    def node(self, atom: Atom, high: Condition, low: Condition) -> Condition:
-        """Return `high` if an atom is true and else `low`. Their own atoms must rank higher."""
+    def node(self, atom: Atom | None, high: Condition, low: Condition) -> Condition:
+        """Return `high` if an atom is true and else `low`. Their own atoms must rank higher.
+
+        Each call is one unit of work. They are paid for in batches, as this is the innermost loop.
+        """
+        self._unpaid += 1
+        if self._unpaid == _BATCH:
+            self._unpaid = 0
+            self.budget.spend(_BATCH)
         if high is low:
             return high
         found = self._nodes.get(key := (atom, high, low))
         if found is None:
+            assert atom
             found = Condition()
-            found.atom, found.high, found.low, found.rank = atom, high, low, atom.rank
-            may, must = high.may | low.may, high.must & low.must
+            found.atom, found.high, found.low = atom, high, low
+            found.rank, may, must = atom.rank, high.may | low.may, high.must & low.must
             found.may = high.may if may == high.may else may  # sets take memory, so share them
             found.must = low.must if must == low.must else must
             found.varies = atom.varies | high.varies | low.varies
@@ -117,16 +127,6 @@ class Conditions:
             self._nodes[key] = found
         return found
 
-    def _split(
-        self, combine: Callable[[Condition, Condition], Condition], a: Condition, b: Condition
-    ) -> Condition:
-        """Combine two conditions by the cases of the first's atom, which ranks no higher."""
-        self.budget.spend()
-        assert a.atom
-        if a.atom is b.atom:
-            return self.node(a.atom, combine(a.high, b.high), combine(a.low, b.low))
-        return self.node(a.atom, combine(a.high, b), combine(a.low, b))
-
     def both(self, a: Condition, b: Condition) -> Condition:
         """Return `a and b`."""
         if a.rank > b.rank:
@@ -137,7 +137,12 @@ class Conditions:
             return a if shared == a.may else self.leaf(shared)
         found = self._both.get(key := (a, b))
         if found is None:
-            found = self._split(self.both, a, b) if a.may & b.may else self.false
+            if not a.may & b.may:
+                found = self.false
+            elif a.atom is b.atom:
+                found = self.node(a.atom, self.both(a.high, b.high), self.both(a.low, b.low))
+            else:
+                found = self.node(a.atom, self.both(a.high, b), self.both(a.low, b))
             self._both[key] = found
         return found
 
@@ -151,7 +156,9 @@ class Conditions:
             return self.leaf(joined)
         found = self._either.get(key := (a, b))
         if found is None:
-            found = self._either[key] = self._split(self.either, a, b)
+            high, low = (b.high, b.low) if a.atom is b.atom else (b, b)
+            found = self.node(a.atom, self.either(a.high, high), self.either(a.low, low))
+            self._either[key] = found
         return found
 
     def differ(self, a: Condition, b: Condition) -> Condition:
@@ -166,14 +173,15 @@ class Conditions:
             return self.leaf(a.may ^ b.may)
         found = self._differ.get(key := (a, b))
         if found is None:
-            found = self._differ[key] = self._split(self.differ, a, b)
+            high, low = (b.high, b.low) if a.atom is b.atom else (b, b)
+            found = self.node(a.atom, self.differ(a.high, high), self.differ(a.low, low))
+            self._differ[key] = found
         return found
 
     def negate(self, a: Condition) -> Condition:
         """Return `not a`."""
         found = self._opposites.get(a)
         if found is None:
-            self.budget.spend()
             if a.atom is None:
                 found = self.leaf(self.threads.all ^ a.may)
             else:
@@ -183,7 +191,7 @@ class Conditions:
 
     def without(self, a: Condition, b: Condition) -> Condition:
         """Return `a and not b`."""
-        return self.both(a, self.negate(b))
+        return self.both(a, self._opposites.get(b) or self.negate(b))
 
     def meet(self, a: Condition, b: Condition) -> bool:
         """Say whether two conditions can hold together. That is less work than building `both`."""
@@ -204,9 +212,34 @@ class Conditions:
 
     def choose(self, test: Condition, if_true: Condition, if_false: Condition) -> Condition:
         """Return one of two conditions, as a third says."""
-        if if_true is if_false:
+        if if_true is if_false or test is self.true:
             return if_true
-        return self.either(self.both(test, if_true), self.without(if_false, test))
+        if test is self.false:
+            return if_false
+        if if_false is self.false:
+            return self.both(test, if_true)
+        if if_true is self.true:
+            return self.either(test, if_false)
+        found = self._chosen.get(key := (test, if_true, if_false))
+        if found is None:
+            first = if_true if if_true.rank < if_false.rank else if_false
+            if (atom := test.atom if test.rank < first.rank else first.atom) is None:
+                found = self.leaf(test.may & if_true.may | if_false.may & ~test.may)
+            else:
+                a, b, c = test.atom is atom, if_true.atom is atom, if_false.atom is atom
+                high = self.choose(
+                    test.high if a else test,
+                    if_true.high if b else if_true,
+                    if_false.high if c else if_false,
+                )
+                low = self.choose(
+                    test.low if a else test,
+                    if_true.low if b else if_true,
+                    if_false.low if c else if_false,
+                )
+                found = self.node(atom, high, low)
+            self._chosen[key] = found
+        return found
 
     def given(self, a: Condition, care: Condition) -> Condition:
         """Return a small condition that equals `a` where `care` holds (Coudert and Madre)."""
@@ -272,7 +305,6 @@ class Conditions:
         self, a: Condition, goes: Callable[[Atom], bool], done: dict[Condition, Condition]
     ) -> Condition:
         if a.atom and a not in done:
-            self.budget.spend()
             ways = self._forget(a.high, goes, done), self._forget(a.low, goes, done)
             done[a] = self.either(*ways) if goes(a.atom) else self.node(a.atom, *ways)
         return done.get(a, a)

@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import product
 from math import prod
-from typing import TypeGuard
+from typing import TypeGuard, cast
 
 from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.arithmetic import Arithmetic
 from asmlint.analysis.values.domain.comparisons import SIGN
-from asmlint.analysis.values.domain.conditions import Condition
+from asmlint.analysis.values.domain.conditions import Condition, Conditions
 from asmlint.analysis.values.domain.terms import Bounds, Origin, Plain, Sum, bounds_of, within_range
-from asmlint.analysis.values.domain.threads import BY_LANE, Vector
+from asmlint.analysis.values.domain.threads import BY_LANE, Known, Vector
 from asmlint.analysis.values.domain.values import Cases, Mask, Value, Values, half_of
 from asmlint.isa.constants import ONES
 from asmlint.isa.semantics.expressions import COMPARISONS, Expression
@@ -22,7 +22,13 @@ from asmlint.isa.semantics.types import BOOL
 
 _MOST_COMBINATIONS = 16  # of the cases of several arguments
 _COUNTS = ("popcount", "leading_zeros", "trailing_zeros")
+_KNOWN = frozenset((int, bool, Vector))
 _EQUATIONS = ("eq", "ne")
+_ON_LANES: dict[Function, Callable[..., Condition]] = {
+    words.both: Conditions.both,
+    words.either: Conditions.either,
+    words.differ: Conditions.differ,
+}
 _ON_WORDS: dict[str, Callable[..., Plain]] = {
     "add": Arithmetic.add,
     "sub": Arithmetic.subtract,
@@ -35,9 +41,8 @@ _ON_WORDS: dict[str, Callable[..., Plain]] = {
 
 def apply(values: Values, function: Function, *arguments: Value) -> Value:
     """Return a function's result. For cases, that is its result in each."""
-    known = [one for one in arguments if isinstance(one, int | Vector)]
-    if len(known) == len(arguments):
-        return values.threads.apply(function, *known)
+    if _KNOWN.issuperset(map(type, arguments)):
+        return values.threads.apply(function, *cast("tuple[Known, ...]", arguments))
     values.budget.spend(8)
     conditions, meaning = values.conditions, words.MEANINGS.get(function)
     if function is words.copy:
@@ -49,6 +54,8 @@ def apply(values: Values, function: Function, *arguments: Value) -> Value:
     if meaning and Mask in map(type, arguments) and (half := half_of(*arguments)) is not None:
         if meaning.bitwise:
             lanes = [values.lanes_of(one, half) for one in arguments]
+            if combine := _ON_LANES.get(function):
+                return values.mask(combine(conditions, *lanes), half)
             return values.mask(_by_truth_table(values, function, lanes, ()), half)
         if (test := _compare_masks(values, meaning, arguments)) is not None:
             return values.flag(test)

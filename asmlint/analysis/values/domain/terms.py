@@ -152,7 +152,7 @@ class Terms:
         """Return a new unknown, which equals no other."""
         self.symbols += 1
         term = Term(kind, label, (), (), bounds, len(self._terms), varies, self.symbols, origins, 0)
-        found = self._terms[term] = self._sum(0, ((term, 1),))
+        found = self._terms[term] = self._alone(term)
         return found
 
     def term(
@@ -173,11 +173,13 @@ class Terms:
         found = self._terms.get(key)
         if found is None:
             inherited = born = depth = 0
-            for one in (*operands, *conditions):
-                inherited |= 0 if isinstance(one, int) else one.varies
-                if isinstance(one, Sum | Condition):
-                    born, origins = max(born, one.born), origins | one.origins
-                    depth = max(depth, one.depth + 1)
+            for one in operands + conditions:
+                if isinstance(one, Vector):
+                    inherited |= one.varies
+                elif not isinstance(one, int):
+                    inherited, origins = inherited | one.varies, origins | one.origins
+                    born = born if born > one.born else one.born  # `max` is slower
+                    depth = depth if depth > one.depth else one.depth + 1
             varies = inherited if varies is None else varies
             depth = 0 if kind is Kind.COMPUTED else depth  # nothing looks inside one
             if depth > _DEEPEST:
@@ -187,8 +189,18 @@ class Terms:
             else:
                 serial = len(self._terms)
                 term = Term(*key, bounds, serial, varies, born, origins, depth)
-                found = self._sum(0, ((term, 1),))
+                found = self._alone(term)
             self._terms[key] = found
+        return found
+
+    def _alone(self, term: Term) -> Sum:
+        """Return the sum that is just a new term."""
+        parts, (low, high, bits) = ((term, 1),), term.bounds
+        bounds = term.bounds
+        if high > bits or bits.bit_length() > high.bit_length():
+            bounds = Bounds(low, min(high, bits), bits & (1 << high.bit_length()) - 1)
+        found = Sum(0, parts, bounds, True, term.varies, term.born, term.origins, term.depth)
+        self._sums[0, parts] = found
         return found
 
     def sum(self, offset: Known, parts: Parts) -> Plain:
@@ -201,12 +213,15 @@ class Terms:
             low, high, bits = bounds_of(offset)
             varies, born, origins, depth, disjoint = variation_of(offset), 0, 0, 0, True
             for term, coefficient in parts:
-                factor, own = signed(coefficient), _scaled_bits(term.bounds, coefficient)
-                ends = factor * term.bounds.low, factor * term.bounds.high
-                low, high = low + min(ends), high + max(ends)
+                least, most, own = term.bounds
+                if coefficient != 1:
+                    factor, own = signed(coefficient), _scaled_bits(term.bounds, coefficient)
+                    least, most = sorted((factor * least, factor * most))
+                low, high = low + least, high + most
                 disjoint, bits = disjoint and not bits & own, bits | own
                 varies, origins = varies | term.varies, origins | term.origins
-                born, depth = max(born, term.born), max(depth, term.depth)
+                born = born if born > term.born else term.born
+                depth = depth if depth > term.depth else term.depth
             bounds = within_range(low, high, bits & -bits)
             if disjoint:
                 bounds = Bounds(bounds.low, min(bounds.high, bits), bounds.bits & bits)

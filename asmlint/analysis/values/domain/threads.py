@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import count, repeat
 from operator import or_
 from typing import TypeAlias
@@ -22,6 +22,7 @@ BY_THREAD = BY_WAVE | BY_LANE
 
 Row: TypeAlias = "int | tuple[int, ...]"  # one wave's numbers: the same in each lane, or a list
 
+_ROWS_REMEMBERED = 4096  # the kernels of a library do much the same with their work-item ids
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
 _FROM_DIGITS = bytes.maketrans(b"01", b"\0\1")
 
@@ -58,6 +59,7 @@ class Threads:
         self._vectors: dict[tuple[Row, ...], Known] = {}
         self._results: dict[tuple[Function, Sequence[Known]], Known] = {}
         self._waves_in: dict[int, tuple[int, ...]] = {}
+        self._of_waves: dict[tuple[int, ...], int] = {}
         self._indicators: dict[int, Known] = {}
         self.lane = self.vector([tuple(range(wave_size))] * waves)
         self.wave = self.vector(range(waves))
@@ -154,7 +156,10 @@ class Threads:
 
     def of_waves(self, waves: Iterable[int]) -> int:
         """Return all the threads of some waves."""
-        return sum(self.one_wave << self.wave_size * wave for wave in waves)
+        found = self._of_waves.get(key := tuple(waves))
+        if found is None:
+            found = self._of_waves[key] = sum(self.one_wave << self.wave_size * n for n in key)
+        return found
 
     def variation(self, threads: int) -> int:
         """Say how being in a set differs between threads."""
@@ -172,6 +177,7 @@ class Threads:
         return self.vector(rows) if rows else 0
 
 
+@lru_cache(_ROWS_REMEMBERED)
 def _on_rows(function: Function, rows: tuple[Row, ...]) -> Row:
     if tuple not in map(type, rows):
         return function(*rows)

@@ -65,6 +65,9 @@ class Cases:
 Value: TypeAlias = "int | Vector | Sum | Flag | Mask | Cases"
 
 
+_CONDITIONAL = (Cases, Flag)  # as a union it would be built anew for each test
+
+
 def differs_by_lane(value: Value) -> bool:
     """Say whether the lanes of a wave may hold different numbers."""
     if isinstance(value, Cases):
@@ -76,8 +79,13 @@ def differs_by_lane(value: Value) -> bool:
 
 def half_of(*values: Value) -> int | None:
     """Return which half of a lane mask some values are, if one is known to be and all can be."""
-    mask = next((one for one in values if isinstance(one, Mask)), None)
-    return mask.half if mask and not any(map(differs_by_lane, values)) else None
+    half = None
+    for one in values:
+        if isinstance(one, Mask):
+            half = one.half if half is None else half
+        elif not isinstance(one, int) and differs_by_lane(one):
+            return None
+    return half
 
 
 def _are_unrelated_scalars(value: Cases) -> bool:
@@ -99,6 +107,8 @@ class Values:
         self._masks: dict[tuple[Condition, int], Value] = {}
         self._cases: dict[tuple[Case, ...], Cases] = {}
         self._lanes: dict[tuple[Value, int], Condition] = {}
+        self._whole: dict[tuple[Value, Value], Condition] = {}
+        self._plain: dict[Cases | Flag, Plain] = {}
         self._chosen: dict[tuple[Condition, Value, Value], Value] = {}
         self._within: dict[tuple[Cases, Condition], Value] = {}
 
@@ -161,8 +171,13 @@ class Values:
 
     def whole_mask(self, low: Value, high: Value) -> Condition:
         """Return the lanes that a register pair turns on, or in a wave of 32 its first."""
-        lanes = self.lanes_of(low, 0)
-        return self.conditions.either(lanes, self.lanes_of(high, 1)) if self.halves[1:] else lanes
+        found = self._whole.get((low, high))
+        if found is None:
+            found = self.lanes_of(low, 0)
+            if self.halves[1:]:
+                found = self.conditions.either(found, self.lanes_of(high, 1))
+            self._whole[low, high] = found
+        return found
 
     def cases_of(self, value: Value) -> tuple[Case, ...]:
         """Return any value as cases."""
@@ -177,7 +192,11 @@ class Values:
         if isinstance(value, Mask):
             tests, varies = (value.condition,), value.condition.varies & ~BY_LANE
             return self.terms.term(Kind.BALLOT, value.half, conditions=tests, varies=varies)
-        return self._choice(self.cases_of(value)) if isinstance(value, Cases | Flag) else value
+        if not isinstance(value, _CONDITIONAL):
+            return value
+        if value not in self._plain:
+            self._plain[value] = self._choice(self.cases_of(value))
+        return self._plain[value]
 
     def _choice(self, cases: Iterable[Case]) -> Plain:
         """Return one term for some cases. What each thread's have in common stays outside it."""
@@ -197,13 +216,12 @@ class Values:
         for test, value in cases:
             if test is conditions.false:
                 continue
-            offset, parts = split(value)
             for at, (other_test, other) in enumerate(kept):
-                if other is value or other == value:
+                if other == value:
                     kept[at] = conditions.either(test, other_test), value
                     break
-                if not test.may & other_test.may and split(other)[1] == parts:
-                    chosen = self.threads.indicator(test.may)
+                if not test.may & other_test.may and split(other)[1] == split(value)[1]:
+                    (offset, parts), chosen = split(value), self.threads.indicator(test.may)
                     mixed = self.threads.apply(words.select, chosen, offset, split(other)[0])
                     kept[at] = conditions.either(test, other_test), self.terms.sum(mixed, parts)
                     break
@@ -239,11 +257,10 @@ class Values:
             return self.mask(conditions.choose(test, *lanes), half)
         if all(isinstance(arm, Flag) or arm in (0, 1) for arm in arms):
             return self.flag(conditions.choose(test, *map(self.truth, arms)))
-        ways = zip((test, conditions.negate(test)), arms, strict=True)
+        ways = (test, arms[0]), (conditions.negate(test), arms[1])
+        both, cases_of = conditions.both, self.cases_of
         found = self.cases(
-            (conditions.both(way, own), value)
-            for way, arm in ways
-            for own, value in self.cases_of(arm)
+            [(both(way, own), one) for way, arm in ways for own, one in cases_of(arm)]
         )
         if isinstance(found, Cases) and test.atom and _are_unrelated_scalars(found):
             return self._choice(found.cases)  # as cases, each later test of them would be several

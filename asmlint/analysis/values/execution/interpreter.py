@@ -256,6 +256,8 @@ class Interpreter:
                 state.crossed = state.crossed or kept
                 # A loop is there to go round, so its second trip is no guess.
                 state.guessing |= trips[-1] > 1 and state.guard.atom is not None
+            elif is_head:  # the first trip's first barrier is where the next is compared with it
+                state.crossed = state.crossed or len(loops)
             state.trips = tuple(trips)
             if state.inductions:
                 state.inductions = tuple(one for one in state.inductions if one.depth <= kept)

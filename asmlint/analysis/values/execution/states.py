@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -42,19 +42,24 @@ class State:
     scratch: dict[Hashable, Value]  # replaced, never changed
     flight: Flight
     trips: tuple[int, ...]  # of each loop around the run
-    crossed: int = 0  # the depth of the outermost loop that went round since the last barrier
+    crossed: int = 0  # the depth of the outermost loop that began a trip since the last barrier
     inductions: tuple[Induction, ...] = ()
     guessing: bool = False  # a loop has gone round twice, for reasons that are not known
     last: Block | None = None  # once the waves have ended: where they had nothing more to do
 
     def copy(self) -> State:
         """Return a state that can go on separately."""
-        return replace(self, registers=self.registers.copy())
+        return State(
+            self.run, self.guard, self.registers.copy(), self.scratch, self.flight, self.trips,
+            self.crossed, self.inductions, self.guessing, self.last,
+        )  # fmt: skip
 
     @property
     def stamp(self) -> Stamp:
         """For each loop its head and trip, and then the place."""
         loops, order, _ = self.run.position
+        if not loops:
+            return order, self.run.rank
         return (*chain.from_iterable(zip(loops, self.trips, strict=True)), order, self.run.rank)
 
     def cells(self) -> Iterator[tuple[Hashable, Value]]:

@@ -9,6 +9,7 @@ between them has separate bits for each.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -24,7 +25,7 @@ from asmlint.analysis.values.domain.threads import BY_LANE, Known, Threads
 from asmlint.analysis.values.solver.circuits import Bits, Circuits, NotLinearError
 from asmlint.isa.constants import signed
 
-_ONE_STEP = 12_000  # the nodes that one term, or one more literal of a conjunction, may take
+_ONE_STEP = 5_000  # the nodes that one term, or one more literal of a conjunction, may take
 _VARIABLES = 1 << 20
 Result = TypeVar("Result")
 
@@ -55,7 +56,7 @@ class Blaster:
     """Builds diagrams, and remembers them."""
 
     def __init__(self, threads: Threads) -> None:
-        self._threads, self._budget = threads, Budget()
+        self._threads, self._budget = threads, Budget(sys.maxsize)
         self.logic = Conditions(Threads(1, 1), self._budget)
         self.circuits = Circuits(self.logic)
         self.spent = 0

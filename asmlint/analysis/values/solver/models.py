@@ -29,6 +29,7 @@ class Model:
     memory: dict[int, int] = field(default_factory=dict)  # by dword
     results: dict[Hashable, int] = field(default_factory=dict)  # and symbols, which no replay has
     default: int = 1
+    default_result: int = 0  # of an instruction that is not followed
     # What a replay has read, in order, each with its value. Memory is by its address.
     read: dict[tuple[Kind, Hashable], int] = field(default_factory=dict)
     loaded_into: dict[tuple[Kind, Hashable], Outcome] = field(default_factory=dict)
@@ -94,7 +95,8 @@ class Model:
         return value
 
     def _result(self, name: Hashable, bounds: Bounds) -> int:
-        return min(max(self.results.get(name, 0) & bounds.bits, bounds.low), bounds.high)
+        value = self.results.get(name, self.default_result if isinstance(name, Outcome) else 0)
+        return min(max(value & bounds.bits, bounds.low), bounds.high)
 
     def evaluator(self) -> Rewriter:
         """Return what gives the numbers that values have. The model must not change meanwhile."""
