@@ -13,10 +13,10 @@ from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding
 from asmlint.rules.wording import counted
 from asmlint.schedule.boundaries import is_derived
-from asmlint.schedule.dependencies import order_block
 from asmlint.schedule.errors import ScheduleError
+from asmlint.schedule.graph.dependencies import order_block
+from asmlint.schedule.graph.nodes import Node
 from asmlint.schedule.hazards import IssuedPath
-from asmlint.schedule.nodes import Node
 from asmlint.schedule.pieces import Piece, PieceTable
 from asmlint.schedule.rewriting import Rewrite, ScheduledPiece, rewritten_text
 from asmlint.schedule.verifying import hazard_model

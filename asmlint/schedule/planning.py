@@ -11,9 +11,9 @@ from asmlint.program.ops import Op
 from asmlint.rules.context import Context
 from asmlint.schedule.boundaries import is_nop
 from asmlint.schedule.clock import Clock
-from asmlint.schedule.dependencies import order_block
+from asmlint.schedule.graph.dependencies import order_block
+from asmlint.schedule.graph.nodes import Node
 from asmlint.schedule.hazards import HazardModel
-from asmlint.schedule.nodes import Node
 from asmlint.schedule.pieces import Piece, PieceTable
 from asmlint.schedule.policies import POLICIES, SEEKS_GAIN
 from asmlint.schedule.ready_list import ReadyList

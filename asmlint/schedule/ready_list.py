@@ -13,10 +13,10 @@ from asmlint.isa.hazards import MOST_WAIT_STATES
 from asmlint.program.ops import Op
 from asmlint.schedule.clock import Clock, Step
 from asmlint.schedule.errors import ScheduleError
+from asmlint.schedule.graph.nodes import Node
+from asmlint.schedule.graph.waits import counts_for
 from asmlint.schedule.hazards import HazardModel, IssuedPath
-from asmlint.schedule.nodes import Node
 from asmlint.schedule.rewriting import ScheduledPiece
-from asmlint.schedule.waits import counts_for
 from asmlint.syntax.cancellation import checkpoint
 
 

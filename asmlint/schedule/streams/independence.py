@@ -10,13 +10,13 @@ from typing import NamedTuple
 from asmlint.isa.registers import M0, SCC, VCC, spell
 from asmlint.rules.context import Context
 from asmlint.schedule.boundaries import SHARED
-from asmlint.schedule.dependencies import Lifetime, lifetimes, register_conflicts
 from asmlint.schedule.errors import ScheduleError
-from asmlint.schedule.memory import overlap
-from asmlint.schedule.nodes import Node
+from asmlint.schedule.graph.dependencies import Lifetime, lifetimes, register_conflicts
+from asmlint.schedule.graph.memory import overlap
+from asmlint.schedule.graph.nodes import Node
+from asmlint.schedule.graph.waits import tie_to_waits
 from asmlint.schedule.pieces import Boundary, Piece, PieceTable
 from asmlint.schedule.streams.marks import EXCLUSIVE, Group
-from asmlint.schedule.waits import tie_to_waits
 
 _RESERVES = {"branch": SHARED, "m0": M0, "vcc": VCC, "scc": SCC}
 

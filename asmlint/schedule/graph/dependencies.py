@@ -10,10 +10,10 @@ from typing import NamedTuple
 from asmlint.isa.registers import members
 from asmlint.program.ops import Op
 from asmlint.schedule.boundaries import SHARED
-from asmlint.schedule.memory import may_alias
-from asmlint.schedule.nodes import Node
+from asmlint.schedule.graph.memory import may_alias
+from asmlint.schedule.graph.nodes import Node
+from asmlint.schedule.graph.waits import tie_to_waits
 from asmlint.schedule.surroundings import Incoming, Surroundings
-from asmlint.schedule.waits import tie_to_waits
 
 
 class RegisterDependence(NamedTuple):

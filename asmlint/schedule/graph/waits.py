@@ -13,8 +13,8 @@ from itertools import pairwise
 from asmlint.analysis.waitcnt.scoreboard import Scoreboard
 from asmlint.isa.counters import Counter, WaitEvent
 from asmlint.program.ops import Op
-from asmlint.schedule.memory import may_alias
-from asmlint.schedule.nodes import Node, WaitRequirement
+from asmlint.schedule.graph.memory import may_alias
+from asmlint.schedule.graph.nodes import Node, WaitRequirement
 from asmlint.schedule.surroundings import Incoming, Surroundings
 
 
