@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from asmlint.emulator.result import RunResult
     from asmlint.report.data import Report
     from asmlint.schedule.errors import ScheduleError
+    from asmlint.schedule.search.outcome import SearchResult
 else:
 
     def __getattr__(name):
@@ -60,6 +61,7 @@ else:
 
 _LATE = {
     "ScheduleError": "schedule.errors",
+    "SearchResult": "schedule.search.outcome",
     "LaunchError": "emulator.errors",
     "RunResult": "emulator.result",
     "Buffer": "emulator.memory.buffers",
@@ -84,6 +86,7 @@ __all__ = [
     "Rule",
     "RunResult",
     "ScheduleError",
+    "SearchResult",
     "Severity",
     "Span",
     "Witness",
@@ -93,6 +96,7 @@ __all__ = [
     "fix",
     "reschedule",
     "run",
+    "search_schedule",
 ]
 
 RULES: Mapping[str, Rule] = MappingProxyType(registry.RULES)
@@ -264,9 +268,32 @@ class Linter:
         `add_streams` is called with the name of each stream as it ends, and may return the names
         and texts of more. Those may use the results of every stream that has ended by then.
         """
+        if policy == "search":
+            return self.search_schedule(text, path, seed=seed).text
         from asmlint.schedule.driver import schedule_text
 
         return schedule_text(text, path, self.settings, policy, seed, add_streams)
+
+    def search_schedule(
+        self,
+        text: str,
+        path: str = "<input>",
+        *,
+        seed: int = 0,
+        budget: int | None = None,
+        time_limit: float | None = None,
+        loops: Iterable[int] = (),
+    ) -> SearchResult:
+        """Search for the order and the waits that give each hot loop the fewest modelled cycles.
+
+        `budget` is the instructions to run through the model for each loop, and `time_limit` the
+        seconds for all. `loops` has a line of each loop to search in place of the hot ones.
+        """
+        from asmlint.schedule.search.driver import search_text
+
+        return search_text(
+            text, path, self.settings, seed=seed, budget=budget, time_limit=time_limit, lines=[*loops]
+        )
 
     def run(
         self,
@@ -334,6 +361,22 @@ def reschedule(
     """Return a text with its instructions in a new order. The options are those of `Linter`."""
     linter = Linter(**options)
     return linter.reschedule(text, path, policy=policy, seed=seed, add_streams=add_streams)
+
+
+def search_schedule(
+    text: str,
+    *,
+    path: str = "<input>",
+    seed: int = 0,
+    budget: int | None = None,
+    time_limit: float | None = None,
+    loops: Iterable[int] = (),
+    **options: Any,
+) -> SearchResult:
+    """Return a text with faster loops, and their cycles. The options are those of `Linter`."""
+    return Linter(**options).search_schedule(
+        text, path, seed=seed, budget=budget, time_limit=time_limit, loops=loops
+    )
 
 
 def run(

@@ -112,17 +112,20 @@ class Obstacles:
             or any(pin.first <= place <= pin.last for pin in passed for place in around)
         )
 
-    def against_moving(self, index: int) -> str:
-        """Return why an instruction cannot move, as the end of a sentence; or nothing if it can."""
+    def against_moving(self, index: int, regroups: bool = False, understood: bool = False) -> str:
+        """Return why an instruction cannot move, as the end of a sentence; or nothing if it can.
+
+        A caller that `regroups` writes the clauses and delays around it anew. If the instruction
+        is `understood`, the caller answers for what it does beyond its registers and memory.
+        """
         if hidden := self.walls.get(index):
             return hidden.value
         if (op := self._code.ops[index]) not in self._stays:
             self._stays[op] = _has_other_effects(op) or _names_a_place(op)
-        if self._stays[op] or self.is_joined(index):
+        if (self._stays[op] and not understood) or self.is_joined(index):
             return "has an effect beyond its registers and memory"
-        return (
-            "is inside a distance that the code relies on" if self._holds_its_place(index) else ""
-        )
+        is_held = self._holds_its_place(index, regroups)
+        return "is inside a distance that the code relies on" if is_held else ""
 
     def is_joined(self, index: int) -> bool:
         """Say whether nothing may come between an instruction and the one above it."""
@@ -152,11 +155,11 @@ class Obstacles:
         """The instructions whose effects are not fully known."""
         return walls_in(self._program)
 
-    def _holds_its_place(self, index: int) -> bool:
+    def _holds_its_place(self, index: int, regroups: bool = False) -> bool:
         return (
             not self.may_insert([Place(index), Place(index, below=True)])
             or self.is_in_prologue(index)
-            or (self._has_groups and is_counted(self._code, index))
+            or (self._has_groups and not regroups and is_counted(self._code, index))
         )
 
     @cached_property

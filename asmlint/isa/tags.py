@@ -22,6 +22,7 @@ OPCODE_TAGS = {
     "starts_clause": "s_clause",
     "delays_alu": "s_delay_alu",
     "timing_hint": "s_setprio s_sleep v_nop",  # they change nothing else
+    "sets_priority": "s_setprio",
     # They change nothing that a kernel can see.
     "inert": "s_icache_inv s_gl1_inv s_prefetch_* s_buffer_prefetch_data "
     "s_set_inst_prefetch_distance "

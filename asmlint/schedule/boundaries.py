@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from asmlint.isa import registers
@@ -9,20 +10,11 @@ from asmlint.program.jumps import TRANSFERS
 from asmlint.program.ops import Op
 from asmlint.program.unseen import open_entries
 from asmlint.program.walls import walls_of
+from asmlint.schedule.roles import is_nop
 from asmlint.schedule.surroundings import Surroundings
 
 # Their values live for a few instructions, so streams take turns at them.
 SHARED = registers.SCC | registers.VCC | registers.M0
-
-
-def is_nop(op: Op) -> bool:
-    """Say whether an instruction does nothing but pass wait states."""
-    return "nop" in op.desc.tags
-
-
-def is_derived(op: Op) -> bool:
-    """Say whether an instruction is a nop or a wait, which are worked out anew."""
-    return is_nop(op) or op.waits is not None
 
 
 class SchedulingBoundaries:

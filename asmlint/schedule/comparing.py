@@ -11,14 +11,14 @@ from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Program
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
-from asmlint.schedule.boundaries import is_derived, is_nop
+from asmlint.schedule.roles import is_nop, is_scaffolding
 from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.rewriting import Rewrite
 
 
 def ranks(program: Program) -> list[int]:
     """Count the instructions above each, without nops and waits. A block's start keeps its rank."""
-    return list(accumulate((not is_derived(op) for op in program.code.ops), initial=0))
+    return list(accumulate((not is_scaffolding(op) for op in program.code.ops), initial=0))
 
 
 def _meaning(op: Op) -> object:
@@ -38,7 +38,7 @@ def confirm_code(old: Program, rewrites: Sequence[Rewrite], new: Program) -> Non
     for rewrite in sorted(rewrites, key=lambda one: -one.indices.start):
         planned[rewrite.indices.start : rewrite.indices.stop] = rewrite.ops
     expected, found = (
-        [_meaning(op) for op in ops if not is_derived(op)] for ops in (planned, new.code.ops)
+        [_meaning(op) for op in ops if not is_scaffolding(op)] for ops in (planned, new.code.ops)
     )
     if expected != found or _landings(old) != _landings(new):
         raise ScheduleError(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding
 from asmlint.rules.wording import counted
-from asmlint.schedule.boundaries import is_derived
+from asmlint.schedule.roles import is_derived
 from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.graph.dependencies import order_block
 from asmlint.schedule.graph.nodes import Node

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from asmlint.program.kernels import Program
 from asmlint.program.ops import Op
-from asmlint.schedule.boundaries import SHARED, SchedulingBoundaries, is_derived, is_nop
+from asmlint.schedule.boundaries import SHARED, SchedulingBoundaries
+from asmlint.schedule.roles import is_derived, is_nop
 from asmlint.schedule.streams.marks import Marks
 from asmlint.schedule.surroundings import Surroundings
 from asmlint.syntax.directives.conditions import DIRECTIVES as CONDITIONALS
@@ -43,6 +44,11 @@ class Piece:
             self.reads |= op.reads & ~(self.writes & SHARED)
             self.writes |= op.writes
 
+    @cached_property
+    def steps(self) -> list[tuple[int, Op]]:
+        """Its instructions, each with its index."""
+        return list(zip(self.indices, self.ops, strict=True))
+
 
 class Boundary(NamedTuple):
     """A line that nothing passes."""
@@ -61,6 +67,7 @@ class PieceTable:
         self._frozen = {*frozen}
         for lock in self.marks.loose_locks:
             self._frozen.update(range(lock.first, (lock.last or lock.first) + 1))
+        self.anchors: set[int] = set()  # lines of labels that pieces pass, and that keep their order
         self._pure: dict[str, bool] = {}
         self._yields: dict[int, list[int]] = defaultdict(list)
         for index, origin in enumerate(self.code.origins):
@@ -97,6 +104,8 @@ class PieceTable:
         for line in lines:
             previous = found[-1] if found and isinstance(found[-1], Piece) else None
             text, mark = strip_comment(self.source.code[line - 1]), self.marks.keys.get(line)
+            if line in self.anchors:
+                continue
             if reason := self._line_reason(line, text, in_stream):
                 found.append(Boundary(line, reason))
             elif text.strip() and not _LOCATION.match(text):
@@ -159,7 +168,7 @@ class PieceTable:
             return Boundary(line, "is changed by the preprocessor")
         for index, op in zip(indices, ops, strict=True):
             hint = in_stream and "timing_hint" in op.desc.tags
-            if not hint and (reason := self.boundaries.reason(index)):
+            if not hint and (reason := self._reason(index)):
                 return Boundary(line, reason)
         remarks = (n for n in range(first, line + 1) if n in self._remarks)
         if is_derived(ops[0]) and any(n not in self.marks.keys for n in remarks):
@@ -172,6 +181,9 @@ class PieceTable:
         if not in_stream and (computed or not self.boundaries.doubtful.isdisjoint(indices)):
             return Boundary(line, "is computed by the author, or is near code that cannot be seen")
         return piece
+
+    def _reason(self, index: int) -> str:
+        return self.boundaries.reason(index)
 
     def _freeze_to_next(self, line: int) -> None:
         """Hold what a suppression above a nop or wait covers: all down to the next instruction."""

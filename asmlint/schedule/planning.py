@@ -9,7 +9,7 @@ from asmlint.analysis.timing.timeline import estimate
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
-from asmlint.schedule.boundaries import is_nop
+from asmlint.schedule.roles import is_nop
 from asmlint.schedule.clock import Clock
 from asmlint.schedule.graph.dependencies import order_block
 from asmlint.schedule.graph.nodes import Node

@@ -69,6 +69,15 @@ def _with_statement(layout: PieceTable, line: int, old: str, statement: str) -> 
     return new if new.strip() else ""
 
 
+def _anchors(layout: PieceTable, rewrite: Rewrite) -> dict[int, list[int]]:
+    """Return the labels to put above each entry: as many pieces stay above each as there were."""
+    places = [number for number, entry in enumerate(rewrite.entries) if entry.piece]
+    return {
+        number: sorted(layout.anchors.intersection(range(piece.first, piece.last + 1)))
+        for number, piece in zip(places, rewrite.pieces, strict=True)
+    }
+
+
 def _lines_of(layout: PieceTable, rewrite: Rewrite, lines: Sequence[str]) -> Iterator[str]:
     def restated(location: int) -> str:
         return _ONCE_ONLY.sub("", lines[location - 1])
@@ -76,7 +85,9 @@ def _lines_of(layout: PieceTable, rewrite: Rewrite, lines: Sequence[str]) -> Ite
     head, tail = rewrite.pieces[0], rewrite.pieces[-1]
     indent = re.split(r"\S", lines[head.line - 1], maxsplit=1)[0]
     location = head.location if head.location < head.first else 0
-    for piece, ops in rewrite.entries:
+    anchors = _anchors(layout, rewrite)
+    for number, (piece, ops) in enumerate(rewrite.entries):
+        yield from (lines[line - 1] for line in anchors.get(number, ()))
         if piece is None:
             yield from (indent + op.statement.text + layout.source.newline for op in ops)
             continue
@@ -87,7 +98,9 @@ def _lines_of(layout: PieceTable, rewrite: Rewrite, lines: Sequence[str]) -> Ite
         own = lines[piece.line - 1]
         if ops != piece.ops:
             own = _with_statement(layout, piece.line, own, ops[0].statement.text if ops else "")
-        yield from (*lines[piece.first - 1 : piece.line - 1], own, *lines[piece.line : piece.last])
+        for line in range(piece.first, piece.last + 1):
+            if line not in layout.anchors:
+                yield own if line == piece.line else lines[line - 1]
     following = "".join(layout.source.lines[tail.last : tail.last + 1])
     if tail.location not in (0, location) and following.split()[:1] != [".loc"]:
         yield restated(tail.location)

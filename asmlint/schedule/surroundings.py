@@ -7,11 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from operator import or_
 
 from asmlint.analysis.waitcnt.in_flight import KernelScoreboard
 from asmlint.fixes.obstacles import Obstacles
-from asmlint.isa.counters import WaitEvent
+from asmlint.isa.counters import Counter, WaitEvent
 from asmlint.isa.hazards import MOST_WAIT_STATES
+from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Kernel, Program
@@ -19,6 +21,7 @@ from asmlint.program.liveness import Liveness
 from asmlint.program.ops import Op
 from asmlint.program.unseen import open_entries
 from asmlint.program.walls import walls_of
+from asmlint.schedule.roles import belongs_to_barrier
 
 _MOST_WAYS = 8
 
@@ -37,7 +40,9 @@ class Surroundings:
             for block in kernel.blocks:
                 self._by_stop[block.stop].append((kernel, block))
         self._stops = sorted(self._by_stop)
-        self._counters: dict[Kernel, KernelScoreboard | None] = {}
+        self._counters: dict[Kernel, KernelScoreboard] = {}
+        self._seen: dict[Kernel, bool] = {}
+        self._doubts: dict[Kernel, _Doubts] = {}
         self._liveness: dict[Kernel, Liveness] = {}
 
     @cached_property
@@ -85,18 +90,36 @@ class Surroundings:
 
     def incoming(self, index: int) -> Incoming | None:
         """Return what may be in flight just above an instruction, or None if anything may."""
+        for kernel, _ in self.holders(index):
+            if not self.sees_all_of(kernel):
+                return None
+        return self.in_flight(index)
+
+    def sees_all_of(self, kernel: Kernel) -> bool:
+        """Say whether all that a kernel runs is known, and counted."""
+        if kernel not in self._seen:
+            uncounted = any(map(_is_uncounted, kernel.distinct_ops))
+            self._seen[kernel] = not (uncounted or open_entries(kernel) or walls_of(kernel))
+        return self._seen[kernel]
+
+    def in_flight(self, index: int) -> Incoming:
+        """Return the known operations that may be in flight just above an instruction."""
         found: Incoming = defaultdict(dict)
         for kernel, block in self.holders(index):
             if kernel not in self._counters:
-                uncounted = any(map(_is_uncounted, kernel.distinct_ops))
-                blind = uncounted or open_entries(kernel) or walls_of(kernel)
-                self._counters[kernel] = (
-                    None if blind else KernelScoreboard(kernel, as_written=True)
-                )
-            if (counters := self._counters[kernel]) is None:
-                return None
-            for event, ages in counters.before(block, index).state(False).events.items():
+                self._counters[kernel] = KernelScoreboard(kernel, as_written=True)
+            state = self._counters[kernel].before(block, index).state(False)
+            for event, ages in state.events.items():
                 found[event] |= {i: min(age, found[event].get(i, age)) for i, age in ages.items()}
+        return found
+
+    def unknown_counters(self, index: int) -> frozenset[Counter]:
+        """Return the counters that may hold operations which `in_flight` does not know of."""
+        found: frozenset[Counter] = frozenset()
+        for kernel, block in self.holders(index):
+            if kernel not in self._doubts:
+                self._doubts[kernel] = _Doubts(kernel)
+            found |= self._doubts[kernel].before(block, index)
         return found
 
     def straight_on(self, index: int) -> Iterator[Op]:
@@ -115,6 +138,35 @@ class Surroundings:
                 self._liveness[kernel] = Liveness(kernel)
             live |= self._liveness[kernel].before(block, index + 1)
         return live
+
+
+class _Doubts:
+    """The counters that unseen code may have left anything on, until a wait drains them."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._ops, self._counters = kernel.code.ops, kernel.code.subtarget.counters
+        self._entries, self._walls = open_entries(kernel), walls_of(kernel)
+        nothing: frozenset[Counter] = frozenset()
+        self._inputs = solve(
+            kernel.blocks, nothing, lambda block, doubts: self._run(block, block.stop, doubts), or_
+        )
+
+    def before(self, block: Block, index: int) -> frozenset[Counter]:
+        """Return those just above an instruction."""
+        return self._run(block, index, self._inputs[block])
+
+    def _run(self, block: Block, stop: int, doubts: frozenset[Counter]) -> frozenset[Counter]:
+        every = frozenset(self._counters.counters.values())
+        doubts = every if block in self._entries else doubts
+        for index in range(block.start, stop):
+            op = self._ops[index]
+            if index in self._walls or _is_uncounted(op):
+                doubts = every
+            elif op.waits:
+                doubts -= {counter for counter, count in op.waits.items() if not count}
+            elif "cache_invalidate" in op.desc.tags and not belongs_to_barrier(self._ops, index):
+                doubts |= {self._counters.memory.counter}
+        return doubts
 
 
 def _is_uncounted(op: Op) -> bool:

@@ -15,7 +15,7 @@ from asmlint.lint import registry
 from asmlint.lint.session import LintSession, Settings
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding
-from asmlint.schedule.boundaries import is_nop
+from asmlint.schedule.roles import is_nop
 from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.hazards import HazardModel
 from asmlint.syntax.source import Origin
@@ -77,7 +77,8 @@ def _may_run_with_xnack(context: Context) -> bool:
 class Verifier:
     """Holds what the original text is like, and measures other versions against it."""
 
-    def __init__(self, text: str, path: str, settings: Settings) -> None:
+    def __init__(self, text: str, path: str, settings: Settings, repairs_all: bool = True) -> None:
+        """Unless it `repairs_all`, it leaves the findings that the original has."""
         if settings.others:
             raise ScheduleError(
                 "an order can be proved for one target and one set of symbols only; "
@@ -96,14 +97,16 @@ class Verifier:
         self.hazards = hazard_model(self.context, clauses)
         self._findings = session.finish()
         repairable = [finding for finding in self._findings if finding.code in _REPAIRED]
-        failing = [one for one in (own.finish() if repairable else ()) if one.severity != "hint"]
-        self._excused = list(_beyond(repairable, failing))
+        reported = own.finish() if repairable else []
+        failing = [one for one in reported if one.severity != "hint"]
+        self._kept = list(_beyond(repairable, failing if repairs_all else reported))
+        self._excused = self._kept if repairs_all else repairable
 
     @property
     def excused_lines(self) -> set[int]:
         """The lines of the hazards and missing waits that the author has chosen to keep."""
         found: set[int] = set()
-        for finding in self._excused:
+        for finding in self._kept:
             spans = finding.span, *(related.span for related in finding.related)
             lines = [span.line for span in spans if span.path == self._path]
             near = [line for line in lines if abs(line - finding.line) <= _FARTHEST_PAIR]
@@ -150,7 +153,7 @@ def _readable(text: str, session: LintSession) -> Context:
     unit = session.unit
     if unit and unit.subtarget and unit.subtarget.name not in TIMINGS:
         raise ScheduleError(
-            f"only CDNA targets are rescheduled ({', '.join(TIMINGS)}), not {unit.subtarget.name}: "
+            f"only {', '.join(TIMINGS)} are rescheduled, not {unit.subtarget.name}: "
             "there are no timing figures for it"
         )
     for finding in session.findings():

@@ -73,12 +73,17 @@ def lifetimes(nodes: Sequence[Node], around: Surroundings) -> Iterator[list[Life
         yield found
 
 
-def order_block(nodes: Sequence[Node], around: Surroundings, incoming: Incoming | None) -> None:
-    """Give the nodes of unmarked code all that must come before each."""
+def order_registers(nodes: Sequence[Node], around: Surroundings) -> None:
+    """Give the nodes of unmarked code what their registers put before each."""
     for earlier, later in register_conflicts(nodes):
         later.before.add(earlier)
     for values in lifetimes(nodes, around):
         _order_values(values)
+
+
+def order_block(nodes: Sequence[Node], around: Surroundings, incoming: Incoming | None) -> None:
+    """Give the nodes of unmarked code all that must come before each."""
+    order_registers(nodes, around)
     latest: dict[object, tuple[Op, Node]] = {}
     for node in nodes:
         accesses = [op for op in node.piece.ops if op.desc.wait_events]

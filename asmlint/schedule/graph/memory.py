@@ -5,7 +5,9 @@ from __future__ import annotations
 from functools import cache
 from itertools import product
 
-from asmlint.analysis.lds.touches import waves_that_meet_themselves
+from asmlint.analysis.lds.races.visits import Visit
+from asmlint.analysis.lds.touches import Touch, waves_that_meet_themselves
+from asmlint.program.kernels import Kernel
 from asmlint.program.ops import InstructionDesc, Op
 from asmlint.rules.context import Context
 from asmlint.schedule.surroundings import Surroundings
@@ -35,21 +37,47 @@ def may_alias(one: Op, other: Op) -> bool:
     return bool(_clash(one, other))
 
 
-def overlap(context: Context, around: Surroundings, one: int, other: int) -> str:
-    """Name the memory in which two instructions of a block may meet, going by lane addresses."""
-    clash = _clash(around.ops[one], around.ops[other])
-    if clash != _LDS:
-        return "global memory" if clash else ""
-    for kernel in {kernel for kernel, _ in around.holders(one)}:
-        lds = context.lds(kernel)
-        if not (lds.complete and kernel.workgroup_size):
-            return "LDS"
-        if not {one, other} <= set(lds.instructions) or any(i.calls for i in lds.intervals):
-            return "LDS"
-        for visit in {visit for interval in lds.intervals for visit in interval.visits}:
-            first, second = (
-                [p.touch for p in visit.placed if p.touch.site.at == n] for n in (one, other)
-            )
-            if any(waves_that_meet_themselves(*pair) for pair in product(first, second)):
+def touches_memory(op: Op) -> bool:
+    """Say whether an instruction reads or changes any memory."""
+    return bool(_spaces(op.desc)[0])
+
+
+def touches_lds(op: Op) -> bool:
+    """Say whether an instruction may read or change LDS."""
+    return bool(_spaces(op.desc)[0] & _LDS)
+
+
+class Overlaps:
+    """Says where two instructions that run one after the other may meet, by lane addresses."""
+
+    def __init__(self, context: Context, around: Surroundings) -> None:
+        self._context, self._around = context, around
+        self._touches: dict[Kernel, dict[int, dict[Visit, list[Touch]]]] = {}
+
+    def memory(self, one: int, other: int) -> str:
+        """Name the memory in which they may meet, or nothing."""
+        clash = _clash(self._around.ops[one], self._around.ops[other])
+        if clash != _LDS:
+            return "global memory" if clash else ""
+        for kernel in {kernel for kernel, _ in self._around.holders(one)}:
+            touches = self._touches_of(kernel)
+            first, second = touches.get(one), touches.get(other)
+            if first is None or second is None or first.keys() != second.keys():
                 return "LDS"
-    return ""
+            pairs = (pair for visit in first for pair in product(first[visit], second[visit]))
+            if any(waves_that_meet_themselves(*pair) for pair in pairs):
+                return "LDS"
+        return ""
+
+    def _touches_of(self, kernel: Kernel) -> dict[int, dict[Visit, list[Touch]]]:
+        """Return what each LDS access touches in each visit, if all of that is known."""
+        if kernel not in self._touches:
+            lds, found = self._context.lds(kernel), dict[int, dict[Visit, list[Touch]]]()
+            if lds.complete and kernel.workgroup_size and not any(i.calls for i in lds.intervals):
+                found = {index: {} for index in lds.instructions}
+                for visit in {visit for interval in lds.intervals for visit in interval.visits}:
+                    for placed in visit.placed:
+                        own = found.get(placed.touch.site.at, {})
+                        own.setdefault(visit, []).append(placed.touch)
+            self._touches[kernel] = found
+        return self._touches[kernel]

@@ -14,7 +14,7 @@ class WaitRequirement(NamedTuple):
     """The operations of one wait event that a wait must still end after reordering."""
 
     issued: list[int]  # instructions of the region
-    spared: int  # of those issued before the region, it may leave so many
+    spared: int | None  # of those issued before the region, it may leave so many, or all
 
 
 @dataclass(eq=False)

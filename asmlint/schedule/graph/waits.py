@@ -19,7 +19,9 @@ from asmlint.schedule.surroundings import Incoming, Surroundings
 
 
 @dataclass(eq=False)
-class _Issued:
+class Issued:
+    """An operation on one wait event."""
+
     index: int
     op: Op
     event: WaitEvent
@@ -28,6 +30,7 @@ class _Issued:
 
     @property
     def held(self) -> int:
+        """The registers that are busy until it ends."""
         return self.op.reads if self.event.holds_sources else self.op.writes
 
 
@@ -37,7 +40,7 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
     used = {event for node in nodes for op in node.piece.ops for event in op.desc.wait_events}
     used.update(counters.events if incoming is None else incoming)
     ages = {
-        event: {_Issued(index, around.ops[index], event, None): age for index, age in own.items()}
+        event: {Issued(index, around.ops[index], event, None): age for index, age in own.items()}
         for event, own in (incoming or {}).items()
     }
     # Nothing is retired from it, since a later wait guards what an earlier one ended too.
@@ -54,7 +57,7 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
             waits.append(node)
             continue
         own = [
-            _Issued(index, op, event, node)
+            Issued(index, op, event, node)
             for index, op in zip(node.piece.indices, node.piece.ops, strict=True)
             for event in op.desc.wait_events
         ]
@@ -74,7 +77,7 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
                 younger.before.add(older)
 
 
-def _guard(wait: Node, event: WaitEvent, scoreboard: Scoreboard[_Issued]) -> bool:
+def _guard(wait: Node, event: WaitEvent, scoreboard: Scoreboard[Issued]) -> bool:
     """Give a wait its guard of one event, and say whether it ends an operation of the region."""
     count = (wait.op.waits or {}).get(event.counter)
     if count is None or (count and not event.ordered):
@@ -94,7 +97,7 @@ def _guard(wait: Node, event: WaitEvent, scoreboard: Scoreboard[_Issued]) -> boo
     return bool(own)
 
 
-def _rely(node: Node, operations: Iterable[_Issued], waits: Sequence[Node]) -> None:
+def _rely(node: Node, operations: Iterable[Issued], waits: Sequence[Node]) -> None:
     """Keep a node below the wait for each operation whose registers or memory it touches."""
     piece = node.piece
     accesses = [op for op in piece.ops if op.desc.wait_events]
@@ -128,6 +131,8 @@ def counts_for(wait: Node, scoreboard: Scoreboard[int]) -> dict[Counter, int]:
     counts: dict[Counter, int] = {}
     for event, guard in wait.guards.items():
         ages = [scoreboard.age(event, index) for index in guard.issued]
-        count = min(guard.spared + scoreboard.clocks[event], event.counter.maximum - 1, *ages)
+        if guard.spared is not None:
+            ages.append(guard.spared + scoreboard.clocks[event])
+        count = min([event.counter.maximum - 1, *ages])
         counts[event.counter] = min(count, counts.get(event.counter, count))
     return (wait.op.waits or {}) | counts

@@ -12,7 +12,7 @@ from asmlint.rules.context import Context
 from asmlint.schedule.boundaries import SHARED
 from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.graph.dependencies import Lifetime, lifetimes, register_conflicts
-from asmlint.schedule.graph.memory import overlap
+from asmlint.schedule.graph.memory import Overlaps
 from asmlint.schedule.graph.nodes import Node
 from asmlint.schedule.graph.waits import tie_to_waits
 from asmlint.schedule.pieces import Boundary, Piece, PieceTable
@@ -119,12 +119,13 @@ def _prove_independent(
                 name = spell(value.writer.piece.writes & reader.piece.reads & SHARED)
                 cure = "put both in one stream"
                 raise refusal(value.writer, reader, f"reads the {name}", "writes", cure)
+    overlaps = Overlaps(context, layout.around)
     accesses = [n for n in nodes if any(op.desc.wait_events for op in n.piece.ops)]
     for earlier, later in combinations(accesses, 2):
         promised = any(group.streams[node.stream].no_alias for node in (earlier, later))
         if are_merged(earlier, later) and not promised:
             for indices in product(earlier.piece.indices, later.piece.indices):
-                if memory := overlap(context, layout.around, *indices):
+                if memory := overlaps.memory(*indices):
                     cure = "if they never meet, add `no-alias` to the mark of either stream"
                     does = f"may touch bytes of {memory}"
                     raise refusal(earlier, later, does, "touches, and one of them writes", cure)

@@ -1,0 +1,135 @@
+"""Which memory accesses of a loop may pass each other, or a barrier."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from asmlint.analysis.lds.barriers import role_of
+from asmlint.analysis.lds.polling import polling_read
+from asmlint.analysis.redundancy import changes_memory, is_shared_memory_access
+from asmlint.analysis.uniformity import divergent_blocks
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel
+from asmlint.program.ops import Op
+from asmlint.program.unseen import open_entries
+from asmlint.program.walls import walls_of
+from asmlint.schedule.graph.memory import Overlaps, may_alias, touches_lds, touches_memory
+from asmlint.schedule.graph.nodes import Node
+from asmlint.schedule.roles import belongs_to_barrier, is_barrier
+
+_COHERENT = frozenset(("glc", "sc0", "sc1", "scc", "dlc", "scope"))  # as volatile loads have
+
+
+def is_access(op: Op) -> bool:
+    """Say whether an instruction reads or writes memory, which a permute of lanes does not."""
+    return touches_memory(op) or changes_memory(op) or "atomic" in op.desc.tags
+
+
+def _may_synchronise(op: Op) -> bool:
+    """Say whether another wave may act on an access, or its value may come from another wave."""
+    if not op.desc.tags.isdisjoint(("atomic", "flat")) or changes_memory(op):
+        return True
+    if is_shared_memory_access(op):
+        return is_access(op) and not _COHERENT.isdisjoint(op.modifiers)
+    return {"load", "store"} <= op.desc.tags
+
+
+class MemoryOrder:
+    """What the accesses of one loop rely on. In doubt, they rely on all the order that they have."""
+
+    def __init__(self, kernel: Kernel, head: Block, overlaps: Overlaps) -> None:
+        self._kernel, self._overlaps = kernel, overlaps
+        self._polls = polling_read(kernel) is not None
+        self.why_loads_stay = self._why_loads_stay(head)  # nothing if they may pass barriers
+
+    def _why_loads_stay(self, head: Block) -> str:
+        """A barrier orders a load only after what the workgroup has written, or learnt of."""
+        kernel, ops, origins = self._kernel, self._kernel.code.ops, self._kernel.code.origins
+        before, work = {head}, [head]
+        while work:
+            new = set(work.pop().predecessors) - before
+            before |= new
+            work += new
+        if self._polls or not before.isdisjoint(open_entries(kernel)):
+            return "what runs before the loop is not all known"
+        walls = walls_of(kernel)
+        for index in sorted(i for block in before for i in range(block.start, block.stop)):
+            op = ops[index]
+            signals = not op.desc.tags.isdisjoint(("cache_control", "message"))
+            if (
+                index in walls
+                or (signals and not belongs_to_barrier(ops, index))
+                or (is_shared_memory_access(op) and _may_synchronise(op))
+            ):
+                line = origins[index].chain()[-1].line
+                return f"line {line} may write global memory, or synchronise through it"
+        skippable = (op for b in divergent_blocks(kernel) for op in ops[b.start : b.stop])
+        return "waves may reach different barriers" if any(map(role_of, skippable)) else ""
+
+    def is_strict(self, op: Op) -> bool:
+        """Say whether an access keeps its place among all others, with the waits between them."""
+        return is_access(op) and (self._polls or _may_synchronise(op))
+
+    def passes_barriers(self, op: Op) -> bool:
+        """Say whether an instruction may be issued above a barrier that it stood below."""
+        return not is_access(op) or not (self.why_loads_stay or touches_lds(op))
+
+    def may_meet(self, one: int, other: int) -> bool:
+        """Say whether two accesses of one trip may touch the same bytes, and one change them."""
+        ops = self._kernel.code.ops
+        return may_alias(ops[one], ops[other]) and bool(self._overlaps.memory(one, other))
+
+    def order(self, nodes: Sequence[Node]) -> None:
+        """Give each node the accesses, barriers and changes of priority that must precede it."""
+        accesses: list[tuple[int, Op, Node]] = []
+        bound: list[Node] = []  # the accesses that the next barrier has to follow
+        barrier: list[Node] = []
+        last = last_barrier(nodes)
+        for node in nodes:
+            if is_barrier(node.op):
+                node.before.update(bound, barrier)
+                if node in last:
+                    node.before.update(earlier for _, _, earlier in accesses)
+                accesses = [one for one in accesses if self.passes_barriers(one[1])]
+                bound, barrier = [], [node]
+                continue
+            own = [one for one in node.piece.steps if is_access(one[1])]
+            for index, op in own:
+                is_strict = self.is_strict(op)
+                node.before.update(
+                    earlier
+                    for at, other, earlier in accesses
+                    if is_strict or self.is_strict(other) or self.may_meet(at, index)
+                )
+                if not self.passes_barriers(op):
+                    node.before.update(barrier)
+                    bound.append(node)
+            accesses += [(index, op, node) for index, op in own]
+        _order_priorities(nodes)
+
+
+def last_barrier(nodes: Sequence[Node]) -> list[Node]:
+    """Return the barrier, or both halves, after which other waves may go on to a store."""
+    found: list[Node] = []
+    has_wait = False
+    for node in reversed(nodes):
+        if is_barrier(node.op):
+            found.append(node)
+            is_wait = "barrier_wait" in node.op.desc.tags
+            if "whole_barrier" in node.op.desc.tags or (has_wait and not is_wait):
+                break
+            has_wait |= is_wait
+    return found
+
+
+def _order_priorities(nodes: Sequence[Node]) -> None:
+    """Keep matrix instructions and barriers under their `s_setprio`, whose gain is not modelled."""
+    since: list[Node] = []
+    setter: list[Node] = []
+    for node in nodes:
+        if "sets_priority" in node.op.desc.tags:
+            node.before.update(since, setter)
+            since, setter = [], [node]
+        elif any(is_barrier(op) or "multiplies_matrices" in op.desc.tags for op in node.piece.ops):
+            node.before.update(setter)
+            since.append(node)
