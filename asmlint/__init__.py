@@ -292,7 +292,13 @@ class Linter:
         from asmlint.schedule.search.driver import search_text
 
         return search_text(
-            text, path, self.settings, seed=seed, budget=budget, time_limit=time_limit, lines=[*loops]
+            text,
+            path,
+            self.settings,
+            seed=seed,
+            budget=budget,
+            time_limit=time_limit,
+            lines=[*loops],
         )
 
     def run(

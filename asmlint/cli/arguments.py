@@ -103,9 +103,12 @@ def _add_report_flags(parser: argparse.ArgumentParser) -> None:
 
 def _add_schedule_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    policies = "sequential", "random", "round-robin", "priority", "cooperative"
+    policies = "sequential", "random", "round-robin", "priority", "cooperative", "search"
     add("--policy", choices=policies, default="priority", help="default: priority")
-    add("--seed", type=int, default=0, help="of the random policy; one seed gives one order")
+    add("--seed", type=int, default=0, help="of random and search; one seed gives one order")
+    add("--budget", type=int, metavar="N", help="search: instructions to simulate for each loop")
+    add("--time-limit", type=float, metavar="SECONDS", help="search: stop after so long")
+    add("--loop", type=int, action="append", metavar="LINE", help="search: this loop, not the hot")
     add("--pedantic", action="store_const", const=True, help="also pad what only LLVM pads")
     result = parser.add_mutually_exclusive_group().add_argument
     result("--in-place", action="store_true", help="replace the file")

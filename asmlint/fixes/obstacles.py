@@ -73,7 +73,8 @@ def _has_other_effects(op: Op) -> bool:
         return False
     if op.writes & _UNNAMED or op.reads & registers.HWREGS or "mode" in form.implicit_writes:
         return True
-    if any(isinstance(one, Register) and not one.mask for one in op.operands.values()):
+    named = (one for one in op.operands.values() if isinstance(one, Register))
+    if any(not one.mask and one.name != "null" for one in named):
         return True
     if tags.isdisjoint(("ds", "vmem", "smem")):
         return not op.writes or "gets_pc" in op.desc.tags

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 
 from asmlint.isa import registers
 from asmlint.program.jumps import TRANSFERS
-from asmlint.program.ops import Op
 from asmlint.program.unseen import open_entries
 from asmlint.program.walls import walls_of
 from asmlint.schedule.roles import is_nop

@@ -11,9 +11,9 @@ from asmlint.program.jumps import TRANSFERS
 from asmlint.program.kernels import Program
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
-from asmlint.schedule.roles import is_nop, is_scaffolding
 from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.rewriting import Rewrite
+from asmlint.schedule.roles import is_nop, is_scaffolding
 
 
 def ranks(program: Program) -> list[int]:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from asmlint.analysis.hazards.redundant_nops import RedundantNops
 from asmlint.lint.session import Settings
 from asmlint.schedule.comparing import confirm_code, ranks, scores, setbacks
-from asmlint.schedule.pieces import PieceTable
+from asmlint.schedule.notes import Note, fence_notes
+from asmlint.schedule.pieces import Boundary, PieceTable
 from asmlint.schedule.planning import Planner
 from asmlint.schedule.policies import POLICIES, SEEKS_GAIN
 from asmlint.schedule.rewriting import Rewrite, ScheduledPiece, rewritten_text
@@ -26,12 +27,17 @@ def schedule_text(
 ) -> str:
     """Return a text rescheduled, or raise ScheduleError."""
     if policy not in POLICIES:
-        raise ValueError(f"unknown policy {policy!r}; use {', '.join(POLICIES)}")
+        raise ValueError(f"unknown policy {policy!r}; use {', '.join(POLICIES)}, search")
     mark = BOM if text.startswith(BOM) else ""
     merger = Merger(policy, seed, add_streams)
     plan: list[Rewrite] | str = text
     while isinstance(plan, str):
         verifier = Verifier(plan, path, settings)
+        if (subtarget := verifier.context.code.subtarget).generation >= 10:
+            raise ScheduleError(
+                f"the {policy} policy takes only CDNA targets, not {subtarget.name}, since it does "
+                "not write clauses and delays anew; use the search policy"
+            )
         layout = PieceTable(verifier.context.program, verifier.excused_lines)
         planner = Planner(layout, verifier.context, verifier.hazards, policy)
         plan = merger.merge(layout, planner)
@@ -45,6 +51,18 @@ def schedule_text(
         confirm_code(layout.program, plan, verifier.read(result).program)
         verifier.confirm(result)
     return mark + result
+
+
+def why_unchanged(text: str, path: str, settings: Settings) -> list[Note]:
+    """Return notes for a text that a policy has left as it is, on the code that cannot move."""
+    verifier = Verifier(text, path, settings)
+    layout = PieceTable(verifier.context.program, verifier.excused_lines)
+    items = layout.scan(range(1, len(layout.source.lines) + 1), in_stream=False)
+    coded = [one for one in items if layout.gives_code(one.line)]
+    origins = (layout.code.origins[index] for index in layout.program.jumps.transfers)
+    jumps = {origin.line for origin in origins if origin.parent is None}
+    fences = (one for one in coded if isinstance(one, Boundary) and one.line not in jumps)
+    return [Note(coded[0].line if coded else 1, "left as it is"), *fence_notes(fences)]
 
 
 def respaced_text(text: str, path: str, settings: Settings) -> str:

@@ -12,13 +12,13 @@ from typing import NamedTuple
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding
 from asmlint.rules.wording import counted
-from asmlint.schedule.roles import is_derived
 from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.graph.dependencies import order_block
 from asmlint.schedule.graph.nodes import Node
 from asmlint.schedule.hazards import IssuedPath
 from asmlint.schedule.pieces import Piece, PieceTable
 from asmlint.schedule.rewriting import Rewrite, ScheduledPiece, rewritten_text
+from asmlint.schedule.roles import is_derived
 from asmlint.schedule.verifying import hazard_model
 
 _WINDOW = 64  # lines on each side

@@ -22,6 +22,7 @@ from asmlint.syntax.lexer import split_line, strip_comment
 _LOCATION = re.compile(r"\s*\.loc\s")
 # Lines of the C preprocessor, and what compilers write at the start of a block.
 _FIXED_COMMENT = re.compile(r"\s*(#\s*(if|el|endif|define|undef|include|line|pragma|\d)|; %bb\.)")
+_REPETITION = re.compile(r"\s*\.(rept?|irpc?)\b", re.IGNORECASE)
 _WORD = re.compile(r"\s*([\w.$]+)(\s*=)?")
 _HARMLESS = (*CONDITIONALS, ".rept", ".irp", ".irpc", ".endr", ".exitm")
 
@@ -67,7 +68,9 @@ class PieceTable:
         self._frozen = {*frozen}
         for lock in self.marks.loose_locks:
             self._frozen.update(range(lock.first, (lock.last or lock.first) + 1))
-        self.anchors: set[int] = set()  # lines of labels that pieces pass, and that keep their order
+        # Lines with no code that pieces pass, and those of them that go to the top of a region.
+        self.anchors: set[int] = set()
+        self.declarations: set[int] = set()
         self._pure: dict[str, bool] = {}
         self._yields: dict[int, list[int]] = defaultdict(list)
         for index, origin in enumerate(self.code.origins):
@@ -121,6 +124,10 @@ class PieceTable:
             first = line + 1
         return found
 
+    def gives_code(self, line: int) -> bool:
+        """Say whether any instruction comes from a line."""
+        return bool(self._yields.get(line))
+
     def _continues_comment(self, line: int) -> bool:
         """Say whether a comment starts in the same column as one that follows code above it."""
 
@@ -159,6 +166,8 @@ class PieceTable:
     def _piece(self, first: int, line: int, text: str, in_stream: bool) -> Piece | Boundary:
         indices, code = self._yields.get(line), self.code
         if not indices or text.lstrip().startswith("."):
+            if indices and _REPETITION.match(text):
+                return Boundary(line, "starts a repetition")
             return Boundary(line, "is a directive, or is not assembled there")
         ops = [code.ops[index] for index in indices]
         if code.origins[indices[0]].parent:
@@ -178,8 +187,10 @@ class PieceTable:
         location = self._locations[at - 1] if at else 0
         piece = Piece(first, line, line, range(indices[0], indices[-1] + 1), ops, location)
         computed = is_derived(ops[0]) and ops[0].statement.uses and len(ops) == 1
-        if not in_stream and (computed or not self.boundaries.doubtful.isdisjoint(indices)):
-            return Boundary(line, "is computed by the author, or is near code that cannot be seen")
+        if not in_stream and computed:
+            return Boundary(line, "is a nop or wait that is written with symbols")
+        if not in_stream and not self.boundaries.doubtful.isdisjoint(indices):
+            return Boundary(line, "is near code that cannot be seen")
         return piece
 
     def _reason(self, index: int) -> str:

@@ -9,7 +9,6 @@ from asmlint.analysis.timing.timeline import estimate
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
-from asmlint.schedule.roles import is_nop
 from asmlint.schedule.clock import Clock
 from asmlint.schedule.graph.dependencies import order_block
 from asmlint.schedule.graph.nodes import Node
@@ -18,6 +17,7 @@ from asmlint.schedule.pieces import Piece, PieceTable
 from asmlint.schedule.policies import POLICIES, SEEKS_GAIN
 from asmlint.schedule.ready_list import ReadyList
 from asmlint.schedule.rewriting import Rewrite, ScheduledPiece
+from asmlint.schedule.roles import is_nop
 from asmlint.schedule.streams.independence import order_streams, pieces_of
 from asmlint.schedule.streams.marks import Group
 

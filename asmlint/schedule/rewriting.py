@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -72,10 +73,11 @@ def _with_statement(layout: PieceTable, line: int, old: str, statement: str) -> 
 def _anchors(layout: PieceTable, rewrite: Rewrite) -> dict[int, list[int]]:
     """Return the labels to put above each entry: as many pieces stay above each as there were."""
     places = [number for number, entry in enumerate(rewrite.entries) if entry.piece]
-    return {
-        number: sorted(layout.anchors.intersection(range(piece.first, piece.last + 1)))
-        for number, piece in zip(places, rewrite.pieces, strict=True)
-    }
+    found: dict[int, list[int]] = defaultdict(list)
+    for number, piece in zip(places, rewrite.pieces, strict=True):
+        for line in sorted(layout.anchors.intersection(range(piece.first, piece.last + 1))):
+            found[0 if line in layout.declarations else number].append(line)
+    return found
 
 
 def _lines_of(layout: PieceTable, rewrite: Rewrite, lines: Sequence[str]) -> Iterator[str]:

@@ -15,9 +15,9 @@ from asmlint.lint import registry
 from asmlint.lint.session import LintSession, Settings
 from asmlint.rules.context import Context
 from asmlint.rules.findings import Finding
-from asmlint.schedule.roles import is_nop
 from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.hazards import HazardModel
+from asmlint.schedule.roles import is_nop
 from asmlint.syntax.source import Origin
 
 _REPAIRED = registry.expand(["hazard", "waitcnt", "coverage/unproved-wait"])

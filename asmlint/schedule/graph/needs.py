@@ -42,7 +42,9 @@ class _Walk:
         self._memory, self._events = memory, around.program.code.subtarget.counters.events
         self._unknown = around.unknown_counters(start)
         self._incoming = {
-            event: {Issued(index, around.ops[index], event, None): age for index, age in own.items()}
+            event: {
+                Issued(index, around.ops[index], event, None): age for index, age in own.items()
+            }
             for event, own in around.in_flight(start).items()
         }
         self._scoreboard = Scoreboard[Issued]({})

@@ -13,10 +13,11 @@ from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.schedule.comparing import confirm_code
 from asmlint.schedule.errors import ScheduleError
+from asmlint.schedule.notes import Note
 from asmlint.schedule.rewriting import Rewrite, rewritten_text
 from asmlint.schedule.search.budget import DEFAULT_BUDGET
 from asmlint.schedule.search.loops import Effort, LoopSearch
-from asmlint.schedule.search.outcome import Note, SearchedLoop, SearchResult
+from asmlint.schedule.search.outcome import SearchedLoop, SearchResult
 from asmlint.schedule.search.regions import LoopPieces
 from asmlint.schedule.verifying import Verifier
 from asmlint.syntax.source import BOM
@@ -65,11 +66,14 @@ def search_text(
         left = None if left is None else left - (time.monotonic() - began)
         line, remarks = layout.line_of(choice.loop.head.start), list(search.notes())
         if expert_instructions(choice.kernel):
-            laps, remarks = [], [Note(line, "waits are not derived in expert scheduling mode")]
+            laps, remarks = (
+                [],
+                [Note(line, "note: waits are not derived in expert scheduling mode")],
+            )
         for lap in laps:
             if (refusal := version.add(search.rewrites(lap), choice.number)) is None:
                 break
-            remarks += [Note(line, f"a new order was given up: {refusal}")] if refusal else []
+            remarks += [Note(line, f"note: a new order was given up: {refusal}")] if refusal else []
         searched.append((choice, line, search, tuple(dict.fromkeys(remarks))))
     loops = tuple(
         SearchedLoop(

@@ -102,7 +102,9 @@ def list_schedule(
                 tried[unit] += 1
                 slot = order[place]
                 move = cursor.attempt(slot)
-                earliest[slot] = move.clock.now - weights.of[slot].issue - weights.wait * bool(move.counts)
+                earliest[slot] = (
+                    move.clock.now - weights.of[slot].issue - weights.wait * bool(move.counts)
+                )
                 cost = stall_weight * max(earliest[slot] - now, 0) - priority[slot]
                 if not best or cost < best[0]:
                     best = cost, slot, move

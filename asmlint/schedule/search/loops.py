@@ -13,13 +13,13 @@ from asmlint.schedule.clock import Clock, Lockstep, busiest_unit, shared_cycles
 from asmlint.schedule.graph.accesses import MemoryOrder, is_access
 from asmlint.schedule.graph.memory import Overlaps, touches_lds
 from asmlint.schedule.hazards import HazardModel
+from asmlint.schedule.notes import Note, fence_notes
 from asmlint.schedule.rewriting import Rewrite
 from asmlint.schedule.roles import is_barrier
 from asmlint.schedule.search.budget import Budget
 from asmlint.schedule.search.cursor import Cursor, Workbench
 from asmlint.schedule.search.emitting import rewrites_of, steps_of
 from asmlint.schedule.search.laps import Lap, lap_of
-from asmlint.schedule.search.outcome import Note, fence_notes
 from asmlint.schedule.search.regions import LoopPieces
 from asmlint.schedule.search.searching import Search
 from asmlint.schedule.search.trips import trip_of
@@ -104,12 +104,12 @@ class LoopSearch:
         barriers = [index for index in indices if is_barrier(ops[index])]
         has_loads = any(is_access(ops[i]) and not touches_lds(ops[i]) for i in indices)
         if barriers and has_loads and (why := self._memory.why_loads_stay):
-            yield Note(line_of(barriers[0]), f"no global load passes a barrier, since {why}")
+            yield Note(line_of(barriers[0]), f"note: no global load passes a barrier, since {why}")
         for region in self.trip.regions[:1]:
             piece = region.pieces[0]
             if self._layout.around.unknown_counters(piece.indices.start):
                 yield Note(
                     piece.line,
-                    "code that cannot be seen may have left anything in flight here, so the first "
-                    "waits hold up all that is below them",
+                    "note: code that cannot be seen may have left anything in flight here, so the "
+                    "first waits hold up all that is below them",
                 )

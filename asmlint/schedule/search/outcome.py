@@ -2,23 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from asmlint.rules.wording import some
-from asmlint.schedule.pieces import Boundary
-
-_MOST_LINES = 6
-_EXPAND = "`asmlint expand` writes macros, repetitions and symbols out, and its output can be searched"
-
-
-class Note(NamedTuple):
-    """Why something could not move, or a result was not used."""
-
-    line: int  # of the text that was given
-    message: str
+from asmlint.schedule.notes import Note
 
 
 @dataclass(frozen=True)
@@ -60,17 +47,4 @@ class SearchResult:
         yield from self.notes
         for loop in self.loops:
             yield Note(loop.line, f"loop{f' of {loop.kernel}' * bool(loop.kernel)}: {loop.summary}")
-            yield from (Note(note.line, f"note: {note.message}") for note in loop.notes)
-
-
-def fence_notes(fences: Iterable[Boundary]) -> Iterator[Note]:
-    """Yield one note for each reason why some lines stay where they are."""
-    lines: dict[str, list[int]] = defaultdict(list)
-    for fence in fences:
-        lines[fence.reason].append(fence.line)
-    for reason, (first, *rest) in lines.items():
-        message = f"nothing passes this line, which {reason}"
-        if rest:
-            message += f"; likewise {'lines' if rest[1:] else 'line'} {some(map(str, rest), _MOST_LINES)}"
-        is_unexpanded = any(word in reason for word in ("macro", "not assembled", "computed"))
-        yield Note(first, f"{message}. {_EXPAND}" if is_unexpanded else message)
+            yield from loop.notes

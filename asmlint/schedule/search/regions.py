@@ -19,6 +19,7 @@ from asmlint.syntax.lexer import strip_comment
 
 _LABEL = re.compile(r"\s*([A-Za-z_.$][\w.$]*):\s*")
 _WORD = re.compile(r"[\w.$]+")
+_SOURCE_FILE = re.compile(r'\s*\.file\s+\d+\s+"')
 _DEBUG_LABEL = re.compile(r"\.Ltmp\d+")
 
 
@@ -32,7 +33,9 @@ class LoopPieces(PieceTable):
         entries = {*self.code.preload_entries.values()}.union(*program.jumps.targets.values())
         entries.update(kernel.blocks[0].start for kernel in program.kernels)
         self._entries = entries
-        self.anchors = set(self._idle_labels())
+        numbered = enumerate(self.source.code, 1)
+        self.declarations = {line for line, text in numbered if _SOURCE_FILE.match(text)}
+        self.anchors = {*self._idle_labels(), *self.declarations}
 
     def _idle_labels(self) -> Iterator[int]:
         """Yield the lines of labels that serve only the debugger or the reader."""
