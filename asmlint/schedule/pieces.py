@@ -166,6 +166,12 @@ class PieceTable:
     def _piece(self, first: int, line: int, text: str, in_stream: bool) -> Piece | Boundary:
         indices, code = self._yields.get(line), self.code
         if not indices or text.lstrip().startswith("."):
+            if (
+                indices
+                and code.ops[indices[0]].statement.size
+                and not code.origins[indices[0]].parent
+            ):
+                return Boundary(line, "is written as a number, not as an instruction")
             if indices and _REPETITION.match(text):
                 return Boundary(line, "starts a repetition")
             return Boundary(line, "is a directive, or is not assembled there")

@@ -85,7 +85,7 @@ class Verifier:
                 "choose them with --target and -D"
             )
         self._path, self._settings = path, replace(settings, severities={})
-        self._last: tuple[str, LintSession] | None = None
+        self._last: tuple[tuple[str, frozenset[str]], LintSession] | None = None
         shown = settings.enabled & _REPAIRED | _SYNTAX
         own = LintSession(text, path, replace(self._settings, enabled=shown))
         if _may_run_with_xnack(as_given := _readable(text, own)):
@@ -113,10 +113,10 @@ class Verifier:
             found.update(lines, range(min(near, default=0), max(near, default=0)))
         return found
 
-    def _session(self, text: str) -> LintSession:
-        if self._last is None or self._last[0] != text:
-            settings = replace(self._settings, enabled=_REPAIRED | _SYNTAX)
-            self._last = text, _Unsuppressed(text, self._path, settings)
+    def _session(self, text: str, enabled: frozenset[str] = _REPAIRED | _SYNTAX) -> LintSession:
+        if self._last is None or self._last[0] != (text, enabled):
+            settings = replace(self._settings, enabled=enabled)
+            self._last = (text, enabled), _Unsuppressed(text, self._path, settings)
         return self._last[1]
 
     def read(self, text: str) -> Context:
@@ -131,9 +131,13 @@ class Verifier:
 
         return fix_text(text, check, unsafe=False).text
 
+    def read_fully(self, text: str) -> Context:
+        """Return the facts of a version that may be confirmed next, which then uses them again."""
+        return _readable(text, self._session(text, _COMPARED))
+
     def confirm(self, text: str) -> None:
         """Refuse a version that has any finding which the original did not have."""
-        session = _Unsuppressed(text, self._path, replace(self._settings, enabled=_COMPARED))
+        session = self._session(text, _COMPARED)
         for finding in new_findings(self._findings, session.finish()):
             spans = [finding.span, *(related.span for related in finding.related[:1])]
             written = [line.strip() for line in self.context.code.unit.source.lines]

@@ -11,7 +11,7 @@ from asmlint.analysis.uniformity import divergent_blocks
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
-from asmlint.program.unseen import open_entries
+from asmlint.program.unseen import open_entries, open_exits
 from asmlint.program.walls import walls_of
 from asmlint.schedule.graph.memory import Overlaps, may_alias, touches_lds, touches_memory
 from asmlint.schedule.graph.nodes import Node
@@ -52,19 +52,59 @@ class MemoryOrder:
             work += new
         if self._polls or not before.isdisjoint(open_entries(kernel)):
             return "what runs before the loop is not all known"
-        walls = walls_of(kernel)
         for index in sorted(i for block in before for i in range(block.start, block.stop)):
-            op = ops[index]
-            signals = not op.desc.tags.isdisjoint(("cache_control", "message"))
-            if (
-                index in walls
-                or (signals and not belongs_to_barrier(ops, index))
-                or (is_shared_memory_access(op) and _may_synchronise(op))
-            ):
+            if self._may_write(index):
                 line = origins[index].chain()[-1].line
                 return f"line {line} may write global memory, or synchronise through it"
-        skippable = (op for b in divergent_blocks(kernel) for op in ops[b.start : b.stop])
+        skippable = (op for b in divergent_blocks(kernel) & before for op in ops[b.start : b.stop])
         return "waves may reach different barriers" if any(map(role_of, skippable)) else ""
+
+    def _may_write(self, index: int) -> bool:
+        ops = self._kernel.code.ops
+        if not ops[index].desc.tags.isdisjoint(("cache_control", "message")):
+            return not belongs_to_barrier(ops, index)
+        is_global = is_shared_memory_access(ops[index])
+        return (is_global and _may_synchronise(ops[index])) or index in walls_of(self._kernel)
+
+    def barriers_before_stores(self, nodes: Sequence[Node]) -> list[Node]:
+        """Return the barriers of a region after which other waves may go on to a global store.
+
+        That is its last one, or both halves of that, unless a later barrier holds those waves up.
+        """
+        found: list[Node] = []
+        has_wait = False
+        for node in reversed(nodes):
+            if is_barrier(node.op):
+                found.append(node)
+                is_wait = "barrier_wait" in node.op.desc.tags
+                if "whole_barrier" in node.op.desc.tags or (has_wait and not is_wait):
+                    break
+                has_wait |= is_wait
+        is_open = bool(found) and "barrier_signal" in found[0].op.desc.tags
+        return found if is_open or self._stores_after(nodes[-1].piece.indices.stop - 1) else []
+
+    def _stores_after(self, index: int) -> bool:
+        """Say whether a store can run after an instruction, before a barrier that starts later."""
+        ops, exits = self._kernel.code.ops, open_exits(self._kernel)
+        work = [(b, index + 1, False) for b in self._kernel.blocks if b.start <= index < b.stop]
+        seen = set(work)
+        while work:
+            block, start, has_signalled = work.pop()
+            for at in range(start, block.stop):
+                if self._may_write(at):
+                    return True
+                if is_barrier(ops[at]):
+                    tags = ops[at].desc.tags
+                    if "whole_barrier" in tags or (has_signalled and "barrier_wait" in tags):
+                        break
+                    has_signalled |= "barrier_signal" in tags
+            else:
+                if block in exits:
+                    return True
+                new = {(after, after.start, has_signalled) for after in block.successors} - seen
+                seen |= new
+                work += new
+        return False
 
     def is_strict(self, op: Op) -> bool:
         """Say whether an access keeps its place among all others, with the waits between them."""
@@ -84,7 +124,7 @@ class MemoryOrder:
         accesses: list[tuple[int, Op, Node]] = []
         bound: list[Node] = []  # the accesses that the next barrier has to follow
         barrier: list[Node] = []
-        last = last_barrier(nodes)
+        last = self.barriers_before_stores(nodes)
         for node in nodes:
             if is_barrier(node.op):
                 node.before.update(bound, barrier)
@@ -106,20 +146,6 @@ class MemoryOrder:
                     bound.append(node)
             accesses += [(index, op, node) for index, op in own]
         _order_priorities(nodes)
-
-
-def last_barrier(nodes: Sequence[Node]) -> list[Node]:
-    """Return the barrier, or both halves, after which other waves may go on to a store."""
-    found: list[Node] = []
-    has_wait = False
-    for node in reversed(nodes):
-        if is_barrier(node.op):
-            found.append(node)
-            is_wait = "barrier_wait" in node.op.desc.tags
-            if "whole_barrier" in node.op.desc.tags or (has_wait and not is_wait):
-                break
-            has_wait |= is_wait
-    return found
 
 
 def _order_priorities(nodes: Sequence[Node]) -> None:

@@ -13,7 +13,7 @@ from itertools import pairwise
 from asmlint.analysis.waitcnt.scoreboard import Scoreboard
 from asmlint.isa.counters import Counter, WaitEvent
 from asmlint.program.ops import Op
-from asmlint.schedule.graph.accesses import MemoryOrder, is_access, last_barrier
+from asmlint.schedule.graph.accesses import MemoryOrder, is_access
 from asmlint.schedule.graph.memory import may_alias
 from asmlint.schedule.graph.nodes import Node, WaitRequirement
 from asmlint.schedule.graph.waits import Issued
@@ -25,7 +25,8 @@ Guards = dict[WaitEvent, WaitRequirement]
 
 def dissolve_waits(nodes: Sequence[Node], around: Surroundings, memory: MemoryOrder) -> Guards:
     """Give guards to the nodes that are no waits, and return those of the region's end."""
-    walk, last = _Walk(nodes[0].piece.indices.start, around, memory), last_barrier(nodes)
+    walk = _Walk(nodes[0].piece.indices.start, around, memory)
+    last = memory.barriers_before_stores(nodes)
     for node in nodes:
         if node.op.waits is not None:
             walk.wait(node.op.waits)
@@ -72,28 +73,28 @@ class _Walk:
                 if event.counter.stalls and self._scoreboard.clocks[event] >= most:
                     self.wait({event.counter: most})
 
-    def guard(self, node: Node, is_last_barrier: bool) -> None:
+    def guard(self, node: Node, precedes_stores: bool) -> None:
         """Give a node what it relies on."""
-        own = [one for one in self._ended if self._relies(node, one, is_last_barrier)]
+        own = [one for one in self._ended if self._relies(node, one, precedes_stores)]
         node.before.update(one.node for one in own if one.node)
         spared = {}
         for event, least in self._spared.items():
             incoming = self._incoming.get(event, {}).items()
-            ages = [age for one, age in incoming if self._relies(node, one, is_last_barrier)]
+            ages = [age for one, age in incoming if self._relies(node, one, precedes_stores)]
             if event.counter in self._unknown:
                 spared[event] = least
             elif ages:
                 spared[event] = max(least, min(ages))
         node.guards = _guards(own, spared)
 
-    def _relies(self, node: Node, one: Issued, is_last_barrier: bool) -> bool:
+    def _relies(self, node: Node, one: Issued, precedes_stores: bool) -> bool:
         piece, memory = node.piece, self._memory
         if one.held & (piece.writes if one.event.holds_sources else piece.reads | piece.writes):
             return True
         if not (is_access(one.op) or self._is_foreign(one)):
             return False
         if is_barrier(node.op):
-            return is_last_barrier or self._is_foreign(one) or not memory.passes_barriers(one.op)
+            return precedes_stores or self._is_foreign(one) or not memory.passes_barriers(one.op)
         return any(self._follows(one, *step) for step in piece.steps if is_access(step[1]))
 
     def _follows(self, one: Issued, index: int, op: Op) -> bool:

@@ -8,19 +8,23 @@ from typing import NamedTuple
 
 from asmlint.analysis.timing.timeline import Loop, Timeline, estimate
 from asmlint.analysis.waitcnt.expert_mode import expert_instructions
+from asmlint.isa.timing.rows import FETCH_BYTES
 from asmlint.lint.session import Settings
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
 from asmlint.schedule.comparing import confirm_code
 from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.notes import Note
-from asmlint.schedule.rewriting import Rewrite, rewritten_text
+from asmlint.schedule.rewriting import Rewrite, ScheduledPiece, rewritten_text
 from asmlint.schedule.search.budget import DEFAULT_BUDGET
 from asmlint.schedule.search.loops import Effort, LoopSearch
 from asmlint.schedule.search.outcome import SearchedLoop, SearchResult
 from asmlint.schedule.search.regions import LoopPieces
 from asmlint.schedule.verifying import Verifier
 from asmlint.syntax.source import BOM
+
+
+_SLOWER = "another loop would be slower for it"
 
 
 class _Choice(NamedTuple):
@@ -70,8 +74,9 @@ def search_text(
                 [],
                 [Note(line, "note: waits are not derived in expert scheduling mode")],
             )
+        aligned = any(one.loop.head.start > choice.loop.head.start for one in choices)
         for lap in laps:
-            if (refusal := version.add(search.rewrites(lap), choice.number)) is None:
+            if (refusal := version.add(search.rewrites(lap), choice, aligned)) is None:
                 break
             remarks += [Note(line, f"note: a new order was given up: {refusal}")] if refusal else []
         searched.append((choice, line, search, tuple(dict.fromkeys(remarks))))
@@ -145,22 +150,48 @@ class _Version:
         self._rewrites: list[Rewrite] = []
         self.text, self.cycles = layout.source.text, cycles
 
-    def add(self, rewrites: Sequence[Rewrite], number: int) -> str | None:
-        """Accept rewrites that make a loop faster, or say why not. No gain needs no words."""
+    def add(self, rewrites: Sequence[Rewrite], choice: _Choice, aligned: bool) -> str | None:
+        """Accept rewrites that make a loop faster, or say why not. No gain needs no words.
+
+        If the code after the loop is to stay `aligned`, or is slower otherwise, nops see to that.
+        """
         if not rewrites:
             return ""
-        verifier, every = self._verifier, [*self._rewrites, *rewrites]
+        every = [*self._rewrites, *rewrites]
+        padding = self._padding(rewrites, choice.loop)
+        refusal = self._accept([*every, *padding] if aligned else every, choice.number)
+        if padding and refusal == _SLOWER:
+            return self._accept(every if aligned else [*every, *padding], choice.number)
+        return refusal
+
+    def _padding(self, rewrites: Sequence[Rewrite], loop: Loop) -> list[Rewrite]:
+        """Return nops for just after a loop, which keep later code in its place in a fetch."""
+        layout, stop = self._layout, max(block.stop for block in loop.body)
+        grown = sum(op.size for one in rewrites for op in one.ops)
+        grown -= sum(layout.code.ops[index].size for one in rewrites for index in one.indices)
+        (nop,) = self._verifier.hazards.nops(1)
+        count = -grown % FETCH_BYTES // nop.size
+        holders = layout.around.holders(stop)
+        if not (count and holders) or holders[0][1].loops:
+            return []
+        regions, _ = layout.cut(range(stop, holders[0][1].stop))
+        nops = ScheduledPiece(None, [nop] * count)
+        firsts = (region[0] for region in regions[:1])
+        return [Rewrite([piece], [nops, ScheduledPiece(piece, piece.ops)]) for piece in firsts]
+
+    def _accept(self, rewrites: list[Rewrite], number: int) -> str | None:
+        verifier = self._verifier
         try:
-            text = verifier.repaired(rewritten_text(self._layout, every))
-            context = verifier.read(text)
-            confirm_code(self._layout.program, every, context.program)
+            text = verifier.repaired(rewritten_text(self._layout, rewrites))
+            context = verifier.read_fully(text)
+            confirm_code(self._layout.program, rewrites, context.program)
             cycles = _cycles(_timelines(context))
             if cycles[number] >= self.cycles[number]:
                 return ""
             if any(new > old for new, old in zip(cycles, self._written, strict=True)):
-                return "another loop would be slower for it"
+                return _SLOWER
             verifier.confirm(text)
         except ScheduleError as error:
             return str(error)
-        self._rewrites, self.text, self.cycles = every, text, cycles
+        self._rewrites, self.text, self.cycles = rewrites, text, cycles
         return None

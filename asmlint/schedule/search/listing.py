@@ -59,7 +59,7 @@ def priorities(
     found, left = {}, 0
     biases = dict(zip(UNITS, recipe.biases, strict=True))
     for slot in reversed(order):
-        unit, issue, busy, latency = weights.of[slot]
+        unit, issue, busy, latency, _ = weights.of[slot]
         height = max(issue, recipe.tail * latency)
         for later, delay in weights.delays[slot]:
             height = max(height, delay + heights[later])

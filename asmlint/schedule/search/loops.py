@@ -16,6 +16,7 @@ from asmlint.schedule.hazards import HazardModel
 from asmlint.schedule.notes import Note, fence_notes
 from asmlint.schedule.rewriting import Rewrite
 from asmlint.schedule.roles import is_barrier
+from asmlint.schedule.search.bounds import least_cycles
 from asmlint.schedule.search.budget import Budget
 from asmlint.schedule.search.cursor import Cursor, Workbench
 from asmlint.schedule.search.emitting import rewrites_of, steps_of
@@ -47,19 +48,14 @@ class LoopSearch:
         self._simulator = WaveSimulator(kernel, context.lds(kernel))
         self._bench, self._is_shared = Workbench(hazards), loop.waves > 1
         self.trip = trip_of(loop.path, layout, self._memory)
-        self.weights = Weights(self.trip.regions, self._bench, Clock(self._simulator))
+        self.weights = Weights(self.trip, self._bench, Clock(self._simulator))
         self.bound, self.limit = self._bound(loop)
         self.work, self.timed_out = 0, False
 
     def _bound(self, loop: Loop) -> tuple[int, str]:
         busy, unit = busiest_unit(loop)
-        chain = sum(map(self.weights.critical_path, self.trip.regions))
-        issue = sum(weight.issue for weight in self.weights.of.values())
-        return max(
-            (busy, f"the {unit} alone"),
-            (chain, "its longest chain of dependences"),
-            (issue, "issuing its instructions"),
-        )
+        chained = least_cycles(self.trip, self.weights, loop.waves)
+        return max((busy, f"the {unit}"), (chained, "the dependences"), key=lambda one: one[0])
 
     def lap(self) -> Lap:
         """Time the order as written, with its waits and nops derived anew."""

@@ -31,7 +31,7 @@ class SearchedLoop:
         else:
             result = f"left as it is, at {self.before:,} modelled cycles a trip"
         ending = "; the time limit cut the search short" * self.timed_out
-        return f"{result}; {self.limit} takes {self.bound:,}{ending}"
+        return f"{result}; no order takes under {self.bound:,}, because of {self.limit}{ending}"
 
 
 @dataclass(frozen=True)

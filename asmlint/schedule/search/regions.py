@@ -14,7 +14,7 @@ from asmlint.program.kernels import Program
 from asmlint.program.ops import Op
 from asmlint.program.wait_text import adjustable
 from asmlint.schedule.pieces import Boundary, Piece, PieceTable
-from asmlint.schedule.roles import belongs_to_barrier, is_barrier, is_grouping, is_nop
+from asmlint.schedule.roles import belongs_to_barrier, is_barrier, is_grouping, is_scaffolding
 from asmlint.syntax.lexer import strip_comment
 
 _LABEL = re.compile(r"\s*([A-Za-z_.$][\w.$]*):\s*")
@@ -78,9 +78,10 @@ class LoopPieces(PieceTable):
         return adjustable(op, self.code.subtarget.counters).issuperset(op.waits or ())
 
     def _is_remedy(self, index: int) -> bool:
-        """Say whether a wait for the ALU can only serve hazards whose producers are all seen."""
+        """Say whether an instruction can only serve hazards, whose producers are all seen."""
         op = self.code.ops[index]
-        if op.dependencies is None or op.statement.uses or not self._fields >= {*op.dependencies}:
+        is_known = op.dependencies is not None and self._fields >= {*op.dependencies}
+        if op.statement.uses or not (is_known or "vector_nop" in op.desc.tags):
             return False
         return all(self.around.sees_all_of(kernel) for kernel, _ in self.around.holders(index))
 
@@ -89,7 +90,7 @@ class LoopPieces(PieceTable):
         op = piece.ops[0]
         if self.code.origins[piece.indices.start].parent:
             return False
-        return is_nop(op) or is_grouping(op) or op.waits is not None or op.dependencies is not None
+        return is_scaffolding(op)
 
     def cut(self, indices: range) -> tuple[list[list[Piece]], list[Boundary]]:
         """Return the regions among some instructions, and the fences between them."""

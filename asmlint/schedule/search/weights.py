@@ -6,13 +6,12 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from asmlint.program.ops import Op
-from asmlint.schedule.clock import Clock
+from asmlint.schedule.clock import Clock, UnitWork
 from asmlint.schedule.roles import is_barrier
 from asmlint.schedule.search.cursor import Workbench
-from asmlint.schedule.search.trips import Region, Slot
+from asmlint.schedule.search.trips import Slot, Trip
 
 UNITS = ("multiplies_matrices", "ds", "vmem", "smem", "trans", "valu", "signal", "")
-_REPEATS = 16  # enough to fill the queues
 
 
 def unit_of(slot: Slot) -> str:
@@ -28,19 +27,20 @@ class Weight(NamedTuple):
     issue: int
     busy: int  # from one to the next, when many follow each other
     latency: int  # until a wait for it is over
+    uses: tuple[UnitWork, ...]
 
 
 class Weights:
     """The weights of a trip's slots, and the least cycles from each to those that follow it."""
 
-    def __init__(self, regions: Sequence[Region], bench: Workbench, idle: Clock) -> None:
+    def __init__(self, trip: Trip, bench: Workbench, idle: Clock) -> None:
         self._bench, self._idle = bench, idle
         self._pairs: dict[Hashable, int] = {}
-        self._busy: dict[Hashable, int] = {}
         clock, lds = idle.copy(), bench.hazards.rules.subtarget.counters.lds
         clock.issue(bench.waits({lds.counter: 0})[0])
         self.wait = clock.now - idle.now  # the cycles of a wait that does not stall
-        self.of = {slot: self._weigh(slot) for region in regions for slot in region.slots}
+        self.of = {slot: self._weigh(slot) for region in trip.regions for slot in region.slots}
+        self.fixed = sum(self._alone(slot) for slot in trip.slots if slot not in self.of)
         # From the start of a slot to the start of another that depends on it.
         self.delays: Mapping[Slot, list[tuple[Slot, int]]] = {
             slot: [(later, self._delay(slot, later)) for later in slot.after] for slot in self.of
@@ -59,19 +59,14 @@ class Weights:
             start = clock.now
             for wait in self._bench.waits(counts):
                 clock.issue(wait)
-            latency += clock.now - start
-        if unit not in UNITS[:3]:
-            return Weight(unit, issue, issue, latency)
-        if (key := (latency, *(op.desc for _, op in slot.steps))) not in self._busy:
-            clock = self._idle.copy()
-            times = [self._cycles(clock, slot.steps) for _ in range(_REPEATS)]
-            self._busy[key] = sum(times[_REPEATS // 2 :]) // (_REPEATS // 2)
-        return Weight(unit, issue, self._busy[key], latency)
+            latency += clock.now - start - self.wait
+        uses = clock.work(index for index, _ in slot.steps)
+        return Weight(unit, issue, max([issue, *(use.cycles for use in uses)]), latency, uses)
 
     def _delay(self, slot: Slot, later: Slot) -> int:
         weight = self.of[slot]
         if any(index in keys for keys in later.needs.values() for index, _ in slot.steps):
-            return weight.latency
+            return weight.latency + self.wait
         producer, consumer = slot.steps[-1][1], later.steps[0][1]
         if len(slot.steps) + len(later.steps) > 2 or is_barrier(consumer):
             return weight.issue
@@ -87,10 +82,10 @@ class Weights:
             self._pairs[key] = max(clock.now - start - self.of[later].issue, 0)
         return weight.issue + self._pairs[key]
 
-    def critical_path(self, region: Region) -> int:
-        """Return the cycles of a region's longest chain of dependences."""
-        heights: dict[Slot, int] = {}
-        for slot in reversed(region.slots):
-            rest = (delay + heights[later] for later, delay in self.delays[slot])
-            heights[slot] = max(rest, default=self.of[slot].issue)
-        return max(heights.values())
+    def _alone(self, slot: Slot) -> int:
+        clock = self._idle.copy()
+        if slot.jump:  # its delay shows in the next instruction
+            clock.jump(slot.jump)
+            clock.issue(self._bench.hazards.nops(1)[0])
+            return clock.now - self._idle.now - self.wait
+        return self._cycles(clock, slot.steps)
