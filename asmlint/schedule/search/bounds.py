@@ -1,37 +1,43 @@
 """The cycles that no order of a trip can go below, for its dependences and its units together.
 
-Each slot is given the earliest start that its predecessors allow. A barrier, a change of priority
-and a region's end also come after all the work that their predecessors give each unit.
+Each slot is given the earliest start that its predecessors allow, which includes all the work that
+they give each unit. Nothing else competes for the units.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from asmlint.isa.counters import WaitEvent
 from asmlint.schedule.roles import is_barrier
 from asmlint.schedule.search.trips import Region, Slot, Trip, incoming_key
 from asmlint.schedule.search.weights import Weights
 
-_SETTLING_TRIPS, _COUNTED_TRIPS = 6, 12
+_SETTLING_TRIPS, _COUNTED_TRIPS = 4, 6
+_NEAREST = 24  # predecessors whose work is added up for an access
 _ISSUE = "issue"
 
 
 def least_cycles(trip: Trip, weights: Weights, waves: int) -> int:
     """Return a bound for a trip in the steady state, with so many waves on the SIMD."""
-    walk = _Walk(trip, weights, waves)
-    ends = [walk.once_round() for _ in range(_SETTLING_TRIPS + _COUNTED_TRIPS + 1)]
+    walk, ends, last = _Walk(trip, weights, waves), [0], None
+    for _ in range(_SETTLING_TRIPS + _COUNTED_TRIPS):
+        ends.append(walk.once_round())
+        if last == (last := walk.outlook()):
+            return ends[-1] - ends[-2]
     return (ends[-1] - ends[_SETTLING_TRIPS]) // _COUNTED_TRIPS
 
 
-def _ancestors(slot: Slot) -> set[Slot]:
-    found, work = set[Slot](), [slot]
-    while work:
-        new = work.pop().before - found
-        found |= new
-        work += new
-    return found
+def _predecessors(slot: Slot, places: Mapping[Slot, int]) -> Collection[Slot]:
+    """Return all that precede a barrier or a change of priority, and the nearest for the rest."""
+    op = slot.steps[0][1]
+    is_fence = is_barrier(op) or "sets_priority" in op.desc.tags
+    found, layer = set(slot.before), slot.before
+    while layer and (is_fence or (op.desc.wait_events and len(found) < _NEAREST)):
+        layer = {earlier for one in layer for earlier in one.before} - found
+        found |= layer
+    return sorted(found, key=places.__getitem__)
 
 
 class _Walk:
@@ -39,11 +45,8 @@ class _Walk:
         self._trip, self._weights, self._waves = trip, weights, waves
         self._now = 0
         self._ends: dict[WaitEvent, list[int]] = defaultdict(list)  # in the order of issue
-        self._behind = {
-            slot: _ancestors(slot)
-            for slot in weights.of
-            if is_barrier(op := slot.steps[0][1]) or "sets_priority" in op.desc.tags
-        }
+        places = {slot: place for place, slot in enumerate(trip.slots)}
+        self._behind = {slot: _predecessors(slot, places) for slot in weights.of}
 
     def once_round(self) -> int:
         """Return the earliest end of one more trip."""
@@ -52,22 +55,36 @@ class _Walk:
             self._through(region)
         return self._now
 
+    def outlook(self) -> list[list[int]]:
+        """Return what is still in flight."""
+        return [[end - self._now for end in own if end > self._now] for own in self._ends.values()]
+
     def _through(self, region: Region) -> None:
         weights, starts = self._weights, dict.fromkeys(region.slots, self._now)
-        for slot in region.slots:
-            start = max(starts[slot], self._incoming(slot))
-            if slot in self._behind:
-                start = max(start, self._after_work(slot, self._behind[slot], starts))
-            starts[slot] = start
-            for later, delay in weights.delays[slot]:
-                starts[later] = max(starts[later], start + delay)
+        ends: dict[int, int] = {}  # of the region's operations, by index
         end = self._trip.slots[region.places.stop]
-        self._now = max(self._incoming(end), self._after_work(end, region.slots, starts))
-        for slot in region.slots:
-            for event in (event for _, op in slot.steps for event in op.desc.wait_events):
-                ends = self._ends[event]
-                ends.append(starts[slot] + weights.of[slot].latency)
-                del ends[: -event.counter.maximum]
+        starts[end] = self._now
+        for slot in (*region.slots, end):
+            awaited = (ends.get(key, 0) for keys in slot.needs.values() for key in keys)
+            worked = self._after_work(slot, self._behind.get(slot, region.slots), starts)
+            start = starts[slot] = max(starts[slot], self._incoming(slot), worked, *awaited)
+            for later, delay in weights.delays.get(slot, ()):
+                starts[later] = max(starts[later], start + delay)
+            if len(slot.steps) == 1 and slot.steps[0][1].desc.wait_events:
+                ends[slot.steps[0][0]] = self._end(slot, start, ends)
+        self._now = starts[end]
+        for index, op in (step for slot in region.slots for step in slot.steps):
+            for event in op.desc.wait_events:
+                self._ends[event].append(ends.get(index, 0))
+                del self._ends[event][: -event.counter.maximum]
+
+    def _end(self, slot: Slot, start: int, ends: Mapping[int, int]) -> int:
+        """Return when an access ends, behind those that must go through its queue first."""
+        weight, events = self._weights.of[slot], slot.steps[0][1].desc.wait_events
+        queued = [use.cycles for use in weight.uses if use.is_queued][-1:]
+        ahead = (one.steps[0] for one in slot.before)
+        served = (ends.get(index, 0) for index, op in ahead if op.desc.wait_events == events)
+        return max(start + weight.latency, max(served, default=0) + sum(queued))
 
     def _incoming(self, slot: Slot) -> int:
         """Return when the operations from before the region that a slot needs have ended."""
@@ -90,7 +107,8 @@ class _Walk:
             is_awaited = any(index in needed for index, _ in one.steps)
             uses = [(_ISSUE, weight.issue, 0)]
             for unit, cycles, is_queued in weight.uses:
-                if is_awaited or not is_queued:
+                # A DMA is not over when the LDS has had its turn, but when memory has.
+                if (is_awaited and unit == weight.uses[-1].unit) or not is_queued:
                     tail = (weight.latency if is_queued else weight.issue) - cycles
                     uses.append((unit, cycles * waves, tail))
             for unit, cycles, tail in uses:
