@@ -21,6 +21,7 @@ OPCODE_TAGS = {
     "dependency_wait": "s_waitcnt_depctr",
     "starts_clause": "s_clause",
     "delays_alu": "s_delay_alu",
+    "sleeps": "s_sleep*",
     "timing_hint": "s_setprio s_sleep v_nop",  # they change nothing else
     # They change nothing that a kernel can see.
     "inert": "s_icache_inv s_gl1_inv s_prefetch_* s_buffer_prefetch_data "
@@ -167,7 +168,12 @@ OPCODE_TAGS = {
     "selects_byte": "v_cvt_sr_fp8_* v_cvt_sr_bf8_*",  # with op_sel[2] as well as op_sel[3]
     "always_partial": "v_cvt_scalef32_sr_pk_fp4_*",
     "low_by_default": "v_fma_mix* v_mad_mix* v_dot4_* v_dot8_*",  # op_sel_hi is 0 if left out
+    # What takes the VALU longer.
+    "packed_f32": "v_pk_add_f32 v_pk_mul_f32 v_pk_fma_f32",
+    "on_f64": "*_f64",
+    "multiplies_words": "v_mul_lo_u32 v_mul_hi_u32 v_mul_hi_i32 v_mad_u64_u32 v_mad_i64_i32",
     # The factors of a WMMA.
+    "takes_iu4": "*_iu4",
     "takes_f16": "*_f16 *_bf16",
     "takes_fp8": "*_fp8 *_bf8",
     "takes_iu8": "*_iu8",
@@ -199,7 +205,7 @@ OPERAND_TAGS = {
 
 _COUNTS = "vmcnt vscnt lgkmcnt expcnt loadcnt storecnt dscnt kmcnt samplecnt bvhcnt xcnt"
 _FIELDS = "va_vdst va_sdst va_ssrc va_vcc sa_sdst vm_vsrc hold_cnt"
-# Tags that take longer to work out, which only hazards and errata can use.
+# Tags that take longer to work out, which only hazards, errata and timing can use.
 # `program/decoding/rare_tags.py` gives them.
 RARE_TAGS = {
     "waits": "any wait",

@@ -63,7 +63,7 @@ def _report(text: str, path: str, settings: Settings) -> Report:
     labels, kernels = times.label_names(context.code), []
     for kernel in context.program.kernels:
         kernels.append(_kernel(kernel, context.lds(kernel), timing, labels))
-        gaps += omissions.kernel_gaps(kernel, context.lds(kernel), timing)
+        gaps += omissions.kernel_gaps(kernel, context.lds(kernel))
     if others := settings.others:
         gaps.append(
             Omission(f"all but the first of {1 + len(others)} choices of target and symbols")

@@ -11,13 +11,17 @@ from asmlint.analysis.lds.bank_maps import BankMap
 
 @dataclass(frozen=True)
 class Time:
-    """Cycles, and their four causes."""
+    """Cycles, and their causes."""
 
     cycles: int
     issue: int
     nops: int
     matrix_stall: int
     lds_stall: int
+    memory_stall: int
+    delay: int
+    barrier: int
+    shared: int
 
 
 @dataclass(frozen=True)

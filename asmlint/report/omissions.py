@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from asmlint.analysis.lds.banks import worst_conflict
 from asmlint.analysis.lds.behaviour import LdsBehaviour
-from asmlint.analysis.timing.lds_costs import waves_of, why_unpriced
+from asmlint.analysis.timing.lds_costs import why_unpriced
 from asmlint.isa.timing import Timing
 from asmlint.lint.reading import problem_findings
 from asmlint.program.kernels import Kernel
@@ -26,7 +26,6 @@ def assumptions(timing: Timing) -> list[str]:
     return [
         "Cycles are estimates for one wave, worked out from the text. Nothing was run on a GPU.",
         timing.lds.evidence,
-        "Memory latency, waiting at barriers and the cost of a taken branch are not included.",
         "A loop is timed for one trip by its slowest way round, without repeating inner loops. "
         "An LDS access is timed by its worst wave and trip.",
     ]
@@ -53,9 +52,9 @@ def unfixed(findings: Iterable[Finding]) -> Iterator[Omission]:
         yield Omission(message, sorted(set(lines)))
 
 
-def kernel_gaps(kernel: Kernel, lds: LdsBehaviour, timing: Timing | None) -> Iterator[Omission]:
+def kernel_gaps(kernel: Kernel, lds: LdsBehaviour) -> Iterator[Omission]:
     """Yield what is not known of one kernel."""
-    code, ops, waves = kernel.code, kernel.code.ops, waves_of(kernel)
+    code, ops = kernel.code, kernel.code.ops
     about = f"{kernel.name}: " if kernel.name else ""
     causes: dict[str, list[int]] = defaultdict(list)
     for index in lds.instructions:
@@ -85,8 +84,4 @@ def kernel_gaps(kernel: Kernel, lds: LdsBehaviour, timing: Timing | None) -> Ite
         yield Omission(
             f"{about}other waves' use of the LDS, because the workgroup size is unknown; "
             "pass --workgroup-size or add a comment such as `; asmlint: workgroup-size=256`"
-        )
-    if timing and waves > (simds := timing.lds.feeders * timing.lds.simds_per_feeder):
-        yield Omission(
-            f"{about}the sharing of {simds} SIMDs by {waves} waves; each is given its own"
         )

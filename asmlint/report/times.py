@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from itertools import accumulate
 
-from asmlint.analysis.timing.timeline import Cycles, Timeline, estimate, summed
+from asmlint.analysis.timing.cycles import Cycles, summed
+from asmlint.analysis.timing.timeline import Timeline, estimate
 from asmlint.program.code import Code
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
@@ -71,7 +72,7 @@ def block_reports(code: Code, timeline: Timeline, labels: dict[int, str]) -> lis
                 where(code, index),
                 text_of(code, index),
                 code.origins[index].parent is not None,
-                begin + spent.matrix + spent.lds,
+                begin + spent.stall,
                 _time(spent),
             )
             for index, (spent, begin) in enumerate(

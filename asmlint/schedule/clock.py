@@ -4,28 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from copy import copy
-from dataclasses import replace
 
-from asmlint.analysis.timing import timeline
-from asmlint.analysis.timing.lds_costs import waves_of
-from asmlint.analysis.timing.lds_queues import LdsQueues
-from asmlint.isa.timing import TIMINGS
-from asmlint.program.kernels import Kernel
+from asmlint.analysis.timing.cycles import Cycles, summed
+from asmlint.analysis.timing.simulator import NO_INDEX, WaveSimulator
 from asmlint.program.ops import Op
 
-# An instruction, with its index if it is in the code. Only an LDS access needs that.
+# An instruction, with its index if it is in the code. Only a memory access needs that.
 Step = tuple[int | None, Op]
 
 
 class Clock:
     """One wave's time. Copies run on separately."""
 
-    def __init__(self, kernel: Kernel, estimate: timeline.Timeline) -> None:
-        timing, code = TIMINGS[kernel.code.subtarget.name], copy(kernel.code)
-        self._ops = code.ops = [*code.ops, code.ops[0]]  # the last is lent to new instructions
-        self._wave = timeline.WaveSimulator(replace(kernel, code=code), timing, estimate.lds)
-        self._state = timeline.WaveState(LdsQueues(timing, waves_of(kernel)))
-        self._accesses = estimate.lds
+    def __init__(self, simulator: WaveSimulator) -> None:
+        self._simulator, self._state = simulator, simulator.start()
 
     def copy(self) -> Clock:
         """Return a clock at the same point."""
@@ -33,11 +25,7 @@ class Clock:
         other._state = self._state.copy()
         return other
 
-    def run(self, steps: Iterable[Step]) -> timeline.Cycles:
+    def run(self, steps: Iterable[Step]) -> Cycles:
         """Let some instructions issue, and return their time."""
-        times = []
-        for index, op in steps:
-            if index is None or index not in self._accesses:
-                index, self._ops[-1] = len(self._ops) - 1, op
-            times.append(self._wave.step(index, self._state))
-        return timeline.summed(times)
+        issue, state = self._simulator.issue, self._state
+        return summed(issue(op, state, NO_INDEX if at is None else at) for at, op in steps)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
-from asmlint.analysis.timing.timeline import estimate
+from asmlint.analysis.timing.simulator import WaveSimulator
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
@@ -93,7 +93,7 @@ class Planner:
         start, ops = pieces[0].indices.start, self._around.ops
         kernel = self._around.holders(start)[0][0]
         if kernel not in self._clocks:
-            self._clocks[kernel] = Clock(kernel, estimate(kernel, self._context.lds(kernel)))
+            self._clocks[kernel] = Clock(WaveSimulator(kernel, self._context.lds(kernel)))
         ways = [way[::-1] for way in self._around.ways(start, forward=False)]
         clock = self._clocks[kernel].copy()
         clock.run((index, ops[index]) for index in ways[0])

@@ -29,6 +29,8 @@ class LdsCost(NamedTuple):
     request: LdsRequest
     bank_cycles: int  # that one wave keeps the banks busy
     worst: tuple[Access, Conflict] | None  # without one, it is taken to have no conflict
+    is_misaligned: bool = False
+    is_guess: bool = False  # no such misaligned access was measured
 
 
 def waves_of(kernel: Kernel) -> int:
@@ -51,12 +53,18 @@ def lds_cost(
     ports = timing.reads if shape.use is Use.READ else timing.writes
     port_cycles = parts * subtarget.wave_size // ports[min(dwords, max(ports))].lanes
     worst = worst_conflict(accesses, op, subtarget)
-    # The banks can keep every feeder's port full, until conflicts slow them.
-    bank_cycles = port_cycles // timing.feeders + (worst[1].extra_cycles if worst else 0)
-    data_cycles = max(port_cycles, min(waves, timing.feeders) * bank_cycles)
+    # The banks can keep their feeders' ports full, until conflicts slow them.
+    bank_cycles = port_cycles // timing.feeders_per_banks + (worst[1].extra_cycles if worst else 0)
+    placed = (one for one in accesses if not (one.window or one.pattern.ranged or shape.dma))
+    lanes = [one.pattern.addresses for one in placed if misalignment(one)]
+    if lanes:
+        bank_cycles = max(bank_cycles, *(parts * (len(one) - one.count(None)) for one in lanes))
+    data_cycles = max(port_cycles, min(waves, timing.feeders_per_banks) * bank_cycles)
+    is_measured = shape.use is Use.READ and shape.width in timing.misaligned_reads
     sent = 0 if "lds_dma" in op.desc.tags else op.registers("data0").bit_count()
     sent += op.registers("data1").bit_count()
-    return LdsCost(LdsRequest(data_cycles, sent), bank_cycles, worst)
+    request = LdsRequest(data_cycles, sent)
+    return LdsCost(request, bank_cycles, worst, bool(lanes), bool(lanes) and not is_measured)
 
 
 def why_unpriced(op: Op, accesses: Sequence[Access]) -> str | None:

@@ -70,12 +70,16 @@ class LdsQueues:
     def advance(self, delay: IssueDelay, wait_states: int = 1) -> int:
         """Let an instruction issue, and return its cycles. They come in whole issue slots."""
         cycles = self._quad * (wait_states + delay.stall // self._quad + delay.extra // self._quad)
-        clock = self.clock = self.clock + cycles
+        self.go_to(self.clock + cycles)
+        return cycles
+
+    def go_to(self, clock: int) -> None:
+        """Set the clock, and drop what has ended by then."""
+        self.clock = clock
         if self.waits:  # which outlast the other two
             self.commands = after(self.commands, clock)
             self.data = after(self.data, clock)
             self.waits = after(self.waits, clock)
-        return cycles
 
     def enqueue(self, request: LdsRequest, has_data_slots: bool = True) -> int:
         """Add an instruction that has just issued, and return when its counter drops."""

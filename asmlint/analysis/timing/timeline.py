@@ -1,22 +1,22 @@
 """Estimate the cycles that one wave spends in each block, and in one trip of each loop.
 
-Memory beyond the LDS answers at once, and barriers and branches take one issue slot. Where paths
-meet, the slowest goes on.
+Where paths meet, the slowest goes on. Outside loops, a wave is taken to have its SIMD to itself.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from asmlint.analysis.timing.lds_costs import LdsCost, lds_cost, uses_lds, waves_of
-from asmlint.analysis.timing.lds_queues import IssueDelay, LdsQueues, after
-from asmlint.analysis.waitcnt.scoreboard import Scoreboard
-from asmlint.isa.counters import Counter
-from asmlint.isa.timing import TIMINGS, Timing
+from asmlint.analysis.timing.cycles import Cycles, summed
+from asmlint.analysis.timing.lds_costs import LdsCost
+from asmlint.analysis.timing.memory_costs import MemoryCost
+from asmlint.analysis.timing.sharing import shared_trip
+from asmlint.analysis.timing.simulator import Scenario, WaveSimulator, WaveState
+from asmlint.isa.timing import TIMINGS, Unit
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.syntax.cancellation import checkpoint
@@ -28,23 +28,12 @@ if TYPE_CHECKING:
 _SETTLING_INSTRUCTIONS, _FEWEST_TRIPS = 4096, 4
 
 
-class Cycles(NamedTuple):
-    """Time, by what it is spent on."""
+class Work(NamedTuple):
+    """What an instruction does, wherever it stands."""
 
-    issue: int = 0
-    nops: int = 0
-    matrix: int = 0  # stalled for the matrix unit
-    lds: int = 0  # stalled for room in the LDS queues, or at a wait for LDS
-
-    @property
-    def total(self) -> int:
-        """All of it."""
-        return sum(self)
-
-
-def summed(parts: Iterable[Cycles]) -> Cycles:
-    """Add times up, cause by cause."""
-    return Cycles(*map(sum, zip(*parts, strict=True)))
+    name: str  # of its class
+    # From its issue on. The LDS and memory work through a queue, and for other SIMDs too.
+    uses: list[tuple[Unit, int]]
 
 
 @dataclass(frozen=True)
@@ -52,7 +41,7 @@ class BlockTime:
     """One run of a block. In a loop, that is a run in the steady state."""
 
     steps: list[Cycles]  # for each instruction
-    matrix_busy: int
+    work: list[Work]
 
     @cached_property
     def spent(self) -> Cycles:
@@ -64,6 +53,11 @@ class BlockTime:
         """Its time."""
         return self.spent.total
 
+    @cached_property
+    def matrix_busy(self) -> int:
+        """The cycles that it gives the matrix unit."""
+        return sum(cycles for one in self.work for unit, cycles in one.uses if unit is Unit.MATRIX)
+
 
 @dataclass(frozen=True)
 class Loop:
@@ -72,18 +66,45 @@ class Loop:
     head: Block
     body: list[Block]
     path: list[Block]
-    spent: Cycles
-    matrix_busy: int
+    times: list[BlockTime]  # along the path
+    waves: int = 1  # that share the SIMD, and each make a trip in that time
+
+    @cached_property
+    def spent(self) -> Cycles:
+        """The time of one trip, by cause."""
+        return summed(time.spent for time in self.times)
 
     @property
     def cycles(self) -> int:
         """The time of one trip."""
         return self.spent.total
 
+    @cached_property
+    def busy(self) -> Mapping[Unit, int]:
+        """The cycles that each unit works in that time, for all the waves that it serves."""
+        found = Counter[Unit]()
+        for unit, cycles in (use for time in self.times for one in time.work for use in one.uses):
+            found[unit] += cycles * self.waves
+        return found
+
+    @cached_property
+    def issue_by_class(self) -> Mapping[str, int]:
+        """A wave's cycles of issue and nops, the largest class first."""
+        found = Counter[str]()
+        for time in self.times:
+            for work, step in zip(time.work, time.steps, strict=True):
+                found[work.name] += step.issue + step.nops
+        return dict((+found).most_common())
+
+    @property
+    def matrix_busy(self) -> int:
+        """The cycles that one wave's trip gives the matrix unit."""
+        return sum(time.matrix_busy for time in self.times)
+
     @property
     def matrix_use(self) -> float:
         """The share of a trip for which the matrix unit is busy."""
-        return min(self.matrix_busy / self.cycles, 1.0) if self.cycles else 0.0
+        return min(self.busy[Unit.MATRIX] / self.cycles, 1.0) if self.cycles else 0.0
 
 
 @dataclass(frozen=True)
@@ -93,43 +114,26 @@ class Timeline:
     blocks: dict[Block, BlockTime] = field(default_factory=dict)
     loops: list[Loop] = field(default_factory=list)  # in text order
     lds: dict[int, LdsCost] = field(default_factory=dict)  # by instruction
+    memory: dict[int, MemoryCost] = field(default_factory=dict)
+    unmodelled: list[int] = field(default_factory=list)  # no figure for their cost was found
+    memory_latency: int = 0
+    waves_per_simd: int = 1
 
-    @property
+    @cached_property
     def hot_loop(self) -> Loop | None:
-        """The loop with the most matrix work of its own; failing that, the deepest and longest."""
+        """The loop with the most matrix work, or failing that the longest, that has none inside it.
 
-        def rank(loop: Loop) -> tuple[int, int, int]:
-            own = (block for block in loop.path if block.loops[-1] is loop.head)
-            return sum(self.blocks[b].matrix_busy for b in own), len(loop.head.loops), loop.cycles
+        A loop with no matrix work, such as one that polls, does not count as inside one with some.
+        """
 
-        return max(self.loops, key=rank, default=None)
+        def own_matrix_work(loop: Loop) -> int:
+            own = (block for block in loop.body if block.loops[-1] is loop.head)
+            return sum(self.blocks[block].matrix_busy for block in own)
 
-
-@dataclass
-class WaveState:
-    """A wave's clock, with what it has in flight."""
-
-    queues: LdsQueues
-    matrix_free: int = 0
-    # An LDS operation is known by the time at which it ends, and that at which it was issued.
-    counters: Scoreboard[tuple[int, int]] = field(default_factory=lambda: Scoreboard({}))
-
-    def copy(self) -> WaveState:
-        return WaveState(self.queues.copy(), self.matrix_free, self.counters.copy())
-
-    def stall_for(self, counts: Mapping[Counter, int]) -> int:
-        """Carry out a wait, and return the cycles until all that it ends has ended."""
-        ends = [end for _, ended in self.counters.retire(counts) for end, _ in ended]
-        return max(max(ends) - self.queues.clock, 0) if ends else 0
-
-    def outlook(self) -> Hashable:
-        """Return all that bears on what follows, apart from the clock."""
-        queues, clock = self.queues, self.queues.clock
-        every = queues.commands, queues.data, queues.waits, (self.matrix_free,)
-        pending = (tuple(end for end, _ in own) for own in self.counters.issued.values())
-        return tuple(
-            tuple(time - clock for time in after(times, clock)) for times in (*every, *pending)
-        )
+        working = [loop for loop in self.loops if own_matrix_work(loop)] or self.loops
+        outer = {head for loop in working for head in loop.head.loops[:-1]}
+        inner = (loop for loop in working if loop.head not in outer)
+        return max(inner, key=lambda loop: (loop.matrix_busy, loop.spent.issue), default=None)
 
 
 class _BlockRun(NamedTuple):
@@ -139,103 +143,99 @@ class _BlockRun(NamedTuple):
     exit: WaveState
 
 
-def estimate(kernel: Kernel, lds: LdsBehaviour | None) -> Timeline:
+_Runs = dict[Block, _BlockRun]
+
+
+def estimate(
+    kernel: Kernel, lds: LdsBehaviour | None, scenario: Scenario | None = None
+) -> Timeline:
     """Estimate a kernel's times. Without `lds`, no access has a bank conflict."""
-    subtarget, ops, waves = kernel.code.subtarget, kernel.code.ops, waves_of(kernel)
-    if (timing := TIMINGS.get(subtarget.name)) is None:
+    if kernel.code.subtarget.name not in TIMINGS:
         return Timeline()
-    accesses = lds.accesses if lds else {}
-    costs = {
-        index: lds_cost(ops[index], accesses.get(index, ()), subtarget, timing.lds, waves)
-        for index in kernel.indices
-        if uses_lds(ops[index])
-    }
-    wave = WaveSimulator(kernel, timing, costs)
-    runs = wave.sweep(kernel.blocks, WaveState(LdsQueues(timing, waves)))
+    simulator = WaveSimulator(kernel, lds, scenario)
+    sweeper = _Sweeper(kernel, simulator)
+    runs = sweeper.sweep(kernel.blocks, simulator.start(), None)
     bodies: dict[Block, list[Block]] = defaultdict(list)
     for block in kernel.blocks:
         for head in block.loops:
             bodies[head].append(block)
-    loops = []
+    loops, times = [], {block: run.time for block, run in runs.items()}
     for head, body in bodies.items():  # outer ones first, so that the innermost has the last word
-        loop, trip = wave.settle(body, runs[head].entry)
-        loops.append(loop)
+        loop, trip = sweeper.settle(body, runs[head].entry)
         runs |= trip
+        loops.append(sweeper.shared(loop, runs[head].entry))
+        times |= {block: run.time for block, run in trip.items()}
+        times |= zip(loop.path, loops[-1].times, strict=True)
     loops.sort(key=lambda loop: loop.head.start)
-    return Timeline({block: run.time for block, run in runs.items()}, loops, costs)
+    unknown = (op for op in kernel.distinct_ops if op.form and not simulator.cost(op).is_modelled)
+    guessed = (index for index, cost in simulator.lds.items() if cost.is_guess)
+    return Timeline(
+        times,
+        loops,
+        simulator.lds,
+        simulator.memory,
+        sorted({*kernel.indices_of(unknown), *guessed}),
+        simulator.memory_latency,
+        simulator.waves_per_simd,
+    )
 
 
-def _slowest(blocks: Iterable[Block], runs: dict[Block, _BlockRun]) -> Block | None:
+def _slowest(blocks: Iterable[Block], runs: _Runs) -> Block | None:
     ran = (block for block in blocks if block in runs)
-    return max(ran, key=lambda block: runs[block].exit.queues.clock, default=None)
+    return max(ran, key=lambda block: runs[block].exit.clock, default=None)
 
 
-class WaveSimulator:
-    """Moves a `WaveState` through a kernel's instructions."""
+class _Sweeper:
+    """Takes a wave through a kernel's blocks."""
 
-    def __init__(self, kernel: Kernel, timing: Timing, costs: dict[int, LdsCost]) -> None:
-        self._ops, self._timing, self._costs = kernel.code.ops, timing, costs
+    def __init__(self, kernel: Kernel, simulator: WaveSimulator) -> None:
+        self._kernel, self._simulator = kernel, simulator
+        self._work = {
+            block: [
+                Work(simulator.cost(kernel.code.ops[index]).name, simulator.uses(index))
+                for index in range(block.start, block.stop)
+            ]
+            for block in kernel.blocks
+        }
 
-    def settle(self, body: list[Block], state: WaveState) -> tuple[Loop, dict[Block, _BlockRun]]:
-        """Go round a loop, and return the slowest of the trips that then recur."""
+    def settle(self, body: list[Block], state: WaveState) -> tuple[Loop, _Runs]:
+        """Go round a loop, and return the most usual of the trips that then recur."""
         size = sum(block.stop - block.start for block in body)
-        trips: list[tuple[Loop, dict[Block, _BlockRun]]] = []
+        trips: list[tuple[Loop, _Runs]] = []
         seen: dict[Hashable, int] = {}
+        latch, first = None, _FEWEST_TRIPS // 2
         for number in range(max(_SETTLING_INSTRUCTIONS // size, _FEWEST_TRIPS)):
-            if (first := seen.setdefault(state.outlook(), number)) < number:
-                return max(trips[first:], key=lambda trip: trip[0].cycles)
-            runs = self.sweep(body, state)
+            if (earlier := seen.setdefault((latch, state.outlook()), number)) < number:
+                first = earlier
+                break
+            runs = self.sweep(body, state, latch)
             path, block = [], _slowest(body[0].predecessors, runs)
             while block:
                 path.append(block)
                 block = runs[block].before
-            state, times = runs[path[0]].exit, [runs[block].time for block in path]
-            spent, busy = summed(t.spent for t in times), sum(t.matrix_busy for t in times)
-            trips.append((Loop(body[0], body, path[::-1], spent, busy), runs))
-        return trips[-1]
+            latch, path = path[0], path[::-1]
+            state, first = runs[latch].exit, max(first, number // 2)
+            trips.append((Loop(body[0], body, path, [runs[block].time for block in path]), runs))
+        mean = sum(loop.cycles for loop, _ in trips[first:]) / len(trips[first:])
+        return min(trips[first:], key=lambda trip: abs(trip[0].cycles - mean))
 
-    def sweep(self, blocks: Sequence[Block], start: WaveState) -> dict[Block, _BlockRun]:
+    def shared(self, loop: Loop, state: WaveState) -> Loop:
+        """Time the same way round with the other waves of the SIMD."""
+        if (waves := self._simulator.waves_per_simd) == 1:
+            return loop
+        steps = shared_trip(self._kernel, self._simulator, loop.path, state)
+        times = [BlockTime(own, self._work[b]) for b, own in zip(loop.path, steps, strict=True)]
+        return Loop(loop.head, loop.body, loop.path, times, waves)
+
+    def sweep(self, blocks: Sequence[Block], start: WaveState, latch: Block | None) -> _Runs:
         """Run each block once, along forward edges from the first, or from each entry."""
-        runs: dict[Block, _BlockRun] = {}
+        runs: _Runs = {}
         for block in blocks:
             checkpoint()
             before = _slowest(block.predecessors, runs)
             if before or not runs or (block.is_entry and blocks[0].is_entry):
                 entry = runs[before].exit if before else start
-                state, indices = entry.copy(), range(block.start, block.stop)
-                steps = [self.step(index, state) for index in indices]
-                busy = self._timing.matrix_cycles(sum(self._ops[i].desc.passes for i in indices))
-                runs[block] = _BlockRun(before, entry, BlockTime(steps, busy), state)
+                self._simulator.enter(block, before or latch, state := entry.copy())
+                steps = [self._simulator.step(at, state) for at in range(block.start, block.stop)]
+                runs[block] = _BlockRun(before, entry, BlockTime(steps, self._work[block]), state)
         return runs
-
-    def step(self, index: int, state: WaveState) -> Cycles:
-        """Let one instruction issue, and return its time."""
-        op, queues, slot = self._ops[index], state.queues, self._timing.issue_cycles
-        if index in self._costs:
-            return self._lds_step(index, state)
-        if op.form is None:  # what a bad line seems to be would only distort the rest
-            return Cycles(queues.advance(IssueDelay()))
-        if op.waits:
-            stall = state.stall_for(op.waits)
-            return Cycles(slot, lds=queues.advance(IssueDelay(stall)) - slot)
-        if op.desc.passes:
-            stall = max(state.matrix_free - queues.clock, 0)
-            state.matrix_free = queues.clock + stall + self._timing.matrix_cycles(op.desc.passes)
-            return Cycles(slot, matrix=queues.advance(IssueDelay(stall)) - slot)
-        if "nop" in op.desc.tags:
-            return Cycles(nops=queues.advance(IssueDelay(), op.wait_states))
-        return Cycles(queues.advance(IssueDelay()))
-
-    def _lds_step(self, index: int, state: WaveState) -> Cycles:
-        op, queues, request = self._ops[index], state.queues, self._costs[index].request
-        # DMA takes its turn at the banks, but its data and its counter are those of memory.
-        own = "lds_dma" not in op.desc.tags
-        events = op.desc.wait_events if own else ()
-        stall, extra = queues.predict(request) if own else IssueDelay(queues.command_stall())
-        room = {event.counter: event.counter.maximum - 1 for event in events}
-        stall = max(stall, state.stall_for(room))  # a full counter stalls like a wait
-        issue = self._timing.issue_cycles + extra
-        cycles = queues.advance(IssueDelay(stall, extra))
-        done = queues.enqueue(request, has_data_slots=own)
-        state.counters.issue((done, queues.clock), events)
-        return Cycles(issue, lds=cycles - issue)

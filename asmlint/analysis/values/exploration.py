@@ -15,7 +15,7 @@ from asmlint.analysis.values.domain.agreement import Agreement
 from asmlint.analysis.values.domain.budget import ExhaustedError
 from asmlint.analysis.values.domain.conditions import Atom, Condition, atoms_in
 from asmlint.analysis.values.domain.rewriting import Rewriter
-from asmlint.analysis.values.domain.terms import Kind, Plain, Term, split
+from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, Term, split
 from asmlint.analysis.values.domain.threads import Known, Threads
 from asmlint.analysis.values.domain.values import Values
 from asmlint.analysis.values.execution import launching
@@ -61,7 +61,7 @@ _FOR_A_SEARCH, _FOR_AN_EASY_SEARCH, _FOR_FAILED_SEARCHES = 20_000, 1_500, 60_000
 _MOST_BUFFERS = 127
 # What arguments are unless a search has a reason to change them: the least launch, one that goes
 # round loops a few times, one that fills tiles, and one that has work for the largest workgroup.
-SMALL, FEW, LARGE, _HUGE = 1, 3, 320, 20_000
+SMALL, FEW, LARGE, _HUGE = 1, 3, 320, 20_480
 _HUGE_EVEN_AS_FLOAT = 0x46800000
 
 
@@ -213,6 +213,12 @@ class Exploration:
     def ordinarily(self, condition: Condition) -> int:
         """Return the threads that meet a condition in a launch that fills its tiles."""
         return self._ordinary_launches[0].condition(condition).may
+
+    def in_a_huge_launch(self, value: Plain) -> Known:
+        """Return a value's numbers where all sizes and strides are large multiples of 4,096."""
+        known = self._ordinary_launches[-1].value(value)
+        assert not isinstance(known, Sum)
+        return known
 
     def is_refuted(self, condition: Condition) -> bool:
         """Say whether it is proved that no thread meets a condition."""

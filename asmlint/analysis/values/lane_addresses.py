@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from asmlint.analysis.values.domain.agreement import Agreement
-from asmlint.analysis.values.domain.terms import Plain, bounds_of, split
+from asmlint.analysis.values.domain.terms import Origin, Plain, bounds_of, split
+from asmlint.analysis.values.domain.threads import BY_LANE
 from asmlint.analysis.values.execution.interpreter import Observer
 from asmlint.analysis.values.execution.runs import Captured, Run
 from asmlint.analysis.values.execution.slicing import Question
@@ -19,6 +20,7 @@ from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
 
 _OUT_OF_RANGE = 1 << 30  # kernels turn a lane off with an offset that no buffer has
+_NO_ARGUMENT = Origin.DATA | Origin.UNFOLLOWED
 _EXEC = EXEC_LO, EXEC_LO + 1
 
 
@@ -28,6 +30,7 @@ class LaneAddresses(NamedTuple):
     # Lanes whose unknown terms are sure to be equal, each after the known part of its address.
     groups: list[list[tuple[int, int]]]
     step: int  # a power of two that divides every address
+    example: list[int]  # the same lanes' addresses if sizes are large; none if data gives them
 
 
 class _FirstTimes(Observer):
@@ -55,13 +58,18 @@ class _FirstTimes(Observer):
     def _grouped(self, address: Plain, threads: int) -> LaneAddresses:
         every, (offset, parts) = self._values.threads, split(address)
         groups: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        example: list[int] = []
         for wave in every.waves_in(threads)[:1]:
             classes = every.lanes(self._agreement.of(self._values.terms.sum(0, parts)), wave)
             on = every.by_wave(threads)[wave]
             for lane, number in enumerate(every.lanes(offset, wave)):
                 if on >> lane & 1 and number < _OUT_OF_RANGE:
                     groups[classes[lane]].append((number, lane))
-        return LaneAddresses(list(map(sorted, groups.values())), bounds_of(address).step)
+            if not any(term.varies & BY_LANE and term.origins & _NO_ARGUMENT for term, _ in parts):
+                known = self._exploration.in_a_huge_launch(address) if groups else 0
+                numbers = every.lanes(known, wave)
+                example = [numbers[lane] for group in groups.values() for _, lane in group]
+        return LaneAddresses(list(map(sorted, groups.values())), bounds_of(address).step, example)
 
 
 def lane_addresses(kernel: Kernel, registers: Mapping[int, int]) -> dict[int, list[LaneAddresses]]:

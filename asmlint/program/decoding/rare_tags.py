@@ -1,4 +1,4 @@
-"""Give an instruction the tags that only hazards and errata use. `isa/tags.py` lists them."""
+"""Give an instruction the tags that few tables use. `isa/tags.py` lists them."""
 
 from __future__ import annotations
 

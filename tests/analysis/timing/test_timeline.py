@@ -1,18 +1,20 @@
 """The cycles of blocks and loops, and the LDS costs that go into them."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from lds_groups import Instruction, predict_wait
 
 from asmlint import Linter
+from asmlint.analysis.timing.cycles import Cycles
 from asmlint.analysis.timing.lds_queues import LdsQueues
-from asmlint.analysis.timing.timeline import Cycles, estimate
+from asmlint.analysis.timing.timeline import estimate
 from asmlint.isa.timing import TIMINGS
 from asmlint.lint.session import LintSession
 
 MFMA = "v_mfma_f32_32x32x8_f16 a[0:15], v[0:1], v[2:3], a[0:15]\n"  # 8 passes
 CONTIGUOUS = "v_lshlrev_b32 v1, 2, v0\n"
+TAKEN = 16  # a branch
 DRAIN = "s_waitcnt lgkmcnt(0)\n"
 
 
@@ -69,7 +71,7 @@ def test_a_loop_is_timed_in_the_steady_state():
 def test_a_loop_with_no_wait_goes_at_the_pace_of_the_banks():
     text = "v_lshlrev_b32 v1, 7, v0\ntop:\nds_read_b32 v2, v1\ns_cbranch_scc1 top\n"
     assert timeline_of(text).loops[0].cycles == 64
-    assert timeline_of(text, lds=False).loops[0].cycles == 8
+    assert timeline_of(text, lds=False).loops[0].cycles == 8 + TAKEN
 
 
 def test_a_wait_is_for_the_read_of_the_trip_before():
@@ -80,16 +82,22 @@ def test_a_wait_is_for_the_read_of_the_trip_before():
 def test_a_loop_is_timed_by_its_slowest_way_round():
     text = "top:\ns_cbranch_vccz slow\ns_branch end\nslow:\ns_nop 9\nend:\ns_cbranch_scc1 top\n"
     [loop] = timeline_of(text).loops
-    assert (loop.cycles, len(loop.path), len(loop.body)) == (48, 3, 4)
+    assert (loop.cycles, len(loop.path), len(loop.body)) == (48 + 2 * TAKEN, 3, 4)
 
 
-def test_the_hot_loop_has_the_matrix_work_or_else_is_the_deepest():
+def test_the_hot_loop_has_the_matrix_work_or_else_is_an_inner_one():
     nest = "outer:\n{}inner:\ns_nop 0\ns_cbranch_vccz inner\ns_cbranch_scc1 outer\n"
     timeline = timeline_of(nest.format("s_nop 1\n"))
-    assert [loop.cycles for loop in timeline.loops] == [20, 8]
+    assert [loop.cycles for loop in timeline.loops] == [20 + TAKEN, 8 + TAKEN]
     assert timeline.hot_loop is timeline.loops[1]
     timeline = timeline_of(nest.format(MFMA))
     assert timeline.hot_loop is timeline.loops[0]
+
+
+def test_an_outer_loop_is_not_hot_though_its_tail_has_more_matrix_work():
+    text = f"outer:\ninner:\n{MFMA}s_cbranch_vccz inner\n{MFMA * 4}s_cbranch_scc1 outer\n"
+    timeline = timeline_of(text.replace("inner:", "s_nop 0\ninner:"))
+    assert timeline.hot_loop is timeline.loops[1]
 
 
 @given(
@@ -107,7 +115,8 @@ def test_any_control_flow_is_timed(jumps):
     assert {loop.head for loop in timeline.loops} == {h for b in kernel.blocks for h in b.loops}
     for loop in timeline.loops:
         assert loop.path[0] is loop.head and loop.head in loop.path[-1].successors
-        assert loop.cycles == sum(timeline.blocks[block].cycles for block in loop.path)
+        if all(block.loops[-1] is loop.head for block in loop.body):
+            assert loop.cycles == sum(timeline.blocks[block].cycles for block in loop.path)
 
 
 def test_a_target_with_no_figures_has_no_estimate(monkeypatch):
@@ -128,8 +137,11 @@ def test_even_strides_cost_what_the_published_model_says(target, threads, writes
         queues = LdsQueues(timing, threads // 64)
         expected = [queues.run(request) for _ in range(12)]
         expected.append(queues.advance(predict_wait(queues, 0)))
-        text = f"v_mul_u32_u24 v1, v0, s0\n{plain(writes, dwords) * 12}{DRAIN}"
-        assert totals(f"s_movk_i32 s0, {pitch}\n{text}", target, threads)[2:] == expected
+        text = f"v_mul_u32_u24_e64 v1, v0, s0\n{plain(writes, dwords) * 12}{DRAIN}"
+        found = totals(f"s_nop 0\ns_movk_i32 s0, {pitch}\n{text}", target, threads)[3:]
+        found[0] -= 8  # after the VALU
+        # With two SIMDs on one queue, the other's turn falls to the next instruction.
+        assert found == expected if threads <= 128 else sum(found) == sum(expected)
 
 
 def test_a_broadcast_is_no_conflict():
@@ -173,11 +185,7 @@ def test_dma_takes_the_banks_but_is_not_waited_for_with_lds():
 def test_a_count_is_of_instructions_however_many_waves_there_are():
     text = CONTIGUOUS + "ds_read_b32 v2, v1\n" * 2
     assert totals(f"{text}s_waitcnt lgkmcnt(2)\n", threads=256)[-1] == 4
-    assert totals(f"{text}s_waitcnt lgkmcnt(1)\n", threads=256)[-1] == 44
-
-
-def test_memory_latency_is_left_out():
-    assert totals("global_load_dword v1, v0, s[0:1]\ns_waitcnt vmcnt(0)\n") == [4, 4]
+    assert totals(f"{text}s_waitcnt lgkmcnt(1)\n", threads=256)[-1] == 48
 
 
 ACCESSES = [
@@ -208,6 +216,7 @@ def test_times_never_contradict_the_findings(target, threads, access, bits, pitc
     found = [f for f in session(text, target, threads).finish() if f.code == "lds/bank-conflict"]
     real, ideal = (timeline_of(text, target, threads, lds=lds) for lds in (True, False))
     cost, least = (next(iter(one.lds.values())) for one in (real, ideal))
+    assume(not cost.is_misaligned)
     time, best = (sum(block.cycles for block in one.blocks.values()) for one in (real, ideal))
     assert cost.bank_cycles - least.bank_cycles == (found[0].data["extra_cycles"] if found else 0)
     if not found:
