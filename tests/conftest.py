@@ -22,6 +22,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+os.environ["ASMLINT_NO_CACHE"] = "1"  # for the commands that tests start too
 
 
 @pytest.fixture(scope="session")

@@ -86,6 +86,8 @@ def _add_check_flags(parser: argparse.ArgumentParser) -> None:
     add("--no-gitignore", dest="gitignore", action="store_false", help="also what git ignores")
     add("--shard", type=_shard, default=(1, 1), metavar="K/N", help="the K-th of every N files")
     add("--jobs", "-j", type=_positive, metavar="N", help="processes (default: one for each core)")
+    add("--no-cache", action="store_true", help="check every file anew, and store no result")
+    add("--cache-dir", metavar="FOLDER", help="keep results here (default: ~/.cache/asmlint)")
     add = parser.add_argument_group("output").add_argument
     add("--output-format", choices=FORMATS, default="full")
     add("--output-file", "-o", metavar="FILE", help="write the findings here")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
@@ -15,6 +15,7 @@ from asmlint.binaries.merging import merged
 from asmlint.binaries.parts import Part
 from asmlint.cli.jobs import Job, Outcome, internal_fault, outcome_of
 from asmlint.cli.summary import PASSED_OVER
+from asmlint.host.journal import kept_in
 from asmlint.lint.session import Settings
 from asmlint.output import baseline, statistics
 from asmlint.rules.findings import Finding
@@ -45,6 +46,7 @@ class BuiltRun:
         self._built: BuiltFile | None = None
         self._accepted = list(job.accepted)
         self._seen: Counter[object] = Counter()
+        self._source_lines = lru_cache(maxsize=8)(_source_lines)
         self._last = Outcome(counts=Counter(files=1, built=1))
 
     def close(self) -> None:
@@ -83,7 +85,8 @@ class BuiltRun:
         new, known, self._accepted = baseline.sort_out("", findings, self._accepted)
         shown = merged(new)
         if self.job.mode.format == "full":
-            shown = [*map(_with_source_text, shown)]
+            with kept_in(self._last.journal):
+                shown = [_with_source_text(one, self._source_lines) for one in shown]
         outcome = outcome_of(self.job, "", shown, merged(known), self._seen)
         self._last.counts["unread"] |= outcome.counts.pop("unread", 0)
         self._last.tally.add(outcome.tally)
@@ -101,14 +104,13 @@ class BuiltRun:
         return last
 
 
-def _with_source_text(finding: Finding) -> Finding:
+def _with_source_text(finding: Finding, lines_of: Callable[[str], list[str]]) -> Finding:
     if not (span := finding.source):
         return finding
-    line = "".join(_source_lines(span.path)[span.line - 1 : span.line]).rstrip()
+    line = "".join(lines_of(span.path)[span.line - 1 : span.line]).rstrip()
     return replace(finding, source=replace(span, line_text=line))
 
 
-@lru_cache(maxsize=8)
 def _source_lines(path: str) -> list[str]:
     """The path comes from the built file, so nothing but source code is shown."""
     try:

@@ -90,26 +90,51 @@ class _Run:
         named = path in self._found.named
         return Job(path, name, options.linter(path), fail_on, accepted, mode, named)
 
-    def _jobs(self, mode: Mode) -> Iterator[Job | PartJob]:
-        for path in self.paths:
-            if path in self._built:
+    def _parts(self, jobs: list[Job]) -> Iterator[Job | PartJob]:
+        for job in jobs:
+            if job.path in self._built:
                 from asmlint.cli.built import BuiltRun
 
-                self._open.append(built := BuiltRun(self._job(path, mode)))
+                self._open.append(built := BuiltRun(job))
                 yield from built.jobs()
             else:
-                yield self._job(path, mode)
+                yield job
 
     def _outcomes(self, mode: Mode, progress: Progress) -> Generator[tuple[Job, Outcome]]:
+        """Yield what each file gives, from the cache where it can."""
+        jobs, arguments = [self._job(path, mode) for path in self.paths], self._arguments
+        if arguments.no_cache or os.environ.get("ASMLINT_NO_CACHE") or mode.fix or mode.diff:
+            yield from self._checked(jobs, progress)
+            return
+        from asmlint.cli.cache import Cache, default_folder, outcomes_in
+
+        cache = Cache(arguments.cache_dir or default_folder())
+        keys = [None if job.path == files.STDIN else cache.key(job) for job in jobs]
+        found = [key and cache.find(key) for key in keys]
+        others = [job for job, entry in zip(jobs, found, strict=True) if not entry]
+        with closing(self._checked(others, progress)) as checked:
+            for job, key, entry in zip(jobs, keys, found, strict=True):
+                if isinstance(entry, bytes):
+                    yield from ((job, outcome) for outcome in outcomes_in(entry))
+                    continue
+                own: list[Outcome] = []
+                while not own or own[-1].partial:
+                    own.append(next(checked)[1])
+                    yield job, own[-1]
+                if key:
+                    cache.keep(key, job, own)
+        cache.prune()
+
+    def _checked(self, jobs: list[Job], progress: Progress) -> Generator[tuple[Job, Outcome]]:
         """Yield what each file gives. A built file gives something for each of its bundles."""
         processes = self._arguments.jobs or usable_cores()
         if files.STDIN in self.paths:
             processes = 1
-        elif not self._built:
-            processes = min(processes, len(self.paths))
+        elif not any(job.path in self._built for job in jobs):
+            processes = min(processes, len(jobs))
         kernels = 0
         try:
-            with closing(outcomes(self._jobs(mode), processes)) as results:
+            with closing(outcomes(self._parts(jobs), processes)) as results:
                 for job, result in results:
                     if isinstance(job, Job):
                         yield job, _repaired(job, result)

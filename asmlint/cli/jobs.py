@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from asmlint import Examined, Finding, FixResult, Linter
 from asmlint.cli import files
+from asmlint.host.journal import Journal, kept_in
 from asmlint.lint.reading import whole_file
 from asmlint.lint.registry import ALWAYS_SELECTED
 from asmlint.output import baseline, diff, statistics
@@ -52,7 +53,8 @@ class Job(NamedTuple):
         except OSError as error:
             return Outcome(error=f"cannot read {self.name}: {error.strerror}")
         try:
-            return _check(self, source)
+            with kept_in(Journal()) as notes:
+                return replace(_check(self, source), journal=notes)
         except Exception as error:
             return internal_fault(self.name, error)
 
@@ -70,6 +72,7 @@ class Outcome:
     repair: Repair | None = None
     part: checking.CheckedPart | None = None  # of a built file, as it comes from another process
     partial: bool = False  # more of the same file follows
+    journal: Journal = field(default_factory=Journal)  # of the whole file, in its last outcome
 
 
 class Repair(NamedTuple):

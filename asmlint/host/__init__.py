@@ -6,7 +6,9 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
+from asmlint.host import journal
 from asmlint.isa.subtargets import Subtarget
 from asmlint.syntax.host import Decoded
 from asmlint.syntax.limits import INCLUDE_BYTES
@@ -23,14 +25,35 @@ def encode(text: str) -> bytes:
 
 
 def read_include(path: str) -> str:
-    """Read a file that another names. Devices and pipes could block or never end."""
+    """Read a file that another names."""
+    notes = journal.current
+    try:
+        data = _read_regular(path)
+    except OSError as error:
+        if notes:
+            notes.files[path] = str(error)
+        raise
+    if notes:
+        notes.files[path] = journal.digest(data)
+    return decode(data)
+
+
+def fingerprint(path: str) -> str:
+    """Return what a journal would now say of a file."""
+    with journal.kept_in(journal.Journal()) as notes, suppress(OSError):
+        read_include(path)
+    return notes.files[path]
+
+
+def _read_regular(path: str) -> bytes:
+    """Devices and pipes could block or never end."""
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "it is not a regular file")
     if status.st_size > INCLUDE_BYTES:
         raise OSError(errno.EFBIG, f"it is larger than {INCLUDE_BYTES >> 20} MiB")
     with open(path, "rb") as stream:
-        return decode(stream.read(status.st_size))
+        return stream.read(status.st_size)
 
 
 class SystemHost:
@@ -47,6 +70,8 @@ class SystemHost:
     ) -> list[tuple[str | None, int, str]]:
         from asmlint.host.preprocessor import preprocess
 
+        if journal.current:
+            journal.current.is_whole = False
         return preprocess(text, folders, defines)
 
     def disassemble(self, subtarget: Subtarget, code: bytes) -> list[Decoded]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from asmlint.output.paths import from_root
+from asmlint.output.paths import GITHUB_ROOT, from_root
 from asmlint.output.places import presented
 from asmlint.rules.findings import Finding
 from asmlint.rules.wording import printable
@@ -35,7 +35,7 @@ def closing(failures: Sequence[Failure], started: bool) -> str:
 
 
 def _name(path: str) -> str:
-    return from_root(path, "GITHUB_WORKSPACE")
+    return from_root(path, GITHUB_ROOT)
 
 
 def _annotation(finding: Finding, name: Callable[[str], str]) -> str:

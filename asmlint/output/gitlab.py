@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from asmlint.output.fingerprints import digest, fingerprints
-from asmlint.output.paths import from_root
+from asmlint.output.paths import GITLAB_ROOT, from_root
 from asmlint.output.places import presented
 from asmlint.rules.findings import Span
 from asmlint.rules.wording import printable
@@ -44,7 +44,7 @@ def closing(failures: Sequence[Failure], started: bool) -> str:
 
 
 def _name(path: str) -> str:
-    return from_root(path, "CI_PROJECT_DIR")
+    return from_root(path, GITLAB_ROOT)
 
 
 def _entry(code: str, message: str, severity: str, fingerprint: str, path: str, span: Span) -> str:

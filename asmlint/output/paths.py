@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+ROOT_VARIABLES = GITHUB_ROOT, GITLAB_ROOT = "GITHUB_WORKSPACE", "CI_PROJECT_DIR"
+
 
 def from_root(path: str, *variables: str) -> str:
     """Return a path with forward slashes, from the folder in the first variable that is set.

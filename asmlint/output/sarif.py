@@ -17,7 +17,7 @@ from asmlint.fixes.editing import merge_edits
 from asmlint.lint.registry import RULES
 from asmlint.output import markdown, text, witnesses
 from asmlint.output.fingerprints import fingerprints
-from asmlint.output.paths import from_root
+from asmlint.output.paths import ROOT_VARIABLES, from_root
 from asmlint.output.places import presented
 from asmlint.rules.findings import Finding, Fix, Related, Span, Witness
 from asmlint.rules.rule import Rule
@@ -65,7 +65,7 @@ def closing(failures: Sequence[Failure], started: bool) -> str:
 
 
 def _uri(path: str) -> str:
-    name = from_root(path, "GITHUB_WORKSPACE", "CI_PROJECT_DIR")
+    name = from_root(path, *ROOT_VARIABLES)
     return Path(name).as_uri() if os.path.isabs(name) else quote(os.fsencode(name))
 
 

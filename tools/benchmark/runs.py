@@ -24,6 +24,7 @@ class Cost(NamedTuple):
 def _run(command: Sequence[str], good: tuple[int, ...]) -> Cost:
     # As after an installation, modules are compiled once and not at every start.
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    environment["ASMLINT_NO_CACHE"] = "1"
     began = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process:
         _, status, usage = os.wait4(process.pid, 0)
