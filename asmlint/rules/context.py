@@ -59,6 +59,13 @@ class Context:
             self._verdicts[kernel] = Judge(self._fixed_points(kernel)).run()
         return self._verdicts[kernel]
 
+    def may_meet_own_dma(self, kernel: Kernel) -> bool:
+        """Say False if it takes no verdict to prove that no wave uses bytes of its DMA too soon."""
+        if not kernel.ops_where("lds_dma"):
+            return False
+        lds = self.lds(kernel)
+        return not lds.complete or any(interval.overlaps for interval in lds.intervals)
+
     def counters(self, kernel: Kernel) -> KernelScoreboard:
         """Return what is in flight throughout a kernel."""
         return self.feasible(kernel).counters

@@ -55,13 +55,19 @@ UNPROVED_ORDER = Rule(
 @for_each_kernel
 def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     """Report what is unknown of each sort of fault, once for each kernel."""
+    enabled = context.enabled
+    wanted = {
+        f: codes for f, codes in _SUSPECTED.items() if UNPROVED_ORDER.is_wanted_for(codes, enabled)
+    }
+    if wanted.keys() <= {"OWN_DMA"} and not context.may_meet_own_dma(kernel):
+        return
     verdict = context.verdict(kernel)
     if not verdict.doubts or verdict.unfollowed or polling_read(kernel) is not None:
         return  # other rules of this family say that nothing is known of such a kernel
-    for fault, suspected in _SUSPECTED.items():
+    for fault, suspected in wanted.items():
         doubts = [doubt for doubt in verdict.doubts if doubt.fault.name == fault]
         needs_size = kernel.workgroup_size is None and fault != "OWN_DMA"
-        if doubts and not needs_size and UNPROVED_ORDER.is_wanted_for(suspected, context.enabled):
+        if doubts and not needs_size:
             yield _finding(context, doubts, suspected)
 
 

@@ -42,7 +42,7 @@ DMA = Rule(
 def dma_overlaps(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
     """Report each first use of such bytes."""
     code = context.code
-    if not kernel.ops_where("lds_dma"):
+    if not context.may_meet_own_dma(kernel):
         return
     for (access, dma, younger, _), witness in context.verdict(kernel).overlaps:
         done = "read" if dma.shape.use is Use.READ else "written"
