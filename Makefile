@@ -21,7 +21,7 @@ demo: $(VENV)/.installed
 # KERNELS names files or folders. This needs llvm-mc-22.
 KERNELS ?= examples
 bench: $(VENV)/.installed-dev
-	$(BIN)/python -m tools.benchmark $(KERNELS)
+	$(BIN)/python -m tools.benchmark $(if $(LIBRARY),--library $(LIBRARY)) $(KERNELS)
 
 # Without npm, the tests that need the SARIF schema are skipped.
 test: $(VENV)/.installed-dev $(if $(shell command -v npm),sarif-schema)

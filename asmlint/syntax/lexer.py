@@ -15,6 +15,7 @@ NAME = re.compile(r"(?:[A-Za-z_$]|\.(?=[A-Za-z_.$]))[\w.$?]*", re.ASCII)
 WORD = r"(?:[\w.$?]|\\\(\)|\\[@+]|\\(?=[\w.$]))+"
 SETTERS = frozenset((".set", ".equ", ".equiv"))
 
+_HASH = re.compile(r"[ \t]*#")  # after a label, that starts a comment too
 _BEFORE_COMMENT = re.compile(rf"(?![ \t]*#)(?:[^;/\"']+|{QUOTED}|/(?!/)|[\"'])*|")
 
 
@@ -71,7 +72,7 @@ def split_line(line: str, substituted: bool = False) -> LineParts:
         group = label.lastindex or 1
         labels.append(Token(label[group], label.start(group)))
         at = label.end()
-        text = text[:at] + strip_comment(text[at:])  # a `#` after a label starts a comment too
+        text = text[:at] if _HASH.match(text, at) else text
     found = head_pattern.match(text, at)
     assert found
     head = Token(found[1], found.start(1)) if found[1] else Token("", found.end())

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from asmlint.syntax.unit import named_target
 
+_ASMLINT = sys.executable, "-m", "asmlint"
+
 
 class Cost(NamedTuple):
     """What a program used."""
@@ -21,7 +23,8 @@ class Cost(NamedTuple):
     elapsed: float
 
 
-def _run(command: Sequence[str], good: tuple[int, ...]) -> Cost:
+def run(command: Sequence[str], good: tuple[int, ...]) -> Cost:
+    """Run a program, which must end with one of some statuses."""
     # As after an installation, modules are compiled once and not at every start.
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     environment["ASMLINT_NO_CACHE"] = "1"
@@ -39,10 +42,15 @@ def _run(command: Sequence[str], good: tuple[int, ...]) -> Cost:
 def lint(paths: Sequence[Path], *flags: str, jobs: int = 1) -> Cost:
     """Check some files in one run."""
     fixed = "--isolated", "--output-format=json", f"--jobs={jobs}"
-    return _run([sys.executable, "-m", "asmlint", *fixed, *flags, *map(str, paths)], (0, 1))
+    return run([*_ASMLINT, *fixed, *flags, *map(str, paths)], (0, 1))
 
 
-def assemble(paths: Sequence[Path]) -> Cost:
+def schedule(paths: Sequence[Path]) -> Cost:
+    """Schedule one file."""
+    return run([*_ASMLINT, "schedule", "--isolated", *map(str, paths)], (0,))
+
+
+def assemble(paths: Sequence[Path], output: Path = Path(os.devnull)) -> Cost:
     """Assemble some files one by one, each for the target that it names."""
     costs = []
     for path in paths:
@@ -50,7 +58,7 @@ def assemble(paths: Sequence[Path]) -> Cost:
             sys.exit(f"{path} has no .amdgcn_target directive")
         machine = "-triple=amdgcn-amd-amdhsa", f"-mcpu={target.name}"
         costs.append(
-            _run(["llvm-mc-22", *machine, "-filetype=obj", "-o", os.devnull, str(path)], (0,))
+            run(["llvm-mc-22", *machine, "-filetype=obj", "-o", str(output), str(path)], (0,))
         )
     seconds, megabytes, elapsed = zip(*costs, strict=True)
     return Cost(sum(seconds), max(megabytes), sum(elapsed))

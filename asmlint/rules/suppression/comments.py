@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from asmlint.isa.spellings import INSERTED_BY_FIXES
 from asmlint.rules.findings import Edit, Finding, Fix, Span
@@ -40,6 +41,7 @@ UNCLOSED = Rule(
     when_to_ignore="If the rest of the file really is meant, as when generated code is appended "
     "and the part above should still be checked.",
 )
+_PAGE = 32  # lines; entries are looked up by these, since most cover only one or two
 _INVALID = "syntax/invalid-setting"
 _CODE = re.compile(r"\s*[A-Za-z_]\w*(?!\w|\s*=)")
 
@@ -60,6 +62,18 @@ class _Comments:
     entries: list[_Entry] = field(default_factory=list)
     faults: list[Finding] = field(default_factory=list)
 
+    @cached_property
+    def _by_page(self) -> dict[int, list[_Entry]]:
+        pages: dict[int, list[_Entry]] = {}
+        for entry in self.entries:
+            for page in range(entry.lines.start // _PAGE, entry.lines.stop // _PAGE + 1):
+                pages.setdefault(page, []).append(entry)
+        return pages
+
+    def covering(self, line: int) -> list[_Entry]:
+        """Return the entries that hold on a line."""
+        return [entry for entry in self._by_page.get(line // _PAGE, ()) if line in entry.lines]
+
 
 class Suppressions:
     """Applies the comments of a file and of those that it includes."""
@@ -73,8 +87,8 @@ class Suppressions:
         entries = [
             entry
             for step in origin.chain()
-            for entry in self._of(step.source).entries
-            if step.line in entry.lines and code in entry.codes
+            for entry in self._of(step.source).covering(step.line)
+            if code in entry.codes
         ]
         for entry in entries:
             entry.used = True
