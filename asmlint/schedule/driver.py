@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from asmlint.analysis.hazards.redundant_nops import RedundantNops
 from asmlint.lint.session import Settings
 from asmlint.schedule.comparing import confirm_code, ranks, scores, setbacks
+from asmlint.schedule.errors import ScheduleError
 from asmlint.schedule.notes import Note, fence_notes
 from asmlint.schedule.pieces import Boundary, PieceTable
 from asmlint.schedule.planning import Planner
@@ -36,7 +37,7 @@ def schedule_text(
         if (subtarget := verifier.context.code.subtarget).generation >= 10:
             raise ScheduleError(
                 f"the {policy} policy takes only CDNA targets, not {subtarget.name}, since it does "
-                "not write clauses and delays anew; use the search policy"
+                "not write clauses and delays anew; use `--policy search`"
             )
         layout = PieceTable(verifier.context.program, verifier.excused_lines)
         planner = Planner(layout, verifier.context, verifier.hazards, policy)

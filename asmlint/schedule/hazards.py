@@ -118,7 +118,7 @@ class NopTable:
 
     def gap(self, producer: Op, consumer: Op) -> int:
         """Return the wait states that two instructions need between them."""
-        if (gap := self._gaps.get((producer, consumer))) is None:
+        if not (gap := self._gaps.get((producer, consumer), 0)):
             if producer not in self._after:
                 self._after[producer] = IssuedPath(self._model, [producer])
             if gap := self._after[producer].lacks([consumer]):

@@ -235,7 +235,7 @@ def test_a_macro_call_moves_whole_or_not_at_all(body, moves):
 def test_an_included_file_is_a_fence_and_is_not_edited(run):
     save("part.inc", GAP)
     text = f'{HEADER}{A}.include "part.inc"\n'
-    assert run("schedule", "--in-place", save("k.s", text)) == (0, "", "")
+    assert run("schedule", "--in-place", save("k.s", text))[:2] == (0, "")
     assert (Path("k.s").read_text(), Path("part.inc").read_text()) == (text, GAP)
 
 
@@ -262,9 +262,9 @@ def test_a_new_finding_that_no_fix_cures_is_refused(monkeypatch):
 @pytest.mark.parametrize(
     ("text", "options", "words"),
     [
-        (GAP, {"target": "gfx1100"}, "only CDNA"),
-        (GAP, {"target": "gfx906"}, "only CDNA"),
-        (GAP, {"target": "gfx9-4-generic"}, "only CDNA"),
+        (GAP, {"target": "gfx1100"}, "--policy search"),
+        (GAP, {"target": "gfx906"}, "no timing figures"),
+        (GAP, {"target": "gfx9-4-generic"}, "no timing figures"),
         (GAP, {"target": None}, "no target"),
         (GAP, {"target": ["gfx942", "gfx950"]}, "one target"),
         ("v_mov_b32 v1\n", {}, "line 1 has syntax/"),

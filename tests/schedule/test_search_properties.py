@@ -68,7 +68,8 @@ def test_the_cycles_fall_to_no_less_than_the_bound(target):
     loops = [searched(seed, target).loops[0] for seed in SEEDS]
     assert all(loop.bound <= loop.after <= loop.before for loop in loops)
     assert any(loop.after < loop.before for loop in loops)
-    assert not [note for loop in loops for note in loop.notes if "given up" in note.message]
+    notes = " ".join(note.message for loop in loops for note in loop.notes)
+    assert not any(family in notes for family in ("hazard/", "waitcnt/", "barrier/"))
 
 
 def test_the_cycles_are_those_of_the_result(target):

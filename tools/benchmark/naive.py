@@ -35,7 +35,7 @@ def _bunched(slots: Sequence[Slot]) -> list[Slot]:
 
 
 def naive_text(text: str, path: str) -> str:
-    """Return a text with its first kernel's hot loop in that order, with the waits that it needs."""
+    """Return a text with its first kernel's hot loop in that order, and the waits for that."""
     verifier = Verifier(text, path, asmlint.Linter().settings, repairs_all=False)
     context = verifier.context
     layout, kernel = LoopPieces(context.program, verifier.excused_lines), context.program.kernels[0]

@@ -109,8 +109,8 @@ def summary(rows: Sequence[Row]) -> Iterator[str]:
     """Yield the totals."""
     gains, room = [row.gain for row in rows], [1 - row.bound / row.original for row in rows]
     yield (
-        f"{len(rows)} loops: median gain on the original {median(gains):.1%}, from {min(gains):.1%} "
-        f"to {max(gains):.1%}; the bound allows {median(room):.1%}"
+        f"{len(rows)} loops: median gain on the original {median(gains):.1%}, from "
+        f"{min(gains):.1%} to {max(gains):.1%}; the bound allows {median(room):.1%}"
     )
     if shares := [row.recovered for row in rows if row.recovered is not None]:
         yield (

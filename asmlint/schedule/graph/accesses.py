@@ -35,7 +35,7 @@ def _may_synchronise(op: Op) -> bool:
 
 
 class MemoryOrder:
-    """What the accesses of one loop rely on. In doubt, they rely on all the order that they have."""
+    """What the accesses of one loop rely on. In doubt, that is all the order that they have."""
 
     def __init__(self, kernel: Kernel, head: Block, overlaps: Overlaps) -> None:
         self._kernel, self._overlaps = kernel, overlaps

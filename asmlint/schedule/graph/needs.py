@@ -48,6 +48,7 @@ class _Walk:
             }
             for event, own in around.in_flight(start).items()
         }
+        self._oldest = {event: max(own.values()) for event, own in self._incoming.items() if own}
         self._scoreboard = Scoreboard[Issued]({})
         self._ended: list[Issued] = []
         self._spared: dict[WaitEvent, int] = {}  # by the waits so far, of what came in
@@ -69,8 +70,8 @@ class _Walk:
         for index, op in node.piece.steps:
             for event in op.desc.wait_events:
                 self._scoreboard.issue(Issued(index, op, event, node), [event])
-                most = event.counter.maximum
-                if event.counter.stalls and self._scoreboard.clocks[event] >= most:
+                most, oldest = event.counter.maximum, self._oldest.get(event, 0)
+                if event.counter.stalls and oldest + self._scoreboard.clocks[event] >= most:
                     self.wait({event.counter: most})
 
     def guard(self, node: Node, precedes_stores: bool) -> None:

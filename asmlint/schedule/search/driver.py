@@ -23,7 +23,6 @@ from asmlint.schedule.search.regions import LoopPieces
 from asmlint.schedule.verifying import Verifier
 from asmlint.syntax.source import BOM
 
-
 _SLOWER = "another loop would be slower for it"
 
 
@@ -54,7 +53,7 @@ def search_text(
     layout = LoopPieces(context.program, verifier.excused_lines)
     for group in layout.marks.groups:
         raise ScheduleError(
-            "`search` does not merge streams; merge them with another policy, and search the result",
+            "`search` does not merge streams; merge them with another policy first",
             group.streams[0].line,
         )
     timelines, notes = _timelines(context), list[Note]()

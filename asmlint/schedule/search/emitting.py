@@ -69,11 +69,11 @@ def _with_old_lines(entries: Sequence[ScheduledPiece], region: Region) -> list[S
     kept = {slot.piece for slot in region.slots}
     above: dict[Piece | None, list[Piece]] = {}
     dropped: list[Piece] = []
-    for piece in region.pieces:
-        if piece in kept:
-            above[piece], dropped = dropped, []
+    for written in region.pieces:
+        if written in kept:
+            above[written], dropped = dropped, []
         else:
-            dropped.append(piece)
+            dropped.append(written)
     above[None] = dropped
     result: list[ScheduledPiece] = []
     new: list[Op] = []

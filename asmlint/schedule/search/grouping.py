@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 
 from asmlint.isa import spellings
@@ -15,10 +15,13 @@ from asmlint.program.groups import (
     DelayAlu,
     clause_around,
     clause_operand,
+    delay_of,
 )
 from asmlint.program.ops import Op
+from asmlint.schedule.graph.nodes import Node
 from asmlint.schedule.hazards import HazardModel
 from asmlint.schedule.rewriting import ScheduledPiece
+from asmlint.schedule.surroundings import Surroundings
 
 _FARTHEST_TRANS = 3
 _TRANS, _SALU = FARTHEST_VALU, 9  # as `DelayAlu` numbers its dependencies
@@ -53,6 +56,36 @@ def _are_independent(ops: Sequence[Op]) -> bool:
             return False
         written |= op.writes
     return True
+
+
+def keep_later_delays_true(
+    nodes: Sequence[Node], stop: int, around: Surroundings, rewritten: Container[int]
+) -> None:
+    """Keep the last VALU instructions of a region last, if a delay after it counts back to them."""
+    for is_slow in (False, True):
+        depth = max(_depth(way, is_slow, around, rewritten) for way in around.ways(stop, True))
+        counted = [n for n in nodes if any(_is_counted(op, is_slow) for op in n.piece.ops)]
+        for at in range(max(len(counted) - depth, 0), len(counted)):
+            counted[at].before.update(counted[:at])
+
+
+def _is_counted(op: Op, is_slow: bool) -> bool:
+    return "valu" in op.desc.tags and ("trans" in op.desc.tags) == is_slow
+
+
+def _depth(
+    way: Sequence[int], is_slow: bool, around: Surroundings, rewritten: Container[int]
+) -> int:
+    """Return how many instructions from before a way its delays count."""
+    ops, depth = [around.ops[index] for index in way], 0
+    base, farthest = (_TRANS, _FARTHEST_TRANS) if is_slow else (0, FARTHEST_VALU)
+    for at, index in enumerate(way):
+        if index not in rewritten and (delay := delay_of(ops[at])):
+            for dependency, user in ((delay.first, at + 1), (delay.second, at + 1 + delay.skip)):
+                if 0 < dependency - base <= farthest:
+                    passed = sum(_is_counted(op, is_slow) for op in ops[:user])
+                    depth = max(depth, dependency - base - passed)
+    return depth
 
 
 def with_delays(entries: Sequence[ScheduledPiece], hazards: HazardModel) -> list[ScheduledPiece]:
@@ -100,7 +133,7 @@ def _dependencies(ops: Sequence[Op]) -> Iterator[tuple[int, int]]:
 
 
 def _settle(results: list[int], reads: int, farthest: int) -> int:
-    """Return how far back the latest result that is read lies, and count it and all older as done."""
+    """Return how far back the latest result that is read lies, and drop it and all older ones."""
     for distance, writes in enumerate(reversed(results[-farthest:]), 1):
         if writes & reads:
             del results[: len(results) - distance + 1]

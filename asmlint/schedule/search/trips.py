@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -15,6 +15,7 @@ from asmlint.schedule.graph.dependencies import order_registers
 from asmlint.schedule.graph.needs import Guards, dissolve_waits
 from asmlint.schedule.graph.nodes import Node
 from asmlint.schedule.pieces import Boundary, Piece
+from asmlint.schedule.search.grouping import keep_later_delays_true
 from asmlint.schedule.search.regions import LoopPieces
 
 
@@ -56,18 +57,20 @@ class Trip:
 
 
 def trip_of(path: Sequence[Block], layout: LoopPieces, memory: MemoryOrder) -> Trip:
-    """Return the trip along some blocks. Those of an inner loop or a subroutine stay as they are."""
+    """Return the trip along some blocks. Those of an inner loop or a subroutine do not change."""
     trip, ops = Trip(), layout.code.ops
     jumps = {b.start: Jump(a, b) for a, b in pairwise((path[-1], *path)) if a.stop != b.start}
-    for indices, is_own in _stretches(path):
+    cuts = {at: layout.cut(at) if is_own else ([], []) for at, is_own in _stretches(path)}
+    every = (piece for regions, _ in cuts.values() for pieces in regions for piece in pieces)
+    rewritten = {index for piece in every for index in piece.indices}
+    for indices, (regions, fences) in cuts.items():
         if indices.start in jumps:
             trip.slots.append(Slot(jump=jumps[indices.start]))
-        regions, fences = layout.cut(indices) if is_own else ([], [])
         trip.fences += fences
         at = indices.start
         for pieces in regions:
             trip.slots += [Slot([(i, ops[i])]) for i in range(at, pieces[0].indices.start)]
-            _add_region(trip, pieces, layout, memory)
+            _add_region(trip, pieces, layout, memory, rewritten)
             at = pieces[-1].indices.stop
         trip.slots += [Slot([(i, ops[i])]) for i in range(at, indices.stop)]
     return trip
@@ -85,7 +88,11 @@ def _stretches(path: Sequence[Block]) -> Iterator[tuple[range, bool]]:
 
 
 def _add_region(
-    trip: Trip, pieces: Sequence[Piece], layout: LoopPieces, memory: MemoryOrder
+    trip: Trip,
+    pieces: Sequence[Piece],
+    layout: LoopPieces,
+    memory: MemoryOrder,
+    rewritten: Container[int],
 ) -> None:
     every = [Node(piece) for piece in pieces]
     nodes = [node for node in every if not layout.is_dropped(node.piece)]
@@ -94,6 +101,7 @@ def _add_region(
         return
     order_registers(nodes, layout.around)
     memory.order(nodes)
+    keep_later_delays_true(nodes, pieces[-1].indices.stop, layout.around, rewritten)
     end = Slot(needs=_needs(dissolve_waits(every, layout.around, memory)))
     slots = {node: Slot(node.piece.steps, node.piece, _needs(node.guards)) for node in nodes}
     for node, slot in slots.items():
