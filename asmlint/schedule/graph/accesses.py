@@ -22,16 +22,30 @@ _COHERENT = frozenset(("glc", "sc0", "sc1", "scc", "dlc", "scope"))  # as volati
 
 def is_access(op: Op) -> bool:
     """Say whether an instruction reads or writes memory, which a permute of lanes does not."""
-    return touches_memory(op) or changes_memory(op) or "atomic" in op.desc.tags
+    return touches_memory(op) or changes_memory(op)
 
 
 def _may_synchronise(op: Op) -> bool:
     """Say whether another wave may act on an access, or its value may come from another wave."""
-    if not op.desc.tags.isdisjoint(("atomic", "flat")) or changes_memory(op):
+    if _is_private(op):
+        return False
+    if "flat" in op.desc.tags or changes_memory(op):
         return True
     if is_shared_memory_access(op):
         return is_access(op) and not _COHERENT.isdisjoint(op.modifiers)
-    return {"load", "store"} <= op.desc.tags
+    return {"load", "store"} <= op.desc.tags  # an atomic in LDS
+
+
+def _is_private(op: Op) -> bool:
+    return "scratch" in op.desc.tags and "lds_dma" not in op.desc.tags
+
+
+def _spill_slot(op: Op) -> range | None:
+    """Return at least the bytes of scratch that an access with a constant address touches."""
+    offset, data = op.number("offset"), op.registers("vdata vdst")
+    if offset is None or op.registers("vaddr saddr") or not data:
+        return None
+    return range(offset, offset + 4 * data.bit_count())
 
 
 class MemoryOrder:
@@ -112,12 +126,19 @@ class MemoryOrder:
 
     def passes_barriers(self, op: Op) -> bool:
         """Say whether an instruction may be issued above a barrier that it stood below."""
-        return not is_access(op) or not (self.why_loads_stay or touches_lds(op))
+        return not is_access(op) or _is_private(op) or not (self.why_loads_stay or touches_lds(op))
 
     def may_meet(self, one: int, other: int) -> bool:
         """Say whether two accesses of one trip may touch the same bytes, and one change them."""
-        ops = self._kernel.code.ops
-        return may_alias(ops[one], ops[other]) and bool(self._overlaps.memory(one, other))
+        both = self._kernel.code.ops[one], self._kernel.code.ops[other]
+        if not may_alias(*both):
+            return False
+        if all(map(_is_private, both)):
+            first, second = map(_spill_slot, both)
+            return not first or not second or first[0] in second or second[0] in first
+        if any(map(_is_private, both)):
+            return all("scratch" in op.desc.tags for op in both)
+        return bool(self._overlaps.memory(one, other))
 
     def order(self, nodes: Sequence[Node]) -> None:
         """Give each node the accesses, barriers and changes of priority that must precede it."""
