@@ -50,6 +50,7 @@ OPCODE_TAGS = {
     "cache_control": "buffer_inv* buffer_wb* buffer_gl* global_inv global_wb* s_dcache_*",
     "invalidates": "buffer_inv* buffer_wbinvl1* buffer_gl0_inv buffer_gl1_inv global_inv "
     "global_wbinv s_dcache_inv*",
+    "follows_barriers": "buffer_gl0_inv global_inv",  # in compiled code, for the workgroup
     "writes_back": "buffer_wbl2 global_wb global_wbinv",
     "multicast": "cluster_load_*",
     "bvh": "image_bvh*",

@@ -37,6 +37,4 @@ def is_barrier(op: Op) -> bool:
 
 def belongs_to_barrier(ops: Sequence[Op], index: int) -> bool:
     """Say whether an instruction is the cache invalidation that a compiler puts after a barrier."""
-    tags = ops[index].desc.tags
-    is_plain = "invalidates" in tags and "writes_back" not in tags
-    return is_plain and index > 0 and is_barrier(ops[index - 1])
+    return "follows_barriers" in ops[index].desc.tags and index > 0 and is_barrier(ops[index - 1])

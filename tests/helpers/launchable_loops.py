@@ -7,6 +7,10 @@ from random import Random
 import numpy as np
 
 import asmlint
+from asmlint.analysis.timing.timeline import estimate
+from asmlint.schedule.search.loops import LoopSearch
+from asmlint.schedule.search.regions import LoopPieces
+from asmlint.schedule.verifying import Verifier
 
 TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200")
 _FIRST, _COUNT = 8, 24  # the vector registers that hold data
@@ -155,3 +159,12 @@ def outputs(text):
     result = asmlint.run(text, grid=1, args=[given, stored], packed=True)
     assert result.completed
     return stored.tobytes(), {finding.code for finding in result.findings}
+
+
+def search_of(text):
+    """Return the search of the hot loop before it has run, with the text's pieces."""
+    verifier = Verifier(text, "<input>", asmlint.Linter().settings, repairs_all=False)
+    context = verifier.context
+    layout, kernel = LoopPieces(context.program), context.program.kernels[0]
+    loop = estimate(kernel, context.lds(kernel)).hot_loop
+    return LoopSearch(kernel, loop, layout, context, verifier.hazards), layout

@@ -6,17 +6,13 @@ from functools import cache
 from random import Random
 
 import pytest
-from launchable_loops import TARGETS, outputs, random_loop
+from launchable_loops import TARGETS, outputs, random_loop, search_of
 from oracle import llvm as tools
 from schedules import statements
 
 import asmlint
-from asmlint.analysis.timing.timeline import estimate
 from asmlint.schedule.rewriting import rewritten_text
 from asmlint.schedule.search.laps import lap_of
-from asmlint.schedule.search.loops import LoopSearch
-from asmlint.schedule.search.regions import LoopPieces
-from asmlint.schedule.verifying import Verifier
 
 SEEDS = range(int(os.environ.get("ASMLINT_SEARCH_SEEDS", "2")))
 SCAFFOLDING = ("s_nop", "v_nop", "s_wait", "s_clause", "s_delay_alu")
@@ -30,11 +26,7 @@ def searched(seed, target):
 
 def random_orders(text, count):
     """Yield the text in any orders that the dependency graph allows. No fix adds a wait to them."""
-    verifier = Verifier(text, "<input>", asmlint.Linter().settings, repairs_all=False)
-    context, random = verifier.context, Random(text)
-    layout, kernel = LoopPieces(context.program), context.program.kernels[0]
-    loop = estimate(kernel, context.lds(kernel)).hot_loop
-    search = LoopSearch(kernel, loop, layout, context, verifier.hazards)
+    (search, layout), random = search_of(text), Random(text)
     (region,) = search.trip.regions
     for _ in range(count):
         done, wishes = {}, random.sample(region.slots, len(region.slots))

@@ -51,9 +51,10 @@ def _spill_slot(op: Op) -> range | None:
 class MemoryOrder:
     """What the accesses of one loop rely on. In doubt, that is all the order that they have."""
 
-    def __init__(self, kernel: Kernel, head: Block, overlaps: Overlaps) -> None:
+    def __init__(self, kernel: Kernel, head: Block, overlaps: Overlaps, is_reused: bool) -> None:
+        """A loop `is_reused` if several calls or kernels run it. Only one of them is looked at."""
         self._kernel, self._overlaps = kernel, overlaps
-        self._polls = polling_read(kernel) is not None
+        self._keeps_all = is_reused or polling_read(kernel) is not None
         self.why_loads_stay = self._why_loads_stay(head)  # nothing if they may pass barriers
 
     def _why_loads_stay(self, head: Block) -> str:
@@ -64,7 +65,9 @@ class MemoryOrder:
             new = set(work.pop().predecessors) - before
             before |= new
             work += new
-        if self._polls or not before.isdisjoint(open_entries(kernel)):
+        if self._keeps_all:
+            return "the kernel polls LDS, or the loop is run from several places"
+        if not before.isdisjoint(open_entries(kernel)):
             return "what runs before the loop is not all known"
         for index in sorted(i for block in before for i in range(block.start, block.stop)):
             if self._may_write(index):
@@ -122,7 +125,7 @@ class MemoryOrder:
 
     def is_strict(self, op: Op) -> bool:
         """Say whether an access keeps its place among all others, with the waits between them."""
-        return is_access(op) and (self._polls or _may_synchronise(op))
+        return is_access(op) and (self._keeps_all or _may_synchronise(op))
 
     def passes_barriers(self, op: Op) -> bool:
         """Say whether an instruction may be issued above a barrier that it stood below."""

@@ -44,7 +44,8 @@ class LoopSearch:
         self, kernel: Kernel, loop: Loop, layout: LoopPieces, context: Context, hazards: HazardModel
     ) -> None:
         self._kernel, self._layout, self._hazards = kernel, layout, hazards
-        self._memory = MemoryOrder(kernel, loop.head, Overlaps(context, layout.around))
+        is_reused = any(len(layout.around.holders(block.start)) > 1 for block in loop.path)
+        self._memory = MemoryOrder(kernel, loop.head, Overlaps(context, layout.around), is_reused)
         self._simulator = WaveSimulator(kernel, context.lds(kernel))
         self._bench, self._is_shared = Workbench(hazards), loop.waves > 1
         self.trip = trip_of(loop.path, layout, self._memory)
