@@ -141,7 +141,7 @@ class Verifier:
         for finding in new_findings(self._findings, session.finish()):
             spans = [finding.span, *(related.span for related in finding.related[:1])]
             written = [line.strip() for line in self.context.code.unit.source.lines]
-            texts = [span.line_text.strip() for span in spans]
+            texts = [text for span in spans if (text := span.line_text.strip())]
             lines = [written.index(text) + 1 for text in texts if written.count(text) == 1]
             where = " and ".join(
                 f"line {written.index(text) + 1}" if written.count(text) == 1 else f"`{text}`"

@@ -19,7 +19,6 @@ from asmlint.program.kernels import Kernel
 from asmlint.syntax.unit import Argument
 
 _BUFFER_BYTES = 1 << 23
-_LDS_BYTES = 1 << 16
 _ONE = 0x3F800000
 # The first pattern that matches a whole name gives its value. Triton's arguments have no names.
 _SCALARS = (
@@ -85,7 +84,7 @@ def outcome(text: str, kernel: Kernel) -> Outcome | None:
             args=args,
             workgroup_size=kernel.workgroup_size,
             kernel=kernel.name,
-            dynamic_lds=0 if declares_lds else _LDS_BYTES,
+            dynamic_lds=0 if declares_lds else kernel.code.subtarget.lds_bytes,
             max_steps=200_000,
         )
     except asmlint.LaunchError:
