@@ -96,6 +96,7 @@ class _Reader(Builder):
         self.conditions = conditions.Conditions(self)
         self.skipping = False
         self.alternate = False
+        self._is_older = False  # only an assembler that replaces no bare name accepts the text
         self.macros_on = True
         self.calls = 0  # what `\@` gives
         self.work = limits.WORK + limits.WORK_PER_SOURCE_LINE * len(unit.source.code)
@@ -295,7 +296,8 @@ class _Reader(Builder):
             raise too_much(
                 f"an argument of `{macro.name}` has grown to {longest:,} characters", origin
             )
-        return macro.substitute(arguments, self.alternate)
+        self._is_older |= self.alternate and macro.needs_older_assembler
+        return macro.substitute(arguments, self.alternate and not self._is_older)
 
     def _include(self, text: str, origin: Origin) -> None:
         if not (found := re.fullmatch(r'"([^"]+)"', text)):

@@ -120,9 +120,11 @@ def test_a_symbol_may_look_like_a_register_or_be_defined_from_a_later_one():
     assert expanded(text) == ["v_mov_b32 v2, v5"]
 
 
-def test_altmacro_replaces_bare_names_but_not_a_counters():
-    text = ".altmacro\n.macro w vmcnt, n\ns_waitcnt vmcnt(\\vmcnt) lgkmcnt(n)\n.endm\nw 1, 2"
-    assert expanded(text) == ["s_waitcnt vmcnt(1) lgkmcnt(2)"]
+def test_altmacro_replaces_bare_names_unless_the_text_is_for_an_older_assembler():
+    text = ".altmacro\nn = 3\n.macro w vmcnt\ns_waitcnt vmcnt(\\vmcnt)\n.endm\n"
+    text += ".macro pad n\ns_nop n\n.endm\n"
+    assert expanded(text + "pad 2") == ["s_nop 2"]
+    assert expanded(text + "w 1\npad 2") == ["s_waitcnt vmcnt(1)", "s_nop 3"]
 
 
 def test_a_descriptor_sees_the_registers_used_so_far():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from asmlint.syntax.source import Line
@@ -21,8 +22,8 @@ _PARAMETER = re.compile(r"([A-Za-z_.$][\w.$]*)[ \t]*(?::[ \t]*(\w+)[ \t]*)?(=[ \
 _BRACKETED = re.compile(r"<((?:!.|[^>!])*)>")
 _REFERENCE = re.compile(r"\\(@|\+|\(\)|[\w.$]*)")
 # LLVM 22 would replace the `vmcnt` of `vmcnt(\vmcnt)` under `.altmacro`, and then refuse the
-# line. Older assemblers do not, and MIOpen is written for them.
-_COUNTER = re.compile(r"(vm|lgkm|exp)cnt\(")
+# line. Older assemblers replace no bare name, and MIOpen is written for them.
+_COUNTER = re.compile(r"(?<![\w.$\\])((?:vm|lgkm|exp)cnt)\(")
 _ALTERNATE_REFERENCE = re.compile(r"\\(@|\+|\(\))|(\\?)([\w.$]+)(&?)")
 
 
@@ -58,6 +59,12 @@ class Macro:
             lines.append(Line(line.source, line.number, "".join(pieces)))
         return lines
 
+    @cached_property
+    def needs_older_assembler(self) -> bool:
+        """Whether replacing the bare names of its parameters would wreck a wait."""
+        counters = {name for line in self.body for name in _COUNTER.findall(line.text)}
+        return any(parameter.name in counters for parameter in self.parameters)
+
     def most_references(self) -> int:
         """Return a bound on how often one line can repeat an argument."""
         return max((len(line.text) for line in self.body), default=0) // 2 + 1
@@ -68,8 +75,6 @@ def _split(text: str, names: set[str], alternate: bool) -> list[str]:
     pieces, done = [""], 0
     for found in (_ALTERNATE_REFERENCE if alternate else _REFERENCE).finditer(text):
         name = found[1] or (found[3] if alternate else "")
-        if alternate and not found[2] and _COUNTER.match(text, found.start()):
-            continue
         if name in names or name == "()":
             pieces[-1] += text[done : found.start()]
             if name != "()":
