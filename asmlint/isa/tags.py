@@ -9,6 +9,8 @@ from functools import cache
 
 from asmlint.isa.renamed import gfx9_name
 
+_LOW_OF_24 = "v_mul_u32_u24 v_mul_i32_i24 v_mad_u32_u24 v_mad_i32_i24"
+_LOW_OF_32 = "v_mul_lo_u32 s_mul_i32 s_mulk_i32 v_mad_u32"
 # Tags for groups of opcodes, by either their own names or those of gfx9. A `*` at the start or the
 # end of a name stands for any characters.
 OPCODE_TAGS = {
@@ -108,8 +110,9 @@ OPCODE_TAGS = {
     "shifts_left": "s_lshl_b* v_lshlrev_* v_add_lshl_u32",
     "extends_sign": "s_ashr_i32 v_ashrrev_i32",
     # The halves of a product, and the bits that they take from each factor.
-    "low_of_24": "v_mul_u32_u24 v_mul_i32_i24 v_mad_u32_u24 v_mad_i32_i24",
-    "low_of_32": "v_mul_lo_u32 s_mul_i32 s_mulk_i32 v_mad_u32",
+    "low_of_24": _LOW_OF_24,
+    "low_of_32": _LOW_OF_32,
+    "low_product": f"{_LOW_OF_24} {_LOW_OF_32}",
     "high_of_24": "v_mul_hi_u32_u24 v_mul_hi_i32_i24",
     "high_of_32": "v_mul_hi_u32 v_mul_hi_i32 s_mul_hi_u32 s_mul_hi_i32",
     "multiplies_matrices": "v_mfma_f* v_mfma_i* v_mfma_scale_* v_smfmac_* v_wmma_f* v_wmma_bf* "

@@ -20,7 +20,7 @@ from asmlint.program.ops import Op
 from asmlint.syntax.values import Register
 
 _WHOLE = 1 << 32
-_PRODUCTS = frozenset(("low_of_24", "low_of_32"))
+_PRODUCTS = frozenset(("low_product",))
 _SHIFTS = frozenset(("shifts_left", "shifts_and_adds"))
 _FOLLOWED = _PRODUCTS | _SHIFTS | {"copies", "keeps_pointer", "multiplies_and_adds"}
 

@@ -103,7 +103,7 @@ def _is_row_number(chains: Definitions, clamp: int) -> bool:
     """Say whether a clamped value is multiplied by a stride."""
     result = chains.ops[clamp].writes
     uses = (chains.ops[at] for at in chains.fate(clamp, next(members(result))).uses)
-    products = (op for op in uses if not op.desc.tags.isdisjoint(("low_of_24", "low_of_32")))
+    products = (op for op in uses if "low_product" in op.desc.tags)
     return any(op.registers("src0 src1") & result for op in products)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from asmlint.analysis.dataflow.results import dead_results
 from asmlint.isa.registers import members, spell
@@ -111,9 +112,10 @@ def _equal_products(chains: Definitions) -> Iterator[tuple[int, int]]:
 
 def _beside_dead_loads(context: Context, kernel: Kernel, chains: Definitions) -> Iterator[Fault]:
     loads = dead_results(kernel).items() if kernel.ops_where("multiplies_matrices") else ()
+    repeats_in = cache(lambda loop: list(_repeats(chains, loop)))
     for load, dead in (pair for pair in loads if "load" in chains.ops[pair[0]].desc.tags):
         loops = chains.blocks_at(load)[0].loops
-        repeats = _repeats(chains, loops[-1]) if loops else ()
+        repeats = repeats_in(loops[-1]) if loops else ()
         fitting = (one for one in repeats if dead.bit_count() % one[2].bit_count() == 0)
         if repeat := next(fitting, None):
             earlier, later, fragment = repeat

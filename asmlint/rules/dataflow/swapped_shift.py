@@ -25,7 +25,7 @@ RULE = Rule(
     when_to_ignore="If a power of two is what the offset needs.",
 )
 _AMOUNTS = range(2, 32)
-_AS_NUMBER = frozenset(("drops_carry", "gives_carry", "low_of_24", "low_of_32"))
+_AS_NUMBER = frozenset(("drops_carry", "gives_carry", "low_product"))
 
 
 @checks_each_kernel(RULE)
