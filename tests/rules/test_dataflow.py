@@ -37,6 +37,13 @@ def test_lost_conditions(code):
     check(code, "lost-condition")
 
 
+@pytest.mark.parametrize(("first_test", "mark"), [("s_cbranch_scc0 1f", ""), ("s_nop 0", "!")])
+def test_the_borrow_of_a_wide_subtraction_is_a_condition(first_test, mark):
+    wide = "s_sub_u32 s6, s6, s8|s_subb_u32 s7, s7, 0"
+    code = f"s_cmp_ge_u32 s4, s5|{first_test}|{wide}|s_cbranch_scc1 1f {mark}|1: s_nop 0"
+    check(code, "lost-condition")
+
+
 def test_a_lost_compare_is_repeated_only_on_request_and_only_if_it_gives_the_same():
     lost = "  s_cmp_eq_u32 s4, 0\n  s_add_u32 {}, s5, 64\n{}  s_cselect_b32 s6, 1, 2\n"
     expect_fix(lost.format("s5", "+ s_cmp_eq_u32 s4, 0\n"), unsafe=True)
@@ -146,6 +153,9 @@ THROUGH = "buffer_load_dword v2, v1, s[4:7], 0 offen"
         f"{BUFFER}s_mul_i32 s6, s2, s3|{THROUGH}",
         "ds_read_b128 v[4:7], v1|ds_read_b128 v[6:9], v3 !|ds_write_b128 v1, v[4:7]",
         f"ds_read_b64 v[4:5], v1|ds_read_b32 v5, v3|{MFMA}",
+        f"global_load_dwordx2 v[2:3], v1, s[0:1]|v_add_u32 v2, 4, v1 !|{STORE}",
+        f"global_load_dwordx2 v[2:3], v1, s[0:1]|v_add_f32 v2, v6, v7|{STORE}",
+        f"{BUFFER}s_mov_b32 s7, 0|s_mov_b32 s9, s7|{THROUGH}|s_mov_b32 s7, s9",
     ],
 )
 def test_overwritten_values(code):
@@ -170,6 +180,28 @@ def test_names_that_overlap(code):
         assert found.message.count("` and `") == 1
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "{fill}|top: {keep}|{borrow} !|{use}|{again}",
+        "top: s_cbranch_vccz 1f|{fill}|1: s_cbranch_vccz 2f|{keep}|2: {borrow}|{use}|{again}",
+        "top: s_cbranch_vccz 1f|{fill}|1: {keep}|{borrow}|v_not_b32 v[spare], v[spare]|{again}",
+        "{fill}|{borrow}|{use}|v_writelane_b32 v[tile], s4, 0|v_readlane_b32 s5, v[tile], 0",
+        "{fill}|{borrow}|{use}|v_mov_b32 v[tile], v2 quad_perm:[0,0,0,0]|{keep}",
+        "{fill}|{borrow} !|{use}|v_mov_b32 v2, v[tile] quad_perm:[0,0,0,0]",
+    ],
+)
+def test_a_name_that_is_filled_again_has_lost_nothing(code):
+    code = code.format(
+        fill="v_mov_b32 v[tile], s2",
+        keep="ds_write_b32 v1, v[tile]",
+        borrow="v_lshlrev_b32 v[spare], 2, v0",
+        use="ds_write_b32 v[spare], v0",
+        again=AGAIN,
+    )
+    check(f".set tile, 4|.set spare, 4|{code}", "name-overlap")
+
+
 MASK = "v_cmp_gt_u32 vcc, 8, v0|s_and_saveexec_b64 s[8:9], vcc|"
 RESTORE = "s_mov_b64 exec, s[8:9]"
 
@@ -191,6 +223,27 @@ RESTORE = "s_mov_b64 exec, s[8:9]"
     ],
 )
 def test_exec_that_is_not_restored(code):
+    check(code, "exec-not-restored")
+
+
+LEFT, NARROW = "v_add_u32 v1, 256, v1|v_cmp_gt_u32 vcc, s4, v1", "s_and_b64 exec, exec, vcc"
+OUT = "s_branch top|out: s_nop 0"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"top: {STORE}|{LEFT}|s_cbranch_vccz out|s_and_saveexec_b64 s[8:9], vcc|{OUT}",
+        f"top: {LEFT}|s_cbranch_vccz out|{NARROW}|{STORE}|{OUT}",
+        f"top: {STORE}|{LEFT}|{NARROW}|s_cbranch_scc1 top",
+        f"top: {LEFT}|s_cmp_eq_u64 vcc, 0|s_cbranch_scc1 out|{NARROW}|{STORE}|{OUT}",
+        f"top: {STORE}|v_add_u32 v1, 256, v1|v_cmpx_gt_u32 vcc, s4, v1|s_cbranch_vccnz top",
+        f"top: {LEFT}|s_cbranch_vccz 1f|{NARROW}|{STORE} !|1: {AGAIN}",
+        f"top: {LEFT}|s_cbranch_vccz out|v_cmp_gt_u32 vcc, v2, v0|{NARROW}|{STORE} !|{OUT}",
+        f"top: {LEFT}|s_cbranch_vccz out|{NARROW}|{STORE}|{OUT}|{MFMA} !",
+    ],
+)
+def test_a_mask_that_ends_its_loop_may_stay(code):
     check(code, "exec-not-restored")
 
 

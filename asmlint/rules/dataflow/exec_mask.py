@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.isa.registers import EXEC, EXEC_LO
+from asmlint.analysis.dataflow.loops import loops_of
+from asmlint.isa.registers import EXEC, EXEC_LO, members
 from asmlint.isa.selectors import matches
 from asmlint.program.definitions import Definitions, definitions_of, first_cell
 from asmlint.program.kernels import Kernel
@@ -20,7 +21,8 @@ RULE = Rule(
     "reported if such code has a matrix instruction or a barrier, is the next trip of a loop, is "
     "where s_cbranch_execz jumps to, or saves the narrowed mask as if it were whole. A matrix "
     "instruction is reported even if EXEC is restored later, if its factor is loaded under a mask "
-    "that is shown to split a wave.",
+    "that is shown to split a wave. A loop that ends when the mask is empty keeps its finished "
+    "lanes off on purpose, so its later trips are not reported.",
     """
       v_cmp_gt_u32 vcc, 8, v0
       s_and_saveexec_b64 s[4:5], vcc
@@ -33,6 +35,7 @@ RULE = Rule(
 )
 _NEEDS_EVERY_LANE = "multiplies_matrices"
 _BARRIERS = "whole_barrier|barrier_wait"
+_TESTS_A_MASK = "scalar_compare|scalar_and"
 _WORK = f"{_NEEDS_EVERY_LANE}, load|store global|mubuf|flat|ds"
 
 
@@ -83,7 +86,7 @@ def _unrestored(chains: Definitions, index: int) -> tuple[int, str] | None:
     if any("conditional" in ops[at].desc.tags or at in chains.opaque for at in uses):
         return None  # a branch on EXEC makes this an `if` or a loop, which whole waves may leave
     work = [at for at in uses if matches(_WORK, ops[at].desc.tags)]
-    if index in ends and work:
+    if index in ends and work and not _ends_its_loop(chains, index):
         return work[0], "runs on later trips without"
     if saved is not None:
         for end in (end for end in ends if "narrows_exec" in ops[end].desc.tags and work):
@@ -99,6 +102,24 @@ def _unrestored(chains: Definitions, index: int) -> tuple[int, str] | None:
     barriers = (at for at in chains.where(_BARRIERS) if index in chains.reaching(at, EXEC_LO))
     after = next((at for barrier in barriers for at in work if at > barrier > index), None)
     return None if after is None else (after, "runs, after a barrier, without")
+
+
+def _ends_its_loop(chains: Definitions, index: int) -> bool:
+    """Say whether a way out of the loop tests the mask: its lanes then finish one by one."""
+    op, heads = chains.ops[index], chains.blocks_at(index)[0].loops[-1:]
+    given = () if "vector_compare" in op.desc.tags else members(op.reads & ~EXEC)
+    masks = {index, *(writer for cell in given for writer in chains.reaching(index, cell))}
+
+    def writers(at: int) -> set[int]:
+        cells = members(chains.ops[at].reads & ~EXEC)
+        return set(filter(chains.is_plain, (w for c in cells for w in chains.reaching(at, c))))
+
+    for loop in (loop for loop in loops_of(chains) if loop.head in heads):
+        direct = {writer for block in loop.exits for writer in writers(block.stop - 1)}
+        tests = (at for at in direct if matches(_TESTS_A_MASK, chains.ops[at].desc.tags))
+        if any(writer in loop for writer in masks & direct.union(*map(writers, tests))):
+            return True
+    return False
 
 
 def _part_of_a_tile(kernel: Kernel, chains: Definitions, index: int) -> tuple[int, str] | None:

@@ -72,7 +72,9 @@ def _lost_compare(chains: Definitions, test: int, writer: int, cell: int) -> int
         return before if is_second and _is_unread_compare(chains, before, cell) else None
     if not _has_other_result(chains, writer, cell):
         return None  # its flag is all that it is there for
-    is_last_carry = "takes_carry" in tags and "conditional" in chains.ops[test].desc.tags
+    # The last borrow of a subtraction does mean something: it is how 64 bits are compared.
+    adds_carry = "takes_carry" in tags and "subtracts" not in tags
+    is_last_carry = adds_carry and "conditional" in chains.ops[test].desc.tags
     is_meaningless = "gives_overflow" in tags or is_last_carry or _is_step(chains.ops[writer])
     earlier: int | None = writer
     for _ in range(_FARTHEST):

@@ -36,6 +36,7 @@ RULE = Rule(
 _SYMBOL = re.compile(r"[A-Za-z_.$][\w.$]*")
 _MOST_VALUES = 2  # that a name is given; one with more is a counter
 _MOST_UPDATES = 8
+_FILLS_A_PART = frozenset(("writelane", "d16", "keeps_part", "keeps_half"))
 _Names = dict[str, tuple[int, int]]  # the registers that are read, and written, under each
 
 
@@ -87,13 +88,24 @@ def _victims(
     work = [index] if earlier else []
     for writer in work:  # a counter goes on being the same value while it is updated
         for use in chains.fate(writer, cell).uses:
-            readers = dict.fromkeys(under(use, 0), use) | readers
+            if writer in chains.reaching(use, cell) and not _only_keeps(chains.ops[use], cell):
+                readers = dict.fromkeys(under(use, 0), use) | readers
             work += [use] * (
                 name in under(use, 1) and use not in work and len(work) < _MOST_UPDATES
             )
     for other, writer in earlier.items() if name in readers else ():
         if other in readers:
-            yield other, writer, readers[other]
+            # If a way from here to the read writes it anew, the other ways may not exist.
+            ends = {end for at in work for end in chains.fate(at, cell).ends}
+            anew = chains.reaching(readers[other], cell) & ends
+            if not any(other in under(at, 1) for at in anew):
+                yield other, writer, readers[other]
+
+
+def _only_keeps(op: Op, cell: int) -> bool:
+    """Say whether an instruction reads a register only because it fills no more than a part."""
+    is_source = op.registers("src0 src1 vaddr addr") >> cell & 1  # src2 may be the old value
+    return bool(op.writes >> cell & 1 and op.desc.tags & _FILLS_A_PART and not is_source)
 
 
 def _names_in(op: Op, steady: frozenset[str]) -> _Names:

@@ -110,8 +110,11 @@ def _use_of_newcomer(chains: Definitions, index: int, end: int, uses: list[int])
     lost, newcomer = chains.ops[index], chains.ops[end]
     if not (uses and index < end < chains.blocks_at(index)[0].stop):
         return None
-    if "load" not in lost.desc.tags or lost.writes.bit_count() > 1:
+    if "load" not in lost.desc.tags:
         return uses[0]
+    if lost.writes.bit_count() > 1:
+        # A float that was worked out is no stray index: it is what its use was waiting for.
+        return None if "float_arithmetic" in newcomer.desc.tags else uses[0]
     # Shipping kernels are full of dead loads of one dword, whose register then gets a new job.
     is_integer = newcomer.desc.tags.isdisjoint(("load", "on_floats"))
     data = (at for at in uses if _takes_as_data(chains.ops[at], lost.writes))
@@ -216,8 +219,9 @@ def _descriptor_words(pointers: Pointers) -> Iterator[_Loss]:
 
 
 def _other_jobs(chains: Definitions, writer: int, cell: int) -> list[Op]:
-    """Return what reads a value, other than as part of a descriptor or to update it."""
-    uses = (chains.ops[at] for at in chains.fate(writer, cell).uses)
+    """Return what reads a value, other than as part of a descriptor, or to update or save it."""
+    readers = (chains.ops[at] for at in chains.fate(writer, cell).uses)
+    uses = (op for op in readers if "scalar_move" not in op.desc.tags)
     return [op for op in uses if (op.reads & ~op.registers("srsrc") & ~op.writes) >> cell & 1]
 
 
