@@ -123,6 +123,7 @@ TWO_POINTERS = (
     "s_load_dwordx2 s[4:5], s[0:1], 0\ns_load_dwordx2 s[6:7], s[0:1], {}\n"
     "global_load_dword v2, v1, s[4:5]\nglobal_store_dword v1, v2, s[6:7]"
 )
+MAYBE_CLEARED = "s_cbranch_vccz 1f\nv_mov_b32 v1, 0\n1: "
 AS_INTEGER = "s_load_dword s8, s[0:1], 0\ns_mul_i32 s9, s8, s2\n"
 
 
@@ -142,6 +143,10 @@ AS_INTEGER = "s_load_dword s8, s[0:1], 0\ns_mul_i32 s9, s8, s2\n"
         ("*a *b", TWO_POINTERS.format(8), []),
         ("in", AS_INTEGER + "v_mul_f32 v1, s8, v1", ["argument-kind"]),
         ("in", AS_INTEGER + "v_cvt_f32_u32 v1, s8", []),
+        ("in", AS_INTEGER + "v_mov_b32 v1, s8\nv_mul_f32 v2, v1, v2", ["argument-kind"]),
+        ("in", AS_INTEGER + f"v_mov_b32 v1, s8\n{MAYBE_CLEARED}v_mul_f32 v2, v1, v2", []),
+        ("la ln", LOAD.format(8) + USE, []),
+        ("la ln", LOAD.format(4) + USE, ["argument-kind"]),
     ],
 )
 def test_uses_of_arguments(arguments, code, expected):

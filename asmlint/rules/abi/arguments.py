@@ -47,8 +47,8 @@ KIND = Rule(
     "The offset of the load is wrong, or the metadata is. An address is taken from two arguments, "
     "or from one that is passed by value; half of a pointer is multiplied; or one number is "
     "taken both for an integer and for a float. In compiled code, a struct that is passed by value "
-    "may hold pointers. A kernel that loads pointers from "
-    "a further block of arguments is not checked.",
+    "may hold pointers, and where the metadata lists no pointer at all, so may any 64-bit "
+    "number. A kernel that loads pointers from a further block of arguments is not checked.",
     """
       .p2align 8
     - k: s_load_dwordx2 s[4:5], s[0:1], 0
@@ -57,7 +57,7 @@ KIND = Rule(
     when_to_ignore="If an address is passed as an integer on purpose.",
 )
 _ON_NUMBERS = frozenset(
-    ("low_of_24", "low_of_32", "high_of_24", "high_of_32", "on_floats", "minimum", "above", "below")
+    ("low_product", "high_of_24", "high_of_32", "on_floats", "minimum", "above", "below")
 )
 
 
@@ -118,13 +118,14 @@ def _no_pointer(kernel: Kernel, pointers: Pointers, access: int) -> Word | None:
     words, cell = pointers.of_access(access), base_cell(kernel.code.ops[access]) or 0
     if not words or UNTRACED in pointers.before(access, cell + 1):
         return None
-    compiled = is_compiled(kernel)
+    lists_pointers = any(one.is_pointer for one in arguments_of(kernel))
+    may_be_numbers = is_compiled(kernel) or not lists_pointers
     for word in words:
         argument = argument_at(kernel, word.offset) if word.source == ARGUMENTS else None
         if argument is None or argument_at(kernel, word.next.offset) is None:
             return None
         is_whole = word.offset + 8 <= argument.offset + argument.size
-        if is_whole and (argument.kind != "by_value" or compiled or argument.size > 8):
+        if is_whole and (argument.kind != "by_value" or may_be_numbers or argument.size > 8):
             return None
     return words[0]
 
@@ -151,6 +152,8 @@ def _integers_as_floats(context: Context, kernel: Kernel, pointers: Pointers) ->
         uses = dict(uses_past_copies(pointers.chains, load, cell))
         floats = [at for at in uses if "float_arithmetic" in ops[at].desc.tags]
         integers = [at for at in uses if at not in floats and "scales" in ops[at].desc.tags]
+        # A register that has another value on some path was only borrowed for the argument.
+        floats = [at for at in floats if pointers.chains.only(at, uses[at]) is not None]
         if floats and integers and (argument := argument_at(kernel, offset)):
             held = 1 << uses[use := min(floats)]
             message = (
