@@ -16,6 +16,7 @@ START = (
     "s_load_dwordx4 s[4:7], s[0:1], 0\nv_lshlrev_b32 v1, 2, v0\nv_mov_b32 v2, 0\nv_mov_b32 v3, 1\n"
 )
 DATA, READ = "global_store_dword v1, v0, s[4:5]", "global_load_dword v5, v1, s[4:5]"
+NEXT_FLAG = "v_add_u32 v2, 4, v2|s_sub_u32 s9, s9, 1|s_cbranch_scc0 poll"
 
 
 def names(code, target="gfx942", **more):
@@ -38,6 +39,8 @@ def poll(bits, inside=""):
         ("gfx942", poll("", "buffer_inv sc1"), False),
         ("gfx942", poll("", "buffer_inv sc0"), True),
         ("gfx942", poll("", "v_add_u32 v2, 4, v2"), False),
+        ("gfx942", f"{poll('sc0')}|{DATA}|{NEXT_FLAG}", True),
+        ("gfx942", f"{poll('sc1')}|{DATA}|{NEXT_FLAG}", False),
         ("gfx90a", poll("glc"), False),
         ("gfx1030", poll("glc"), True),
         ("gfx1201", poll("scope:SCOPE_SE"), True),
@@ -84,6 +87,23 @@ TICKET = "global_atomic_add v4, v2, v3, s[6:7] sc0"
 )
 def test_flags_after_data(code, is_early):
     assert names(code) == ["missing-release"] * is_early
+
+
+@pytest.mark.parametrize(
+    ("plain", "after", "is_early"),
+    [
+        ("s[10:11]", "", False),
+        ("s[4:5]", "", True),
+        ("s[10:11]", "global_load_dword v5, v1, s[10:11] sc1", True),
+    ],
+)
+def test_a_flag_does_not_announce_the_kernels_output(plain, after, is_early):
+    code = (
+        f"{START}s_load_dwordx2 s[10:11], s[0:1], 16|global_store_dword v1, v0, {plain} offset:256|"
+        f"{DATA} sc1|{WAIT}|{FLAG}|{poll('sc1')}|{after}"
+    )
+    text = whole(code.replace("|", "\n"), "*partials *flag *output")
+    assert len(findings(text, select="memory/missing-release")) == is_early
 
 
 def test_in_compiled_code_only_a_buffer_that_is_polled_is_a_flag():
@@ -151,6 +171,13 @@ def test_constant_descriptors(target, size, flags, is_invalid):
     code = f"s_mov_b32 s8, {flags}|s_mov_b32 s6, {size}|s_or_b32 s7, s8, 0"
     found = names(f"{code}|buffer_load_dword v4, v1, s[4:7], 0 offen offset:16", target)
     assert found == ["invalid-descriptor"] * is_invalid
+
+
+@pytest.mark.parametrize(("other", "count"), [("0", 0), ("s9", 1)])
+def test_a_descriptor_that_is_turned_off_on_purpose(other, count):
+    load = "buffer_load_dword v4, v1, s[4:7], 0 offen"
+    code = f"s_mov_b32 s6, -1|s_mov_b32 s7, 0|{load}|s_cselect_b32 s7, {other}, s8|{load}"
+    assert names(code) == ["invalid-descriptor"] * count
 
 
 PRODUCT = "v_mfma_f32_16x16x4_f32 v[8:11], v2, v3, 0"
@@ -234,6 +261,30 @@ def test_an_unwritten_read_on_a_path_that_cannot_run(below, mark):
     )
 
 
+@pytest.mark.parametrize(("product", "severity"), [(0, "warning"), (1, "hint")])
+def test_an_unwritten_read_on_a_path_that_is_not_shown(product, severity):
+    # Of a number and the next, one is even: their product is never 1.
+    code = (
+        f"{START}s_add_u32 s8, s6, 1|s_mul_i32 s8, s8, s6|s_cmp_eq_u32 s8, {product}|"
+        f"s_cbranch_scc0 out|ds_read_b32 v5, v1|{USE}|out: ds_write_b32 v1, v0 offset:512"
+    )
+    found = findings(whole(code.replace("|", "\n")), select="lds/unwritten")
+    assert [one.severity for one in found] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("offset", "work", "severity"),
+    [(16, "", "hint"), (16, PRODUCT, "warning"), (0, "", "warning")],
+)
+def test_the_unread_part_of_a_border(offset, work, severity):
+    code = (
+        f"{START}top: ds_write_b32 v1, v0|ds_write_b32 v1, v0 offset:256|"
+        f"ds_read_b32 v5, v1 offset:{offset}|{work}|s_sub_u32 s6, s6, 1|s_cbranch_scc0 top"
+    )
+    found = findings(whole(code.replace("|", "\n")), select="lds/unread")
+    assert [one.severity for one in found] == [severity]
+
+
 @pytest.mark.parametrize(("maker", "count"), [("v_mov_b32 v4, v0", 1), ("v_max_f32 v4, v0, v4", 0)])
 def test_unread_lanes_of_a_reduction_are_no_tile(maker, count):
     code = (
@@ -274,3 +325,14 @@ def test_a_buffers_size_in_elements(size, is_short):
 def test_partial_sums_for_other_workgroups_have_their_own_layout(bits, expected):
     code = "v_mul_lo_u32 v1, s2, v0|v_lshlrev_b32 v1, 1, v1|v_mul_f32 v2, v0, v0|"
     assert names(f"{code}global_store_dword v1, v2, s[4:5] {bits}") == expected
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(1, ["element-size"]), (2, [])])
+def test_an_offset_that_turns_lanes_off_has_no_element_size(shift, expected):
+    code = (
+        f"v_mul_lo_u32 v1, s2, v0|v_lshlrev_b32 v1, {shift}, v1|v_mov_b32 v4, 0x7fffffff|"
+        "v_cmp_gt_u32 vcc, s6, v0|v_cndmask_b32 v1, v4, v1, vcc|v_mov_b32 v5, 64|"
+        "v_cmp_gt_u32 vcc, s7, v0|v_cndmask_b32 v5, v4, v5, vcc|v_add_u32 v1, v1, v5|"
+        "v_mul_f32 v2, v0, v0|"
+    )
+    assert names(f"{code}global_store_dword v1, v2, s[4:5]") == expected

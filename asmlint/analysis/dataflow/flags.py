@@ -21,13 +21,22 @@ class Poll(NamedTuple):
     loop: Loop
 
 
+def _idle_part(loop: Loop) -> Loop | None:
+    """Return a loop that only waits. One at the top of a loop that works shares that one's head."""
+    ops, parts = loop.chains.ops, [loop]
+    if len(loop.blocks) > 1 and loop.head in loop.head.successors:
+        parts.insert(0, Loop(loop.chains, loop.head, [loop.head]))
+    for part in parts:
+        if not any(matches(_OTHER_WORK, ops[at].desc.tags) for at in part.indices()):
+            return part
+    return None
+
+
 def polls_in(chains: Definitions) -> Iterator[Poll]:
     """Yield a kernel's polls. A loop that stores or multiplies is there for its work."""
     loads = chains.where(_READS_GLOBAL)
     heads = {block.loops[-1] for at in loads for block in chains.blocks_at(at) if block.loops}
-    for loop in (loop for loop in loops_of(chains) if loop.head in heads):
-        if any(matches(_OTHER_WORK, chains.ops[at].desc.tags) for at in loop.indices()):
-            continue
+    for loop in filter(None, (_idle_part(one) for one in loops_of(chains) if one.head in heads)):
         for load in loop.inputs(block.stop - 1 for block in loop.exits).loads:
             op = chains.ops[load]
             is_update = "atomic" in op.desc.tags and load in loop.inputs([load]).loads

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from asmlint.isa.constants import ONES, signed
@@ -38,7 +39,11 @@ class Loop:
     blocks: list[Block]
 
     def __contains__(self, index: int) -> bool:
-        return index != LAUNCH and any(self.head in b.loops for b in self.chains.blocks_at(index))
+        return index != LAUNCH and not self._members.isdisjoint(self.chains.blocks_at(index))
+
+    @cached_property
+    def _members(self) -> frozenset[Block]:
+        return frozenset(self.blocks)
 
     def indices(self) -> Iterator[int]:
         """Yield its instructions."""
@@ -53,7 +58,7 @@ class Loop:
         runs_off = (
             "conditional" in self.chains.ops[block.stop - 1].desc.tags and not block.fallthrough
         )
-        leaves = any(self.head not in after.loops for after in block.successors)
+        leaves = not self._members.issuperset(block.successors)
         return leaves or runs_off or block.exits_to_unknown
 
     def step_of(self, cell: int) -> int | None:

@@ -12,7 +12,8 @@ from asmlint.analysis.lds.accesses import Access
 
 if TYPE_CHECKING:
     from asmlint.analysis.lds.races.intervals import Interval
-    from asmlint.analysis.lds.touches import PerWave, Touch
+    from asmlint.analysis.lds.unwritten import UnwrittenRead
+from asmlint.analysis.lds.touches import PerWave, Touch
 
 
 @dataclass
@@ -31,8 +32,7 @@ class LdsBehaviour:
     complete: bool = False  # so an instruction that has no touch never runs
     cut_short: bool = False
     unfollowed: set[int] = field(default_factory=set)  # they order waves in a way that is unknown
-    # Reads of bytes that no wave has written, each with its wave and those bytes.
-    unwritten: list[tuple[Access, int, int]] = field(default_factory=list)
+    unwritten: list[UnwrittenRead] = field(default_factory=list)
     waves: int = 1  # that the intervals are about
 
     @cached_property

@@ -16,8 +16,12 @@ from asmlint.analysis.lds.unwritten import unwritten_reads
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Kind, Origin, split
 from asmlint.analysis.values.exploration import PRECISIONS, Exploration
+from asmlint.analysis.values.solver.searching import Goal
 from asmlint.isa.lds import Use
+from asmlint.isa.registers import members
 from asmlint.program.kernels import Kernel
+
+_MOST_SEARCHES = 3  # for inputs that lead to one read
 
 
 def lds_limit(kernel: Kernel, start: int) -> int:
@@ -113,14 +117,18 @@ class FixedPoints:
         found.accesses = {i: list(dict.fromkeys(own)) for i, own in found.accesses.items()}
         if complete and self.kernel.descriptor:
             waves = found.waves if self.kernel.workgroup_size else 1
-            found.unwritten = list(unwritten_reads(found, waves, self._may_run))
+            found.unwritten = unwritten_reads(found, waves, self._runs)
         return found
 
-    def _may_run(self, paths: list[Condition], lanes: Condition) -> bool:
+    def _runs(self, paths: list[Condition], lanes: Condition) -> bool | None:
         exploration = self.visits.exploration
         exploration.refill()
         both = exploration.values.conditions.both
-        return not all(exploration.is_refuted(both(path, lanes)) for path in paths)
+        left = [when for path in paths if not exploration.is_refuted(when := both(path, lanes))]
+        if not left:
+            return False
+        goals = (Goal(when, next(members(when.may))) for when in left[:_MOST_SEARCHES])
+        return any(exploration.find_model([goal]) for goal in goals) or None
 
     def _list(self, found: LdsBehaviour, touch: Touch, guards: list[Condition]) -> None:
         own = [(wave, access) for wave, access in enumerate(touch.accesses) if access]

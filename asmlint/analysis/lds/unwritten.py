@@ -6,14 +6,26 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import or_
+from typing import TYPE_CHECKING, NamedTuple
 
 from asmlint.analysis.lds.accesses import Access
-from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.lds.races.intervals import Interval
 from asmlint.analysis.lds.touches import Touch
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.isa.lds import Use
 from asmlint.program.dataflow import propagate
+
+if TYPE_CHECKING:
+    from asmlint.analysis.lds.behaviour import LdsBehaviour
+
+
+class UnwrittenRead(NamedTuple):
+    """An access that is not proved impossible."""
+
+    access: Access
+    wave: int
+    bytes: int  # that no wave has written
+    is_shown: bool  # there are inputs that lead to it
 
 
 def _bytes(touch: Touch) -> int:
@@ -21,12 +33,12 @@ def _bytes(touch: Touch) -> int:
 
 
 def unwritten_reads(
-    lds: LdsBehaviour, waves: int, may_run: Callable[[list[Condition], Condition], bool]
-) -> Iterator[tuple[Access, int, int]]:
-    """Yield the first such access of each instruction, with its wave and those bytes.
+    lds: LdsBehaviour, waves: int, runs: Callable[[list[Condition], Condition], bool | None]
+) -> list[UnwrittenRead]:
+    """Return one such access for each instruction: the first that is shown, or else the first.
 
     Every write that may happen counts, in the read's own barrier interval or in any before it.
-    `may_run` is given the paths to a read, and the condition on its lanes.
+    `runs` is given the paths to a read and the condition on its lanes. Its None is for unknown.
     """
     changes: dict[Touch, int] = {
         touch: _bytes(touch)
@@ -35,6 +47,7 @@ def unwritten_reads(
         if touch.site.shape.use is not Use.READ
     }
     written, seen = _written_by_end(lds.intervals, changes), set[int]()
+    found: dict[int, UnwrittenRead] = {}
     for interval in lds.intervals:
         missing = ~written[interval]
         for visit, paths in interval.paths.items():
@@ -43,10 +56,15 @@ def unwritten_reads(
                     continue
                 for wave, access in enumerate(touch.accesses[:waves]):
                     if access and access.certain and (unset := access.bytes & missing):
-                        if may_run(paths, lanes):
+                        if is_shown := runs(paths, lanes):
                             seen.add(access.index)
-                            yield access, wave, unset
+                            found[access.index] = UnwrittenRead(access, wave, unset, True)
+                        elif is_shown is None:
+                            found.setdefault(
+                                access.index, UnwrittenRead(access, wave, unset, False)
+                            )
                         break
+    return list(found.values())
 
 
 def unread_writes(lds: LdsBehaviour) -> Iterator[tuple[int, int, int]]:

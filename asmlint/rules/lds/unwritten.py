@@ -11,6 +11,7 @@ from asmlint.program.kernels import Kernel
 from asmlint.program.walls import hidden_lds_accesses
 from asmlint.rules.context import Context
 from asmlint.rules.faults import DESCRIPTOR, ONE_WAVE, Fault, checks_each_kernel
+from asmlint.rules.findings import Severity
 from asmlint.rules.rule import Rule
 from asmlint.rules.wording import counted
 
@@ -22,7 +23,8 @@ RULE = Rule(
     "A read of LDS bytes that no wave has written, whose value is used",
     "LDS holds what an earlier workgroup left there. Multiplying that by 0 does not help, since it "
     "may be a NaN. Every write that can happen before the next barrier counts, so a finding needs "
-    "no guess at the order. A fragment with no descriptor is not checked.",
+    "no guess at the order. It is a hint if no inputs are found that lead to the read. A "
+    "fragment with no descriptor is not checked.",
     """
       k: v_lshlrev_b32 v1, 1, v0
       ds_write_b16 v1, v0
@@ -39,7 +41,9 @@ UNREAD = Rule(
     "lds/unread",
     "A loop writes a part of a tile to LDS that no wave reads",
     "A quarter or more of what a write in a loop leaves in LDS is outside every read of the "
-    "kernel. A read has the wrong offset, base or stride, and multiplies some other part twice.",
+    "kernel. A read has the wrong offset, base or stride, and multiplies some other part twice. "
+    "In a kernel with no matrix instruction it is a hint unless all of the write is unread, since "
+    "whole waves often write a filter's narrow border.",
     """
       k: v_lshlrev_b32 v1, 1, v0
       s_mov_b32 s4, 3
@@ -64,7 +68,7 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     if not (lds := _whole_behaviour(context, kernel)):
         return
     chains = definitions_of(kernel)
-    for access, wave, unset in lds.unwritten:
+    for access, wave, unset, is_shown in lds.unwritten:
         op, first = chains.ops[access.index], (unset & -unset).bit_length() - 1
         cells = [cell for cell in members(op.writes) if chains.matters(access.index, cell)]
         uses = [at for cell in cells for at in chains.fate(access.index, cell).uses]
@@ -77,7 +81,9 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
             related = [
                 (min(uses, key=lambda at: (at < access.index, at)), "the value is used here")
             ]
-            yield Fault(access.index, op.registers("addr"), message, related=related)
+            message += "" if is_shown else ", on a path that is neither shown nor ruled out"
+            severity: Severity = "warning" if is_shown else "hint"
+            yield Fault(access.index, op.registers("addr"), message, severity, related=related)
 
 
 @checks_each_kernel(UNREAD)
@@ -96,7 +102,9 @@ def check_writes(context: Context, kernel: Kernel) -> Iterator[Fault]:
                 f"that {context.mnemonic(index)} writes, from byte "
                 f"{(unread & -unread).bit_length() - 1} on"
             )
-            yield Fault(index, kernel.code.ops[index].registers("addr"), message)
+            is_tile = unread == written or kernel.ops_where("multiplies_matrices")
+            severity: Severity = "warning" if is_tile else "hint"
+            yield Fault(index, kernel.code.ops[index].registers("addr"), message, severity)
 
 
 def _is_computed(kernel: Kernel, write: int) -> bool:

@@ -42,7 +42,10 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     pointers = pointers_of(kernel)
     for index, cases in store_addresses(kernel).items():
         op = kernel.code.ops[index]
-        by_halves = any(one.step == 2 for one in cases) and "d16" not in op.desc.tags
+        # An odd offset turns a lane off, and so does the sum of two such, which is even.
+        has_odd = any(one.step == 1 for one in cases)
+        in_range = (one for one in cases if one.groups or not has_odd)
+        by_halves = any(one.step == 2 for one in in_range) and "d16" not in op.desc.tags
         is_wide = not op.desc.opcode.endswith(("short", "byte"))
         if is_coherent(op.modifiers):
             continue  # partial sums for other workgroups, in a layout that is theirs alone
@@ -86,7 +89,7 @@ def _scaled_stride(pointers: Pointers, access: int) -> Word | None:
         if len(work) > _MOST_STEPS or (writer := chains.only(index, cell)) is None:
             continue
         tags = chains.ops[writer].desc.tags
-        is_factor = not chains.ops[index].desc.tags.isdisjoint(("low_of_24", "low_of_32"))
+        is_factor = "low_product" in chains.ops[index].desc.tags
         if is_factor and {"salu", "shifts_left"} <= tags:
             word = bare_argument(pointers, writer, "src0")
             if word and chains.ops[writer].operands.get("src1") in (1, 2, 3):  # more is a tile

@@ -17,7 +17,8 @@ RULE = Rule(
     "A buffer descriptor that is made of constants cannot work",
     "An access through it raises no fault: a load gives 0 and a store is dropped. The last word is "
     "checked for its type and data format, and on RDNA for the range check that a word copied from "
-    "CDNA selects. The size is checked against the access's constant offset.",
+    "CDNA selects. The size is checked against the access's constant offset. A last word of 0 is "
+    "left alone if the kernel also selects 0 into that register, to turn the buffer off.",
     """
       s_mov_b32 s6, -1
     - s_mov_b32 s7, 0
@@ -61,12 +62,20 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
 
 def _fault_of(pointers: Pointers, access: int, base: int, flags: int) -> str:
     op, name = pointers.chains.ops[access], pointers.chains.kernel.code.subtarget.name
+    if flags == 0 and _is_a_switch(pointers, base + 3):
+        return ""
     rows = (row for row in BAD_FLAGS if name in row.targets)
     for row in (row for row in rows if (flags & row.mask == row.value) == row.equal):
         is_raw = "idxen" not in op.modifiers and _has_no_stride(pointers, access, base)
         if is_raw or not row.raw_only:
             return row.fault
     return ""
+
+
+def _is_a_switch(pointers: Pointers, cell: int) -> bool:
+    """Say whether a kernel ever chooses between 0 and something else for a register."""
+    ops = (pointers.chains.ops[at] for at in pointers.chains.writers(cell))
+    return any("scalar_select" in op.desc.tags and 0 in op.operands.values() for op in ops)
 
 
 def _has_no_stride(pointers: Pointers, access: int, base: int) -> bool:

@@ -28,7 +28,8 @@ RULE = Rule(
     "the data's stores have ended. gfx942, gfx950 and gfx1250 also need a write-back before that "
     "wait, unless the data is stored with device scope. A flag is a store or atomic to a buffer "
     "that the kernel polls, one that follows a write-back, or in code that no compiler made a "
-    "store of a constant with device scope.",
+    "store of a constant with device scope. Where some data is stored with device scope, another "
+    "buffer that a polling kernel never reads is taken for its output, which no flag announces.",
     """
       global_store_dword v1, v3, s[4:5]
       v_mov_b32 v2, 0
@@ -40,6 +41,7 @@ RULE = Rule(
     when_to_ignore="If no workgroup reads the earlier stores before the kernel ends.",
 )
 _STORES = "store smem|global|flat|mubuf !lds_dma|cache_control"
+_LOADS = "load smem|global|flat|mubuf"
 _FARTHEST = 12  # instructions from an atomic to the branch on its result
 
 
@@ -63,6 +65,7 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     if not (flags := _flags(kernel, pointers, model, stores)):
         return
     data = {at for at in stores if at not in flags and "smem" not in ops[at].desc.tags}
+    data -= _outputs(pointers, data)
     if not data:
         return
     event = ops[min(data)].desc.wait_events[0]
@@ -81,6 +84,17 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
                 f"not be visible yet; {context.target.name} needs `{'; '.join(steps)}` first"
             )
             yield Fault(flag, 0, message, related=[(store, "the data")], above=steps)
+
+
+def _outputs(pointers: Pointers, stores: set[int]) -> set[int]:
+    """Return those that only the host is to read, if others are marked for other workgroups."""
+    chains = pointers.chains
+    marked = [at for at in stores if is_coherent(chains.ops[at].modifiers)]
+    if not (marked and any(polls_in(chains))):
+        return set()  # the reader is another kernel, which may want any of them
+    shared = {word for at in (*marked, *chains.where(_LOADS)) for word in pointers.of_access(at)}
+    buffers = {at: pointers.of_access(at) for at in stores}
+    return {at for at, words in buffers.items() if words and shared.isdisjoint(words)}
 
 
 def _flags(kernel: Kernel, pointers: Pointers, model: MemoryModel, stores: list[int]) -> set[int]:
