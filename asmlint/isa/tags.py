@@ -167,6 +167,8 @@ OPCODE_TAGS = {
     "selects_byte": "v_cvt_sr_fp8_* v_cvt_sr_bf8_*",  # with op_sel[2] as well as op_sel[3]
     "always_partial": "v_cvt_scalef32_sr_pk_fp4_*",
     "low_by_default": "v_fma_mix* v_mad_mix* v_dot4_* v_dot8_*",  # op_sel_hi is 0 if left out
+    # What takes the VALU longer.
+    "packed_f32": "v_pk_add_f32 v_pk_mul_f32 v_pk_fma_f32",
     # The factors of a WMMA.
     "takes_f16": "*_f16 *_bf16",
     "takes_fp8": "*_fp8 *_bf8",

@@ -1,4 +1,8 @@
-"""Grade a violation by what runs between its two instructions."""
+"""Grade a violation by what runs between its two instructions.
+
+`judge` applies the paper rule, and alone decides whether there is a violation. `mitigated` can only
+lower an error to a warning, so no fix, schedule or removal of a nop ever rests on timing.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from asmlint.analysis.hazards.recognizer import Violation
+from asmlint.analysis.hazards.stalls import GuaranteedGap
 from asmlint.isa.hazards.rows import Grade, Mitigation
 from asmlint.isa.registers import SCALAR
 from asmlint.isa.selectors import matches
@@ -25,19 +30,33 @@ class Verdict(NamedTuple):
 
     grade: Grade
     remark: str = ""
+    filled: GuaranteedGap | None = None  # if stalls make the gap long enough
 
 
 def judge(violation: Violation, between: Between, pedantic: bool) -> Verdict | None:
-    """Grade a violation on one path. None means that it does not apply there."""
+    """Grade a violation on one path, on paper. None means that it does not apply there."""
     row = violation.row
     if row.via and not any(matches(row.via, op.desc.tags) for op in between.ops):
         return None
     if "valu" in between.producer.desc.tags and _rewritten(violation.registers, between.ops):
         remark = "a scalar instruction has rewritten it since, but LLVM pads all the same"
         return Verdict(Grade.PEDANTIC, remark) if pedantic else None
-    if row.mitigation and _HELPS[row.mitigation](violation, between):
-        return Verdict(min(row.grade, Grade.WARNING), row.mitigation.value)
     return Verdict(row.grade)
+
+
+def mitigated(
+    verdict: Verdict, violation: Violation, between: Between, gap: GuaranteedGap
+) -> Verdict:
+    """Return a verdict with the timing of its path taken into account."""
+    if verdict.grade is Grade.PEDANTIC:
+        return verdict
+    if gap.wait_states >= violation.needed:
+        reasons = ", and ".join(dict.fromkeys(stall.reason for stall in gap.stalls))
+        return Verdict(Grade.WARNING, f"stalls make it {gap.wait_states}: {reasons}", gap)
+    mitigation = violation.row.mitigation
+    if mitigation and _HELPS[mitigation](violation, between, gap.wait_states):
+        return Verdict(Grade.WARNING, mitigation.value)
+    return verdict
 
 
 def _rewritten(registers: int, between: Sequence[Op]) -> bool:
@@ -49,22 +68,12 @@ def _rewritten(registers: int, between: Sequence[Op]) -> bool:
     return not registers
 
 
-def _matrix_timing_helps(violation: Violation, between: Between) -> bool:
-    """Count what the manual gives no credit for.
-
-    Another MFMA cannot issue until the last one's passes end, results arrive in register
-    order, and a barrier takes long enough.
-    """
+def _matrix_timing_helps(violation: Violation, between: Between, elapsed: int) -> bool:
+    """Add what is only inferred: results arrive in register order, and most barriers are slow."""
+    if any("whole_barrier" in op.desc.tags for op in between.ops):
+        return True
     producer = between.producer
     passes = producer.desc.passes
-    elapsed, busy_until = 0, passes - 1
-    for op in between.ops:
-        if "whole_barrier" in op.desc.tags:
-            return True
-        if op.desc.passes:
-            elapsed = max(elapsed, busy_until)
-            busy_until = elapsed + op.desc.passes
-        elapsed += op.wait_states
     # A result arrives register by register. The highest shared one is at `position` in it, and is
     # ready `early` wait states before the last.
     position = (producer.writes & (1 << violation.registers.bit_length() - 1) - 1).bit_count()
@@ -72,7 +81,7 @@ def _matrix_timing_helps(violation: Violation, between: Between) -> bool:
     return elapsed + early >= violation.needed
 
 
-def _scalar_stall_helps(violation: Violation, between: Between) -> bool:
+def _scalar_stall_helps(violation: Violation, between: Between, elapsed: int) -> bool:
     fresh = 0
     for position, op in enumerate((*between.before, between.producer, *between.ops)):
         if position > len(between.before) and "salu" in op.desc.tags and op.reads & fresh:

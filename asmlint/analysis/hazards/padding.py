@@ -14,9 +14,10 @@ from heapq import heappop, heappush
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from asmlint.analysis.hazards.mitigations import Between, Verdict, judge
+from asmlint.analysis.hazards.mitigations import Between, Verdict, judge, mitigated
 from asmlint.analysis.hazards.recognizer import Violation
 from asmlint.analysis.hazards.search import find_violations
+from asmlint.analysis.hazards.stalls import guaranteed_gap
 from asmlint.analysis.hazards.tracks import HazardRules
 from asmlint.isa.hazards.rows import Grade, Hazard
 from asmlint.program.graph import Block
@@ -110,6 +111,15 @@ def _suspects(found: Iterable[Mapping[Step, list[Violation]]]) -> _Suspects:
     return suspects
 
 
+def _taken(path: tuple[Step, ...]) -> set[int]:
+    """Return the positions on a path from which only a jump leads on."""
+    return {
+        position
+        for position, ((block, index), (later, _)) in enumerate(pairwise(path))
+        if index == block.stop - 1 and later is not block.fallthrough
+    }
+
+
 class _Planner:
     def __init__(
         self,
@@ -166,9 +176,12 @@ class _Planner:
                 before = self.ops[max(start.start, producer - _CONTEXT) : producer]
                 between = Between(before, self.ops[producer], ops)
                 padded = gap - sum(op.wait_states for op in ops)
+                whole = [between.producer, *ops, self.ops[index]]
+                least = guaranteed_gap(whole, _taken(path), self.rules.stalls)
                 for violation in producers[producer].values():
                     verdict = judge(violation, between, self.rules.pedantic)
                     if verdict and gap < violation.needed:
+                        verdict = mitigated(verdict, violation, between, least)
                         short_paths.append(ShortPath(violation, verdict, path, gap, padded))
         return short_paths
 

@@ -132,7 +132,11 @@ ROWS: tuple[Hazard, ...] = (
     Hazard("store-data", GFX9, WIDE_STORE, Instr("vmem|ds", "writes"), 1, PEDANTIC,
            "the ISA guide asks for it, but no load returns that soon"),
 
-    Hazard("m0-write", GFX9, WRITES_M0, Instr("lds_dma !buffer_to_lds"), 1, ERROR, AGREED),
+    Hazard("m0-write", GFX9, WRITES_M0, Instr("lds_dma !buffer_to_lds|global"), 1, ERROR, AGREED),
+    Hazard("m0-write", BEFORE_CDNA3, WRITES_M0, Instr("lds_dma global"), 1, ERROR, AGREED),
+    Hazard("m0-write", FROM_CDNA3, WRITES_M0, Instr("lds_dma global"), 1, WARNING,
+           "the ISA guide and LLVM 22 agree, but AITER's kernels ignore it, and in AMD's thread "
+           "traces vector memory idles for 4 cycles after a scalar instruction"),
     Hazard("m0-write", GFX9, WRITES_M0, Instr("buffer_to_lds"), 1, PEDANTIC,
            "LLVM 22 pads it; the ISA guide and Mesa name only the other forms of LDS DMA"),
     Hazard("m0-write", GFX9, WRITES_M0,

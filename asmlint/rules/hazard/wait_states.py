@@ -39,6 +39,7 @@ def _too_early(context: Context, shortfall: Shortfall) -> Finding:
         if gravest.producer != worst.producer:
             related.append(_producer_of(context, gravest))
     verb = "overwritten" if _writes(row.consumer) else "read"
+    stalls = worst.verdict.filled.stalls if worst.verdict.filled else ()
     return Finding(
         instruction_span(context.code, shortfall.index, registers, _writes(row.consumer)),
         f"hazard/{row.code}",
@@ -49,7 +50,7 @@ def _too_early(context: Context, shortfall: Shortfall) -> Finding:
             "needed": worst.violation.needed,
             "missing": worst.missing,
             "grade": shortfall.grade.name.lower(),
-            "evidence": row.evidence,
+            "evidence": "; ".join(dict.fromkeys((row.evidence, *(s.evidence for s in stalls)))),
         },
         label=f"{verb} here" if row.consumer.operands else "too early",
     )
