@@ -12,6 +12,7 @@ from typing import NamedTuple
 from asmlint.analysis.hazards.recognizer import Violation
 from asmlint.analysis.hazards.stalls import GuaranteedGap
 from asmlint.isa.hazards.rows import Grade, Mitigation
+from asmlint.isa.hazards.stalls import Stall
 from asmlint.isa.registers import SCALAR
 from asmlint.isa.selectors import matches
 from asmlint.program.ops import Op
@@ -30,7 +31,7 @@ class Verdict(NamedTuple):
 
     grade: Grade
     remark: str = ""
-    filled: GuaranteedGap | None = None  # if stalls make the gap long enough
+    stalls: tuple[Stall, ...] = ()  # those that make the gap long enough
 
 
 def judge(violation: Violation, between: Between, pedantic: bool) -> Verdict | None:
@@ -52,7 +53,8 @@ def mitigated(
         return verdict
     if gap.wait_states >= violation.needed:
         reasons = ", and ".join(dict.fromkeys(stall.reason for stall in gap.stalls))
-        return Verdict(Grade.WARNING, f"stalls make it {gap.wait_states}: {reasons}", gap)
+        remark = f"stalls make it at least {gap.wait_states}: {reasons}"
+        return Verdict(Grade.WARNING, remark, gap.stalls)
     mitigation = violation.row.mitigation
     if mitigation and _HELPS[mitigation](violation, between, gap.wait_states):
         return Verdict(Grade.WARNING, mitigation.value)

@@ -54,6 +54,11 @@ class ShortPath(NamedTuple):
         return self.path[0][1]
 
     @property
+    def consumer(self) -> int:
+        """The later instruction."""
+        return self.path[-1][1]
+
+    @property
     def loop_carried(self) -> bool:
         """Whether the path goes round a loop."""
         places = [(block.order, index) for block, index in self.path]
@@ -66,7 +71,7 @@ class Shortfall:
 
     index: int
     worst: ShortPath  # the one that lacks most
-    gravest: ShortPath  # the one of the highest grade
+    gravest: ShortPath  # the one of the highest grade, or a later error that only these nops cure
     producers: list[int]  # all the instructions that it is too near
     padding: dict[Place, int]
 
@@ -86,6 +91,7 @@ def find_shortfalls(
     if any(shortfall.worst.loop_carried for shortfall in shortfalls):
         # Nops near the end of a loop also serve its start, which was judged before them.
         shortfalls = _Planner(program, rules, suspects, planner.padding).run()
+    _Planner(program, rules, suspects, Counter()).keep_errors(shortfalls)
     return shortfalls
 
 
@@ -152,6 +158,27 @@ class _Planner:
                 short_paths = self.short_paths(index) if len(short_paths) > 1 else []
             shortfalls.append(Shortfall(index, worst, gravest, producers, dict(padding)))
         return shortfalls
+
+    def keep_errors(self, shortfalls: list[Shortfall]) -> None:
+        """Make an error of each warning whose nops also cure an error.
+
+        Otherwise that error would go unseen by someone who leaves the warnings as they are.
+        """
+        milder: dict[Place, Shortfall] = {}
+        blamed = set()  # one error for each producer is enough
+        for shortfall in shortfalls:
+            if shortfall.grade is Grade.ERROR:
+                self.padding.update(shortfall.padding)
+                blamed.add(shortfall.gravest.producer)
+            else:
+                milder |= dict.fromkeys(shortfall.padding, shortfall)
+        for index in self.suspects if milder else ():
+            for short in self.short_paths(index):
+                if short.verdict.grade is Grade.ERROR and short.producer not in blamed:
+                    curing = [milder[s.place] for s in sites_on(short.path) if s.place in milder]
+                    if curing and all(one.grade < Grade.ERROR for one in curing):
+                        curing[0].gravest = short
+                        blamed.add(short.producer)
 
     def _cure(self, short: ShortPath) -> tuple[int, int, Place]:
         """Choose the latest place on a path that is in the fewest loops."""

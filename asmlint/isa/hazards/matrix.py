@@ -143,7 +143,8 @@ _CDNA1 = (
     Hazard("accvgpr-move", CDNA1, Instr("valu", "writes", VGPRS), Instr(ACC_WRITE, "reads"), 2,
            ERROR, _TWO_TOOLS),
     Hazard("accvgpr-move", CDNA1, _result(ACC_READ), Instr("vmem|ds", "reads"), 2, WARNING,
-           "LLVM 22 and rocRoller pad it; MIOpen's and Tensile's kernels often do not"),
+           "LLVM 22 and rocRoller pad it; the MI100 guide has no such row, and MIOpen's and "
+           "Tensile's kernels often ignore it"),
     Hazard("accvgpr-move", CDNA1, _result("valu !mai"), Instr("vmem|ds", "reads"), 2, WARNING,
            LLVM_ONLY, via=f"{ACC_READ}|{ACC_WRITE}"),
     Hazard("exec-write", CDNA1, Instr("valu", "writes", EXEC), Instr(ACC_WRITE), 4, ERROR,

@@ -8,9 +8,10 @@ MFMA_RESULT_READ = Rule(
     "hazard/mfma-result-read",
     "An MFMA's result is read before it is ready",
     "The hardware does not stall for a matrix result. An instruction that comes too soon "
-    "reads the old contents. The finding is a warning when other MFMAs in between, the order "
-    "in which result registers arrive, or a barrier may make up the gap: the manuals give no "
-    "credit for these, but tuned kernels rely on them.",
+    "reads the old contents. The finding is a warning where stalls fill the gap: those of "
+    "another MFMA, of packed f32, of a barrier or of a taken branch. It is one too where the "
+    "order in which result registers arrive may make up the rest. The manuals give no credit "
+    "for these, but tuned kernels rely on them.",
     """
       v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[4:7]
     + s_nop 6
@@ -48,14 +49,15 @@ MFMA_INPUT = Rule(
     "hazard/mfma-input",
     "An MFMA reads a register that a VALU instruction has only just written",
     "The matrix unit reads its operands without the forwarding that other VALU instructions "
-    "have, so it gets the old value.",
+    "have, so it gets the old value. The finding is a warning where a stall fills the gap, as "
+    "when the MFMA must wait for another one in between.",
     """
       v_mov_b32 v0, 0
     + s_nop 1
       v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0
     """,
     when_to_ignore="If the write leaves the register as it was, such as zeroing what is "
-    "already zero, so that the old value serves as well.",
+    "already zero, so that the old value serves as well. A warning, once tested on hardware.",
 )
 MFMA_INPUT_OVERWRITE = Rule(
     "hazard/mfma-input-overwrite",
@@ -93,7 +95,7 @@ ACCVGPR_MOVE = Rule(
       v_accvgpr_read_b32 v1, a0
     """,
     "target=gfx908",
-    when_to_ignore="A warning about a memory instruction after the move, once tested: "
-    "MIOpen's and Tensile's kernels often leave that gap out. An error only if the path "
-    "cannot run.",
+    when_to_ignore="A warning about a memory instruction after the move, once tested: LLVM "
+    "pads it, but the MI100 guide does not ask, and MIOpen's and Tensile's kernels often leave "
+    "that gap out. An error only if the path cannot run.",
 )

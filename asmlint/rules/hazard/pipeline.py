@@ -48,14 +48,16 @@ PARTIAL_WRITE = Rule(
 DPP_SOURCE = Rule(
     "hazard/dpp-source",
     "DPP reads a register that a VALU instruction has only just written",
-    "DPP fetches other lanes' values before the forwarding stage, so it gets the old ones.",
+    "DPP fetches other lanes' values before the forwarding stage, so it gets the old ones. "
+    "On gfx942 and gfx950 the finding is a warning where a stall, such as a barrier's, fills "
+    "the gap.",
     """
       v_add_f32 v1, v0, v0
     + s_nop 1
       v_mov_b32_dpp v2, v1 row_shr:1
     """,
-    when_to_ignore="If the write changes no lane that DPP fetches. Do not count on timing: a "
-    "gap of one has failed on gfx950.",
+    when_to_ignore="If the write changes no lane that DPP fetches. Do not count on timing for "
+    "an error: a gap of one has failed on gfx950.",
 )
 LANE_ACCESS = Rule(
     "hazard/lane-access",
@@ -127,7 +129,9 @@ STORE_DATA = Rule(
 M0_WRITE = Rule(
     "hazard/m0-write",
     "M0 is used right after a scalar instruction writes it",
-    "LDS DMA, messages, GDS and indexed moves would use the old value. LLVM also pads "
+    "LDS DMA, messages, GDS and indexed moves would use the old value. On gfx942 and gfx950 "
+    "`global_load_lds_*` gets a warning: vector memory seems to wait that long after any scalar "
+    "instruction, and tuned kernels leave the gap out. LLVM also pads "
     "`buffer_load ... lds`, which the manuals do not list; that needs --pedantic.",
     """
       s_mov_b32 m0, 0x100
@@ -135,8 +139,8 @@ M0_WRITE = Rule(
       global_load_lds_dword v0, s[0:1]
     """,
     "target=gfx942 workgroup-size=64",
-    when_to_ignore="If M0 already held that value. The pedantic finding for `buffer_load ... "
-    "lds` can be ignored if you go by the manuals.",
+    when_to_ignore="If M0 already held that value. A warning, once tested on hardware. The "
+    "pedantic finding for `buffer_load ... lds` can be ignored if you go by the manuals.",
 )
 HARDWARE_REGISTER = Rule(
     "hazard/hardware-register",

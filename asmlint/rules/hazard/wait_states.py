@@ -38,8 +38,11 @@ def _too_early(context: Context, shortfall: Shortfall) -> Finding:
         message += f". Also, {_describe(context, shortfall.index, gravest)}"
         if gravest.producer != worst.producer:
             related.append(_producer_of(context, gravest))
+        if gravest.consumer != shortfall.index:
+            span = instruction_span(context.code, gravest.consumer)
+            related.append(Related(span, "also too early, and cured by the same nops"))
     verb = "overwritten" if _writes(row.consumer) else "read"
-    stalls = worst.verdict.filled.stalls if worst.verdict.filled else ()
+    evidence = dict.fromkeys((row.evidence, *(stall.evidence for stall in worst.verdict.stalls)))
     return Finding(
         instruction_span(context.code, shortfall.index, registers, _writes(row.consumer)),
         f"hazard/{row.code}",
@@ -50,7 +53,7 @@ def _too_early(context: Context, shortfall: Shortfall) -> Finding:
             "needed": worst.violation.needed,
             "missing": worst.missing,
             "grade": shortfall.grade.name.lower(),
-            "evidence": "; ".join(dict.fromkeys((row.evidence, *(s.evidence for s in stalls)))),
+            "evidence": "; ".join(evidence),
         },
         label=f"{verb} here" if row.consumer.operands else "too early",
     )
@@ -58,7 +61,8 @@ def _too_early(context: Context, shortfall: Shortfall) -> Finding:
 
 def _describe(context: Context, index: int, short: ShortPath) -> str:
     row, name = short.violation.row, spell(short.violation.registers)
-    consumer, producer = context.mnemonic(index), context.mnemonic(short.producer)
+    consumer, producer = context.mnemonic(short.consumer), context.mnemonic(short.producer)
+    consumer = consumer if short.consumer == index else f"a later {consumer}"
     gap = counted(short.gap, "wait state")
     did = "writes" if _writes(row.producer) else "reads"
     if row.consumer.operands:
