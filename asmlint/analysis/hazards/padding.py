@@ -20,6 +20,7 @@ from asmlint.analysis.hazards.search import find_violations
 from asmlint.analysis.hazards.stalls import guaranteed_gap
 from asmlint.analysis.hazards.tracks import HazardRules
 from asmlint.isa.hazards.rows import Grade, Hazard
+from asmlint.isa.hazards.stalls import stalls_for
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place, Step, sites_on
@@ -195,7 +196,7 @@ class _Planner:
 
     def short_paths(self, index: int) -> list[ShortPath]:
         checkpoint()
-        short_paths = []
+        short_paths, stalls = [], stalls_for(self.rules.subtarget.name)
         for block, producers in self.suspects[index]:
             longest = max(one.needed for rows in producers.values() for one in rows.values())
             for path, gap in self._paths_into(block, index, producers, longest):
@@ -204,7 +205,7 @@ class _Planner:
                 between = Between(before, self.ops[producer], ops)
                 padded = gap - sum(op.wait_states for op in ops)
                 whole = [between.producer, *ops, self.ops[index]]
-                least = guaranteed_gap(whole, _taken(path), self.rules.stalls)
+                least = guaranteed_gap(whole, _taken(path), stalls)
                 for violation in producers[producer].values():
                     verdict = judge(violation, between, self.rules.pedantic)
                     if verdict and gap < violation.needed:

@@ -19,7 +19,6 @@ from functools import cache
 from asmlint.analysis.hazards.matching import Demand, demand_of, touched
 from asmlint.isa.hazards import rows_for
 from asmlint.isa.hazards.rows import Gap, Grade, Hazard, Instr, Limit
-from asmlint.isa.hazards.stalls import STALLS
 from asmlint.isa.registers import SCALAR
 from asmlint.isa.selectors import matches, tags_in
 from asmlint.isa.subtargets import Subtarget
@@ -94,7 +93,6 @@ class HazardRules(dict[Op, Effect]):
             for row in rows_for(subtarget)
             if (codes is None or row.code in codes) and (pedantic or row.grade > Grade.PEDANTIC)
         ]
-        self.stalls = [stall for stall in STALLS if subtarget.name in stall.targets]
         self.has_remedies = any(row.remedy for row in self.rows)
         self.has_padding = not all(row.remedy for row in self.rows)
         self.by_halves = subtarget.generation >= 11

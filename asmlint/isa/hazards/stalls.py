@@ -3,29 +3,28 @@
 A row is a least distance that the issue logic keeps by itself, whatever the data and the other
 waves. A delay of memory or of an instruction fetch can be zero, so it is never a row. Nor is a
 mere rate: a transcendental takes 8 or 16 cycles, and yet its result has been read too early.
+So the rows choose among the figures of `isa/timing/`, which are stated only there.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 from asmlint.isa.selectors import check_selectors
-from asmlint.isa.subtargets import ALL_CDNA, CDNA3, CDNA4, FROM_CDNA3
-
-_WAIT_STATE = 4  # cycles, as for each pass of an MFMA
+from asmlint.isa.subtargets import ALL_CDNA, CDNA3, FROM_CDNA3
 
 
 @dataclass(frozen=True, eq=False)
 class Stall:
-    """An instruction like `held` issues no sooner than `cycles` after one like `cause` has ended.
+    """An instruction like `held` issues no sooner than so long after one like `cause` has ended.
 
-    An MFMA ends with its last pass, and anything else with its issue slot.
+    An MFMA ends with its last pass, which lasts one wait state, and anything else with its slot.
     """
 
-    targets: tuple[str, ...]
     cause: str
     held: str
-    cycles: int
+    wait_states: int
     reason: str  # for a message
     evidence: str
     only_taken: bool = False  # the cause is a branch, and stalls only where it jumps
@@ -33,29 +32,40 @@ class Stall:
     def __post_init__(self) -> None:
         check_selectors(self.cause, self.held)
 
-    @property
-    def wait_states(self) -> int:
-        """Its cycles, as whole wait states."""
-        return self.cycles // _WAIT_STATE
 
-
-_MATRIX_UNIT = "an MFMA waits for the passes of the one before"
-_PASSES = "the ISA guides and AMD's matrix instruction calculator give the cycles of each MFMA"
-_PACKED = "packed f32 waits for the matrix unit"
-_TRACES = "AMD's thread traces of MI300 and MI350"
-
-# fmt: off
-STALLS = (
-    # No source says that the three kinds share one unit, so only like is sure to hold up like.
-    *(Stall(ALL_CDNA, kind, kind, 0, _MATRIX_UNIT, _PASSES) for kind in ("xdl", "sgemm", "dgemm")),
-    Stall(CDNA3, "xdl", "packed_f32", 8, _PACKED,
-          "an MFMA of 16 cycles and one packed instruction were measured to repeat every 28 "
-          "(tingqli/pyhip, mfma-valu-coissue.md)"),
-    Stall(CDNA4, "xdl", "packed_f32", 12, _PACKED,
-          "AMD documents it (ROCm/gfx950-gluon-tutorials, mfma_coissue_scheduling.md)"),
-    Stall(FROM_CDNA3, "whole_barrier", "", 4, "a barrier takes two wait states",
-          f"none takes under 8 cycles in {_TRACES}"),
-    Stall(FROM_CDNA3, "branch", "", 16, "a taken branch takes five wait states",
-          f"its target issues 20 cycles after it in {_TRACES}", only_taken=True),
+# No source says that the three kinds share one unit, so only like is sure to hold up like.
+_MATRIX_UNIT = tuple(
+    Stall(
+        kind,
+        kind,
+        0,
+        "an MFMA waits for the passes of the one before",
+        "the ISA guides and AMD's matrix instruction calculator give the cycles of each MFMA",
+    )
+    for kind in ("xdl", "sgemm", "dgemm")
 )
-# fmt: on
+
+
+@cache
+def stalls_for(name: str) -> tuple[Stall, ...]:
+    """Return the stalls of a subtarget. A figure that it only borrows from another is none."""
+    if name not in FROM_CDNA3:
+        return _MATRIX_UNIT if name in ALL_CDNA else ()
+    from asmlint.isa.timing import TIMINGS  # only a violation needs it
+    from asmlint.isa.timing.rows import TRACES
+
+    timing = TIMINGS.get(name) or TIMINGS[CDNA3[0]]  # the generic target gets the shorter ones
+    slot = timing.issue_cycles
+    packed = next(delay for delay in timing.delays if delay.consumer == "packed_f32")
+    barrier, branch = timing.barrier // slot, timing.taken_branch // slot
+    # fmt: off
+    return (
+        *_MATRIX_UNIT,
+        Stall("xdl", packed.consumer, packed.cycles // slot, "packed f32 waits for the matrix unit",
+              f"the wait of packed f32 is from {packed.evidence}"),
+        Stall("whole_barrier", "", barrier, f"a barrier takes {barrier + 1} wait states",
+              f"no barrier takes less in {TRACES}"),
+        Stall("branch", "", branch, f"a taken branch takes {branch + 1} wait states",
+              f"the time of a taken branch is from {TRACES}", only_taken=True),
+    )
+    # fmt: on

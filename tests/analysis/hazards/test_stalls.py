@@ -1,6 +1,7 @@
 """Stalls that fill a gap lower its grade, and change nothing else."""
 
 import pytest
+from schedules import schedule
 from snippets import expect_fix, findings
 
 import asmlint
@@ -12,7 +13,7 @@ F64 = "v_mfma_f64_16x16x4f64 v[12:19], v[8:9], v[10:11], v[12:19]"
 OLD = "v_mfma_f32_32x32x8f16 a[0:15], v[0:1], v[2:3], a[0:15]"
 PACKED = "v_pk_mul_f32 v[20:21], v[22:23], v[24:25]"
 HALVES = "v_pk_mul_f16 v20, v22, v24"
-PLAIN = "v_mul_f32 v20, v22, v24"
+PLAIN = "v_mul_f32 v26, v22, v24"
 FACTOR = "v_mov_b32 v0, 0"
 READ = "v_mov_b32 v30, v7"  # the last register, which does not come early
 STORE = "ds_write_b32 v31, v7"
@@ -33,6 +34,7 @@ TWINS = [
     ("gfx942", [XDL4, PACKED, PLAIN, READ], WAITS, [XDL4, PLAIN, PACKED, READ]),
     ("gfx950", [XDL4, PACKED, PLAIN, READ], WAITS, [XDL4, PLAIN, PACKED, READ]),
     ("gfx950", [XDL4, PACKED, PLAIN, STORE], WAITS, [XDL4, HALVES, PLAIN, STORE]),
+    ("gfx9-4-generic", [SOURCE, "s_barrier", DPP], BARRIER, [SOURCE, PLAIN, DPP]),
     ("gfx942", [SOURCE, "s_barrier", DPP], BARRIER, [SOURCE, "s_waitcnt vmcnt(0)", DPP]),
     ("gfx950", [SOURCE, "s_barrier", DPP], BARRIER, [SOURCE, "v_exp_f32 v9, v8", DPP]),
     (
@@ -75,14 +77,13 @@ def test_pedantic_and_the_fix_go_by_the_paper_count(target, lines):
     fixed = asmlint.fix(text, target=target, select="hazard")
     assert not fixed.findings
     assert fixed.text != text
-    assert not findings(fixed.text, target, select="perf/redundant-nop")
 
 
 def test_the_message_gives_both_counts():
     (found,) = hazards([SOURCE, "s_barrier", DPP], "gfx942")
     assert found.message == (
         "v_mov_b32_dpp reads v1 1 wait state after v_mov_b32 writes it; gfx942 needs 2 "
-        "(stalls make it at least 2: a barrier takes two wait states)"
+        "(stalls make it at least 2: a barrier takes 2 wait states)"
     )
 
 
@@ -99,7 +100,7 @@ def test_a_stall_counts_only_where_it_is_known(lines):
 
 
 def test_the_figure_for_two_mfmas_already_allows_for_their_own_stall():
-    (found,) = hazards([OLD, "v_mfma_f32_32x32x8f16 a[16:31], a[0:1], v[2:3], 0"], "gfx908")
+    (found,) = hazards([OLD, "v_mfma_f32_32x32x8f16 a[16:31], a[0:1], v[2:3], a[16:31]"], "gfx908")
     assert (found.severity, found.data["missing"]) == ("error", 4)
 
 
@@ -152,3 +153,16 @@ def test_m0_before_a_global_dma_is_a_warning_where_kernels_ship_without_the_gap(
 ):
     (found,) = hazards(["s_mov_b32 m0, 0", load], target)
     assert (found.code, found.severity, found.data["missing"]) == ("hazard/m0-write", severity, 1)
+
+
+def test_a_nop_that_a_stall_would_cover_is_not_redundant():
+    text = f"{XDL4}\n{PACKED}\n{PLAIN}\ns_nop {{}}\n{READ}\ns_endpgm\n"
+    assert not findings(text.format(4), select="perf")
+    assert len(findings(text.format(5), select="perf")) == 1
+
+
+@pytest.mark.parametrize("policy", ["priority", "cooperative"])
+def test_the_scheduler_keeps_the_paper_gap(policy):
+    text = f"{XDL4}\n{PACKED}\ns_nop 5\n{READ}\n{PLAIN}\ns_endpgm\n"
+    scheduled = schedule(text, policy)
+    assert not findings(scheduled, select="hazard")
