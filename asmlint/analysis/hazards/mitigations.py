@@ -33,6 +33,11 @@ class Verdict(NamedTuple):
     remark: str = ""
     stalls: tuple[Stall, ...] = ()  # those that make the gap long enough
 
+    @property
+    def gravity(self) -> tuple[Grade, bool]:
+        """A key by which, within one grade, a gap that stalls fill comes lowest."""
+        return self.grade, not self.stalls
+
 
 def judge(violation: Violation, between: Between, pedantic: bool) -> Verdict | None:
     """Grade a violation on one path, on paper. None means that it does not apply there."""

@@ -147,8 +147,8 @@ class _Planner:
         for index in self.suspects:
             if not (short_paths := self.short_paths(index)):
                 continue
-            worst = max(short_paths, key=lambda b: (b.missing, b.verdict.grade))
-            gravest = max(short_paths, key=lambda b: (b.verdict.grade, b.missing))
+            worst = max(short_paths, key=lambda b: (b.missing, b.verdict.gravity))
+            gravest = max(short_paths, key=lambda b: (b.verdict.gravity, b.missing))
             producers = sorted({short.producer for short in short_paths})
             padding: Counter[Place] = Counter()
             while short_paths:

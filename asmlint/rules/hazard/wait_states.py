@@ -34,7 +34,7 @@ def _too_early(context: Context, shortfall: Shortfall) -> Finding:
     row, registers = worst.violation.row, worst.violation.registers
     message = _describe(context, shortfall.index, worst)
     related = [_producer_of(context, worst)]
-    if gravest.verdict.grade > worst.verdict.grade:
+    if gravest.verdict.gravity > worst.verdict.gravity:
         message += f". Also, {_describe(context, shortfall.index, gravest)}"
         if gravest.producer != worst.producer:
             related.append(_producer_of(context, gravest))

@@ -166,3 +166,12 @@ def test_the_scheduler_keeps_the_paper_gap(policy):
     text = f"{XDL4}\n{PACKED}\ns_nop 5\n{READ}\n{PLAIN}\ns_endpgm\n"
     scheduled = schedule(text, policy)
     assert not findings(scheduled, select="hazard")
+
+
+def test_a_filled_path_does_not_speak_for_one_that_is_not():
+    early = "v_mov_b32 v30, v4"
+    lines = [XDL4, "s_cbranch_scc0 there", "s_nop 2", f"there: {PLAIN}", PLAIN, early]
+    (found,) = hazards(lines, "gfx942")
+    assert found.severity == "warning"
+    assert BRANCH in found.message
+    assert found.message.endswith("(the matrix unit's own timing may make up the rest)")
