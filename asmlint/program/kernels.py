@@ -142,7 +142,7 @@ def build_program(unit: Unit, subtarget: Subtarget) -> Program:
     code = Code(unit, subtarget)
     jumps = find_jumps(code)
     builder, windows = GraphBuilder(code, jumps), Windows(code)
-    names = {index: name for name, index in reversed(code.labels.items())}
+    names = entry_names(code)
     declared = {code.labels[n]: n for n in (*unit.metadata, *unit.descriptors) if n in code.labels}
     exported = {code.labels[name] for name in unit.functions if name in code.labels}
     called = {t for i, ts in jumps.targets.items() if "call" in code.ops[i].desc.tags for t in ts}
@@ -188,6 +188,18 @@ def build_program(unit: Unit, subtarget: Subtarget) -> Program:
     return Program(
         code, jumps, kernels, [*_line_problems(code), *jumps.problems, *windows.problems()]
     )
+
+
+def entry_names(code: Code) -> dict[int, str]:
+    """Return what code that starts at each label is called.
+
+    Several labels can stand at one instruction, among them those that end the function above.
+    """
+
+    def rank(name: str) -> tuple[bool, bool]:
+        return name not in code.unit.functions, name.startswith(".L")
+
+    return {code.labels[name]: name for name in reversed(sorted(code.labels, key=rank))}
 
 
 def _preload_entry(code: Code, first: int, declared: Iterable[int]) -> list[int]:
