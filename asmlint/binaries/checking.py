@@ -22,7 +22,8 @@ from asmlint.output.identity import identities
 from asmlint.rules.findings import BinaryPlace, Finding, Span
 from asmlint.syntax.host import ToolError
 
-_LINE_IN_MESSAGE = re.compile(r"(?<=\bline )\d+")
+_LINES_IN_MESSAGE = re.compile(r"(?<=\bline )\d+|(?<=\blines )\d+(?:(?:-|, )\d+)*")
+_LINE_KEYS = ("line", "lines", "lines_left", "own_line", "changes")
 
 
 @dataclass
@@ -188,12 +189,19 @@ def _shifted(finding: Finding, lines: int) -> Finding:
 def moved_down(value: Any, lines: int, key: str = "") -> Any:
     """Add to each line number in a message, or in the data that goes with one."""
     if isinstance(value, Mapping):
-        return {name: moved_down(inner, lines, name) for name, inner in value.items()}
+        return {
+            name: moved_down(inner, lines, key if key in _LINE_KEYS else name)
+            for name, inner in value.items()
+        }
     if isinstance(value, list):
         return [moved_down(inner, lines, key) for inner in value]
     if isinstance(value, str):
-        return _LINE_IN_MESSAGE.sub(lambda found: str(int(found[0]) + lines), value)
-    return value + lines if key in ("line", "lines") and isinstance(value, int) else value
+        return _LINES_IN_MESSAGE.sub(lambda found: _numbers_moved(found[0], lines), value)
+    return value + lines if key in _LINE_KEYS and isinstance(value, int) else value
+
+
+def _numbers_moved(text: str, lines: int) -> str:
+    return re.sub(r"\d+", lambda number: str(int(number[0]) + lines), text)
 
 
 def examine_built(stream: IO[bytes], path: str, settings: Settings) -> Examined:

@@ -10,13 +10,14 @@ from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.lds.buffers import Buffer
 from asmlint.analysis.lds.cures.layouts import BufferLayout, Layout, RowPadding
 from asmlint.analysis.lds.cures.limits import AddressChange
-from asmlint.analysis.lds.lane_formulas import lane_ranges
+from asmlint.analysis.lds.cures.places import line_of, lines, nearest_line
+from asmlint.analysis.lds.cures.room import Room
 from asmlint.program.code import Code
 from asmlint.program.kernels import Kernel
 
-_LINES_SHOWN, _OFFSETS_SHOWN = 6, 3
+_MOST_OFFSETS, _OFFSETS_SHOWN = 6, 3  # a list that is longer than the first is cut to the second
 _CHANGES = {
-    AddressChange.NEW_OFFSET: "Change the immediates of {}: {offsets}.",
+    AddressChange.NEW_OFFSET: "Change the immediates of {}{offsets}.",
     AddressChange.OWN_ADDRESS: (
         "The `offset` immediates of {} stop working: add each to its address register before the "
         "formula."
@@ -44,12 +45,14 @@ class Cure:
     cycles_before: int
     left: dict[int, int]  # the instructions that would still conflict, with their extra cycles
     changes: dict[AddressChange, list[int]]
-    offsets: dict[int, str]  # the new immediates, for an address register that follows the formula
+    # The old and new immediates, for an address register that follows the formula.
+    offsets: dict[int, tuple[str, str]]
     both_groupings: bool  # there is no conflict under any published grouping of the lanes
     lds_needed: int
     crowded: bool  # another buffer lies above this one's start
     caveats: tuple[str, ...]
     code: Code
+    room: Room
 
     @property
     def layout(self) -> Layout:
@@ -83,10 +86,29 @@ class Cure:
     @property
     def advice(self) -> str:
         """The description, less the caveats that all of a buffer's cures share."""
-        new = [f"`{text}` at line {line}" for line, text in self._new_offsets()]
-        offsets = ", ".join(new[:_OFFSETS_SHOWN]) + (
-            ", and so on" if len(new) > _OFFSETS_SHOWN else ""
+        every = self.new_offsets
+        shown = every if len(every) <= _MOST_OFFSETS else every[:_OFFSETS_SHOWN]
+        rest = len(every) - len(shown)
+        more = [f"`asmlint report` lists the other {rest}"] if rest else []
+        return self._advice(f": {'; '.join((*shown, *more))}")
+
+    @property
+    def summary(self) -> str:
+        """The description for those who list `new_offsets` themselves."""
+        return " ".join((self._advice(""), *self.caveats))
+
+    @property
+    def new_offsets(self) -> list[str]:
+        """Each immediate that changes, in words."""
+        code = self.code
+        return list(
+            dict.fromkeys(
+                f"`{old}` becomes `{new}` at {line_of(code, code.origins[index])}"
+                for index, (old, new) in sorted(self.offsets.items())
+            )
         )
+
+    def _advice(self, offsets: str) -> str:
         edits = (
             _CHANGES[kind].format(lines(self.code, indices), offsets=offsets)
             for kind, indices in self.changes.items()
@@ -96,6 +118,7 @@ class Cure:
     def as_data(self) -> dict[str, Any]:
         """Return it as JSON can hold it."""
         layout, placement = self.layout, self.placement
+        needed = self.lds_needed if self.extra_bytes else 0
         shape: dict[str, Any] = (
             {"kind": "padding", "row_bytes": layout.pitch, "pad_bytes": layout.pad}
             if isinstance(layout, RowPadding)
@@ -114,18 +137,25 @@ class Cure:
             ],
             "extra_bytes": self.extra_bytes,
             "fits": self.fits,
+            "group_segment_fixed_size": self.room.new_declared(needed) if self.fits else None,
+            "waves_per_simd": dict(zip(("before", "after"), self.room.waves(needed), strict=True)),
             "extra_cycles_before": self.cycles_before,
             "extra_cycles_after": self.cycles_left,
             "lines_left": _numbers(self.code, self.left),
             "both_groupings": self.both_groupings,
             "changes": {kind.value: _numbers(self.code, at) for kind, at in self.changes.items()},
-            "offsets": [{"line": line, "text": text} for line, text in self._new_offsets()],
+            "offsets": self._offsets_as_data(),
             "caveats": list(self.caveats),
         }
 
-    def _new_offsets(self) -> list[tuple[int, str]]:
-        origins, ordered = self.code.origins, sorted(self.offsets.items())
-        return list(dict.fromkeys((origins[index].line, text) for index, text in ordered))
+    def _offsets_as_data(self) -> list[dict[str, Any]]:
+        code, keys = self.code, ("line", "text", "old_text", "path", "own_line")
+        rows = (
+            (nearest_line(code, index), new, old, origin.source.path, origin.line)
+            for index, (old, new) in sorted(self.offsets.items())
+            for origin in (code.origins[index],)
+        )
+        return [dict(zip(keys, row, strict=True)) for row in dict.fromkeys(rows)]
 
     def _action(self) -> str:
         layout, old, new = self.layout, self.placement.old_starts, self.placement.new_starts
@@ -161,6 +191,8 @@ class Cure:
                 yield "Under another published grouping of the lanes, some would be left."
         if self.extra_bytes and self.fits and self.crowded:
             yield "Move what lies above it up to make room."
+        if self.extra_bytes and self.fits:
+            yield from self.room.sentences(self.lds_needed)
         if not self.fits:
             subtarget = self.code.subtarget
             yield (
@@ -195,13 +227,5 @@ def caveats(buffer: Buffer, kernel: Kernel, lds: LdsBehaviour, unpriced: set[int
         yield "The workgroup size is unknown, so only the first wave was followed."
 
 
-def lines(code: Code, indices: Iterable[int]) -> str:
-    """Name the lines of some instructions."""
-    numbers = _numbers(code, indices)
-    more = len(numbers[_LINES_SHOWN:])
-    shown = lane_ranges(numbers[:_LINES_SHOWN]) + (f" and {more} more" if more > 0 else "")
-    return f"line{'s' * (len(numbers) > 1)} {shown}"
-
-
 def _numbers(code: Code, indices: Iterable[int]) -> list[int]:
-    return sorted({code.origins[index].line for index in indices})
+    return sorted({nearest_line(code, index) for index in indices})

@@ -62,8 +62,8 @@ class Limits:
 
     def changes(
         self, placement: BufferLayout
-    ) -> tuple[dict[AddressChange, list[int]], dict[int, str]]:
-        """Return the instructions that need each change, and the text of each new immediate."""
+    ) -> tuple[dict[AddressChange, list[int]], dict[int, tuple[str, str]]]:
+        """Return the instructions that need each change, and the old and new immediates."""
         fixed = [(index, self._of_fixed(index, placement)[1], "") for index in self._fixed]
         found: dict[AddressChange, list[int]] = defaultdict(list)
         offsets = {}
@@ -71,10 +71,14 @@ class Limits:
             if change:
                 found[change].append(index)
             if text:
-                offsets[index] = text
+                offsets[index] = self._old_offsets(index), text
         return {
             change: sorted(found[change]) for change in AddressChange if change in found
         }, offsets
+
+    def _old_offsets(self, index: int) -> str:
+        shape = self._free[index][0].shape
+        return _written(offsets_of(self._code.ops[index], shape) or (0,), shape.pair_stride)
 
     def _of_fixed(self, index: int, placement: BufferLayout) -> tuple[bool, AddressChange | None]:
         """Return whether an instruction can follow, and how."""

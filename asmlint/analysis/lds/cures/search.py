@@ -22,6 +22,7 @@ from asmlint.analysis.lds.cures.layouts import (
     xor_swizzles,
 )
 from asmlint.analysis.lds.cures.limits import AddressChange, Limits
+from asmlint.analysis.lds.cures.room import Room
 from asmlint.isa.lds import BANK_BYTES
 from asmlint.program.kernels import Kernel
 from asmlint.syntax.cancellation import checkpoint
@@ -104,6 +105,7 @@ class _LayoutSearch:
         unpriced = {a.index for a in accesses if a not in costs and not a.shape.lane_stride}
         self.caveats = tuple(caveats(buffer, kernel, lds, unpriced))
         self.crowded = buffer.ceiling > buffer.parts[0][1]
+        self.room = Room.of(kernel, lds)
         self.in_use = _bytes_in_use(buffer, kernel, lds)
 
     def paddings(self) -> dict[Layout, int]:
@@ -204,6 +206,7 @@ class _LayoutSearch:
             self.crowded,
             self.caveats,
             self.code,
+            self.room,
         )
 
     def _helps(self, cure: Cure) -> bool:
