@@ -97,6 +97,7 @@ __all__ = [
 
 RULES: Mapping[str, Rule] = MappingProxyType(registry.RULES)
 
+_LONGEST_LATENCY = 1_000_000
 _Defines = Mapping[str, int | str]
 _AddStreams = Callable[[str], Mapping[str, str] | None]
 
@@ -116,6 +117,14 @@ def _size(size: int | str | Sequence[int]) -> WorkgroupSize:
         if isinstance(size, Iterable) and not isinstance(size, str)
         else str(size)
     )
+
+
+def _latency(cycles: int | None) -> int | None:
+    if cycles is not None and not (type(cycles) is int and 0 <= cycles <= _LONGEST_LATENCY):
+        raise ValueError(
+            f"the memory latency must be from 0 to {_LONGEST_LATENCY} cycles, not {cycles!r}"
+        )
+    return cycles
 
 
 def _built(text: str) -> io.BytesIO | None:
@@ -138,6 +147,7 @@ class Linter:
     picks among the targets inside, and `max_unpacked` is the most bytes that it may unpack to.
     `kernels` are the names of the only kernels to check, in which `*` stands for any characters.
     `workgroup_sizes` gives a size, by such a name, to kernels that state none.
+    `memory_latency` is the cycles that estimates give a global access, in place of the target's.
 
     `settings` is for the front ends in this package, and its contents are not public.
     """
@@ -162,6 +172,7 @@ class Linter:
         kernels: str | Iterable[str] = (),
         max_unpacked: int | None = None,
         workgroup_sizes: Mapping[str, int | str | Sequence[int]] = MappingProxyType({}),
+        memory_latency: int | None = None,
     ) -> None:
         common = Assumptions(
             SystemHost(read_file),
@@ -192,6 +203,7 @@ class Linter:
             (kernels,) if isinstance(kernels, str) else tuple(kernels),
             max_unpacked,
             {pattern: _size(size) for pattern, size in workgroup_sizes.items()},
+            memory_latency=_latency(memory_latency),
         )
 
     @property

@@ -119,7 +119,7 @@ def _occupancy(fit: _Fit, uses: dict[str, tuple[int, str]]) -> Occupancy:
     waves, subtarget = fit.waves(**amounts), fit.subtarget
     largest = {
         VGPRS: min(subtarget.vgprs << fit.capacity.one_vector_file, subtarget.vgpr_file),
-        SGPRS: registers.TTMP0,
+        SGPRS: subtarget.sgprs + launch.reserved_sgprs({}) * bool(fit.capacity.sgpr_steps),
         LDS: min(subtarget.lds_bytes, fit.capacity.lds_bytes),
     }
 

@@ -18,7 +18,7 @@ from asmlint.isa.timing import TIMINGS
 from asmlint.lint.session import Expanded, Settings
 from asmlint.output.places import presented
 from asmlint.report.building import report_of
-from asmlint.report.data import Omission, Report, Where
+from asmlint.report.data import Live, Omission, Report, Where
 from asmlint.rules.findings import Finding
 from asmlint.syntax.host import ToolError
 
@@ -74,9 +74,13 @@ def report_built(stream: IO[bytes], path: str, settings: Settings) -> Report:
         whole.source.extend(listing.lines)
         instructions += listing.instructions
         assumptions = whole.assumptions or part.assumptions
-        whole = replace(whole, complete=whole.complete and part.complete, assumptions=assumptions)
-    names = settings.assumptions.host.demangle([kernel.name for kernel in whole.kernels])
-    return replace(whole, kernels=[replace(k, demangled=names[k.name]) for k in whole.kernels])
+        whole = replace(
+            whole,
+            complete=whole.complete and part.complete,
+            assumptions=assumptions,
+            memory_latency=part.memory_latency if part.assumptions else whole.memory_latency,
+        )
+    return whole
 
 
 def _targets(stream: IO[bytes], settings: Settings) -> list[Target]:
@@ -86,10 +90,10 @@ def _targets(stream: IO[bytes], settings: Settings) -> list[Target]:
 
 
 def _join_gaps(gaps: list[Omission], more: list[Omission]) -> None:
-    known = {gap.message: gap for gap in gaps}
+    known = {(gap.message, gap.kernel): gap for gap in gaps}
     for gap in more:
-        if gap.message in known:
-            known[gap.message].lines.extend(gap.lines)
+        if (key := (gap.message, gap.kernel)) in known:
+            known[key].lines.extend(gap.lines)
         else:
             gaps.append(gap)
 
@@ -100,7 +104,9 @@ def _shifted(value: Any, lines: int, instructions: int) -> Any:
         line, top = value.line + lines, value.top_line + lines
         return Where(value.path, line, top, value.index + instructions)
     if isinstance(value, Omission):
-        return Omission(value.message, [line + lines for line in value.lines])
+        return replace(value, lines=[line + lines for line in value.lines])
+    if isinstance(value, Live):
+        return replace(value, top_line=value.top_line + lines, index=value.index + instructions)
     if isinstance(value, list):
         return [_shifted(inner, lines, instructions) for inner in value]
     if type(value).__module__ == Report.__module__:  # any other of its data classes

@@ -97,8 +97,12 @@ def _add_check_flags(parser: argparse.ArgumentParser) -> None:
 
 def _add_report_flags(parser: argparse.ArgumentParser) -> None:
     _add_kernel_flag(parser)
-    parser.add_argument("--output-format", choices=("text", "json", "html"), default="text")
-    parser.add_argument("--output-file", "-o", metavar="FILE", help="write the report here")
+    add = parser.add_argument
+    latency = "of a global access (default: the target's, which the report states)"
+    add("--memory-latency", type=_natural, metavar="CYCLES", help=latency)
+    by_name = "default: what the output file's name ends in, or else text"
+    add("--output-format", choices=("text", "json", "html"), help=by_name)
+    add("--output-file", "-o", metavar="FILE", help="write the report here")
 
 
 def _add_schedule_flags(parser: argparse.ArgumentParser) -> None:
@@ -231,7 +235,7 @@ def _settle_check_flags(parser: argparse.ArgumentParser, arguments: argparse.Nam
 def _layer(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> Layer:
     """Return the options that the flags set."""
     names = "target workgroup_size wave_size include_dirs select extend_select ignore pedantic"
-    names += " kernels max_unpacked"
+    names += " kernels max_unpacked memory_latency"
     layer: dict[str, Any]
     layer = {name: getattr(arguments, name, None) for name in (*names.split(), *RUN_KEYS)}
     pairs = (define.partition("=") for define in arguments.defines or ())

@@ -20,6 +20,7 @@ _FORMATS: dict[str, Callable[[Report], str]] = {
     "json": Report.as_json,
     "html": html.render,
 }
+_BY_SUFFIX = {".json": "json", ".html": "html", ".htm": "html"}
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -30,7 +31,9 @@ def run(arguments: argparse.Namespace) -> int:
         complain(f"{name} was not estimated: {reason}")
         return 1
     report = options.linter(arguments.path).estimate(options.text(arguments.path), name)
-    rendered = _FORMATS[arguments.output_format](report).encode("utf-8", "backslashreplace")
+    suffix = os.path.splitext(output or "")[1].lower()
+    render = _FORMATS[arguments.output_format or _BY_SUFFIX.get(suffix, "text")]
+    rendered = render(report).encode("utf-8", "backslashreplace")
     if not output or output == files.STDIN:
         sys.stdout.buffer.write(rendered)
     elif _is_source(output, [name, *report.included], arguments.path == files.STDIN):

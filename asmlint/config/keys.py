@@ -37,6 +37,7 @@ KEYS = {
     "extend-select": Key("extend_select", *_CODES),
     "ignore": Key("ignore", *_CODES),
     "pedantic": Key("pedantic", (bool,), None, "true or false"),
+    "memory-latency": Key("memory_latency", (int,), None, "a number of cycles"),
     "severity": Key("severities", (dict,), None, "a table of codes or families"),
     "fail-on": Key("fail_on", (str,), None, f"one of {', '.join(SEVERITIES)}"),
     "baseline": Key("baseline", (str,), None, "the path of a file"),

@@ -26,6 +26,7 @@ class View:
         self.source, self.root, self.project = source, root, project
         self.unit, self.context = session.unit, session.context
         self.code = session.context.code if session.context else None
+        self.memory_latency = session.memory_latency
         self._kept: dict[object, Any] = {}
 
     def kept(self, derive: Callable[[View], Result]) -> Result:

@@ -43,6 +43,7 @@ class Settings:
     most_unpacked: int | None = None  # bytes, for one built file
     workgroup_sizes: Mapping[str, WorkgroupSize] = field(default_factory=dict)  # by name pattern
     cures: bool = False  # bank conflicts come with their buffer and its cure, which takes time
+    memory_latency: int | None = None  # cycles, for estimates, in place of the target's
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class LintSession:
         self.unit: Unit | None = None
         self.context: Context | None = None  # None if there is no code that can be checked
         self._given, self._settings = (text, path, is_focus), settings
+        self.memory_latency = settings.memory_latency
         self._enabled = settings.enabled
         self._suppressions = Suppressions(registry.expand)
         self._stages = list(Stage)

@@ -199,7 +199,8 @@ def entry_names(code: Code) -> dict[int, str]:
     def rank(name: str) -> tuple[bool, bool]:
         return name not in code.unit.functions, name.startswith(".L")
 
-    return {code.labels[name]: name for name in reversed(sorted(code.labels, key=rank))}
+    best_first = sorted(code.labels, key=rank)
+    return {code.labels[name]: name for name in reversed(best_first)}
 
 
 def _preload_entry(code: Code, first: int, declared: Iterable[int]) -> list[int]:

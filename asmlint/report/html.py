@@ -14,8 +14,9 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from asmlint.analysis.lds.lane_formulas import lane_ranges
+from asmlint.analysis.timing.cycles import Cycles
 from asmlint.isa.lds import WARNING_WAYS
-from asmlint.report import words
+from asmlint.report import charts, resources, words
 from asmlint.report.data import AccessReport, KernelReport, Report
 from asmlint.report.listing import ListingRows
 from asmlint.rules.wording import counted, printable
@@ -55,14 +56,21 @@ def _environment() -> Environment:
         access_groups=_access_groups,
     )
     environment.globals.update(
-        words=words, zip=zip, HEAT_STEPS=_HEAT_STEPS, CAUSES=("issue", "nops", "matrix", "lds")
+        words=words,
+        resources=resources,
+        charts=charts,
+        zip=zip,
+        HEAT_STEPS=_HEAT_STEPS,
+        CAUSES=Cycles._fields,
+        COLOURS=dict(zip(words.CAUSES, Cycles._fields, strict=True)),
     )
     return environment
 
 
 def _access_groups(kernel: KernelReport) -> list[list[AccessReport]]:
     """Group the accesses that share a heat map, or the reason why they have none."""
-    groups: dict[int | str, list[AccessReport]] = defaultdict(list)
+    groups: dict[tuple[int | str, bool], list[AccessReport]] = defaultdict(list)
     for access in kernel.accesses:
-        groups[access.note if access.map is None else access.map].append(access)
+        key = access.note if access.map is None else access.map
+        groups[key, bool(access.unpriced)].append(access)
     return list(groups.values())

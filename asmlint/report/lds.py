@@ -16,16 +16,30 @@ from asmlint.analysis.timing.timeline import Timeline
 from asmlint.isa.lds import PHASES
 from asmlint.program.kernels import Kernel
 from asmlint.report.data import AccessReport, Advice, BufferReport
-from asmlint.report.times import text_of, where
+from asmlint.report.times import places_of, text_of, where
+
+
+def unpriced_because(kernel: Kernel, lds: LdsBehaviour, index: int) -> str:
+    """Say why an instruction's conflicts are not known for every wave and trip, if they are not."""
+    op, subtarget = kernel.code.ops[index], kernel.code.subtarget
+    accesses = lds.accesses.get(index, [])
+    left = [one for one in accesses if not worst_conflict([one], op, subtarget)]
+    if left or not accesses:
+        return why_unpriced(op, left) or ""
+    return "on some path no address was recovered" if index in lds.unresolved else ""
 
 
 def access_reports(
-    kernel: Kernel, lds: LdsBehaviour, timeline: Timeline
+    kernel: Kernel, lds: LdsBehaviour, timeline: Timeline, unpriced: dict[int, str]
 ) -> tuple[list[AccessReport], list[BankMap]]:
-    """Describe each access, the worst first. Accesses that look alike share a map."""
+    """Describe some accesses, the worst first. Accesses that look alike share a map.
+
+    `unpriced` has each of them, with what `unpriced_because` says.
+    """
     code, reports = kernel.code, []
     maps: dict[BankMap, int] = {}
-    for index in lds.instructions:
+    places = places_of(kernel, timeline)
+    for index in unpriced:
         op, accesses = code.ops[index], lds.accesses.get(index, [])
         worst, timed = worst_conflict(accesses, op, code.subtarget), timeline.lds.get(index)
         shown, cost = worst or (next(iter(accesses), None), None)
@@ -39,10 +53,13 @@ def access_reports(
                 timed.request.data_cycles if timed else None,
                 cost.phases.basis_for(code.subtarget, op.desc.opcode) if cost else None,
                 maps.setdefault(bank_map(*worst), len(maps)) if worst else None,
-                "" if worst else why_unpriced(op, accesses) or "consecutive lanes cannot conflict",
+                "" if worst else unpriced[index] or "consecutive lanes cannot conflict",
+                unpriced[index],
+                places[index],
             )
         )
-    return sorted(reports, key=lambda one: (-one.extra_bank_cycles, not one.ways)), list(maps)
+    reports.sort(key=lambda one: (-one.extra_bank_cycles, not one.unpriced, not one.ways))
+    return reports, list(maps)
 
 
 def _formulas(access: Access) -> list[str]:
@@ -63,7 +80,13 @@ def buffer_reports(
     """Describe each buffer, with the cures for its conflicts."""
     priced = {one.where.index: maps[one.map] for one in accesses if one.map is not None}
     tables = [row.banks for row in PHASES if kernel.code.subtarget.name in row.targets]
+    unpriced = {one.where.index for one in accesses if one.unpriced}
+    unplaced = {index for index in unpriced if not lds.accesses.get(index)}
+    unplaced |= {*lds.unresolved, *lds.flat}
+    described = {one.where.index for one in accesses}
     for buffer in buffers(kernel, lds):
+        if not described.issuperset(buffer.instructions):
+            continue
         own = [priced[index] for index in buffer.instructions if index in priced]
         banks = max((one.banks for one in own), default=min(tables, default=0))
         ways = max((one.ways for one in own), default=None)
@@ -77,5 +100,10 @@ def buffer_reports(
             ways,
             load if any(load) else [],
             overloaded(load) if any(load) else [],
-            [Advice(cure.description, cure.extra_bytes, cure.as_data()) for cure in found],
+            [
+                Advice(c.description, c.extra_bytes, c.as_data(), c.summary, c.new_offsets)
+                for c in found
+            ],
+            [where(kernel.code, index) for index in buffer.instructions if index in unpriced],
+            [where(kernel.code, index) for index in sorted(unplaced - {*buffer.instructions})],
         )
