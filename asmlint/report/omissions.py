@@ -37,6 +37,8 @@ def assumptions(timing: Timing, memory_latency: int | None) -> list[str]:
         "Cycles are estimates for one wave, worked out from the text. Nothing was run on a GPU.",
         "Unless a figure says otherwise, one workgroup has its compute unit to itself.",
         f"A global access is answered after {latency}.",
+        "Estimates are roughest on RDNA, and for a loop that waits for memory. The manual's page "
+        "on the timing model gives their error against published traces.",
         timing.lds.evidence,
         "A loop is timed for one trip by its slowest way round, without repeating inner loops. "
         "An LDS access is timed by its worst wave and trip.",
