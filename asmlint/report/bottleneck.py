@@ -1,7 +1,8 @@
 """What limits a kernel's hot loop, by how much, and what to try.
 
 Work counts for as long as its unit is busy, and a stall for as long as it holds the wave up. The
-largest is the limit. Where the model can time a remedy, the advice gives that time.
+largest is the limit, unless it is work that leaves its unit idle for much of the time: then the
+largest stall is. Where the model can time a remedy, the advice gives that time.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from asmlint.rules.wording import counted
 
 _SATURATED = 0.8  # of a trip: a unit with a queue that is this busy is the limit, not its latency
 _NEAR_PEAK = 0.9  # no order of the instructions can win much
+_BUSY_MATRIX = 0.6
 _WORTH_NAMING = 0.1
 _WORK = {"matrix": Unit.MATRIX, "valu": Unit.VALU, "transcendental": Unit.TRANSCENDENTAL}
 _QUEUED = {"lds_throughput": Unit.LDS, "memory_throughput": Unit.MEMORY}
@@ -75,7 +77,12 @@ def _limit(loop: Loop) -> tuple[str, int]:
     for name in saturated:  # to wait for such a unit is only the symptom
         del stalls[name.partition("_")[0]]
     candidates = busy | {"issue": loop.spent.issue} | saturated | stalls
-    return max(candidates.items(), key=lambda pair: pair[1])
+    limit, cycles = max(candidates.items(), key=lambda pair: pair[1])
+    stall = max(stalls.items(), key=lambda pair: pair[1])
+    is_idle = cycles < (_BUSY_MATRIX * loop.cycles if limit == "matrix" else sum(stalls.values()))
+    if limit in (*_WORK, "issue") and is_idle and stall[1] >= _WORTH_NAMING * loop.cycles:
+        return stall
+    return limit, cycles
 
 
 def _stalls(loop: Loop) -> dict[str, int]:
@@ -87,9 +94,19 @@ def _caveat(times: Times, loop: Loop) -> str:
     parts = [f"{label} at {counted(count, 'instruction')}" for label, count in gaps.items()]
     if any(len(block.loops) > len(loop.head.loops) for block in loop.path):
         parts.append("inner loops counted once")
+    if loop.waves > 1 and _may_take_turns(times, loop):
+        parts.append("the waves of a SIMD taken to run this one loop, at one priority")
     if times.kernel.workgroup_size is None and any(map(loop.busy.get, _QUEUED.values())):
         parts.append("workgroup size unknown, so no other wave uses the LDS or memory")
     return f"Not fully modelled there: {'; '.join(parts)}." if parts else ""
+
+
+def _may_take_turns(times: Times, loop: Loop) -> bool:
+    """Say whether a loop sets priorities or has a twin, as those of a ping-pong kernel do."""
+    ops, others = times.kernel.code.ops, times.timeline.loops
+    twins = (one for one in others if one.head.start != loop.head.start and one.matrix_busy)
+    hinted = any("timing_hint" in ops[index].desc.tags for index in indices_of(loop))
+    return hinted or any(one.matrix_busy == loop.matrix_busy for one in twins)
 
 
 def _at_full_occupancy(times: Times, hot: Loop, occupancy: Occupancy) -> SharedTrip | None:
@@ -126,7 +143,7 @@ class _Advisor:
             spread = "spread the other work evenly between the matrix instructions"
             if limit == "matrix":
                 return f"try to {spread}" + (f", or {fewer}" if fewer else "")
-            return f"try {fewer or 'to unroll it'}"
+            return f"try {fewer or 'fewer instructions'}"
         also = f"{words.LIMITS[stall]} take {lost} cycles, so {self._against(stall)}"
         return f"try {fewer}. Besides, {also}" if fewer and limit != "matrix" else also
 
@@ -147,21 +164,37 @@ class _Advisor:
         if limit.startswith("lds"):
             if conflicts := self._conflicts:
                 return conflicts
+            if limit == "lds" and self._is_at_the_queue(limit):
+                return "try fewer or wider LDS accesses, or to spread them out: they fill its queue"
             if limit == "lds":
                 return f"try to start LDS accesses earlier or wait for fewer{self._worst(limit)}"
             return "try to read or write less LDS, by keeping more in registers"
         if limit.startswith("memory"):
-            return self._scattered() or (self._latency() if limit == "memory" else self._traffic())
+            if scattered := self._scattered():
+                return scattered
+            if limit == "memory" and self._is_at_the_queue(limit):
+                return "try fewer or wider accesses, or to spread them out: they fill the queue"
+            return self._latency() if limit == "memory" else self._traffic()
+        unroll = ", or to unroll" if self._loop.head.loops else ""
         return {
-            "delay": "try to put independent work between dependent instructions, or to unroll",
-            "barrier": "try fewer barriers, as with a second LDS buffer",
+            "delay": f"try to put independent work between dependent instructions{unroll}",
+            "barrier": "try fewer barriers, as a second LDS buffer would allow",
             "nops": "try useful work in their place",
         }[limit] + self._worst(limit)
 
-    def _worst(self, cause: str) -> str:
+    def _losses(self, cause: str) -> list[tuple[int, int]]:
+        """Return the cycles that each instruction loses to a cause, with its index."""
         steps = (getattr(step, cause) for time in self._loop.times for step in time.steps)
-        cycles, index = max(zip(steps, self._indices, strict=True), key=lambda pair: pair[0])
-        return f" ({lines(self._times.kernel.code, [index])} loses {cycles})"
+        return list(zip(steps, self._indices, strict=True))
+
+    def _is_at_the_queue(self, cause: str) -> bool:
+        """Say whether accesses themselves lose more than the waits for them do."""
+        ops = self._times.kernel.code.ops
+        return sum(-lost if ops[index].waits else lost for lost, index in self._losses(cause)) > 0
+
+    def _worst(self, cause: str, remark: str = "") -> str:
+        cycles, index = max(self._losses(cause), key=lambda pair: pair[0])
+        return f" ({lines(self._times.kernel.code, [index])} loses {cycles}{remark})"
 
     @cached_property
     def _conflicts(self) -> str:
@@ -197,8 +230,7 @@ class _Advisor:
     def _latency(self) -> str:
         latency = self._times.timeline.memory_latency
         when = "further ahead" if self._loop.head.loops else "earlier"
-        worst = self._worst("memory").removesuffix(")")
-        return f"try to load {when}{worst}, at a latency of {latency})"
+        return f"try to load {when}" + self._worst("memory", f", at a latency of {latency}")
 
     def _traffic(self) -> str:
         moved = self._times.global_bytes(self._loop)

@@ -24,6 +24,7 @@ from asmlint.rules.wording import counted, printable
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+_Group = list[AccessReport]
 _HEAT_STEPS = (2, WARNING_WAYS, 2 * WARNING_WAYS)  # the ways at which the colour changes
 
 
@@ -67,10 +68,17 @@ def _environment() -> Environment:
     return environment
 
 
-def _access_groups(kernel: KernelReport) -> list[list[AccessReport]]:
-    """Group the accesses that share a heat map, or the reason why they have none."""
-    groups: dict[tuple[int | str, bool], list[AccessReport]] = defaultdict(list)
+def _access_groups(kernel: KernelReport) -> tuple[list[_Group], list[_Group]]:
+    """Group the accesses that share a heat map, or the reason why they have none.
+
+    The groups that are known to have no conflict come apart from the rest, and second.
+    """
+    groups: dict[tuple[int | str, bool], _Group] = defaultdict(list)
     for access in kernel.accesses:
         key = access.note if access.map is None else access.map
         groups[key, bool(access.unpriced)].append(access)
-    return list(groups.values())
+    notable: list[_Group] = []
+    clean: list[_Group] = []
+    for group in groups.values():
+        (notable if group[0].extra_bank_cycles or group[0].unpriced else clean).append(group)
+    return notable, clean

@@ -19,6 +19,9 @@ _TIMELINE_COLUMNS, _COLLISIONS = 64, 2
 def render(report: Report) -> str:
     """Return the report as text."""
     lines = [f"{report.path}: estimates for {report.target or 'no target'}"]
+    general = [gap for gap in report.not_estimated if gap.kernel is None]
+    if not report.complete:
+        lines += "", *_omissions(general, "")
     sections = _answer, _timeline, _classes, _occupancy, _loops, _blocks, _costliest
     for kernel in report.kernels:
         lines += "", words.kernel_title(kernel)
@@ -27,7 +30,7 @@ def render(report: Report) -> str:
                 lines += "", *found
         if own := [gap for gap in report.not_estimated if gap.kernel == kernel.name]:
             lines += "", *_omissions(own, "  ")
-    if general := [gap for gap in report.not_estimated if gap.kernel is None]:
+    if general and report.complete:
         lines += "", *_omissions(general, "")
     if report.assumptions:
         lines += "", "Assumptions", *(part for t in report.assumptions for part in _item(t, "  "))
