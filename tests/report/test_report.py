@@ -1,6 +1,5 @@
 """`asmlint report`, in its three formats."""
 
-import json
 import os
 import re
 import subprocess
@@ -8,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from commands import BARE_HAZARD, HEADER, JSON, save
+from commands import BARE_HAZARD, HEADER, save
 
 import asmlint
 from asmlint.isa.timing import TIMINGS
@@ -17,11 +16,6 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 COLUMN = HEADER + "v_lshlrev_b32 v1, 7, v0\ntop:\nds_read_b32 v2, v1 offset:8\n"
 LOOP = COLUMN + "s_waitcnt lgkmcnt(0)\ns_cbranch_scc1 top\n"
 FORMATS = [f"--output-format={name}" for name in ("text", "json", "html")]
-
-
-@pytest.fixture
-def report(run):
-    return lambda text, *flags: json.loads(run("report", save("k.s", text), JSON, *flags).out)
 
 
 def gaps(found):
@@ -33,11 +27,11 @@ def test_a_loop_with_a_conflict(report):
     assert (found["estimate"], found["complete"], found["not_estimated"]) == (True, True, [])
     [kernel] = found["kernels"]
     [loop] = kernel["loops"]
-    assert (loop["label"], loop["hot"], loop["cycles_without_conflicts"]) == ("top", True, 56)
-    time = {"cycles": 180, "issue": 12, "nops": 0, "matrix_stall": 0, "lds_stall": 168}
-    assert loop["time"] == time
-    assert [step["at"] for step in kernel["blocks"][1]["steps"]] == [0, 172, 176]
-    assert [line["where"]["line"] for line in kernel["costliest"]] == [5]
+    assert (loop["label"], loop["hot"], loop["cycles_without_conflicts"]) == ("top", True, 72)
+    spent = {cause: cycles for cause, cycles in loop["time"].items() if cycles}
+    assert spent == {"cycles": 196, "issue": 12, "lds_stall": 168, "delay": 16}
+    assert [step["at"] for step in kernel["blocks"][1]["steps"]] == [16, 188, 192]
+    assert [line["where"]["line"] for line in kernel["costliest"]] == [5, 4]
     [access], [buffer] = kernel["accesses"], kernel["buffers"]
     assert (access["ways"], access["extra_bank_cycles"], access["data_cycles"]) == (32, 62, 128)
     phases = kernel["maps"][access["map"]]["phases"]
@@ -67,7 +61,7 @@ def test_lines_in_loops_come_first_and_expansions_are_summed(report):
     text = HEADER + "s_nop 15\ntop:\n.rept 3\ns_nop 0\n.endr\ns_nop 1\ns_cbranch_scc1 top\n"
     lines = report(text)["kernels"][0]["costliest"]
     assert [(one["where"]["line"], one["count"], one["time"]["cycles"]) for one in lines] == [
-        (5, 3, 12),
+        (5, 3, 28),
         (7, 1, 8),
         (2, 1, 64),
     ]
@@ -100,7 +94,6 @@ def test_it_says_what_was_not_estimated(report, text, message, line):
     ("flags", "message"),
     [
         (["--target=gfx942"], "workgroup size is unknown"),
-        (["--target=gfx942", "--workgroup-size=512"], "4 SIMDs by 8 waves"),
         (["--target=gfx942,gfx950", "--workgroup-size=64"], "all but the first of 2"),
     ],
 )
@@ -134,6 +127,7 @@ def test_a_target_with_no_timing_figures_still_has_its_banks(run, monkeypatch, o
     assert "there is no estimate of cycles for gfx942" in out
     assert "Pad each row" in out
     assert "hot" not in out
+    assert re.search("waves_per_simd|waves fit on a SIMD", out)
 
 
 def test_every_link_leads_to_one_place(run):
@@ -156,6 +150,21 @@ def test_users_text_is_only_shown(run, output_format):
     out = run("report", "-", "--stdin-filename=<x>.s", output_format, stdin=text).out
     assert "\x1b" not in out
     assert ("&lt;x&gt;" in out and "<x>" not in out) == output_format.endswith("html")
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "start"),
+    [
+        ("out.html", [], "<!DOCTYPE html>"),
+        ("OUT.HTM", [], "<!DOCTYPE html>"),
+        ("out.json", [], '{"estimate"'),
+        ("out.txt", [], "k.s: estimates"),
+        ("out.html", ["--output-format=text"], "k.s: estimates"),
+    ],
+)
+def test_the_format_follows_the_name_of_the_output(run, name, flags, start):
+    assert run("report", save("k.s", LOOP), "-o", name, *flags).status == 0
+    assert Path(name).read_text().startswith(start)
 
 
 def test_an_output_file(run):

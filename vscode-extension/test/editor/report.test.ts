@@ -48,7 +48,7 @@ async function brightness(page: Page, property: string): Promise<number> {
 it("leads from the costliest line to the listing, and from there to a heat map", async () => {
   const page = await open(GEMM);
   await page.locator("table a").first().click();
-  assert.match(await page.locator(":target").innerText(), /LDS stall \d+\s+s_waitcnt lgkmcnt/);
+  assert.match(await page.locator(":target").innerText(), /memory stall \d+\s+s_waitcnt vmcnt/);
   assert.ok(await isInView(page.locator(":target")));
   await page.locator(".listing a", { hasText: "4-way" }).first().click();
   const lanes = page.locator(":target .map .heat2");
@@ -65,8 +65,8 @@ it("follows a light or dark preference", async () => {
 });
 
 it("fits a narrow window", async () => {
-  const page = await open(GEMM, { viewport: { width: 420, height: 800 } });
-  assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 420);
+  const page = await open(GEMM, { viewport: { width: 400, height: 800 } });
+  assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 400);
 });
 
 it("marks a bank that takes all of a buffer's load", async () => {
