@@ -79,10 +79,10 @@ def test_a_report_lists_every_new_immediate(kernel, printed, page):
 @pytest.mark.parametrize(
     ("ending", "advice", "size"),
     [
-        (descriptor(8192), "`.amdhsa_group_segment_fixed_size` (line 7) from 8192 to 8444.", 8444),
-        (descriptor(8192), "lowers the waves on a SIMD from", 8444),
-        (descriptor(0), "The launch must give it 8320 bytes of dynamic LDS", None),
-        ("", "must be given 8320 bytes", None),
+        (descriptor(8192), "`.amdhsa_group_segment_fixed_size` (line 7) from 8192 to 8448.", 8448),
+        (descriptor(12800), "lowers the waves on a SIMD from 2 to 1", 13056),
+        (descriptor(0), "The launch must give it 8324 bytes of dynamic LDS", None),
+        ("", "must be given 8324 bytes", None),
     ],
 )
 def test_a_padding_says_how_to_allocate_it(kernel, ending, advice, size):
