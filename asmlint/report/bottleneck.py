@@ -117,8 +117,9 @@ def _at_full_occupancy(times: Times, hot: Loop, occupancy: Occupancy) -> SharedT
     assert loop
     each, (limit, cycles) = round(loop.cycles / waves), _limit(loop)
     gain = hot.cycles * waves / (hot.waves * loop.cycles)
+    at_best = "" if times.kernel.workgroup_size else ", with the best size of workgroup,"
     sentence = (
-        f"At full occupancy the {waves} waves of a SIMD make a trip each in {loop.cycles} cycles, "
+        f"At full occupancy{at_best} the {waves} waves of a SIMD make a trip each in {loop.cycles} cycles, "
         f"which is {gain:.1f} times the throughput, limited by {words.LIMITS[limit]} "
         f"({cycles / loop.cycles:.0%})."
     )

@@ -133,3 +133,9 @@ def test_live_registers_and_their_peak(kernel, page):
 def test_a_register_that_is_filled_by_lanes_is_not_live_before(kernel):
     text = HEADER + "s_nop 0\nv_writelane_b32 v9, s0, 0\nv_readlane_b32 s1, v9, 0\ns_endpgm\n"
     assert [one["vgprs"] for one in kernel(text)["live_registers"]["instructions"]] == [0, 1, 0, 0]
+
+
+def test_with_no_workgroup_size_it_is_the_best_case(page):
+    text = page("top:\ns_cbranch_scc1 top\ns_endpgm\n", "--target=gfx942")
+    assert re.search("waves fit on a SIMD <span[^>]*>at best", text)
+    assert "with the best size of workgroup" in text

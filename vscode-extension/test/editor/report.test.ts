@@ -95,7 +95,7 @@ it("reaches the far end of 10,000 lines without laying out the middle", async ()
   const page = await open(
     `${HEADER}v_lshlrev_b32 v1, 3, v0\n${reads.join("")}again:\ns_nop 15\ns_cbranch_scc1 again\n`,
   );
-  assert.ok((await page.locator(".map").count()) <= 32);
+  assert.ok((await page.locator(".access .banks").count()) <= 32);
   await page.locator("table a").first().click();
   await eventually(() => isInView(page.locator("#L10004")));
   const laidOut = "document.getElementById('L5000').checkVisibility({contentVisibilityAuto: true})";
