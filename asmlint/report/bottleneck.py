@@ -119,9 +119,9 @@ def _at_full_occupancy(times: Times, hot: Loop, occupancy: Occupancy) -> SharedT
     gain = hot.cycles * waves / (hot.waves * loop.cycles)
     at_best = "" if times.kernel.workgroup_size else ", with the best size of workgroup,"
     sentence = (
-        f"At full occupancy{at_best} the {waves} waves of a SIMD make a trip each in {loop.cycles} cycles, "
-        f"which is {gain:.1f} times the throughput, limited by {words.LIMITS[limit]} "
-        f"({cycles / loop.cycles:.0%})."
+        f"At full occupancy{at_best} the {waves} waves of a SIMD make a trip each in "
+        f"{loop.cycles} cycles, which is {gain:.1f} times the throughput, "
+        f"limited by {words.LIMITS[limit]} ({cycles / loop.cycles:.0%})."
     )
     return SharedTrip(waves, time_of(loop.spent), each, limit, round(loop.matrix_use, 3), sentence)
 
