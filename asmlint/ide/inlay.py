@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from asmlint.ide.hover.quoting import lines_of
 from asmlint.ide.hover.waits import all_retirements
 from asmlint.ide.view import View
-from asmlint.isa.registers import VGPR_WINDOW, VGPRS, spell
+from asmlint.isa.registers import AGPRS, SGPRS, VGPR_WINDOW, VGPRS, spell
+from asmlint.program.liveness import Liveness
+from asmlint.program.partial_exec import under_partial_exec
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.lds.banks import BANK_CONFLICT
 from asmlint.rules.wording import counted
+from asmlint.syntax.cancellation import checkpoint
 from asmlint.syntax.values import Register
 
 _SYMBOLIC = re.compile(r"\\|\[.*(?<!\w)[A-Za-z_.$]")
 _BEYOND_WINDOW = VGPRS & VGPRS << VGPR_WINDOW
-_LONGEST = 28  # characters of line numbers
+_FILES = ("v", VGPRS), ("a", AGPRS), ("s", SGPRS)
+_LONGEST = 34  # characters of line numbers
 
 
 class Note(NamedTuple):
@@ -63,7 +68,29 @@ def waits(view: View, lines: range) -> Iterator[Note]:
             numbers = lines_of(view, ended)
             if len(numbers) > _LONGEST:
                 numbers = counted(len(ended), "operation")
-            elif numbers[:1].isdigit():
-                numbers = f"{'line' if numbers.isdigit() else 'lines'} {numbers}"
             if found and (ended or not view.code.ops[view.indices(line)[0]].dependencies):
                 yield Note(view.statement(line), f"for {numbers or 'nothing'}")
+
+
+def live(view: View, lines: range) -> Iterator[Note]:
+    """Yield how many registers are live after each line: the most, if it gives several."""
+    for line in lines:
+        indices = view.indices(line) or view.brought_in(line)
+        known = view.kept(_live_after) if indices else {}
+        if masks := [known[index] for index in indices if index in known]:
+            counts = (
+                (max((one & file).bit_count() for one in masks), name) for name, file in _FILES
+            )
+            listed = " ".join(f"{count}{name}" for count, name in counts if count or name != "a")
+            yield Note(view.statement(line), f"live {listed}")
+
+
+def _live_after(view: View) -> dict[int, int]:
+    found = defaultdict[int, int](int)
+    for kernel in view.context.program.kernels if view.context else ():
+        liveness = Liveness(kernel, under_partial_exec(kernel), cautious=False)
+        for block in kernel.blocks:
+            checkpoint()
+            for index, mask in liveness.after_each(block):
+                found[index] |= mask
+    return dict(found)

@@ -43,6 +43,18 @@ MODIFIER_RANGES = {
     **dict.fromkeys(("wave_shl", "wave_shr", "wave_rol", "wave_ror"), range(1, 2)),
     **dict.fromkeys(("bound_ctrl", "fi"), range(2)),
 }
+# The assembler takes modifiers only in this order. Those of one entry can come in any.
+_IN_ORDER = (
+    *("idxen", "offen", "offset", "offset0", "offset1", "gds"),
+    "glc slc dlc scc sc0 sc1 nt",
+    *("th", "scope", "nv", "lds", "tfe", "cbsz", "abid", "blgp"),
+    *("op_sel", "op_sel_hi", "neg_lo", "neg_hi", "clamp", "mul div"),
+    *("dst_sel", "dst_unused", "src0_sel", "src1_sel"),
+    "quad_perm dpp8 row_shl row_shr row_ror row_mirror row_half_mirror row_bcast row_newbcast "
+    "row_share row_xmask wave_shl wave_shr wave_rol wave_ror",
+    *("row_mask", "bank_mask", "bound_ctrl", "fi"),
+)
+MODIFIER_RANKS = {name: rank for rank, names in enumerate(_IN_ORDER) for name in names.split()}
 LANE_LISTS = {"quad_perm": 4, "dpp8": 8}
 BIT_LISTS = ("op_sel", "op_sel_hi", "neg_lo", "neg_hi")
 ZERO_IF_ABSENT = ("cbsz", "blgp", "matrix_a_fmt", "matrix_b_fmt")  # they decide operands' widths

@@ -115,6 +115,14 @@ DEPENDENCY_FIELDS: dict[str, Fields] = {
     "va_vcc": ((1, 1),),
     "sa_sdst": ((0, 1),),
 }
+
+
+def dependency_fields(target: str) -> list[str]:
+    """Return the fields that a target's assembler knows by name. RDNA1 has no `hold_cnt`."""
+    is_rdna1 = target.startswith(("gfx101", "gfx10-1"))
+    return [name for name in DEPENDENCY_FIELDS if not (is_rdna1 and name == "hold_cnt")]
+
+
 _LOADCNT, _STORECNT, _DSCNT = _own("loadcnt", 63), _own("storecnt", 63), _own("dscnt", 63)
 _SAMPLECNT, _BVHCNT, _KMCNT = _own("samplecnt", 63), _own("bvhcnt", 7), _own("kmcnt", 31)
 _EXPCNT, _XCNT = _own("expcnt", 7), _own("xcnt", 63, stalls=False)

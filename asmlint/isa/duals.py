@@ -19,3 +19,5 @@ SECOND_ONLY = frozenset(
         *("lshlrev_b32", "lshrrev_b32", "ashrrev_i32"),
     )
 )
+# llvm-mc 22 takes these only as the second half, in the longer encoding too.
+NEVER_FIRST = frozenset(("v_dual_and_b32", "v_dual_bitop2_b32", "v_dual_max_i32", "v_dual_min_i32"))

@@ -13,6 +13,12 @@ IMAGE_PREFIX, BUFFER_PREFIXES = "image_", ("buffer_", "tbuffer_")
 VECTOR_MEMORY_PREFIXES = (IMAGE_PREFIX, *BUFFER_PREFIXES, "flat_", "global_", "scratch_")
 TAKE_OFF = (*BUFFER_PREFIXES, "global_", "scratch_", "exp")  # `off` can be one of their operands
 
+# Names of LLVM's own opcodes leak into its assembler as aliases with these endings.
+INTERNAL_ALIAS = re.compile(r"_(?:t16|fake16|gfx\d+|op_sel|pseudo)$")
+
+# On gfx12 llvm-mc 22 has these only with `-mattr=+real-true16`.
+ONLY_IN_TRUE16 = frozenset(("v_mov_b16", "v_swap_b16"))
+
 # Each matches at the start of an instruction.
 ENDS_FLOW = re.compile(r"s_(?:endpgm\w*|branch|set_?pc_[bi]64|rfe_[bi]64|add_pc_i64|code_end)\b")
 BRANCH = re.compile(r"s_(?:branch|cbranch_(?!g_fork|join)\w+|call_[bi]64|subvector_loop_\w+) ")

@@ -164,6 +164,20 @@ class Definitions:
             self._fates[index, cell] = Fate(sorted(uses), sorted(ends))
         return self._fates[index, cell]
 
+    def next_reads(self, index: int, cell: int) -> set[int]:
+        """Return the first use, on each path, of what a register holds after an instruction."""
+        checkpoint()
+        found, seen = set[int](), set[Block]()
+        work = [(block, index + 1) for block in self.blocks_at(index)]
+        for block, start in work:
+            end = self._follow(cell, start, block.stop, uses := set[int]())
+            if uses:
+                found.add(min(uses))
+            elif end is None:
+                work += ((after, after.start) for after in block.successors if after not in seen)
+                seen.update(block.successors)
+        return found
+
     def _follow(self, cell: int, start: int, stop: int, uses: set[int]) -> int | None:
         """Add the uses of a register in a stretch, up to what replaces it. Return that."""
         bit = 1 << cell

@@ -24,11 +24,13 @@ class Liveness:
 
     A write to a vector register ends its value, except at the instructions in `partial`, where some
     lanes may be off. Scalar registers decide what the scheduler may reorder, so to be safe they are
-    all live at a jump, and where the text ends before the program does.
+    all live at a jump, and where the text ends before the program does. Unless it is
+    `cautious`, it counts only the reads that the kernel's operands show, which permits no edit.
     """
 
-    def __init__(self, kernel: Kernel, partial: Container[int] = ()) -> None:
+    def __init__(self, kernel: Kernel, partial: Container[int] = (), cautious: bool = True) -> None:
         self._kernel, self._ops, self._partial = kernel, kernel.code.ops, partial
+        self._cautious = cautious
         self._effects: dict[tuple[int, int], tuple[int, int]] = {}
         self._left: dict[tuple[int, int, int], int | None] = {}
 
@@ -45,6 +47,7 @@ class Liveness:
         return {
             index: _NOT_VECTOR if hidden is Hidden.LDS else _EVERY_REGISTER
             for index, hidden in walls_of(self._kernel).items()
+            if self._cautious
         }
 
     def before(self, block: Block, index: int) -> int:
@@ -60,6 +63,8 @@ class Liveness:
 
     def _before(self, block: Block, start: int, live: int) -> int:
         effect = self._effect(start, block.stop)
+        if not self._cautious:
+            return live & ~effect[1] | effect[0]
         if block.exits_to_unknown:
             live = _EVERY_REGISTER
         elif "end" not in (tags := self._ops[block.stop - 1].desc.tags) and (

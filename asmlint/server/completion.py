@@ -42,7 +42,8 @@ def _complete(request: Request, params: types.CompletionParams) -> types.Complet
                 insert_text_format=types.InsertTextFormat.Snippet if snippet else None,
             )
         )
-    return types.CompletionList(is_incomplete=False, items=items)
+    # The editor must ask again after each letter, since a whole word gets no suggestions.
+    return types.CompletionList(is_incomplete=True, items=items)
 
 
 def _signature_help(

@@ -27,6 +27,7 @@ def _inlay_hints(request: Request, params: types.InlayHintParams) -> list[types.
         *(inlay.registers(view, lines) if wanted["registers"] else ()),
         *(inlay.conflicts(view, lines, request.findings) if wanted["conflicts"] else ()),
         *(inlay.waits(view, lines) if wanted["waits"] else ()),
+        *(inlay.live(view, lines) if wanted["liveRegisters"] else ()),
     )
     return [
         types.InlayHint(request.locator.range(note.after).end, note.text, padding_left=True)

@@ -24,7 +24,8 @@ _KEYS = {
     "defines": KEYS["defines"],
     "pedantic": KEYS["pedantic"],
 }
-_HINTS, _HINT_KINDS = "inlayHints", ("registers", "conflicts", "waits")
+_HINTS = "inlayHints"
+_HINT_KINDS = {"registers": True, "conflicts": True, "waits": True, "liveRegisters": False}
 
 
 class EditorSettings:
@@ -32,7 +33,7 @@ class EditorSettings:
 
     def __init__(self, complain: Callable[[str], None]) -> None:
         self.folders: list[str] = []  # of the workspace
-        self.hints = dict.fromkeys(_HINT_KINDS, True)
+        self.hints = dict(_HINT_KINDS)
         self._complain = complain
         self._initial: dict[str, object] = {}
         self._keywords: dict[str, Any] = {}
@@ -82,7 +83,7 @@ class EditorSettings:
 
     def _apply(self, settings: dict[str, object]) -> None:
         keywords: dict[str, Any] = {}
-        hints, complaints = dict.fromkeys(_HINT_KINDS, True), []
+        hints, complaints = dict(_HINT_KINDS), []
         for name, value in settings.items():
             try:
                 if name == _HINTS and not _is_unset(value):

@@ -25,12 +25,12 @@ def offered(text, files=None, **options):
         ("s_waitcnt vmcnt(0) & l¦", "lgkmcnt", "vmcnt"),
         ("s_waitcnt vmcnt(¦)", "size", "lgkmcnt"),
         ("s_cbranch_scc0 ¦", "loop", "size vcc"),
-        ("s_mov_b64 ¦", "exec vcc size", "s_nop"),
+        ("s_mov_b64 ¦", "exec vcc", "s_nop size vcc_lo"),
         ("v_mov_b32 v[si¦", "size", "vcc"),
         ("v_mov_b32 v[size:¦", "size", "vcc"),
         ("v_mov_b32 v0, size + ¦", "size", "row_shl:"),
         ("global_load_dword v0, v[0:1], ¦", "off", "sc0"),
-        ("global_load_dword v0, v[0:1], off sc0 ¦", "sc1 nt offset:", "sc0 glc size"),
+        ("global_load_dword v0, v[0:1], off sc0 ¦", "sc1 nt", "sc0 glc size offset:"),
         ("ds_read_b32 v0, v1 offset:¦", "size", "gds"),
         ("v_mov_b32_sdwa v0, v1 dst_sel:¦", "WORD_1", "size"),
         ("s_getreg_b32 s0, ¦", "hwreg", "vcc"),
@@ -116,3 +116,27 @@ def test_a_macro_is_described_by_the_comment_above_it():
 @pytest.mark.parametrize("text", ["s_nop¦", "nonsense ¦", "s_nop 0 ; ¦", "s_nop = ¦"])
 def test_no_signature(text):
     assert signatures_at(*at_cursor(text)) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "v_mov_b32 v9, v0¦",
+        "s_mov_b64 s[0:1], vcc¦",
+        "copy v0¦",
+        "s_barrier¦",
+        "V_NOP_e32¦",
+        "s_nop size¦",
+        "s_branch loop¦",
+        "copy¦",
+        ".endm¦",
+        "global_load_dword v0, v[0:1], off¦",
+        "global_load_dword v0, v[0:1], off nt¦",
+    ],
+)
+def test_nothing_is_offered_for_enter_to_accept_after_a_whole_word(text):
+    assert offered(f".set v_acc0, 16\n.set size2, 8\n{PRELUDE}{text}") == {}
+
+
+def test_the_start_of_a_symbol_is_no_whole_word():
+    assert "v_acc0" in offered(".set v_acc0, 16\nv_mov_b32 v9, v_a¦")

@@ -24,13 +24,13 @@ def test_an_mfma_has_its_class_passes_operands_and_waits():
     text = said("¦v_mfma_f64_16x16x4f64 v[4:11], v[0:1], v[2:3], v[4:11]", target="gfx90a")
     assert "f64 MFMA, 8 passes" in text
     assert "- vdst `v[4:11]` written\n- src0 `v[0:1]` read" in text
-    assert "| 11 | VALU reads `v[4:11]` |" in text
-    assert "| 18 | vector memory, LDS, export reads `v[4:11]` |" in text
+    assert "**11** before VALU reads `v[4:11]`" in text
+    assert "**18** before vector memory, LDS or export reads `v[4:11]`" in text
 
 
 def test_a_load_names_the_wait_that_retires_it():
     loads = "¦global_load_dword v1, v0, s[0:1]\nglobal_load_dword v2, v0, s[0:1]\n"
-    assert "on line 4 retires it" in said(loads + "s_waitcnt vmcnt(2)\ns_waitcnt vmcnt(1)\n")
+    assert "at line 4 retires it" in said(loads + "s_waitcnt vmcnt(2)\ns_waitcnt vmcnt(1)\n")
     assert "No wait retires it" in said(loads)
 
 
@@ -135,7 +135,7 @@ def test_an_unknown_address_is_not_called_free_of_conflicts():
 def test_a_register_has_its_number_value_and_writer():
     text = said(".set A, 5\nv_lshlrev_b32 v[A+1], 3, v0\nv_mov_b32 v1, v[¦A+1]\n")
     assert "**Register** `v6`, written `v[A+1]`" in text
-    assert "`v6` holds `8*lane`." in text
+    assert "`v6` holds `8 * lane`." in text
     assert "v_lshlrev_b32 v6, 3, v0 ; line 2" in text
     assert "**Symbol** `A` = `5`, set at line 1" in text
 
@@ -208,14 +208,16 @@ WMMA = "v_wmma_f32_16x16x32_f16 v[16:23], v[0:7], v[8:15], 0"
 
 def test_a_wmma_says_what_must_come_before_its_users():
     text = said(f"¦{WMMA}", target="gfx1250")
-    assert "| 5 VALU instructions | WMMA has `v[16:23]` as src0 or src1 |" in text
-    assert "| 4 VALU instructions | VALU reads `v[16:23]` |" in text
-    assert "| 4 VALU instructions | VALU overwrites `v[0:15]` |" in text
+    assert "- 5 VALU instructions before WMMA has `v[16:23]` as src0 or src1" in text
+    assert "- 4 VALU instructions before VALU reads `v[16:23]`" in text
+    assert "- 4 VALU instructions before VALU overwrites `v[0:15]`" in text
 
 
 def test_a_read_of_an_sgpr_says_what_a_rewrite_would_need():
     text = said("¦v_mov_b32 v0, s4", target="gfx1200")
-    assert "`s_wait_alu depctr_va_sdst(0)` | VALU overwrites `s4`, then VALU reads `s4` |" in text
+    assert (
+        "`s_wait_alu depctr_va_sdst(0)` before VALU overwrites `s4`, then VALU reads `s4`" in text
+    )
 
 
 def test_a_v_nop_names_the_hazard_that_it_serves():

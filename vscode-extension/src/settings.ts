@@ -16,7 +16,7 @@ const PLAIN = [
   "defines",
   "pedantic",
 ];
-const HINTS = ["registers", "conflicts", "waits"];
+const HINTS = ["registers", "conflicts", "waits", "liveRegisters"];
 
 /** What the user has not set is null, so that it neither hides another source nor lingers. */
 export function serverSettings(section: Section): Record<string, unknown> {

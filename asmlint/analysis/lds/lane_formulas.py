@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 
 from asmlint.analysis.lds.accesses import Access
@@ -22,16 +22,24 @@ def address_formulas(access: Access) -> list[str]:
 
 def lane_formula(values: Sequence[int | None]) -> str:
     """Return a formula such as `64 + 4*(lane%16) + 256*(lane/16)`, or else the first values."""
+    shown = ("?" if value is None else str(value) for value in values[:_LISTED])
+    return index_formula(values, {"lane": len(values)}) or f"{', '.join(shown)}, ..."
+
+
+def index_formula(values: Sequence[int | None], sizes: Mapping[str, int]) -> str | None:
+    """Return a formula of several indices, if one fits. The first index runs fastest."""
     for combine, undo, sign in (
         (operator.add, operator.sub, " + "),
         (operator.xor, operator.xor, " ^ "),
     ):
         if (fit := _fit(values, combine, undo)) is not None:
             base, steps = fit
-            terms = ([str(base)] if base != 0 or not any(steps) else []) + _fields(steps)
-            return sign.join(terms).replace("+ -", "- ")
-    shown = ("?" if value is None else str(value) for value in values[:_LISTED])
-    return f"{', '.join(shown)}, ..."
+            terms = [str(base)] if base != 0 or not any(steps) else []
+            for name, size in sizes.items():
+                bits = (size - 1).bit_length()
+                terms, steps = terms + _fields(steps[:bits], name), steps[bits:]
+            return sign.join(terms).replace("+ -", "- ").replace("- 1*", "- ")
+    return None
 
 
 def _fit(
@@ -60,8 +68,8 @@ def _fit(
     return (bases.pop(), steps) if len(bases) == 1 else None
 
 
-def _fields(steps: list[int]) -> list[str]:
-    """Join the bits whose steps double into fields of the lane's number."""
+def _fields(steps: list[int], name: str) -> list[str]:
+    """Join the bits whose steps double into fields of an index."""
     terms, low = [], 0
     while low < len(steps):
         high = low + 1
@@ -69,11 +77,11 @@ def _fields(steps: list[int]) -> list[str]:
             high += 1
         if steps[low]:
             field = (
-                "lane"
+                name
                 + (f"/{1 << low}" if low > 0 else "")
                 + (f"%{1 << high - low}" if high < len(steps) else "")
             )
-            field = field if field == "lane" else f"({field})"
+            field = field if field == name else f"({field})"
             terms.append(field if steps[low] == 1 else f"{steps[low]}*{field}")
         low = high
     return terms

@@ -91,6 +91,11 @@ class Exploration:
         """What proves conditions false."""
         return Refuter(self.values)
 
+    @property
+    def loads(self) -> dict[Term, Outcome]:
+        """Where each loaded value was first seen."""
+        return self._inputs.loaded_into
+
     def is_worth(self, precision: Precision) -> bool:
         """Say whether a setting could prove more than the last one did."""
         return self._cut_unrolling if precision.unrolling.always else not self.is_the_only_path
@@ -127,10 +132,10 @@ class Exploration:
         prover = self._prover(observer, PRECISIONS[0])
         return self._run(prover, self.values.conditions.true, _FOR_A_LOCAL_PROOF, start)
 
-    def glance(self, observer: Observer) -> None:
-        """Show an observer some of what can happen, for a small budget. That proves nothing."""
+    def glance(self, observer: Observer) -> bool:
+        """Show an observer what can happen, for a small budget. Return whether that was all."""
         prover = self._prover(observer, PRECISIONS[0])
-        self._run(prover, self.values.conditions.true, _FOR_A_LOCAL_PROOF + self.size)
+        return self._run(prover, self.values.conditions.true, _FOR_A_LOCAL_PROOF + self.size)
 
     def replay(self, observer: Observer, model: Model, waves: int) -> bool:
         """Show an observer what the first waves do in one launch. Return whether they ended."""

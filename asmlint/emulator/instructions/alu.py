@@ -14,7 +14,6 @@ from asmlint.emulator.instructions.operands import (
     Operands,
     Reader,
     fixed,
-    source_modifiers,
     with_sign,
 )
 from asmlint.emulator.values import value as values
@@ -27,7 +26,7 @@ from asmlint.isa.semantics.expressions import Expression
 from asmlint.isa.semantics.rows import SOURCES
 from asmlint.isa.semantics.table import MIXED_PRECISION, Semantics
 from asmlint.isa.semantics.types import TYPES, Type
-from asmlint.program.decoding.selects import WHOLE
+from asmlint.program.decoding.selects import WHOLE, source_modifiers
 from asmlint.program.decoding.tags import keeps_other_half
 from asmlint.syntax.values import Name, Register
 

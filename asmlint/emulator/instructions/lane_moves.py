@@ -14,8 +14,8 @@ from asmlint.emulator.values.value import Array, Value, merged
 from asmlint.isa.registers import EXEC_LO
 from asmlint.isa.semantics import lane_moves
 from asmlint.isa.semantics.types import U32
-from asmlint.program.decoding.selects import dpp_sources
-from asmlint.syntax.values import Call, Register, spell
+from asmlint.program.decoding.selects import dpp_sources, swizzle_sources
+from asmlint.syntax.values import Register
 
 if TYPE_CHECKING:
     from asmlint.emulator.waves import Waves
@@ -190,16 +190,9 @@ def _forward(operands: Operands) -> Step:
 
 
 def _swizzle(operands: Operands) -> Step:
-    pattern, size = operands.op.modifiers.get("offset", 0), operands.launch.subtarget.wave_size
-    found: list[int | None] = [None]
-    if isinstance(pattern, int):
-        found = [lane_moves.swizzle_source(lane, pattern) for lane in range(32)]
-    elif isinstance(pattern, Call):
-        function = lane_moves.SWIZZLE_SOURCES.get(spell(pattern.arguments[0]))
-        found = [function and function(lane, *pattern.arguments[1:]) for lane in range(32)]
-    if None in found:
+    if not (found := swizzle_sources(operands.op, operands.launch.subtarget.wave_size)):
         raise UnsupportedError("has the FFT mode, or rotates under a mask")
-    sources = np.array([[[(found[lane % 32] or 0) | lane & 32 for lane in range(size)]]])
+    sources = np.array([[found]])
     return _backward(operands, "addr", lambda _: sources)
 
 

@@ -11,13 +11,20 @@ from asmlint.emulator.errors import UnsupportedError
 from asmlint.emulator.memory.global_memory import CODE, PRIVATE, SHARED
 from asmlint.emulator.values import value as values
 from asmlint.emulator.values.value import Array, Value
-from asmlint.isa.constants import float_bits, is_inline
 from asmlint.isa.registers import EXEC_LO, VCC_LO, VGPR0
 from asmlint.isa.semantics.types import U32, Type
-from asmlint.program.decoding.selects import WHOLE, Field, sdwa_field
+from asmlint.program.decoding.selects import (
+    WHOLE,
+    Field,
+    constant_bits,
+    list_bit,
+    part_offset,
+    sdwa_field,
+    source_modifiers,
+)
 from asmlint.program.ops import Op
 from asmlint.syntax import values as syntax
-from asmlint.syntax.values import Call, Deferred, Name, Register
+from asmlint.syntax.values import Name, Register
 
 if TYPE_CHECKING:
     from asmlint.emulator.launch import Launch
@@ -41,18 +48,6 @@ def fixed(value: Value) -> Reader:
     return lambda _: value
 
 
-def source_modifiers(operand: syntax.Value) -> frozenset[str]:
-    """Return which of `neg`, `abs` and `sext` are written on a register or a constant."""
-    match operand:
-        case Register():
-            return operand.modified
-        case Call("neg" | "abs" | "sext" as name, (inner,)):
-            return source_modifiers(inner) | {name}
-        case Deferred("-", (Call() as inner,)):
-            return source_modifiers(inner) | {"neg"}
-    return frozenset()
-
-
 def with_sign(value: Value, absolute: bool, negated: bool) -> Value:
     """Apply the modifiers of a float to its top bit."""
     if not (absolute or negated):
@@ -70,10 +65,7 @@ class Operands:
 
     def flag(self, modifier: str, place: int, default: int = 0) -> int:
         """Return one bit of a list such as `op_sel`."""
-        bits = self.op.modifiers.get(modifier)
-        if not isinstance(bits, tuple):
-            return default
-        return int(bool(bits[place])) if place < len(bits) else 0
+        return list_bit(self.op, modifier, place, default)
 
     def number(self, modifier: str) -> int:
         """Return a numeric modifier, or 0 if it is left out."""
@@ -102,24 +94,8 @@ class Operands:
     def constant(self, name: str, type_: Type) -> int:
         """Return the bits of a constant: 64 for such a type, and otherwise 32."""
         operand = syntax.unmodified(self.op.operands[name])
-        if isinstance(operand, float):
-            # An integer of 16 bits gets the low half of an f32, and a bf16 its high half.
-            bits = float_bits(operand, 16 if type_.name == "f16" else max(type_.bits, 32)) or 0
-            return bits >> 16 if type_.name == "bf16" else bits
-        number = operand if isinstance(operand, int) else self._address(operand)
-        if name == "simm16":
-            return (
-                (number & 0xFFFF ^ 0x8000) - 0x8000 if type_.kind == "signed" else number & 0xFFFF
-            )
-        if type_.bits < 64 or is_inline(number, 64):
-            return number
-        if type_.kind == "float":  # a literal is its upper half
-            return number if number >> 32 > 0 else number << 32
-        return (
-            (number & _LAST_BYTE ^ 1 << 31) - (1 << 31)
-            if type_.kind == "signed"
-            else number & _LAST_BYTE
-        )
+        number = operand if isinstance(operand, int | float) else self._address(operand)
+        return constant_bits(number, type_, name)
 
     def _address(self, operand: syntax.Value) -> int:
         """Evaluate a literal that names labels."""
@@ -170,21 +146,7 @@ class Operands:
 
     def part_offset(self, name: str, bits: int) -> int:
         """Return where a source or the result is in its register, if it has 8 or 16 bits."""
-        operand = self.op.operands[name]
-        if isinstance(operand, Register) and operand.half:
-            return 16 * (operand.half == "h")
-        assert self.op.form
-        sources = [slot.name for slot in self.op.form.slots if slot.name.startswith("src")]
-        if bits == 16:
-            return 16 * self.flag(
-                "op_sel", sources.index(name) if name in sources else len(sources)
-            )
-        first = 0 if name in sources else 2
-        return 8 * (
-            self.number("byte_sel")
-            + self.flag("op_sel", first)
-            + 2 * self.flag("op_sel", first + 1)
-        )
+        return part_offset(self.op, name, bits, self.number("byte_sel"))
 
     def source(
         self, name: str, type_: Type, moved: Callable[[Waves, Value], Value] | None = None

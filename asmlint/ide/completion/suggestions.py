@@ -7,20 +7,20 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from asmlint.ide.completion import spellings
+from asmlint.ide.completion.trials import Trial, subtarget_of
 from asmlint.ide.completion.typed import Typed, typed_before
 from asmlint.ide.index import DirectiveBlock, Index
 from asmlint.ide.scope import Scope
 from asmlint.ide.view import View
-from asmlint.ide.words import READ_ONLY_REGISTERS
+from asmlint.ide.words import READ_ONLY_REGISTERS, is_register
 from asmlint.isa import registers
-from asmlint.isa.constants import MODIFIER_CHOICES
-from asmlint.isa.counter_sets import DEPENDENCY_FIELDS, GFX9
+from asmlint.isa.counter_sets import GFX9, dependency_fields
 from asmlint.isa.instructions import Form
 from asmlint.isa.renamed import gfx9_name
 from asmlint.isa.spellings import COMBINED_WAIT, DEPENDENCY_WAIT
+from asmlint.isa.subtargets import Subtarget
 from asmlint.isa.tags import opcode_tags
 from asmlint.rules.findings import Span
-from asmlint.syntax import vocabulary
 from asmlint.syntax.operands import split_pieces
 
 Kind = Literal[
@@ -37,10 +37,7 @@ Kind = Literal[
 
 _KEY = re.compile(r"(\w+)\s*:\s*$")
 _HWREG = re.compile(r"\bhwreg\(\s*$")
-_WAIT_FIELDS = {
-    COMBINED_WAIT: list(GFX9.counters),
-    DEPENDENCY_WAIT: [f"depctr_{name}" for name in DEPENDENCY_FIELDS],
-}
+_CONSTANTS = frozenset(("inline", "literal", "imm", "word"))
 _ENDS_OPERAND = re.compile(r"[\w\])]\s+$|\S\|\s+$")
 
 
@@ -61,13 +58,24 @@ class Completions(NamedTuple):
 
 
 def complete(view: View, line: int, column: int) -> Completions | None:
-    """Return what fits at a cursor, or None in a comment."""
+    """Return what fits at a cursor, or None in a comment.
+
+    Nothing is offered after a whole word, or Enter would swap `v0` for `v_acc0`. So the answer
+    holds only until the next letter is typed.
+    """
     if (typed := typed_before(view.source, line, column)) is None:
         return None
     scope = Scope(view)
     unique: dict[str, Suggestion] = {}
     for suggestion in _suggestions(scope, line, typed):
         unique.setdefault(suggestion.text, suggestion)
+    word = typed.word.text
+    if typed.in_head:
+        is_whole = bool(spellings.forms(view.processor_name, word))
+    else:
+        is_whole = is_register(word)
+    if is_whole or (word in unique and not unique[word].takes_arguments):
+        unique.clear()
     return Completions(scope.home.span(line, typed.word), list(unique.values()))
 
 
@@ -82,21 +90,20 @@ def _suggestions(scope: Scope, line: int, typed: Typed) -> Iterator[Suggestion]:
     elif typed.in_string or typed.word.text[:1].isdigit() or index.innermost(line, "metadata"):
         return
     elif typed.in_head and index.innermost(line, "descriptor"):
-        yield from _plain(
-            "directive", (*sorted(vocabulary.DESCRIPTOR_FIELDS), ".end_amdhsa_kernel")
-        )
+        fields = spellings.descriptor_fields(subtarget_of(scope.view))
+        yield from _plain("directive", (*fields, ".end_amdhsa_kernel"))
     elif typed.in_head:
         yield from _macros(scope)
         if not head.startswith("."):
             yield from _plain("instruction", spellings.mnemonics(scope.view.processor_name))
-        yield from _plain("directive", sorted(spellings.DIRECTIVES))
+        yield from _plain("directive", spellings.OFFERED_DIRECTIVES)
     elif head.lower() == ".purgem":
         yield from _macros(scope)
     elif head in scope.macros and not typed.parts.assigns:
         for _, block in scope.macros[head]:
             yield from (Suggestion(f"{p.name.text}=", "parameter", head) for p in block.parameters)
         yield from _symbols(scope)
-        yield from _special_registers()
+        yield from _special_registers(Trial(scope.view, head, (), ""))
     elif not typed.parts.assigns and (forms := spellings.forms(scope.view.processor_name, head)):
         yield from _operands(scope, typed, forms)
     elif head.lower() != ".macro" or "=" in typed.operands:
@@ -145,30 +152,44 @@ def _value(scope: Scope, name: str, value: object) -> str:
     return f"= {value}" if once and isinstance(value, int) else ""
 
 
-def _special_registers() -> Iterator[Suggestion]:
-    return _plain("register", (*registers.NAMED, *READ_ONLY_REGISTERS))
+def _special_registers(trial: Trial) -> Iterator[Suggestion]:
+    names = (*registers.NAMED, *READ_ONLY_REGISTERS)
+    return _plain("register", filter(trial.takes_register, names))
+
+
+def _wait_fields(opcode: str, subtarget: Subtarget | None) -> list[str]:
+    if opcode == DEPENDENCY_WAIT:
+        fields = dependency_fields(subtarget.name if subtarget else "")
+        return [f"depctr_{name}" for name in fields]
+    return list(GFX9.counters) if opcode == COMBINED_WAIT else []
 
 
 def _operands(scope: Scope, typed: Typed, forms: tuple[Form, ...]) -> Iterator[Suggestion]:
-    pieces = split_pieces(typed.parts.text[typed.parts.rest : typed.word.start])
+    written = typed.parts.text[typed.parts.rest : typed.word.start]
+    pieces = split_pieces(written)
     before, position = pieces[-1], len(pieces) - 1
-    slots = [form.slots[position] for form in forms if position < len(form.slots)]
-    accepts = {kind for slot in slots for kind in slot.accepts}
     enclosed = sum(map(before.count, "[(")) > sum(map(before.count, "])"))
     key = None if enclosed else _KEY.search(before)
     if _HWREG.search(before):
-        yield from _plain("value", (f"HW_REG_{name}" for name in registers.HWREG_IDS))
-    elif key and key[1] in MODIFIER_CHOICES:
-        yield from _plain("value", map(str, MODIFIER_CHOICES[key[1]]))
-    elif enclosed or key:
+        yield from _plain("value", spellings.hardware_registers(scope.view.processor_name))
+        return
+    if enclosed:
         yield from _symbols(scope)
-    elif fields := _WAIT_FIELDS.get(gfx9_name(forms[0].opcode)):
-        written = typed.operands[: typed.word.start - typed.parts.rest]
+        return
+    trial = Trial(
+        scope.view, typed.parts.head.text, forms, written.removesuffix(key[0] if key else "")
+    )
+    slots = [form.slots[position] for form in trial.forms if position < len(form.slots)]
+    accepts = {kind for slot in slots for kind in slot.accepts}
+    if key:
+        yield from (
+            _plain("value", choices) if (choices := trial.values(key[1])) else _symbols(scope)
+        )
+    elif fields := _wait_fields(gfx9_name(forms[0].opcode), trial.subtarget):
         yield from (Suggestion(n, "modifier", "", True) for n in fields if n not in written)
     elif not slots or _ENDS_OPERAND.search(before):
-        written = " ".join(pieces)
-        for name in sorted({name for form in forms for name in form.modifiers}):
-            if not re.search(rf"\s{name}\b", written):
+        for name in trial.modifiers():
+            if not re.search(rf"(?<!\S){name}\b", written):
                 yield Suggestion(name if name in spellings.FLAGS else f"{name}:", "modifier")
     elif "label" in accepts:
         yield from (one for one in _symbols(scope) if one.kind == "label")
@@ -177,8 +198,7 @@ def _operands(scope: Scope, typed: Typed, forms: tuple[Form, ...]) -> Iterator[S
             yield Suggestion("hwreg", "modifier", "", True)
         if "off" in accepts:
             yield Suggestion("off", "value")
-        if "s" in accepts:
-            yield from _special_registers()
-        elif "vcc" in accepts:
-            yield Suggestion("vcc", "register")
-        yield from _symbols(scope)
+        if accepts & {"s", "vcc"}:
+            yield from _special_registers(trial)
+        if accepts & _CONSTANTS:
+            yield from _symbols(scope)

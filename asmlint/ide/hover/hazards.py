@@ -1,9 +1,12 @@
-"""The hazards of which an instruction is the producer, as tables."""
+"""The hazards of which an instruction is the producer, as lists."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from asmlint.analysis.hazards.matching import touched, whole
-from asmlint.analysis.hazards.tracks import rules_for
+from asmlint.analysis.hazards.probing import demands_after
+from asmlint.analysis.hazards.tracks import HazardRules, rules_for
 from asmlint.ide.view import View
 from asmlint.isa.counters import CounterSet, dependency_wait
 from asmlint.isa.hazards.rows import Grade, Hazard, Instr, Remedy
@@ -12,7 +15,6 @@ from asmlint.isa.selectors import CLASSES
 from asmlint.program.ops import Op
 from asmlint.rules.wording import counted
 
-_NAMES_SHOWN = 3
 _WORDS = CLASSES | {
     "permlane": "v_permlane",
     "mubuf": "buffer access",
@@ -21,54 +23,73 @@ _WORDS = CLASSES | {
     "reads_vcc": "a read of any SGPR",
     "reads_base_lo": "a read of the scratch base",
     "reads_base_hi": "a read of the scratch base",
+    "reads_vccz": "reads `vccz`",
+    "reads_execz": "reads `execz`",
+    "reads_lds_direct": "a read of `lds_direct`",
+    "gets_mode": "a read of MODE",
+    "buffer_to_lds": "a buffer load to LDS",
+    "global": "is global",
+    "gws": "GWS",
+    "vintrp": "interpolation",
+    **dict.fromkeys(("keeps_dst", "keeps_half"), "keeps a part of its destination"),
+}
+_EXCEPTIONS = _WORDS | {
+    "global": "a global one",
+    **dict.fromkeys(("keeps_dst", "keeps_half"), "one that keeps a part of its destination"),
 }
 _VERBS = {"reads": "reads", "sources": "reads", "sources results": "uses"}
 _VERBS |= dict.fromkeys(("writes", "results", "vdst"), "overwrites")
 
 
-def hazard_tables(view: View, index: int) -> tuple[str, str]:
+def hazard_lists(view: View, index: int) -> tuple[str, str]:
     """Return what must come between an instruction and later ones: wait states, and remedies."""
     assert view.context
     op, subtarget = view.context.code.ops[index], view.context.code.subtarget_at(index)
     rules = rules_for(subtarget, view.context.pedantic)
     rows = rules.produced_by(op, rules.rows)
     return (
-        _wait_state_table(op, [row for row in rows if not row.remedy]),
-        _remedy_table(op, [row for row in rows if row.remedy], subtarget.counters),
+        _wait_state_list(op, rules),
+        _remedy_list(op, [row for row in rows if row.remedy], subtarget.counters),
     )
 
 
-def _wait_state_table(op: Op, rows: list[Hazard]) -> str:
-    needs: dict[str, int] = {}
-    for row in rows:
-        registers = op.registers(row.producer.operands) & row.producer.among & row.consumer.among
-        if (registers or not row.producer.operands) and not row.via:
-            what = _consumer(row, registers)
-            needs[what] = max(row.needs(op.desc.passes), needs.get(what, 0))
-    ordered = sorted(needs.items(), key=lambda pair: -pair[1])
-    table = "".join(f"\n| {wait_states} | {what} |" for what, wait_states in ordered)
-    return f"| Wait states | must pass before |\n|--:|:--|{table}" if needs else ""
+def _wait_state_list(op: Op, rules: HazardRules) -> str:
+    needs = {
+        _consumer(one.row, one.registers): one.wait_states for one in demands_after(op, rules)[::-1]
+    }
+    lines = "".join(f"\n- **{count}** before {what}" for what, count in reversed(needs.items()))
+    return (
+        f"Wait states that must pass (the first line that fits counts):\n{lines}" if needs else ""
+    )
 
 
 def _consumer(row: Hazard, registers: int) -> str:
     """Put the consumer of a row into words."""
     first, *others = row.consumer.selector.split()
-    tags = first.split("|")
-    names = [CLASSES.get(tag, tag) for tag in tags[:_NAMES_SHOWN]]
-    text = ", ".join(names) + (" etc." if len(tags) > _NAMES_SHOWN else "")
-    text += "".join(f" ({term.replace('_', ' ')})" for term in others if term.startswith("reads_"))
-    if others == ["!trans"] or row.same_opcode is not None:
-        text += " of the same opcode" if row.same_opcode else " of another kind"
+    text = _any_of(first)
+    for term in others:
+        if not term.startswith("!"):
+            text += f" that {_any_of(term)}"
+        elif term != "!mfma":  # which nobody takes for a VALU instruction
+            text += f" (but not {_any_of(term[1:], _EXCEPTIONS)})"
+    if row.same_opcode is not None:
+        text += " of the same opcode" if row.same_opcode else " of another opcode"
     part = {"any": "", "exact": "exactly ", "partial": "part of "}[row.overlap]
     target = f"{part}`{spell(registers)}`"
-    if row.consumer.operands in ("reads", "writes"):
-        text += f" {'reads' if row.consumer.operands == 'reads' else 'overwrites'} {target}"
+    if row.consumer.operands in _VERBS:
+        text += f" {_VERBS[row.consumer.operands]} {target}"
     elif row.consumer.operands:
-        text += f" has {target} as {' or '.join(row.consumer.operands.split()[:2])}"
+        roles = row.consumer.operands.split()
+        text += f" has {target} as {'a factor' if 'idx' in roles else ' or '.join(roles)}"
     return text + (" (pedantic)" if row.grade is Grade.PEDANTIC else "")
 
 
-def _remedy_table(op: Op, rows: list[Hazard], counters: CounterSet) -> str:
+def _any_of(term: str, words: Mapping[str, str] = _WORDS) -> str:
+    *most, last = dict.fromkeys(words.get(tag, f"`{tag}`") for tag in term.split("|"))
+    return f"{', '.join(most)} or {last}" if most else last
+
+
+def _remedy_list(op: Op, rows: list[Hazard], counters: CounterSet) -> str:
     lines: dict[str, str] = {}
     for row in sorted(rows, key=lambda one: (-one.grade, -one.needs() if one.limit else 0)):
         is_anything = not row.producer.operands and row.producer.selector.startswith("!")
@@ -78,9 +99,9 @@ def _remedy_table(op: Op, rows: list[Hazard], counters: CounterSet) -> str:
         if registers and row.remedy and not is_anything:
             later = ", then ".join(_link(row, link, registers) for link in row.links[1:])
             remark = " (pedantic)" if row.grade is Grade.PEDANTIC else ""
-            lines.setdefault(later, f"{_remedy(row, row.remedy, counters)} | {later}{remark}")
-    table = "".join(f"\n| {line} |" for line in lines.values())
-    return f"| This | must come before |\n|:--|:--|{table}" if lines else ""
+            lines.setdefault(later, f"{_remedy(row, row.remedy, counters)} before {later}{remark}")
+    listed = "".join(f"\n- {line}" for line in lines.values())
+    return f"What must come between this and a later instruction:\n{listed}" if lines else ""
 
 
 def _remedy(row: Hazard, remedy: Remedy, counters: CounterSet) -> str:

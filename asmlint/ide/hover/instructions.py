@@ -1,4 +1,4 @@
-"""An instruction's class and operands, and what must wait for it."""
+"""An instruction's class, formula, cost and operands, and what must wait for it."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from asmlint.analysis.dataflow.pointers import ARGUMENTS, GLOBAL_ACCESS, pointers_of
-from asmlint.ide.hover.hazards import hazard_tables
+from asmlint.ide.hover.costs import about_cost
+from asmlint.ide.hover.formulas.choosing import about_formula
+from asmlint.ide.hover.formulas.matrix import about_layout
+from asmlint.ide.hover.hazards import hazard_lists
 from asmlint.ide.hover.quoting import lines_of
 from asmlint.ide.hover.waits import all_retirements
 from asmlint.ide.view import View
 from asmlint.isa.registers import members, spell
 from asmlint.isa.selectors import CLASSES, matches
-from asmlint.output.markdown import code
+from asmlint.output.markdown import code, escaped
 from asmlint.program.arguments import argument_at, argument_name
 from asmlint.program.ops import Op
 from asmlint.rules.wording import counted
@@ -39,15 +42,16 @@ def about_instruction(view: View, index: int) -> Iterator[str]:
     facts = [
         next((name for tag, name in CLASSES.items() if tag in op.desc.tags), ""),
         counted(op.desc.passes, "pass") if op.desc.passes else "",
-        f"{op.size} bytes",
+        f"encoded in {op.size} bytes",
     ]
     names = " :: ".join(half.form.opcode for half in op.pair or (op,) if half.form)
     yield f"**{names}**: {', '.join(filter(None, facts))}"
-    operands = map(_operands, op.pair or (op,))
-    yield from filter(
-        None,
-        (*operands, _arguments(view, index), _counters(view, index), *hazard_tables(view, index)),
-    )
+    subtarget = view.code.subtarget_at(index)
+    yield about_formula(op, subtarget)
+    yield about_cost(op, subtarget)
+    yield from about_layout(op, subtarget)
+    yield from filter(None, (_arguments(view, index), _counters(view, index)))
+    yield from filter(None, (*hazard_lists(view, index), *map(_operands, op.pair or (op,))))
 
 
 def _operands(op: Op) -> str:
@@ -63,7 +67,7 @@ def _operands(op: Op) -> str:
     for mask, use in ((op.reads & ~named, "reads"), (op.writes & ~named, "writes")):
         if mask:
             rows.append(f"- also {use} `{spell(mask)}`")
-    return "\n".join(rows)
+    return "\n".join(("Operands:\n", *rows)) if rows else ""
 
 
 def _arguments(view: View, index: int) -> str:
@@ -102,6 +106,8 @@ def _counters(view: View, index: int) -> str:
         if any((index, event) in found.ended for event in events)
     ]
     end = (
-        f"The wait on line {lines_of(view, waits)} retires it." if waits else "No wait retires it."
+        f"The wait at {escaped(lines_of(view, waits))} retires it."
+        if waits
+        else "No wait retires it."
     )
     return f"It counts on **{names}** and finishes {order}. {end}"

@@ -9,9 +9,11 @@ from asmlint.analysis.lds.banks import Conflict, bank_load, misalignment, worst_
 from asmlint.analysis.lds.buffers import Buffer, buffers
 from asmlint.analysis.lds.cures.search import Cure, cures
 from asmlint.analysis.lds.lane_formulas import address_formulas, lane_ranges
+from asmlint.ide.hover.quoting import plain
 from asmlint.ide.view import View
 from asmlint.isa.lds import BANK_BYTES
 from asmlint.output.markdown import block
+from asmlint.program.decoding.lds_shapes import shape_of
 from asmlint.program.kernels import Kernel
 from asmlint.rules.wording import counted
 
@@ -41,6 +43,22 @@ def about_lds(view: View, indices: list[int]) -> Iterator[str]:
         yield "It is misaligned, so the bank tables do not hold."
     else:
         yield "Its bank conflicts are not worked out."
+
+
+def about_conflicts(view: View, line: int) -> Iterator[str]:
+    """Yield paragraphs on the worst conflict that a macro call or an include brings in, if any."""
+    assert view.context and view.code
+    context, code, worst = view.context, view.code, (0, 0)
+    for index in (at for at in view.brought_in(line) if shape_of(code.ops[at])):
+        kernels = context.program.kernels_at(index)
+        accesses = [one for k in kernels for one in context.lds(k).accesses.get(index, ())]
+        found = worst_conflict(accesses, code.ops[index], code.subtarget_at(index))
+        if found and found[1].ways > 1 and found[1].extra_cycles > worst[0]:
+            worst = found[1].extra_cycles, index
+    if worst[0]:
+        yield "Its costliest LDS access:"
+        yield block(plain(code, worst[1]))
+        yield from about_lds(view, [worst[1]])
 
 
 class _Cures:

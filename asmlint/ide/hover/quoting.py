@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from asmlint.analysis.lds.lane_formulas import lane_ranges
 from asmlint.ide.view import View
 from asmlint.output.markdown import block
 from asmlint.program.code import Code
-from asmlint.syntax.source import Origin
+from asmlint.syntax.source import Origin, Source
 from asmlint.syntax.transcript import plain_instruction
 
 _QUOTED = 12
@@ -22,26 +23,37 @@ def plain(code: Code, index: int) -> str:
     return " ".join(plain_instruction(statement, known).split())
 
 
-def line_in(view: View, origin: Origin) -> int | None:
-    """Return the outermost line of the document that brought in another."""
+def _site(view: View, origin: Origin) -> Origin:
+    """Return the line that stands for another: itself, or the call of the macro that it is in."""
     focus = view.unit and view.unit.focus
-    steps = [step for step in origin.chain() if step.source is focus]
-    calls = (s for s in steps if not (s.parent and s.parent.kind == "macro"))
-    return next(calls, steps[-1]).line if steps else None
+    chain = origin.chain()
+    outside = next(step for step in chain if not (step.parent and step.parent.kind == "macro"))
+    # The document may be a file of macros, which another file calls.
+    own = [step for step in chain[: chain.index(outside) + 1] if step.source is focus]
+    return own[-1] if own else outside
+
+
+def places(view: View, origins: Iterable[Origin]) -> str:
+    """Return `line 12` or `lines 3-5, 9`, and `layout.inc:4` for what is in another file."""
+    lines: dict[Source, set[int]] = defaultdict(set)
+    for origin in origins:
+        site = _site(view, origin)
+        lines[site.source].add(site.line)
+    own = lines.pop(view.unit.focus, set()) if view.unit else set()
+    parts = [f"line{'s' * (len(own) > 1)} {lane_ranges(sorted(own))}"] if own else []
+    parts += (f"{os.path.basename(s.path)}:{lane_ranges(sorted(n))}" for s, n in lines.items())
+    return ", ".join(parts)
 
 
 def place(view: View, origin: Origin) -> str:
-    """Return `line 12`, or a file and line if that is not in the document."""
-    line = line_in(view, origin)
-    return f"line {line}" if line else f"{os.path.basename(origin.source.path)}:{origin.line}"
+    """Return where one line is."""
+    return places(view, [origin])
 
 
 def lines_of(view: View, indices: Iterable[int]) -> str:
-    """Return the document's lines for some instructions, as `3-5, 9`."""
+    """Return where some instructions are."""
     assert view.code
-    lines = {line_in(view, view.code.origins[index]) for index in indices}
-    here = lane_ranges(sorted(line for line in lines if line))
-    return ", ".join(filter(None, (here, ("another file" if None in lines else ""))))
+    return places(view, map(view.code.origins.__getitem__, indices))
 
 
 def listing(view: View, remarks: Sequence[tuple[int, str]], most: int = _QUOTED) -> str:
@@ -54,5 +66,5 @@ def listing(view: View, remarks: Sequence[tuple[int, str]], most: int = _QUOTED)
         for text, (index, remark) in zip(texts, remarks, strict=False)
     ]
     if rest := remarks[most:]:
-        lines.append(f"; and {len(rest)} more, on lines {lines_of(view, (i for i, _ in rest))}")
+        lines.append(f"; and {len(rest)} more, at {lines_of(view, (i for i, _ in rest))}")
     return block("\n".join(lines))

@@ -95,6 +95,21 @@ FIELDS = (
 )
 
 
+# The directives that have no row above, and that only some targets take.
+_OTHER_DIRECTIVES: dict[str, _Has] = {
+    "reserve_flat_scratch": _SCRATCH_IN_SGPRS,
+    "shared_vgpr_count": _generations(10, 11),
+    "inst_pref_size": _generations(11),
+    "round_robin_scheduling": _generations(12),
+}
+
+
+def has_field(subtarget: Subtarget, name: str) -> bool:
+    """Say whether a target's assembler takes a directive, given without its `.amdhsa_`."""
+    tests = [row.on for row in FIELDS if row.name == name]
+    return any(has(subtarget) for has in tests or [_OTHER_DIRECTIVES.get(name, _generations(9))])
+
+
 def _value(field: DescriptorField, descriptor: bytes) -> int:
     value = int.from_bytes(descriptor, "little") >> field.first & (1 << field.width) - 1
     return (value + 1) * field.granule if field.granule else value

@@ -23,8 +23,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
 
-from asmlint.isa.semantics.functions import FUNCTIONS
+from asmlint.isa.semantics.functions import FUNCTIONS, GLOSSES
 from asmlint.isa.semantics.types import BOOL, TYPES, Type
 
 
@@ -84,6 +85,9 @@ _CONSTANTS = {"inf": float("inf"), "nan": float("nan"), "tau": 6.283185307179586
 _FIGURES = {"width": "bits", **{n: n for n in ("fraction_bits", "bias", "least", "greatest")}}
 
 _Term: TypeAlias = "Expression | int | float"  # a number has no type until it meets one
+
+# The results of the functions in `GLOSSES`, each with its name and arguments. This is for printing.
+CALLS: WeakKeyDictionary[Expression, tuple[str, list[_Term]]] = WeakKeyDictionary()
 
 
 @cache
@@ -205,7 +209,10 @@ class Builder:
             return self._apply(name, *terms)
         if name in FUNCTIONS:
             parameters, formula = FUNCTIONS[name]
-            return self._run(formula, dict(zip(parameters.split(), terms, strict=True)))["d"]
+            result = self._run(formula, dict(zip(parameters.split(), terms, strict=True)))["d"]
+            if name in GLOSSES and isinstance(result, Expression):
+                CALLS[result] = name, terms
+            return result
         if name in self._types:
             return self._convert(first, self._types[name])
         if name.removeprefix("as_") in self._types:

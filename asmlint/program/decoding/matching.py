@@ -192,6 +192,15 @@ def _try(
     return Match(form, tuple(operands), tuple(modifiers), tuple(literals), misfit)
 
 
+def can_begin(form: Form, mnemonic: str, items: tuple[Outline, ...], subtarget: Subtarget) -> bool:
+    """Say whether some items are a form's first, or all of them."""
+    result = _try(form, mnemonic, items, subtarget)
+    if isinstance(result, Match):
+        return not result.misfit
+    operands = [at for at, item in enumerate(items) if item.kind != "modifier"]
+    return result[0] == len(items) and not _misfit(form, mnemonic, operands, items)
+
+
 def _turns_off(name: str, mnemonic: str, subtarget: Subtarget) -> bool:
     """Recognise a flag such as `noglc`, which says only what leaving out `glc` does."""
     forms = instructions.forms(subtarget.name, mnemonic)

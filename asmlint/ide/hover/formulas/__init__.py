@@ -1,0 +1,1 @@
+"""What an instruction computes, written with its own operands."""
