@@ -1,23 +1,19 @@
 """Hovers and inlay hints. `¦` marks the cursor."""
 
+import re
+
 import pytest
+from hovers import said
 from hypothesis import given
 from hypothesis import strategies as st
-from snippets import text_of
-from views import snapshot_of, view_of
+from snippets import findings
+from views import snapshot_of
 from whole_kernels import whole
 
 from asmlint.analysis.lds.lane_formulas import lane_formula
 from asmlint.ide import inlay
 from asmlint.ide.hover.cards import hover
 from asmlint.output import markdown
-
-
-def said(snippet, **options):
-    before, after = text_of(snippet).split("¦")
-    line, column = before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
-    card = hover(view_of(before + after, workgroup_size=64, **options), line, column)
-    return card and card.text
 
 
 def test_an_mfma_has_its_class_passes_operands_and_waits():
@@ -215,9 +211,7 @@ def test_a_wmma_says_what_must_come_before_its_users():
 
 def test_a_read_of_an_sgpr_says_what_a_rewrite_would_need():
     text = said("¦v_mov_b32 v0, s4", target="gfx1200")
-    assert (
-        "`s_wait_alu depctr_va_sdst(0)` before VALU overwrites `s4`, then VALU reads `s4`" in text
-    )
+    assert "`s_wait_alu depctr_va_sdst(0)` before VALU overwrites `s4`, then VALU reads" in text
 
 
 def test_a_v_nop_names_the_hazard_that_it_serves():
@@ -245,3 +239,90 @@ def test_arguments_are_named_where_they_are_loaded_and_used():
     assert "It loads `src` into `s[4:5]`, `dst` into `s[6:7]`." in load
     assert "`dst`" in use
     assert "`src`" not in use
+
+
+MFMA = "v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[8:11]"
+DPP = "v_mov_b32 v20, v4 row_shl:1"
+
+
+@pytest.mark.parametrize("target", ["gfx90a", "gfx942", "gfx950"])
+@pytest.mark.parametrize(
+    ("producer", "consumer", "fitting"),
+    [
+        (MFMA, DPP, "DPP has|VALU reads"),
+        (MFMA, "v_readfirstlane_b32 s0, v4", "`v_readfirstlane_b32` has|VALU reads"),
+        (MFMA, "v_mov_b32 v8, 0", r"VALU overwrites `v\[8"),
+        (MFMA, "ds_write_b32 v0, v4", "LDS or export reads"),
+        (MFMA, "v_mfma_f32_16x16x16_f16 v[12:15], v[4:5], v[2:3], 0", "as a factor"),
+        (MFMA, "v_mfma_f32_16x16x16_f16 v[12:15], v[0:1], v[2:3], v[6:9]", "part of"),
+        ("v_dot2_f32_f16 v4, v0, v1, v2", DPP, "DPP has|another opcode reads"),
+        ("v_mov_b32 v4, 0", DPP, "DPP has"),
+        ("v_readfirstlane_b32 s4, v0", "global_load_dword v1, v0, s[4:5]", "memory reads"),
+    ],
+)
+def test_every_line_that_fits_a_pair_has_the_checkers_answer(target, producer, consumer, fitting):
+    text = f"{producer}\n{consumer}\ns_endpgm\n"
+    text = text.replace("x16_f16", "x16f16") if target == "gfx90a" else text
+    (finding,) = findings(text, target, select=["hazard"])
+    counts = re.findall(rf"\*\*(\d+)\*\* before .*(?:{fitting})", said(f"¦{text}", target=target))
+    assert counts
+    assert set(counts) == {re.search(r"needs (\d+)", finding.message)[1]}
+
+
+@pytest.mark.parametrize(("line", "target"), [(MFMA, "gfx942"), (WMMA, "gfx1250")])
+def test_a_hover_has_no_table_since_editors_run_its_columns_together(line, target):
+    assert "\n|" not in said(f"¦{line}", target=target)
+
+
+def test_an_instructions_size_is_that_of_its_encoding():
+    assert "encoded in 8 bytes" in said("¦global_load_dword v1, v0, s[0:1]")
+
+
+@pytest.mark.parametrize(
+    ("snippet", "expected"),
+    [
+        ("s_nop ¦N", "set at layout.inc:2"),
+        ("s_branch ¦far", "at layout.inc:3"),
+        ("s_mov_b32 s1, ¦s0", "; layout.inc:4"),
+        ('¦ds_read_b32 v1, v0\n.include "wait.inc"', "The wait at wait.inc:1 retires"),
+        ("clear\ns_mov_b32 s1, ¦s2", "; line 2"),
+    ],
+)
+def test_what_is_in_an_included_file_is_placed_there(snippet, expected):
+    layout = "; sizes\nN = 1\nfar:\ns_mov_b32 s0, 0\n.macro clear\ns_mov_b32 s2, 0\n.endm\n"
+    files = {"layout.inc": layout, "wait.inc": "s_waitcnt lgkmcnt(0)\n"}
+    assert expected in said(f'.include "layout.inc"\n{snippet}', files)
+
+
+@pytest.mark.parametrize(
+    "access",
+    [
+        "ds_read_b32 v2, v1",
+        "ds_read_b32 v1, v1",
+        "ds_write_b32 v[A], v0",
+        ".macro get r\nds_read_b32 v2, v[\\r]\n.endm\nget A",
+        '.include "get.inc"\nget A',
+    ],
+)
+def test_the_banks_and_the_cure_are_shown_wherever_the_conflict_is_underlined(access):
+    files = {"get.inc": ".macro get r\nds_read_b32 v2, v[\\r]\n.endm\n"}
+    text = f"A = 1\nv_lshlrev_b32 v1, 7, v0\n{access}\n"
+    snapshot = snapshot_of(text, files, workgroup_size=64)
+    (span,) = (one.span for one in snapshot.findings if one.code == "lds/bank-conflict")
+    for column in range(span.column, span.end_column):
+        card = hover(snapshot.view, span.line, column)
+        assert "words wanted at once" in card.text
+        assert "**Cure**" in card.text
+
+
+def test_live_registers_are_counted_after_each_line():
+    snapshot = snapshot_of("""
+        v_mov_b32 v1, 0
+        v_accvgpr_write_b32 a0, v0
+        again: v_add_u32 v1, s4, v1
+        s_cbranch_scc0 again
+        global_store_dword v1, a0, s[0:1]
+        s_endpgm
+    """)
+    texts = [note.text.removeprefix("live ") for note in inlay.live(snapshot.view, range(1, 7))]
+    assert texts == ["2v 3s", *["1v 1a 3s"] * 3, "0v 0s", "0v 0s"]

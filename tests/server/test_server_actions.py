@@ -108,6 +108,8 @@ async def test_each_kind_of_inlay_hint_has_a_switch(editor):
     for kind, label in zip(("registers", "conflicts", "waits"), every, strict=True):
         editor.configure({"asmlint": {"inlayHints": {kind: False}}})
         assert (await hints()).keys() == every.keys() - {label}
+    editor.configure({"asmlint": {"inlayHints": {"liveRegisters": True}}})
+    assert "live 1v 0s" in await hints()
 
 
 async def fillings(editor, uri):

@@ -81,7 +81,10 @@ class _Writer:
         terms = [(self._term(term, depth), signed(times)) for term, times in parts]
         # A pointer comes first, and all that is not known is one `unknown` at the end.
         terms.sort(
-            key=lambda pair: (pair[1] != 1 or not pair[0].text.startswith("arg"), pair[1] < 0)
+            key=lambda pair: (
+                pair[1] != 1 or not pair[0].text.startswith(("arg", "kernarg")),
+                pair[1] < 0,
+            )
         )
         addends = [
             (text if abs(times) == 1 else infix(Text(number(abs(times))), "*", text), times < 0)
@@ -144,7 +147,11 @@ class _Writer:
                 return Text(self._argument(offset, term.label.size))
         made = self._found.loads.get(term, term.label)
         if isinstance(made, Outcome) and self._view.code:
-            return Text(f"result({place(self._view, self._view.code.origins[made.at])})")
+            where = place(self._view, self._view.code.origins[made.at])
+            is_one_of_several = self._view.code.ops[made.at].writes.bit_count() > 1
+            if term.kind is Kind.LOAD and is_one_of_several:
+                where += f", {spell(1 << made.number)}"
+            return Text(f"result({where})")
         text = _UNKNOWN
         if term.kind is Kind.APPLY and depth and term.label in MEANINGS:
             text = self._applied(term, depth - 1)
@@ -164,8 +171,8 @@ class _Writer:
         within = offset - argument.offset if argument else 0
         is_whole = argument and size == min(argument.size, 4)
         if not (argument and is_whole and (within, argument.size) in ((0, argument.size), (4, 8))):
-            return f"arg[{offset:#x}]" if size == 4 else f"u{8 * size}(arg[{offset:#x}])"
-        name = f"arg {argument_name(self._kernel, argument.offset).removeprefix('argument ')}"
+            return f"kernarg[{offset:#x}]" if size == 4 else f"u{8 * size}(kernarg[{offset:#x}])"
+        name = f"arg {argument_name(self._kernel, argument.offset)}".replace(" argument ", "")
         return f"hi({name})" if within else name
 
     def _applied(self, term: Term, depth: int) -> Text:

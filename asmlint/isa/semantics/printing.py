@@ -179,7 +179,7 @@ def _simplified(operation: str, type_: Type, left: Text, right: Text) -> Text | 
     if operation in ("shl", "shr") and right.bits == 0:
         return left
     for known, other in ((left, right), (right, left)):
-        if (operation, known.bits) in (("and", ones), ("or", 0), ("add", 0)):
+        if (operation, known.bits) in (("and", ones), ("or", 0), ("xor", 0), ("add", 0)):
             return other
         if (operation, known.bits) in (("and", 0), ("or", ones)):
             return known

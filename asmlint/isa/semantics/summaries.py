@@ -1,7 +1,9 @@
 """What the instructions do that have no row of the semantics. From the CDNA3 and RDNA3 guides.
 
 A row has a selector, and lines in which `{name}` is an operand. Those that start with `//` are
-notes. The first row that fits counts.
+notes. The first row that fits counts. Four names are no operands: the lane that is `selected`, the
+lane that an address gives (`permuted`), each lane's source (`sources`), and the bit that tells
+`swapped` lanes apart.
 """
 
 from asmlint.isa.selectors import check_selectors
@@ -10,9 +12,9 @@ _EACH = "// in each active lane"
 _FROM_OFF = "// in each active lane; a lane that is off gives 0"
 
 SUMMARIES = (
-    ("readlane", ("{vdst} = {src0}[{src1} % {lanes}]", "// from that lane, whatever EXEC is")),
+    ("readlane", ("{vdst} = {src0}[{selected}]", "// from that lane, whatever EXEC is")),
     ("reads_a_lane", ("{vdst} = {src0}[first active lane]", "// from lane 0 if none is active")),
-    ("writelane", ("{vdst}[{src1} % {lanes}] = {src0}", "// in that lane, whatever EXEC is")),
+    ("writelane", ("{vdst}[{selected}] = {src0}", "// in that lane, whatever EXEC is")),
     ("fetches_inactive", ("{vdst} = {data0}[{permuted}]", _EACH)),
     ("backward_permute", ("{vdst} = {data0}[{permuted}]", _FROM_OFF)),
     ("forward_permute", ("{vdst}[{permuted}] = {data0}", "// a lane that none sends to gets 0")),

@@ -71,7 +71,10 @@ def _packed_move(op: Op, place: int) -> str:
 def _summary(op: Op, subtarget: Subtarget) -> _Formula | None:
     lines = next((lines for selector, lines in SUMMARIES if matches(selector, op.desc.tags)), ())
     fields: dict[str, object] = {name: operands.plain(op, name) for name in op.operands}
-    fields["lanes"] = size = subtarget.wave_size
+    size = subtarget.wave_size
+    if "src1" in fields:
+        lane = op.operands["src1"]
+        fields["selected"] = lane % size if isinstance(lane, int) else f"{fields['src1']} % {size}"
     if "addr" in fields:
         address = (
             f"({fields['addr']} + {op.number('offset')})" if op.number("offset") else fields["addr"]

@@ -7,7 +7,7 @@ from asmlint.isa.registers import spell
 from asmlint.isa.semantics import memory
 from asmlint.isa.semantics.memory import Transfer
 from asmlint.isa.semantics.printing import Printer, Text, number
-from asmlint.isa.semantics.table import Semantics
+from asmlint.isa.semantics.table import EMULATED, Semantics
 from asmlint.isa.subtargets import Subtarget
 from asmlint.program.ops import Op
 from asmlint.rules.wording import counted
@@ -25,6 +25,8 @@ def memory_formula(op: Op, subtarget: Subtarget) -> tuple[list[str], list[str]] 
     if semantics := memory.atomic_of(opcode, subtarget.name, subtarget.generation):
         lines, notes = _atomic(op, semantics)
     elif transfer := memory.transfer_of(opcode):
+        if transfer.transposed_bits and subtarget.name not in EMULATED:
+            return None
         lines, notes = _transfer(op, transfer, subtarget)
     else:
         return None
