@@ -254,7 +254,11 @@ DPP = "v_mov_b32 v20, v4 row_shl:1"
         (MFMA, "v_mov_b32 v8, 0", r"VALU overwrites `v\[8"),
         (MFMA, "ds_write_b32 v0, v4", "LDS or export reads"),
         (MFMA, "v_mfma_f32_16x16x16_f16 v[12:15], v[4:5], v[2:3], 0", "as a factor"),
-        (MFMA, "v_mfma_f32_16x16x16_f16 v[12:15], v[0:1], v[2:3], v[6:9]", "part of"),
+        (
+            MFMA,
+            "v_mfma_f32_16x16x16_f16 v[12:15], v[0:1], v[2:3], v[6:9]",
+            "(?<!f64 )MFMA has part",
+        ),
         ("v_dot2_f32_f16 v4, v0, v1, v2", DPP, "DPP has|another opcode reads"),
         ("v_mov_b32 v4, 0", DPP, "DPP has"),
         ("v_readfirstlane_b32 s4, v0", "global_load_dword v1, v0, s[4:5]", "memory reads"),

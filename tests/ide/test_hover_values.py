@@ -1,6 +1,7 @@
 """What a hover says of a register's value, its writers and its readers."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -85,13 +86,46 @@ def test_a_value_is_what_the_emulator_computes(steps):
     text = whole(LOAD + body.replace("¦", ""), "*ptr_A in", size=128)
     line = text.splitlines().index("v_mov_b32 v2, v1") + 1
     arguments = [np.zeros(1, np.uint32), np.uint32(0x9E3779B9)]
-    python = formula.replace("arg n", "n").replace("workgroup.x", "x").replace("/", "//")
-    python = re.sub(r"\b(0x\w+|\d+)", r"Word(\1)", python)
     for sample in asmlint.run(text, 3, arguments, watch={line: "v1"}).samples:
-        given_ = {"n": 0x9E3779B9, "x": sample.workgroup[0], "wave": sample.wave}
-        for lane, number in enumerate(sample.registers["v1"]):
-            names = {name: Word(one) for name, one in {**given_, "lane": lane}.items()}
-            assert eval(python, {"Word": Word, **names}) == number, formula
+        assert evaluated(formula, sample, n=0x9E3779B9) == list(sample.registers["v1"]), formula
+
+
+def test_the_values_in_the_example_gemm_hold_on_the_trips_that_they_claim():
+    text = (Path(__file__).parents[2] / "examples/gemm_clean.s").read_text()
+    view, claims = view_of(text), {}
+    for line in (one for one in view.lines_with_code if len(view.indices(one)) == 1):
+        for span, _ in view.operands(line)[:1]:
+            card = hover(view, line, span.column)
+            found = re.search(r"`(\w+)` becomes `([^`]*)`(.*)\.", card.text)
+            if found and not re.search(r"arg (?!(?:n|depth)\b)|result|unknown|by_| or ", found[0]):
+                claims[line] = found.groups()
+    a, b = np.ones((64, 80), np.float16), np.ones((96, 80), np.float16)
+    arguments = [a, b, np.zeros((64, 96), np.float32), np.int32(96), np.int32(80), np.float32(1)]
+    watched = {line: claim[0] for line, claim in claims.items()}
+    seen = set()
+    for sample in asmlint.run(text, (3, 2), arguments, watch=watched).samples:
+        register, formula, rest = claims[sample.line]
+        key = sample.line, sample.workgroup, sample.wave
+        step = re.search(r"multiple of (\w+)", rest)
+        unit = 1 << 32
+        if key in seen and "first trip" in rest:
+            unit = int(step[1], 0) if step else 1
+        seen.add(key)
+        pairs = zip(
+            evaluated(formula, sample, n=96, depth=80), sample.registers[register], strict=False
+        )
+        assert not any((int(claimed) - int(real)) % unit for claimed, real in pairs), formula
+    assert len(claims) > 20
+    assert any("later trips" in rest for *_, rest in claims.values())
+
+
+def evaluated(formula, sample, **arguments):
+    """Return a value in each lane of the wave that a sample is of."""
+    python = re.sub(r"arg |workgroup\.", "", formula).replace("/", "//")
+    python = compile(re.sub(r"\b(0x\w+|\d+)", r"Word(\1)", python), "", "eval")
+    known = {**arguments, **dict(zip("xy", sample.workgroup, strict=False)), "wave": sample.wave}
+    names = {"Word": Word, **{name: Word(one) for name, one in known.items()}}
+    return [eval(python, names, {"lane": Word(lane)}) for lane in range(64)]
 
 
 class Word(int):
@@ -101,7 +135,7 @@ class Word(int):
         return super().__new__(cls, number % (1 << 32))
 
 
-for _name in (
+for _name in [
     "add",
     "sub",
     "mul",
@@ -113,7 +147,7 @@ for _name in (
     "lshift",
     "rshift",
     "neg",
-):
+]:
     _method = getattr(int, f"__{_name}__")
     setattr(Word, f"__{_name}__", lambda *both, method=_method: Word(method(*both)))
 

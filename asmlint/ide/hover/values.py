@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from asmlint.analysis.lds.lane_formulas import index_formula
@@ -25,6 +26,7 @@ from asmlint.program.arguments import argument_at, argument_name
 from asmlint.program.kernels import Kernel
 
 _UNKNOWN = Text("unknown")
+_NAMED = re.compile("arg|lane|wave|workgroup|initial|by_thread")
 _MOST_VALUES, _LANES_LISTED = 4, 6
 _DEEPEST, _LONGEST = 4, 160  # nested functions, and characters
 
@@ -54,6 +56,26 @@ def _sentence(cell: int, texts: list[str], holding: Holding, after: bool) -> str
     return f"{text}."
 
 
+def _rank(addend: tuple[Text, int]) -> tuple[bool, bool]:
+    """Put what may be a pointer first, and what is subtracted last."""
+    text, times = addend
+    return not (times == 1 and text.text.startswith(("arg", "kernarg"))), times < 0
+
+
+def _added(addends: list[tuple[Text, int]]) -> Text:
+    """Write the sum of some multiples."""
+    total = None
+    for text, times in addends:
+        size = text if abs(times) == 1 else infix(Text(number(abs(times))), "*", text)
+        if total is None:
+            total = size if times > 0 else Text(f"-{size.within('-')}", "*")
+        else:
+            is_flat = size.sign == "+" and times > 0  # so it needs no brackets of its own
+            total = infix(total, "+" if times > 0 else "-", Text(size.text) if is_flat else size)
+    assert total
+    return total._replace(text=total.text.replace("+ -", "- "))
+
+
 class _Writer:
     """Writes values as they are in some threads. An `unknown` has no short description."""
 
@@ -71,47 +93,29 @@ class _Writer:
     def says_something(self, value: Plain, cell: int) -> bool:
         """Say whether a value is more than one result, or what the register always held."""
         offset, parts = split(value)
-        if self.briefly(value) == f"initial {spell(1 << cell)}":
+        text = self.briefly(value)
+        is_vague = _UNKNOWN.text in text and not _NAMED.search(text)
+        if is_vague or text == f"initial {spell(1 << cell)}":
             return False
         is_alone = offset == 0 and len(parts) == 1 and parts[0][1] == 1
         return not (is_alone and self._term(parts[0][0], 0).text.startswith("result("))
 
     def _sum(self, value: Plain, depth: int) -> Text:
         offset, parts = split(value)
-        terms = [(self._term(term, depth), signed(times)) for term, times in parts]
-        # A pointer comes first, and all that is not known is one `unknown` at the end.
-        terms.sort(
-            key=lambda pair: (
-                pair[1] != 1 or not pair[0].text.startswith(("arg", "kernarg")),
-                pair[1] < 0,
-            )
-        )
-        addends = [
-            (text if abs(times) == 1 else infix(Text(number(abs(times))), "*", text), times < 0)
-            for text, times in terms
-            if text != _UNKNOWN
-        ]
-        has_unknown = len(addends) < len(terms)
-        if has_unknown and all(times % 2 == 0 for text, times in terms if text == _UNKNOWN):
-            unit = min(times & -times for text, times in terms if text == _UNKNOWN)
-            rest = [(infix(Text(number(unit)), "*", _UNKNOWN), False)]
-        elif has_unknown and not addends:
-            return _UNKNOWN  # anything plus a number is anything
-        else:
-            rest = [(_UNKNOWN, False)] * has_unknown
         if not parts:
             return self._known(offset)
+        terms = [(self._term(term, depth), signed(times)) for term, times in parts]
+        addends = sorted((pair for pair in terms if pair[0] != _UNKNOWN), key=_rank)
+        # All that is not known is one multiple of a power of two, at the end.
+        unit = min((times & -times for text, times in terms if text == _UNKNOWN), default=0)
+        if unit == 1 and not addends:
+            return _UNKNOWN
         if isinstance(offset, int):
-            addends += [(Text(number(abs(signed(offset)))), signed(offset) < 0)] * bool(offset)
-        elif (known := self._known(offset)).text != "0":
-            addends.append((known, False))
-        (total, negated), *others = addends + rest
-        total = Text(f"-{total.within('-')}", total.sign) if negated else total
-        for text, negated in others:
-            # A sum of the lane's fields needs no brackets of its own.
-            flat = text._replace(sign="") if text.sign == "+" and not negated else text
-            total = infix(total, "-" if negated else "+", flat)
-        return total._replace(text=total.text.replace("+ -", "- "))
+            size = Text(number(abs(signed(offset))))
+            addends += [(size, -1 if signed(offset) < 0 else 1)] * bool(offset)
+        elif (known := self._known(offset)).bits != 0:
+            addends.append((known, 1))
+        return _added([*addends, *[(_UNKNOWN, unit)] * bool(unit)])
 
     def _known(self, known: Known) -> Text:
         if isinstance(known, int):
