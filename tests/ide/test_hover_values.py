@@ -97,7 +97,9 @@ def test_the_values_in_the_example_gemm_hold_on_the_trips_that_they_claim():
         for span, _ in view.operands(line)[:1]:
             card = hover(view, line, span.column)
             found = re.search(r"`(\w+)` becomes `([^`]*)`(.*)\.", card.text)
-            if found and not re.search(r"arg (?!(?:n|depth)\b)|result|unknown|by_| or ", found[0]):
+            if found and not re.search(
+                r"arg (?!(?:columns|depth)\b)|result|unknown|by_| or ", found[0]
+            ):
                 claims[line] = found.groups()
     a, b = np.ones((64, 80), np.float16), np.ones((96, 80), np.float16)
     arguments = [a, b, np.zeros((64, 96), np.float32), np.int32(96), np.int32(80), np.float32(1)]
@@ -112,7 +114,9 @@ def test_the_values_in_the_example_gemm_hold_on_the_trips_that_they_claim():
             unit = int(step[1], 0) if step else 1
         seen.add(key)
         pairs = zip(
-            evaluated(formula, sample, n=96, depth=80), sample.registers[register], strict=False
+            evaluated(formula, sample, columns=96, depth=80),
+            sample.registers[register],
+            strict=False,
         )
         assert not any((int(claimed) - int(real)) % unit for claimed, real in pairs), formula
     assert len(claims) > 20

@@ -115,6 +115,19 @@ async def test_completion(editor):
     assert counter.text_edit.new_text == ("vmcnt($1)" if is_snippet else "vmcnt(")
 
 
+async def test_the_editor_asks_again_until_a_register_is_whole(editor):
+    uri = editor.open("; asmlint: target=gfx942\n.set v_acc0, 16\nv_mov_b32 v9, v0\n")
+
+    async def completions(character):
+        params = types.CompletionParams(**place(uri, 2, character))
+        return await editor.request(types.TEXT_DOCUMENT_COMPLETION, params)
+
+    begun, whole = await completions(15), await completions(16)
+    assert begun.is_incomplete
+    assert "v_acc0" in [item.label for item in begun.items]
+    assert not whole.items
+
+
 async def test_signature_help(editor):
     params = types.SignatureHelpParams(**place(editor.open(TEXT), 8, 16))
     found = await editor.request(types.TEXT_DOCUMENT_SIGNATURE_HELP, params)
