@@ -152,5 +152,4 @@ def test_the_rows_of_a_result_are_drawn():
 
 
 def test_a_label_cannot_leave_the_formulas_block():
-    text = said('¦s_branch "```\\n[x](y)"\n"```\\n[x](y)":')
-    assert text is None or "\n[x](y)" not in text
+    assert "````c\ngoto " in said('¦s_branch "a```b"\n"a```b":')
