@@ -14,11 +14,13 @@ from heapq import heappop, heappush
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from asmlint.analysis.hazards.mitigations import Between, Verdict, judge
+from asmlint.analysis.hazards.mitigations import Between, Verdict, judge, mitigated
 from asmlint.analysis.hazards.recognizer import Violation
 from asmlint.analysis.hazards.search import find_violations
+from asmlint.analysis.hazards.stalls import guaranteed_gap
 from asmlint.analysis.hazards.tracks import HazardRules
 from asmlint.isa.hazards.rows import Grade, Hazard
+from asmlint.isa.hazards.stalls import stalls_for
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Program
 from asmlint.program.places import Place, Step, sites_on
@@ -53,6 +55,11 @@ class ShortPath(NamedTuple):
         return self.path[0][1]
 
     @property
+    def consumer(self) -> int:
+        """The later instruction."""
+        return self.path[-1][1]
+
+    @property
     def loop_carried(self) -> bool:
         """Whether the path goes round a loop."""
         places = [(block.order, index) for block, index in self.path]
@@ -65,7 +72,7 @@ class Shortfall:
 
     index: int
     worst: ShortPath  # the one that lacks most
-    gravest: ShortPath  # the one of the highest grade
+    gravest: ShortPath  # the one of the highest grade, or a later error that only these nops cure
     producers: list[int]  # all the instructions that it is too near
     padding: dict[Place, int]
 
@@ -85,6 +92,7 @@ def find_shortfalls(
     if any(shortfall.worst.loop_carried for shortfall in shortfalls):
         # Nops near the end of a loop also serve its start, which was judged before them.
         shortfalls = _Planner(program, rules, suspects, planner.padding).run()
+    _Planner(program, rules, suspects, Counter()).keep_errors(shortfalls)
     return shortfalls
 
 
@@ -110,6 +118,15 @@ def _suspects(found: Iterable[Mapping[Step, list[Violation]]]) -> _Suspects:
     return suspects
 
 
+def _taken(path: tuple[Step, ...]) -> set[int]:
+    """Return the positions on a path from which only a jump leads on."""
+    return {
+        position
+        for position, ((block, index), (later, _)) in enumerate(pairwise(path))
+        if index == block.stop - 1 and later is not block.fallthrough
+    }
+
+
 class _Planner:
     def __init__(
         self,
@@ -130,8 +147,8 @@ class _Planner:
         for index in self.suspects:
             if not (short_paths := self.short_paths(index)):
                 continue
-            worst = max(short_paths, key=lambda b: (b.missing, b.verdict.grade))
-            gravest = max(short_paths, key=lambda b: (b.verdict.grade, b.missing))
+            worst = max(short_paths, key=lambda b: (b.missing, b.verdict.gravity))
+            gravest = max(short_paths, key=lambda b: (b.verdict.gravity, b.missing))
             producers = sorted({short.producer for short in short_paths})
             padding: Counter[Place] = Counter()
             while short_paths:
@@ -142,6 +159,27 @@ class _Planner:
                 short_paths = self.short_paths(index) if len(short_paths) > 1 else []
             shortfalls.append(Shortfall(index, worst, gravest, producers, dict(padding)))
         return shortfalls
+
+    def keep_errors(self, shortfalls: list[Shortfall]) -> None:
+        """Make an error of each warning whose nops also cure an error.
+
+        Otherwise that error would go unseen by someone who leaves the warnings as they are.
+        """
+        milder: dict[Place, Shortfall] = {}
+        blamed = set()  # one error for each producer is enough
+        for shortfall in shortfalls:
+            if shortfall.grade is Grade.ERROR:
+                self.padding.update(shortfall.padding)
+                blamed.add(shortfall.gravest.producer)
+            else:
+                milder |= dict.fromkeys(shortfall.padding, shortfall)
+        for index in self.suspects if milder else ():
+            for short in self.short_paths(index):
+                if short.verdict.grade is Grade.ERROR and short.producer not in blamed:
+                    curing = [milder[s.place] for s in sites_on(short.path) if s.place in milder]
+                    if curing and all(one.grade < Grade.ERROR for one in curing):
+                        curing[0].gravest = short
+                        blamed.add(short.producer)
 
     def _cure(self, short: ShortPath) -> tuple[int, int, Place]:
         """Choose the latest place on a path that is in the fewest loops."""
@@ -158,7 +196,7 @@ class _Planner:
 
     def short_paths(self, index: int) -> list[ShortPath]:
         checkpoint()
-        short_paths = []
+        short_paths, stalls = [], stalls_for(self.rules.subtarget.name)
         for block, producers in self.suspects[index]:
             longest = max(one.needed for rows in producers.values() for one in rows.values())
             for path, gap in self._paths_into(block, index, producers, longest):
@@ -166,9 +204,12 @@ class _Planner:
                 before = self.ops[max(start.start, producer - _CONTEXT) : producer]
                 between = Between(before, self.ops[producer], ops)
                 padded = gap - sum(op.wait_states for op in ops)
+                whole = [between.producer, *ops, self.ops[index]]
+                least = guaranteed_gap(whole, _taken(path), stalls)
                 for violation in producers[producer].values():
                     verdict = judge(violation, between, self.rules.pedantic)
                     if verdict and gap < violation.needed:
+                        verdict = mitigated(verdict, violation, between, least)
                         short_paths.append(ShortPath(violation, verdict, path, gap, padded))
         return short_paths
 
