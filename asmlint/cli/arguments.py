@@ -114,6 +114,7 @@ def _add_schedule_flags(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="of random and search; one seed gives one order")
     add("--budget", type=int, metavar="N", help="search: instructions to simulate for each loop")
     add("--time-limit", type=float, metavar="SECONDS", help="search: stop after so long")
+    add("--memory-latency", type=_natural, metavar="CYCLES", help="search: of a global access")
     add("--loop", type=int, action="append", metavar="LINE", help="search: this loop, not the hot")
     add("--pedantic", action="store_const", const=True, help="also pad what only LLVM pads")
     result = parser.add_mutually_exclusive_group().add_argument

@@ -49,7 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _misuse(arguments: argparse.Namespace) -> str:
     limits = {"--budget": arguments.budget, "--time-limit": arguments.time_limit}
-    for flag, value in (*limits.items(), ("--loop", arguments.loop)):
+    others = {"--loop": arguments.loop, "--memory-latency": arguments.memory_latency}
+    for flag, value in (limits | others).items():
         if value is not None and arguments.policy != "search":
             return f"{flag} needs --policy search"
     negative = (flag for flag, value in limits.items() if value is not None and not value >= 0)

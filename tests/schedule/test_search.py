@@ -126,6 +126,22 @@ def test_a_time_limit_is_owned_up_to():
     assert loop.timed_out and loop.work == 0 and "time limit" in loop.summary
 
 
+def test_the_memory_latency_is_the_given_one():
+    slow, fast = (search(GEMM.read_text(), budget=0, memory_latency=n).loops[0] for n in (900, 100))
+    assert slow.before > fast.before and slow.bound > fast.bound
+
+
+def test_twin_loops_are_both_searched_and_the_second_stays_aligned():
+    second = f"s_mov_b32 s8, 0\nagain:\n{BODY}\ns_add_u32 s8, s8, 1\ns_cmp_lt_u32 s8, 2\n"
+    text = kernel().replace("scc1 top\n", f"scc1 top\n{second}s_cbranch_scc1 again\ns_nop 15\n")
+    result = search(text)
+    assert [loop.after < loop.before for loop in result.loops] == [True, True]
+    assert outputs(result.text) == outputs(text)
+    settings = asmlint.Linter().settings
+    old, new = (LintSession(one, "k.s", settings).context.code for one in (text, result.text))
+    assert (old.addresses[old.labels["again"]] - new.addresses[new.labels["again"]]) % 32 == 0
+
+
 def test_marked_streams_are_refused():
     marked = kernel("; asmlint: stream=a\nv_xor_b32 v8, v8, v9\n; asmlint: end-streams")
     with pytest.raises(asmlint.ScheduleError, match="merge them"):

@@ -6,11 +6,12 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from asmlint.analysis.timing.simulator import Scenario
 from asmlint.analysis.timing.timeline import Loop, Timeline, estimate
 from asmlint.analysis.waitcnt.expert_mode import expert_instructions
 from asmlint.isa.timing.rows import FETCH_BYTES
 from asmlint.lint.session import Settings
-from asmlint.program.kernels import Kernel
+from asmlint.program.kernels import Kernel, Program
 from asmlint.rules.context import Context
 from asmlint.schedule.comparing import confirm_code
 from asmlint.schedule.errors import ScheduleError
@@ -49,22 +50,22 @@ def search_text(
     if budget < 0 or (time_limit is not None and not time_limit >= 0):
         raise ValueError("a budget or a time limit cannot be negative")
     verifier = Verifier(text, path, settings, repairs_all=False)
-    context = verifier.context
+    context, scenario = verifier.context, Scenario(settings.memory_latency)
     layout = LoopPieces(context.program, verifier.excused_lines)
     for group in layout.marks.groups:
         raise ScheduleError(
             "`search` does not merge streams; merge them with another policy first",
             group.streams[0].line,
         )
-    timelines, notes = _timelines(context), list[Note]()
+    timelines, notes = _timelines(context, scenario), list[Note]()
     choices = _around(lines, timelines, layout) if lines else _hot(timelines, layout, notes)
     written = _cycles(timelines)
-    version = _Version(verifier, layout, written)
+    version = _Version(verifier, layout, scenario, written)
     searched, left = [], time_limit
     for done, choice in enumerate(choices):
         began = time.monotonic()
         deadline = None if left is None else began + max(left, 0) / (len(choices) - done)
-        search = LoopSearch(choice.kernel, choice.loop, layout, context, verifier.hazards)
+        search = LoopSearch(choice.kernel, choice.loop, layout, context, verifier.hazards, scenario)
         laps = search.run(Effort(budget, deadline, seed))
         left = None if left is None else left - (time.monotonic() - began)
         line, remarks = layout.line_of(choice.loop.head.start), list(search.notes())
@@ -96,8 +97,8 @@ def search_text(
     return SearchResult(BOM * text.startswith(BOM) + version.text, loops, tuple(notes))
 
 
-def _timelines(context: Context) -> dict[Kernel, Timeline]:
-    return {kernel: estimate(kernel, context.lds(kernel)) for kernel in context.program.kernels}
+def _timelines(context: Context, scenario: Scenario) -> dict[Kernel, Timeline]:
+    return {one: estimate(one, context.lds(one), scenario) for one in context.program.kernels}
 
 
 def _cycles(timelines: dict[Kernel, Timeline]) -> list[int]:
@@ -141,10 +142,18 @@ def _around(
     return list(found.values())
 
 
+def _heads(program: Program) -> list[int]:
+    blocks = (block for kernel in program.kernels for block in kernel.blocks)
+    return sorted({head.start for block in blocks for head in block.loops})
+
+
 class _Version:
     """The text with the rewrites that have been accepted."""
 
-    def __init__(self, verifier: Verifier, layout: LoopPieces, cycles: list[int]) -> None:
+    def __init__(
+        self, verifier: Verifier, layout: LoopPieces, scenario: Scenario, cycles: list[int]
+    ) -> None:
+        self._scenario = scenario
         self._verifier, self._layout, self._written = verifier, layout, cycles
         self._rewrites: list[Rewrite] = []
         self.text, self.cycles = layout.source.text, cycles
@@ -157,34 +166,47 @@ class _Version:
         if not rewrites:
             return ""
         every = [*self._rewrites, *rewrites]
-        padding = self._padding(rewrites, choice.loop)
-        refusal = self._accept([*every, *padding] if aligned else every, choice.number)
-        if padding and refusal == _SLOWER:
-            return self._accept(every if aligned else [*every, *padding], choice.number)
-        return refusal
+        refusal = _SLOWER if aligned else self._accept(every, choice.number)
+        if refusal == _SLOWER and (padded := self._padded(every, choice)):
+            refusal = self._accept(padded, choice.number)
+        return self._accept(every, choice.number) if aligned and refusal == _SLOWER else refusal
 
-    def _padding(self, rewrites: Sequence[Rewrite], loop: Loop) -> list[Rewrite]:
-        """Return nops for just after a loop, which keep later code in its place in a fetch."""
-        layout, stop = self._layout, max(block.stop for block in loop.body)
-        grown = sum(op.size for one in rewrites for op in one.ops)
-        grown -= sum(layout.code.ops[index].size for one in rewrites for index in one.indices)
-        (nop,) = self._verifier.hazards.nops(1)
-        count = -grown % FETCH_BYTES // nop.size
-        holders = layout.around.holders(stop)
-        if not (count and holders) or holders[0][1].loops:
+    def _padded(self, rewrites: Sequence[Rewrite], choice: _Choice) -> list[Rewrite]:
+        """Add nops that keep the next loop in its place in a fetch, or return nothing.
+
+        They go between the two if there is room, and else at the end of the one that was searched.
+        """
+        layout, stop = self._layout, max(block.stop for block in choice.loop.body)
+        try:
+            new = self._verifier.read(self._written_out(rewrites)).program
+        except ScheduleError:
             return []
-        regions, _ = layout.cut(range(stop, holders[0][1].stop))
+        heads = zip(_heads(layout.program), _heads(new), strict=False)
+        was, now = next((pair for pair in heads if pair[0] >= stop), (0, 0))
+        (nop,) = self._verifier.hazards.nops(1)
+        count = (layout.code.addresses[was] - new.code.addresses[now]) % FETCH_BYTES // nop.size
+        if not count:
+            return []
         nops = ScheduledPiece(None, [nop] * count)
-        firsts = (region[0] for region in regions[:1])
-        return [Rewrite([piece], [nops, ScheduledPiece(piece, piece.ops)]) for piece in firsts]
+        taken = {index for rewrite in rewrites for index in rewrite.indices}
+        between = [block for block in choice.kernel.blocks if stop <= block.start < was]
+        for block in sorted(between, key=lambda block: (len(block.loops), block.start)):
+            for piece, *_ in layout.cut(range(block.start, block.stop))[0]:
+                if taken.isdisjoint(piece.indices):
+                    return [*rewrites, Rewrite([piece], [nops, ScheduledPiece(piece, piece.ops)])]
+        *others, last = rewrites
+        return [*others, Rewrite(last.pieces, [*last.entries, nops])]
+
+    def _written_out(self, rewrites: Sequence[Rewrite]) -> str:
+        return self._verifier.repaired(rewritten_text(self._layout, rewrites))
 
     def _accept(self, rewrites: list[Rewrite], number: int) -> str | None:
         verifier = self._verifier
         try:
-            text = verifier.repaired(rewritten_text(self._layout, rewrites))
+            text = self._written_out(rewrites)
             context = verifier.read_fully(text)
             confirm_code(self._layout.program, rewrites, context.program)
-            cycles = _cycles(_timelines(context))
+            cycles = _cycles(_timelines(context, self._scenario))
             if cycles[number] >= self.cycles[number]:
                 return ""
             if any(new > old for new, old in zip(cycles, self._written, strict=True)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from asmlint.analysis.timing.simulator import WaveSimulator
+from asmlint.analysis.timing.simulator import Scenario, WaveSimulator
 from asmlint.analysis.timing.timeline import Loop
 from asmlint.program.kernels import Kernel
 from asmlint.rules.context import Context
@@ -41,12 +41,18 @@ class LoopSearch:
     """The search of one loop."""
 
     def __init__(
-        self, kernel: Kernel, loop: Loop, layout: LoopPieces, context: Context, hazards: HazardModel
+        self,
+        kernel: Kernel,
+        loop: Loop,
+        layout: LoopPieces,
+        context: Context,
+        hazards: HazardModel,
+        scenario: Scenario | None = None,
     ) -> None:
         self._kernel, self._layout, self._hazards = kernel, layout, hazards
         is_reused = any(len(layout.around.holders(block.start)) > 1 for block in loop.path)
         self._memory = MemoryOrder(kernel, loop.head, Overlaps(context, layout.around), is_reused)
-        self._simulator = WaveSimulator(kernel, context.lds(kernel))
+        self._simulator = WaveSimulator(kernel, context.lds(kernel), scenario)
         self._bench, self._is_shared = Workbench(hazards), loop.waves > 1
         self.trip = trip_of(loop.path, layout, self._memory)
         self.weights = Weights(self.trip, self._bench, Clock(self._simulator))
