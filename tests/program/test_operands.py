@@ -52,6 +52,7 @@ INVALID = [
     ("gfx1100", "v_dual_add_f32 v0, v4, v5 :: v_dual_add_f32 v2, v6, v7", "vdst"),
     ("gfx1100", "v_dual_add_f32 v0, v4, v5 :: v_dual_add_f32 v1, v8, v7", "src0"),
     ("gfx1100", "v_dual_add_f32 v0, s4, v5 :: v_dual_cndmask_b32 v1, s8, v7", "2 SGPRs"),
+    ("gfx1100", "v_dual_and_b32 v0, v1, v2 :: v_dual_mov_b32 v3, v4", "second half"),
     ("gfx1201", "global_load_b32 v0, v1, s[0:1] th:TH_STORE_NT", "th takes"),
     ("gfx1201", "v_wmma_i32_16x16x16_iu8 v[4:11], v[0:1], v[2:3], v[4:11] neg_lo:[0,0,1]", "bit 2"),
 ]

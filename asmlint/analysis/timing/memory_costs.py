@@ -54,7 +54,7 @@ def memory_costs(kernel: Kernel) -> dict[int, MemoryCost]:
     if registers and kernel.launched:
         from asmlint.analysis.values.lane_addresses import lane_addresses
 
-        addresses = lane_addresses(kernel, registers)
+        addresses = lane_addresses(kernel, registers, every=True)
     timing, costs = TIMINGS[subtarget.name], {}
     for index in indices:
         width = _lane_bytes(ops[index])

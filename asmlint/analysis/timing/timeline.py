@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # A loop is run until its queues repeat themselves, or for about so many instructions.
 _SETTLING_INSTRUCTIONS, _FEWEST_TRIPS = 4096, 4
+_TELLING = Unit.MATRIX, Unit.VALU, Unit.MEMORY
 
 
 class Work(NamedTuple):
@@ -123,14 +124,15 @@ class Timeline:
     def hot_loop(self) -> Loop | None:
         """The loop with the most matrix work, or failing that the longest, that has none inside it.
 
-        A loop with no matrix work, such as one that polls, does not count as inside one with some.
+        Only loops with the most telling sort of work count, so one that merely polls is not hot.
         """
 
-        def own_matrix_work(loop: Loop) -> int:
-            own = (block for block in loop.body if block.loops[-1] is loop.head)
-            return sum(self.blocks[block].matrix_busy for block in own)
+        def has_own(loop: Loop, unit: Unit) -> bool:
+            own = (self.blocks[block] for block in loop.body if block.loops[-1] is loop.head)
+            return any(use[0] is unit for time in own for work in time.work for use in work.uses)
 
-        working = [loop for loop in self.loops if own_matrix_work(loop)] or self.loops
+        by_sort = ([one for one in self.loops if has_own(one, unit)] for unit in _TELLING)
+        working = next(filter(None, by_sort), self.loops)
         outer = {head for loop in working for head in loop.head.loops[:-1]}
         inner = (loop for loop in working if loop.head not in outer)
         return max(inner, key=lambda loop: (loop.matrix_busy, loop.spent.issue), default=None)

@@ -132,10 +132,12 @@ class Exploration:
         prover = self._prover(observer, PRECISIONS[0])
         return self._run(prover, self.values.conditions.true, _FOR_A_LOCAL_PROOF, start)
 
-    def glance(self, observer: Observer) -> bool:
+    def glance(self, observer: Observer, times: int = 1) -> bool:
         """Show an observer what can happen, for a small budget. Return whether that was all."""
         prover = self._prover(observer, PRECISIONS[0])
-        return self._run(prover, self.values.conditions.true, _FOR_A_LOCAL_PROOF + self.size)
+        return self._run(
+            prover, self.values.conditions.true, times * (_FOR_A_LOCAL_PROOF + self.size)
+        )
 
     def replay(self, observer: Observer, model: Model, waves: int) -> bool:
         """Show an observer what the first waves do in one launch. Return whether they ended."""

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from asmlint.analysis.values.domain.agreement import Agreement
+from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Origin, Plain, bounds_of, split
 from asmlint.analysis.values.domain.threads import BY_LANE
 from asmlint.analysis.values.execution.interpreter import Observer
@@ -20,6 +21,7 @@ from asmlint.program.kernels import Kernel
 from asmlint.program.places import Place
 
 _OUT_OF_RANGE = 1 << 30  # kernels turn a lane off with an offset that no buffer has
+_LONGER = 10
 _NO_ARGUMENT = Origin.DATA | Origin.UNFOLLOWED
 _EXEC = EXEC_LO, EXEC_LO + 1
 
@@ -34,9 +36,10 @@ class LaneAddresses(NamedTuple):
 
 
 class _FirstTimes(Observer):
-    def __init__(self, exploration: Exploration, registers: Mapping[int, int]) -> None:
+    def __init__(self, exploration: Exploration, registers: Mapping[int, int], every: bool) -> None:
         self._exploration, self._values = exploration, exploration.values
         self._registers, self._agreement = registers, Agreement(exploration.values)
+        self._every = every
         self.found: dict[int, list[LaneAddresses]] = {}
 
     def passed(self, run: Run, state: State, captured: Captured) -> None:
@@ -48,9 +51,12 @@ class _FirstTimes(Observer):
                 run.value(captured, place, self._registers[place.at]),
             )
             self.found[place.at] = [
-                self._grouped(plain, self._exploration.ordinarily(both(on, case)))
+                self._grouped(plain, self._threads_in(both(on, case)))
                 for case, plain in values.cases_of(values.within(address, on))
             ]
+
+    def _threads_in(self, lanes: Condition) -> int:
+        return self._exploration.ordinarily(lanes) or lanes.may * self._every
 
     def is_done(self, state: State, block: Block) -> bool:
         return len(self.found) == len(self._registers)
@@ -72,16 +78,20 @@ class _FirstTimes(Observer):
         return LaneAddresses(list(map(sorted, groups.values())), bounds_of(address).step, example)
 
 
-def lane_addresses(kernel: Kernel, registers: Mapping[int, int]) -> dict[int, list[LaneAddresses]]:
+def lane_addresses(
+    kernel: Kernel, registers: Mapping[int, int], every: bool = False
+) -> dict[int, list[LaneAddresses]]:
     """Return them for some accesses, given each one's address register. One may have a few cases.
 
     The budget is small, so an access may be left out. What is returned is evidence, and no proof.
+    With `every` it is larger, and an access that such a launch skips has all the lanes that it may.
     """
     reads = {Place(at): (register, *_EXEC) for at, register in registers.items()}
     goals = {
         block for block in kernel.blocks if any(block.start <= at < block.stop for at in registers)
     }
     exploration = Exploration(kernel, Question(goals, reads, one_wave=True))
-    exploration.glance(observer := _FirstTimes(exploration, registers))
+    observer = _FirstTimes(exploration, registers, every)
+    exploration.glance(observer, _LONGER if every else 1)
     exploration.close()
     return observer.found

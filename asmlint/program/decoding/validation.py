@@ -50,7 +50,8 @@ def validate_pair(
     _check_sources(sources, subtarget.scalar_sources, subtarget)
     if x.registers("vdst") & y.registers("vdst"):
         raise MismatchError("the halves must write different registers", split)
-    if x.statement.mnemonic in duals.SECOND_ONLY and not subtarget.wide_duals:
+    first = x.statement.mnemonic
+    if first in duals.NEVER_FIRST or (first in duals.SECOND_ONLY and not subtarget.wide_duals):
         raise MismatchError(f"{x.statement.mnemonic} can only be the second half")
     banks = duals.WIDE_BANKS if subtarget.wide_duals else duals.BANKS
     if name := bank_clash(x, y, banks, subtarget):

@@ -114,6 +114,11 @@ def test_the_cache_lines_that_lanes_touch(address, lines, basis):
     assert (cost.lines, cost.basis) == (lines, basis)
 
 
+def test_an_access_that_only_unusual_arguments_reach_is_priced_too():
+    before = "v_lshlrev_b32 v1, 14, v0\ns_cmp_eq_u32 s8, 7\ns_cbranch_scc1 go\ns_endpgm\ngo:\n"
+    assert [cost.lines for cost in timeline(LOAD, before).memory.values()] == [64]
+
+
 @pytest.mark.parametrize(("shift", "threads", "cycles"), [(4, 64, 16), (4, 256, 64), (14, 64, 128)])
 def test_loads_go_at_the_pace_of_their_unit(shift, threads, cycles):
     assert each(LOAD, f"v_lshlrev_b32 v1, {shift}, v0\n", threads=threads) == cycles

@@ -94,6 +94,14 @@ def test_the_hot_loop_has_the_matrix_work_or_else_is_an_inner_one():
     assert timeline.hot_loop is timeline.loops[0]
 
 
+def test_a_loop_that_only_polls_is_not_hot():
+    text = (
+        "outer:\nv_add_f32 v1, v1, v1\npoll:\ns_nop 15\ns_cbranch_vccz poll\ns_cbranch_scc1 outer\n"
+    )
+    timeline = timeline_of(text)
+    assert timeline.hot_loop is timeline.loops[0]
+
+
 def test_an_outer_loop_is_not_hot_though_its_tail_has_more_matrix_work():
     text = f"outer:\ninner:\n{MFMA}s_cbranch_vccz inner\n{MFMA * 4}s_cbranch_scc1 outer\n"
     timeline = timeline_of(text.replace("inner:", "s_nop 0\ninner:"))
