@@ -37,7 +37,9 @@ _SPECIAL = frozenset(
         *registers.NAMED,
         *(f"{name}{half}" for name in ("tba", "tma") for half in ("", "_lo", "_hi")),
         *(name.removeprefix("src_") for name in READ_ONLY_REGISTERS),
+        *registers.PER_WAVE_SOURCES,
         "null",
+        "pc",
     )
 )
 _TOKEN = re.compile(rf""""((?:\\.|[^\\"])*)"|'(?:\\.|[^\\'])'|@[\w@]*|({WORD})|[][()]""")

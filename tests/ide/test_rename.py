@@ -1,11 +1,14 @@
 """Rename: the marked places change, and no others."""
 
 import re
+from contextlib import suppress
 
 import pytest
 from cursors import assert_marked, at_cursor, rewritten
+from snippets import llvm_mc
 
 from asmlint.ide.navigation.rename import RenameError, prepare, rename
+from asmlint.isa import instructions
 
 RENAMED = {
     "not comments or strings": """
@@ -121,6 +124,9 @@ REFUSED = [
     ("¦x = 1", "", "not a valid name"),
     ("¦x = 1", "v12", "a register"),
     ("¦x = 1", "vcc_lo", "a register"),
+    *(("¦x = 1", word, "a modifier") for word in ("glc", "lds", "offen", "nt", "sc0", "noglc")),
+    *(("¦x = 1", word, "a register") for word in ("pc", "src_flat_scratch_base_lo")),
+    *(("¦x:", word, "the assembler") for word in ("abs", "lit", "off", "HW_REG_MODE")),
     ("¦x = 1", ".text", "belongs to the assembler"),
     ("¦x = 1\n.if 0\ny:\n.endif", "y", "already defined at main.s:3"),
     ("¦x = 1\n.ifdef y\n.endif", "y", "already used at main.s:2"),
@@ -166,3 +172,31 @@ def test_a_name_that_another_kernel_computes_is_refused():
     )
     with pytest.raises(RenameError, match="would change"):
         rename(view, *cursor, "y")
+
+
+USES = """N = 4
+v_add_f32 v3, N, v1
+buffer_load_dword v5, v0, s[0:3], N offen
+s_load_dword s4, s[0:1], N
+s_getreg_b32 s0, hwreg(N)
+s_sendmsg sendmsg(N)
+"""
+
+
+def test_every_name_that_is_accepted_leaves_the_machine_code_alone(llvm):
+    mnemonics = "buffer_load_dword", "s_load_dword", "v_add_f32", "v_mov_b32_dpp", "ds_read_b32"
+    names = {name for one in mnemonics for name in instructions.modifiers_of(one)}
+    names |= {"abs", "neg", "sext", "lit", "lit64", "pc", "off", "nolds", "hwreg", "vmcnt", "max"}
+    names |= {"HW_REG_MODE", "MSG_INTERRUPT", "UC_VERSION_GFX10"}
+    view, *cursor = at_cursor("¦" + USES)
+    accepted = []
+    for name in sorted(names):
+        with suppress(RenameError):
+            accepted += [name] * bool(rename(view, *cursor, name))
+
+    def encodings(text):
+        return re.findall("encoding: .*", llvm_mc(text, "gfx942", "-show-encoding").stdout.decode())
+
+    assert "offset" in accepted
+    renamed = "".join(USES.replace("N", name) for name in accepted)
+    assert encodings(renamed) == encodings(USES) * len(accepted) != []

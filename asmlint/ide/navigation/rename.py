@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from asmlint.ide.completion.spellings import DIRECTIVES
+from asmlint.ide.completion.spellings import DIRECTIVES, FLAGS
 from asmlint.ide.index import Definition, DirectiveBlock, Index
 from asmlint.ide.navigation.names import Named, Occurrence, occurrence_at, occurrences, widest_scope
 from asmlint.ide.navigation.pasting import Pasted, Pastes
@@ -18,6 +18,10 @@ from asmlint.rules.findings import Edit, Span
 from asmlint.syntax.lexer import NAME
 
 _ASSEMBLERS_OWN = (".amdgcn.", ".kernel.")
+# Among operands the assembler takes these for its own, even if a symbol has the name.
+_OPERAND_WORDS = re.compile(
+    r"off|abs|neg|sext|lit|lit64|(?:HW_REG|MSG|GS_OP|SYSMSG_OP|UC_VERSION)_[A-Z0-9_]+"
+)
 
 
 class RenameError(Exception):
@@ -111,6 +115,11 @@ def _check_spelling(named: Named, new: str) -> None:
         raise RenameError(f"`{new}` is the name of a register.")
     if named.kind != "parameter" and (new.lower() in DIRECTIVES or new.startswith(_ASSEMBLERS_OWN)):
         raise RenameError(f"`{new}` belongs to the assembler.")
+    if named.kind in ("symbol", "numeric"):
+        if new in FLAGS or new.removeprefix("no") in FLAGS:
+            raise RenameError(f"`{new}` is a modifier of instructions.")
+        if _OPERAND_WORDS.fullmatch(new):
+            raise RenameError(f"`{new}` belongs to the assembler.")
     if named.kind == "macro" and instructions.subtargets_with(new.lower()):
         raise RenameError(f"`{new}` is the name of an instruction.")
 
