@@ -6,8 +6,8 @@ import errno
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
-from itertools import count, repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, count, repeat
 from typing import TypeVar
 
 from asmlint.syntax import limits
@@ -140,6 +140,12 @@ class _Reader(Builder):
                 self.complain("coverage/comment-overrun", message, Origin(source, line, parent))
 
     def run(self, lines: Lines, parent: Expansion | None) -> None:
+        unread = self._run(lines, parent)
+        while unread:
+            unread = self._run(chain(unread, lines), parent)
+
+    def _run(self, lines: Lines, parent: Expansion | None) -> Sequence[Line]:
+        """Read to the end, or to an unfinished block. Return the lines that it took too many."""
         known, new = self.known_lines, tuple.__new__
         has_shortcut = parent is None and self.unit.transcript is None
         for source, number, line in lines:
@@ -164,7 +170,10 @@ class _Reader(Builder):
                 self._line(line, origin, lines)
             except ParseError as error:
                 self.reject(error, origin)
+                if isinstance(error, blocks.UnfinishedError) and error.unread:
+                    return error.unread
             self.skipping = self.conditions.skipping
+        return ()
 
     def _line(self, line: str, origin: Origin, rest: Lines) -> None:
         if origin.parent:
@@ -219,7 +228,7 @@ class _Reader(Builder):
             raise ParseError(f"this `{directive}` is not in a macro or a repetition")
         elif directive == ".end":
             raise _EndOfFileError(origin)
-        elif directive in blocks.ENDS:
+        elif directive in blocks.OPENERS:
             blocks.read_block(self, directive, text, origin, rest)
         else:
             one_line.run(self, directive, text, origin)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 from asmlint.syntax import vocabulary
 from asmlint.syntax.builder import Builder
@@ -24,6 +25,10 @@ ENDS = {
         ".amd_kernel_code_t",
     )
 }
+_HALF_TYPED = frozenset(name[:end] for name in ENDS for end in range(len(".amd"), len(name)))
+OPENERS = frozenset((*ENDS, *_HALF_TYPED))
+_BOUNDS = frozenset((*OPENERS, *ENDS.values()))
+_OF_A_DESCRIPTOR = re.compile(r"\s*(?:\.amd|\.end_?a|$)", re.IGNORECASE)
 _OLD_HEADER_BYTES = 256
 _OLD_FIELDS = {
     "enable_vgpr_workitem_id": "system_vgpr_workitem_id",
@@ -31,6 +36,51 @@ _OLD_FIELDS = {
     "workgroup_group_segment_byte_size": "group_segment_fixed_size",
     "workitem_private_segment_byte_size": "private_segment_fixed_size",
 }
+
+
+class UnfinishedError(ParseError):
+    """A block that is still being typed. `unread` has the lines that turned out not to be in it."""
+
+    def __init__(self, message: str, unread: Sequence[Line]) -> None:
+        super().__init__(message)
+        self.unread = unread
+
+
+def _first_word(line: str) -> str:
+    return "".join(strip_comment(line).split(maxsplit=1)[:1]).lower()
+
+
+def _up_to_bound(rest: Iterator[tuple[Source, int, str]], ends: frozenset[str]) -> list[Line]:
+    """Take lines up to and including one that starts with one of some words."""
+    taken = []
+    for source, number, line in rest:
+        taken.append(Line(source, number, line))
+        if _first_word(line) in ends:
+            break
+    return taken
+
+
+def _body(builder: Builder, directive: str, rest: Iterator[tuple[Source, int, str]]) -> list[Line]:
+    """Take a block's lines. One that lacks its end never borrows that of a later block."""
+    if directive not in ENDS:
+        taken = _up_to_bound(rest, _BOUNDS)
+        if taken and _first_word(taken[-1].text) in ENDS.values():
+            builder.unit.incomplete, taken = True, []
+        meant = next(name for name in ENDS if name.startswith(directive))
+        raise UnfinishedError(f"unknown directive `{directive}`; did you mean `{meant}`?", taken)
+    end = ENDS[directive]
+    taken = _up_to_bound(rest, frozenset((*ENDS, end)))
+    last = _first_word(taken[-1].text) if taken else ""
+    if last == end:
+        return [line._replace(text=strip_comment(line.text)) for line in taken[:-1]]
+    body, opener = (taken[:-1], taken[-1:]) if last in ENDS else (taken, [])
+    if directive == ".amdhsa_kernel":
+        unread = list(dropwhile(lambda one: _OF_A_DESCRIPTOR.match(strip_comment(one.text)), body))
+        builder.unit.incomplete |= len(unread) < len(body)
+        raise UnfinishedError(f"this block has no `{end}`", [*unread, *opener])
+    builder.unit.incomplete = True
+    skipped = f"from here to line {opener[0].number}" if opener else "after it"
+    raise UnfinishedError(f"this block has no `{end}`, so nothing {skipped} was checked", opener)
 
 
 def read_block(
@@ -41,13 +91,7 @@ def read_block(
     rest: Iterator[tuple[Source, int, str]],
 ) -> None:
     """Read a block up to its closing directive."""
-    body: list[Line] = []
-    for source, number, line in rest:
-        if (line := strip_comment(line)).strip().lower() == ENDS[directive]:
-            break
-        body.append(Line(source, number, line))
-    else:
-        raise ParseError(f"this block has no `{ENDS[directive]}`, so nothing after it was checked")
+    body = _body(builder, directive, rest)
     builder.record(f"{directive} {text}".rstrip(), substitute=False)
     for line in (line for _, _, line in body if line.strip()):
         if directive == ".amdhsa_kernel":
