@@ -39,8 +39,8 @@ def _round_up(number: int, granule: int) -> int:
     return -(-max(number, 1) // granule) * granule
 
 
-def excesses(kernel: Kernel) -> Iterator[Excess]:
-    """Yield what lies beyond each allocation, which the hardware rounds up."""
+def _limits(kernel: Kernel) -> tuple[list[tuple[int, int, int, str]], int]:
+    """Return each file with its first register, count and field; and the VGPRs that are AGPRs."""
     used, fields = kernel.registers, kernel.descriptor
     limits, aliases = [], 0
     if "next_free_vgpr" in fields:
@@ -56,8 +56,24 @@ def excesses(kernel: Kernel) -> Iterator[Excess]:
         limits.append((AGPRS, AGPR0, total - (split or 0), "next_free_vgpr"))
     if "next_free_sgpr" in fields and kernel.code.subtarget.generation < 10:  # later, all are given
         limits.append((_SGPRS, 0, _usable_sgprs(kernel), "next_free_sgpr"))
+    return limits, aliases
+
+
+def _beyond(file: int, first: int, count: int) -> int:
+    return file & ~span(first, min(max(count, 0), 1024))
+
+
+def allocated(kernel: Kernel) -> int:
+    """Return the registers that the descriptor does not rule out."""
+    limits, _ = _limits(kernel)
+    return ~reduce(or_, (_beyond(*limit[:3]) for limit in limits), 0)
+
+
+def excesses(kernel: Kernel) -> Iterator[Excess]:
+    """Yield what lies beyond each allocation, which the hardware rounds up."""
+    limits, aliases = _limits(kernel)
     for file, first, count, field in limits:
-        if beyond := used & file & ~span(first, min(max(count, 0), 1024)):
+        if beyond := kernel.registers & _beyond(file, first, count):
             harmful = beyond & ~aliases
             yield Excess(harmful or beyond, field, max(count, 0), not harmful)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from asmlint import binaries, host
 from asmlint.cli import files
-from asmlint.cli.baselines import DEFAULT_NAME, Baseline
+from asmlint.cli.baselines import DEFAULT_NAME, WritableBaseline
 from asmlint.cli.discovery import discover
 from asmlint.cli.jobs import Job, Mode, Outcome
 from asmlint.cli.options import Options
@@ -61,17 +61,17 @@ class _Run:
         self._found, self.totals = found, Counter(excluded=found.excluded, twins=found.twins)
         self._built = {path for path in self.paths if binaries.is_built(files.head(path))}
         self._open: deque[BuiltRun] = deque()  # built files whose last part is still to come
-        self._baselines: dict[str, Baseline] = {}
+        self._baselines: dict[str, WritableBaseline] = {}
         self._baseline_of = {path: self._baseline(path) for path in self.paths}
         self._recorded: list[str] = []
         self._options.validate(self.paths)
 
-    def _baseline(self, path: str) -> Baseline | None:
+    def _baseline(self, path: str) -> WritableBaseline | None:
         name = self._arguments.write_baseline or self._options.of(path).get("baseline")
         if not (name or self.recording):
             return None
         if (key := os.path.abspath(name or DEFAULT_NAME)) not in self._baselines:
-            self._baselines[key] = Baseline(name or DEFAULT_NAME, self.recording)
+            self._baselines[key] = WritableBaseline(name or DEFAULT_NAME, self.recording)
         return self._baselines[key]
 
     def guard(self, output: str) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from asmlint.cli import files
 from asmlint.cli.options import Options
 from asmlint.cli.terminal import TROUBLE, Progress, complain, wants_colour
-from asmlint.config import launches
+from asmlint.config import launches, launching
 from asmlint.emulator.errors import LaunchError, require_numpy
 from asmlint.emulator.faults import group_name
 from asmlint.output.formats import FORMATS, Checked
@@ -33,7 +33,6 @@ _FLAGS = (
     "max_steps",
     "tolerance",
 )
-_PASSED_ON = ("workgroup_size", "kernel", "dynamic_lds", "workgroups", "packed", "max_steps")
 _LANES_A_ROW = 8
 
 
@@ -59,15 +58,12 @@ def _launches(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
     if path and not arguments.launch and not os.path.exists(path):
         raise LaunchError(f"give --grid and the arguments, or keep a launch in {path}")
     for launch in launches.read_launches(path) if path else [{}]:
-        folder = os.path.dirname(path)
-        expected = {
-            number: os.path.join(folder, name) for number, name in launch.get("expect", {}).items()
-        }
+        launch = launching.located(launch, path)
         if arguments.workgroup_size:  # the linter has it
             launch.pop("workgroup_size", None)
         launch |= flags | {
-            "expect": expected | dict(arguments.expect),
-            "folder": "" if "args" in flags else folder,
+            "expect": launch["expect"] | dict(arguments.expect),
+            "folder": "" if "args" in flags else launch["folder"],
         }
         if "grid" not in launch:
             raise LaunchError(f"{path} gives no `grid`")
@@ -95,11 +91,6 @@ class _RunCommand:
     def _run(
         self, path: str, launch: dict[str, Any], watch: dict[int, str]
     ) -> tuple[RunResult, list[Any]]:
-        from asmlint.emulator.specs import argument
-
-        specs = enumerate(launch.get("args", ()))
-        args = [argument(spec, launch["folder"], (launch.get("seed", 0), n)) for n, spec in specs]
-        keywords = {name: launch[name] for name in _PASSED_ON if name in launch}
         bar, name = Progress(1), self._options.name(path)
 
         def show(done: int, groups: int, instructions: int) -> None:
@@ -107,22 +98,12 @@ class _RunCommand:
 
         try:
             linter = self._options.linter(path)
-            return linter.run(
-                self._texts[path],
-                launch["grid"],
-                args,
-                path=name,
-                watch=watch,
-                progress=show,
-                **keywords,
-            ), args
+            return launching.run(linter, self._texts[path], name, launch, show, watch)
         finally:
             bar.clear()
 
     def fails(self, launch: dict[str, Any]) -> bool:
         """Run one launch. Return whether it did not end, or gave other results than it should."""
-        from asmlint.emulator.specs import load_array
-
         arguments = self._arguments
         result, args = self._run(arguments.path, launch, dict(arguments.watch))
         self._findings += result.findings
@@ -141,17 +122,8 @@ class _RunCommand:
         if not result.completed:
             return True
         for number, path in arguments.save:
-            _save(_array(args, number), path)
-        others = [
-            (int(n), _array(args, n), load_array(path), path)
-            for n, path in launch["expect"].items()
-        ]
-        for number, ours, theirs, path in others:
-            if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
-                raise LaunchError(
-                    f"{path} is {theirs.dtype} {theirs.shape}, but argument {number} is "
-                    f"{ours.dtype} {ours.shape}"
-                )
+            _save(launching.array(args, number), path)
+        others = launching.expectations(launch, args)
         if arguments.against:
             old, old_args = self._run(arguments.against, launch, {})
             if not old.completed:
@@ -178,8 +150,7 @@ class _RunCommand:
 
         if not (found := first_difference(ours, theirs, tolerance)):
             return False
-        text = f"argument {number}{found.element} is {found.ours}, but {found.theirs} in {source}"
-        self._say(f"{text}; {counted(found.elements, 'element')} in all")
+        self._say(found.describe(number, source))
         if store := result.last_store(number, found.offset):
             span, group = store
             self._say(
@@ -214,16 +185,6 @@ def _is_buffer(argument: object) -> bool:
     import numpy as np
 
     return not isinstance(argument, np.generic | bytes)
-
-
-def _array(args: list[Any], number: str) -> Any:
-    import numpy as np
-
-    if not (
-        number.isdecimal() and int(number) < len(args) and isinstance(args[int(number)], np.ndarray)
-    ):
-        raise LaunchError(f"argument {number} is not an array; the arguments count from 0")
-    return args[int(number)]
 
 
 def _save(array: Any, path: str) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from asmlint.emulator.memory.buffers import Buffer
 from asmlint.emulator.values.value import Array
+from asmlint.rules.wording import counted
 
 
 class Difference(NamedTuple):
@@ -18,6 +19,11 @@ class Difference(NamedTuple):
     ours: object
     theirs: object
     elements: int  # how many differ
+
+    def describe(self, argument: int, source: str) -> str:
+        """Say what differs in an argument, given where the other version is from."""
+        text = f"argument {argument}{self.element} is {self.ours}, but {self.theirs} in {source}"
+        return f"{text}; {counted(self.elements, 'element')} in all"
 
 
 def first_difference(

@@ -1,4 +1,4 @@
-"""Edits that write `; asmlint:` comments."""
+"""The edit that writes an `; asmlint: ignore=` comment."""
 
 from __future__ import annotations
 
@@ -8,20 +8,11 @@ from asmlint.rules.findings import Edit, Finding
 from asmlint.rules.locations import span_in
 from asmlint.syntax.source import Source
 
-_TARGET = re.compile(r"\btarget\s*=\s*([\w:+-]*)", re.IGNORECASE)
 _IGNORED = re.compile(r"(?<![\w-])ignore\s*=\s*", re.IGNORECASE)
 
 
 def _edit(source: Source, line: int, start: int, end: int, text: str) -> Edit:
     return Edit(span_in(source, line, start, end), text)
-
-
-def set_target(source: Source, name: str) -> Edit:
-    """Change the target that a comment names, or name one at the top."""
-    for line, found, _ in source.remarks:
-        if old := _TARGET.search(found.string, *found.span(1)):
-            return _edit(source, line, *old.span(1), name)
-    return _edit(source, 1, 0, 0, f"; asmlint: target={name}{source.newline}")
 
 
 def suppress(source: Source, finding: Finding) -> Edit | None:

@@ -143,6 +143,11 @@ ALIASES = {
     "gfx1154": "gfx1153",
     "gfx12-5-generic": "gfx1250",
 }
+# The processors whose target id may set each feature.
+WITH = {
+    "xnack": VEGA + ALL_CDNA + RDNA1 + GFX125,
+    "sramecc": ("gfx906", *ALL_CDNA, *GFX125),
+}
 MAX_WORKGROUP_SIZE = 1024
 SIMDS = 4  # the most over which the waves of one workgroup are spread
 
@@ -186,7 +191,7 @@ def parse_target(text: str) -> Target:
             "optionally with :xnack+ or :xnack-"
         )
     name, features = found.groups()
-    if unknown := set(re.findall(r":(\w+)", features)) - {"xnack", "sramecc"}:
+    if unknown := set(re.findall(r":(\w+)", features)) - WITH.keys():
         raise ValueError(f"unknown target feature {min(unknown)!r}; use xnack or sramecc")
     if ":xnack-" in features:
         return Target(name, xnack=False)

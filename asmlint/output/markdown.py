@@ -6,6 +6,12 @@ import re
 
 from asmlint.rules.rule import Rule
 
+_RULE = re.compile(r"[|: ]*---[-|: ]*")  # across the page, or under the head of a table
+_MARK = re.compile(
+    r"\\(?P<escaped>[^\w\s]|_)|(?P<ticks>`+)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
+    r"|\*\*|^#+ |(?:^| )\|(?: |$)"
+)
+
 
 def _fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
@@ -26,6 +32,24 @@ def block(text: str, language: str = "amdgpu") -> str:
 def escaped(text: str) -> str:
     """Return a line that shows as it is written."""
     return re.sub(r"[\\`*_\[\]<>&|~#!$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def as_plain_text(text: str) -> str:
+    """Return Markdown without its marks, for an editor that would show them."""
+    lines, fence = [], ""
+    for line in text.split("\n"):
+        if fence:
+            fence = "" if line == fence else fence
+            lines += [line] * bool(fence)
+        elif opening := re.fullmatch(r"(`{3,})\w*", line):
+            fence = opening[1]
+        elif not _RULE.fullmatch(line):
+            lines.append(_MARK.sub(_unmarked, line).strip())
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+
+
+def _unmarked(mark: re.Match[str]) -> str:
+    return mark["escaped"] or (mark["code"] or "").strip() or "  " * (mark[0].strip() == "|")
 
 
 def rule_page(rule: Rule, level: int = 1) -> str:

@@ -11,8 +11,10 @@ _MOST_INPUTS, _MOST_BRANCHES = 8, 12  # in text; JSON and SARIF have them all
 _SMALL = 1 << 20
 
 
-def _value(given: Input) -> str:
-    return str(signed(given.value)) if abs(signed(given.value)) < _SMALL else hex(given.value)
+def assignment(given: Input) -> str:
+    """Write an input with its value."""
+    value = signed(given.value)
+    return f"{given.name} = {value if abs(value) < _SMALL else hex(given.value)}"
 
 
 def launch(witness: Witness, most: int | None = _MOST_INPUTS) -> str:
@@ -21,7 +23,7 @@ def launch(witness: Witness, most: int | None = _MOST_INPUTS) -> str:
     if most is not None and len(inputs) > most:
         kept = sorted(inputs, key=lambda one: one.value <= 1)[:most]
         inputs = [one for one in inputs if one in kept]
-    parts = [f"{one.name} = {_value(one)}" for one in inputs]
+    parts = list(map(assignment, inputs))
     if left := len(witness.inputs) - len(inputs):
         parts.append(f"and {left} more that `--output-format json` lists")
     if witness.workgroup_size:

@@ -25,7 +25,7 @@ from asmlint.syntax.values import Register
 
 LAUNCH = -1  # stands for the writer of what a register holds at the kernel's entry
 _MOST_STEPS = 64
-_ARITHMETIC = "salu|valu !branch|setreg|mai|wmma|call|indirect|signal"
+ARITHMETIC = "salu|valu !branch|setreg|mai|wmma|call|indirect|signal"
 
 
 class Fate(NamedTuple):
@@ -185,7 +185,7 @@ class Definitions:
         for step in work:
             for use in (use for use in self.fate(*step).uses if use not in seen):
                 op = self.ops[use]
-                if use in self.opaque or not matches(_ARITHMETIC, op.desc.tags) or op.writes & EXEC:
+                if use in self.opaque or not matches(ARITHMETIC, op.desc.tags) or op.writes & EXEC:
                     return True
                 seen.add(use)
                 work += ((use, written) for written in members(op.writes))

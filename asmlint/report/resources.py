@@ -30,7 +30,7 @@ def occupancy_sentences(kernel: KernelReport) -> Iterator[str]:
     if not (printed := kernel.occupancy):
         return
     launched = printed.resident
-    yield _what_limits(launched)
+    yield what_limits(launched)
     if printed.waves_per_simd != launched.waves_per_simd:
         yield (
             f"LLVM's figure is {printed.waves_per_simd}: it does not count whole workgroups, "
@@ -45,7 +45,8 @@ def occupancy_sentences(kernel: KernelReport) -> Iterator[str]:
         yield "Some LDS addresses are unknown, so the launch may need more LDS than is counted."
 
 
-def _what_limits(launched: Occupancy) -> str:
+def what_limits(launched: Occupancy) -> str:
+    """Say how many waves fit, and what would gain more."""
     waves, most = launched.waves_per_simd, launched.most_waves_per_simd
     count = f"{waves} of {most} waves fit on a SIMD" if waves else "Not even one workgroup fits"
     if launched.limited_by == [occupancy.SLOTS]:

@@ -4,6 +4,7 @@ import gc
 import sys
 
 from asmlint.server.session import Session
+from asmlint.server.workers import unlock_cached_properties
 
 
 def serve() -> int:
@@ -11,6 +12,7 @@ def serve() -> int:
     # The analyses make many small objects and few cycles, but each version's graph is one.
     gc.set_threshold(100_000, 2, 2)
     gc.freeze()
+    unlock_cached_properties()
     # One stray `print` among the messages would end VS Code's connection.
     connection, sys.stdout = sys.stdout.buffer, sys.stderr
     return Session().run(sys.stdin.buffer, connection)

@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from lsprotocol import types
 
-from asmlint import Edit, Finding
-from asmlint.ide import comments
+from asmlint import Edit, Finding, Span
+from asmlint.ide import comments, new_kernel, targets
+from asmlint.ide.accepted import accepted_by
+from asmlint.ide.cures.constants import constant_cure
 from asmlint.ide.shifting import edits_between
-from asmlint.isa.subtargets import USUAL, parse_target
+from asmlint.ide.wording import lacks_target
+from asmlint.isa.subtargets import USUAL, Target, parse_target
 from asmlint.output.text import concise
 from asmlint.rules.coverage import reading as coverage
+from asmlint.rules.lds.banks import BANK_CONFLICT
 from asmlint.schedule.filling import Filler, Filling
 from asmlint.schedule.verifying import new_findings
 from asmlint.server.diagnostics import diagnostic
-from asmlint.server.features import Feature, RefusedError, Request
+from asmlint.server.features import Feature, RefusedError, Request, argument
 from asmlint.syntax.source import Source
 
 QUICK_FIX, FIX_ALL = "quickfix", "source.fixAll.asmlint"
+_FIX_ALL_TITLE = "Fix all that asmlint safely can"
+LITERALS = "text_document.code_action.code_action_literal_support"
+_APPLY = "asmlint.server.applyAction"
 _GAPS_AT_ONCE = 3  # of those in a selection
 _LINTED_AT_ONCE = 300  # instructions
 
@@ -39,18 +47,51 @@ def _needs_all(request: Request, params: types.CodeActionParams) -> bool:
     return not found or any(finding.code in request.snapshot.pending for finding in found)
 
 
+def _offered(
+    request: Request, params: types.CodeActionParams
+) -> list[types.CodeAction] | list[types.Command]:
+    """An older client takes only commands, whose edits the server then asks it to make."""
+    if request.declares(LITERALS):
+        return _code_actions(request, params)
+    document, lines = request.snapshot.document, (params.range.start.line, params.range.end.line)
+    actions = _code_actions(request, params) if request.declares("workspace.apply_edit") else ()
+    return [
+        types.Command(
+            one.title, _APPLY, arguments=[document.uri, document.version, *lines, one.title]
+        )
+        for one in actions
+    ]
+
+
+def _apply(request: Request, arguments: Sequence[object]) -> types.WorkspaceEdit | None:
+    version, first, last = (argument(arguments, n, int, "a number") for n in range(3))
+    title, document = argument(arguments, 3, str, "a title"), request.snapshot.document
+    params = types.CodeActionParams(
+        types.TextDocumentIdentifier(document.uri),
+        types.Range(types.Position(max(first, 0), 0), types.Position(max(last, 0), 0)),
+        types.CodeActionContext([], [FIX_ALL if title == _FIX_ALL_TITLE else QUICK_FIX]),
+    )
+    for action in _code_actions(request, params) if version == document.version else ():
+        if action.title == title:
+            return _resolve(request, action).edit
+    raise RefusedError("the text has changed since this was offered")
+
+
 def _code_actions(request: Request, params: types.CodeActionParams) -> list[types.CodeAction]:
     found = _selected(request, params.range) if _wants(params, QUICK_FIX) else []
     actions = [action for finding in found for action in _cures(request, finding)]
     actions += _fillings(request, found)
+    actions += _paddings(request, found, params.context.trigger_kind)
     for finding in {(one.line, one.code): one for one in found}.values():
         if edit := comments.suppress(request.view.source, finding):
             actions.append(
                 _quick(request, finding, f"Suppress {finding.code} on this line", [edit])
             )
-    if _wants(params, FIX_ALL) and any(one.fix and one.fix.safe for one in request.findings):
+    if _wants(params, FIX_ALL) and any(
+        one.fix and one.fix.safe and not accepted_by(one) for one in request.findings
+    ):
         data = {"uri": request.snapshot.document.uri}
-        action = types.CodeAction("Fix all that asmlint safely can", FIX_ALL, data=data)
+        action = types.CodeAction(_FIX_ALL_TITLE, FIX_ALL, data=data)
         # It takes several checks, which is too much for every move of the cursor.
         if params.context.only:
             actions.append(_fix_all(request, action))
@@ -84,6 +125,21 @@ def _fillings(request: Request, found: Sequence[Finding]) -> Iterator[types.Code
             yield action
 
 
+def _paddings(
+    request: Request, found: Sequence[Finding], trigger: types.CodeActionTriggerKind | None
+) -> Iterator[types.CodeAction]:
+    """It takes several checks, so in a long file the cursor alone does not set that off."""
+    snapshot = request.snapshot
+    conflict = next((one for one in found if one.code == BANK_CONFLICT.code), None)
+    if not (conflict and snapshot.view.code) or snapshot.pending:
+        return
+    is_short = len(snapshot.view.code.ops) <= _LINTED_AT_ONCE
+    if (is_short or trigger != types.CodeActionTriggerKind.Automatic) and (
+        cure := constant_cure(request.view, conflict.line, snapshot.findings, snapshot.read)
+    ):
+        yield _quick(request, conflict, f"Unsafe: {cure.title}", cure.edits)
+
+
 def _linted_edit(request: Request, filling: Filling) -> types.WorkspaceEdit | None:
     snapshot, old = request.snapshot, request.view.source
     if new_findings(snapshot.check(snapshot.document.text), snapshot.check(filling.text)):
@@ -110,8 +166,16 @@ def _cures(request: Request, finding: Finding) -> Iterator[types.CodeAction]:
     if fix := finding.fix:
         title = fix.title[:1].upper() + fix.title[1:] if fix.safe else f"Unsafe: {fix.title}"
         yield _quick(request, finding, title, fix.edits, fix.safe)
-    for name in USUAL if finding.code == coverage.NO_TARGET.code else ():
-        yield _quick(request, finding, f"Set the target to {name}", [_targeting(request, name)])
+    view = request.view
+    with suppress(targets.TargetError):
+        for name in USUAL if lacks_target(finding.message) else ():
+            edits = targets.set_target(view, name)
+            yield _quick(request, finding, f"Set the target to {name}", edits)
+    if finding.code == coverage.NO_CODE.code and not view.source.text.strip():
+        known = view.unit and view.unit.target
+        for target in [known] if known and known.subtarget else map(Target, USUAL):
+            title = f"Start a kernel for {target}"
+            yield _quick(request, finding, title, [_starting(request, target)])
 
 
 def _quick(
@@ -120,7 +184,7 @@ def _quick(
     return types.CodeAction(
         title=title,
         kind=types.CodeActionKind.QuickFix,
-        diagnostics=[diagnostic(finding, request.locator)],
+        diagnostics=[diagnostic(finding, request.locator, request.accepted)],
         is_preferred=preferred,
         edit=request.workspace_edit(edits),
     )
@@ -134,18 +198,36 @@ def _fix_all(request: Request, action: types.CodeAction) -> types.CodeAction:
     return action
 
 
-def _targeting(request: Request, name: str) -> Edit:
-    view = request.view
-    return comments.set_target(view.project.source(view.root) or view.source, name)
+def _named_target(arguments: Sequence[object]) -> tuple[str, Target]:
+    name = argument(arguments, 0, str, "a target").strip().lower()
+    try:
+        target = parse_target(name)
+    except ValueError as error:
+        raise RefusedError(str(error)) from None
+    return name[name.rindex("gfx") :], target
 
 
 def _set_target(request: Request, arguments: Sequence[object]) -> types.WorkspaceEdit:
-    name = "".join(map(str, arguments[:1])).strip()
     try:
-        parse_target(name)
-    except ValueError as error:
+        return request.workspace_edit(targets.set_target(request.view, _named_target(arguments)[0]))
+    except targets.TargetError as error:
         raise RefusedError(str(error)) from None
-    return request.workspace_edit([_targeting(request, name[name.lower().rindex("gfx") :])])
+
+
+def _starting(request: Request, target: Target) -> Edit:
+    source = request.view.source
+    text = new_kernel.new_kernel(target, new_kernel.name_for(source.path))
+    whole = Span(source.path, 1, 1, len(source.lines), len(source.lines[-1]) + 1)
+    return Edit(whole, text.replace("\n", source.newline))
+
+
+def _new_kernel(request: Request, arguments: Sequence[object]) -> types.WorkspaceEdit:
+    name, target = _named_target(arguments)
+    if request.view.source.text.strip():
+        raise RefusedError("a new kernel needs an empty file")
+    if not target.subtarget:
+        raise RefusedError(f"there are no rules for {name}")
+    return request.workspace_edit([_starting(request, target)])
 
 
 def _expand(request: Request, _: object) -> dict[str, object]:
@@ -156,15 +238,21 @@ def _expand(request: Request, _: object) -> dict[str, object]:
 FEATURES = (
     Feature(
         types.TEXT_DOCUMENT_CODE_ACTION,
-        _code_actions,
+        _offered,
         types.CodeActionOptions(code_action_kinds=[QUICK_FIX, FIX_ALL], resolve_provider=True),
         _needs_all,
+        edits=True,
     ),
 )
 RESOLVE = Feature(
-    types.CODE_ACTION_RESOLVE, _resolve, needs_all=lambda _, action: "gap" in action.data
+    types.CODE_ACTION_RESOLVE,
+    _resolve,
+    needs_all=lambda _, action: "gap" in action.data,
+    edits=True,
 )
 COMMANDS = (
     Feature("asmlint.server.expand", _expand),
-    Feature("asmlint.server.setTarget", _set_target),
+    Feature("asmlint.server.setTarget", _set_target, edits=True),
+    Feature("asmlint.server.newKernel", _new_kernel, edits=True),
+    Feature(_APPLY, _apply, needs_all=lambda *_: True, edits=True),
 )

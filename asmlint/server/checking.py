@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 
 from asmlint import Finding, FixResult, Linter
+from asmlint.config import launches
+from asmlint.config.baselines import Baseline
+from asmlint.config.files import ConfigError
 from asmlint.fixes.applying import fix_text
-from asmlint.ide import include_files
+from asmlint.ide import accepted, include_files
 from asmlint.ide.project import Project
 from asmlint.ide.shifting import shifted
 from asmlint.ide.view import View
@@ -20,6 +23,7 @@ from asmlint.syntax.inputs.languages import SUFFIXES
 _INCLUDERS_TRIED = 3  # a conditional may leave an include out
 
 LinterFor = Callable[[str, Callable[[str], str]], Linter]  # from a path and a reader of includes
+BaselineFor = Callable[[str, Callable[[str], str]], Baseline | None]
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,10 @@ class Snapshot:
     # Of the checks that are still to run, these are the last version's, moved and with no fixes.
     findings: list[Finding]
     pending: frozenset[str]
+    includes: Sequence[str]  # the paths of all that the root includes, in any arm of an `.if`
+    baseline: Baseline | None = None  # if it accepts anything in the root
+    includer: LintSession | None = None  # of the whole root, if only that has the baseline's terms
+    trouble: str = ""  # why the baseline could not be used
 
     def among(self, files: Files) -> Snapshot:
         """Return this with newer files around it, so that edits to them are not stale."""
@@ -48,34 +56,76 @@ class Snapshot:
         return linter.expand(root.text if root else "", self.view.root)
 
     def fix(self) -> FixResult:
-        """Return the document with every safe fix made."""
+        """Return the document with every safe fix made, but for what the baseline accepts."""
 
-        return fix_text(self.document.text, self.check, unsafe=False)
+        def new(text: str, found: list[Finding]) -> list[Finding]:
+            includer = self.read(text, focused=False) if self.includer else None
+            while includer and includer.pending:
+                includer.advance()
+            found = self.marked(text, found, includer)
+            return [finding for finding in found if not accepted.accepted_by(finding)]
+
+        return fix_text(self.document.text, self.check, False, new if self.baseline else None)
+
+    def marked(
+        self, text: str, found: list[Finding], includer: LintSession | None
+    ) -> list[Finding]:
+        """Mark those findings of a text of the document that the baseline accepts."""
+        if not self.baseline:
+            return found
+        given = self.baseline.entries(self.view.root), self.baseline.path
+        if not (includer and includer.unit):
+            return accepted.marked(text, found, *given)
+        whole = accepted.marked(includer.unit.source.text, _so_far(includer), *given)
+        return accepted.marked_like(found, whole)
 
     def check(self, text: str) -> list[Finding]:
         """Return all that would be found if the document had another text."""
         if text == self.document.text and not self.pending:
             return self.findings
+        return self.read(text).finish()
+
+    def read(self, text: str, focused: bool = True) -> LintSession:
+        """Read the document with another text. Unless `focused`, all of its includer counts."""
         document = replace(self.document, text=text)
-        return _session(document, self.view.root, self.files, self.linter_for).finish()
+        return _session(document, self.view.root, self.files, self.linter_for, focused)
 
 
 def begin(
-    document: Document, files: Files, linter_for: LinterFor, last: Snapshot | None
+    document: Document,
+    files: Files,
+    linter_for: LinterFor,
+    last: Snapshot | None,
+    baseline_for: BaselineFor = lambda *_: None,
 ) -> Snapshot:
     """Read a document. `last` says through which file it was checked, and what was found."""
     root, session = _read(document, files, linter_for, last.view.root if last else None)
     view = View(document.source, root, session, Project(files, root))
     kept = shifted(last.findings, last.view.source, document.source) if last else []
-    return Snapshot(document, files, view, session, linter_for, kept, session.pending)
+    includes = [source.path for source in view.project.reachable(root)[1:]]
+    includes += (
+        (path for path in session.unit.included if path not in includes) if session.unit else ()
+    )
+    files.watch(launches.beside(root))  # its lens comes and goes with it
+    snapshot = Snapshot(document, files, view, session, linter_for, kept, session.pending, includes)
+    try:
+        baseline = baseline_for(root, files.read)
+    except ConfigError as error:
+        return replace(snapshot, trouble=str(error))
+    if not (baseline and baseline.entries(root)):
+        return snapshot
+    is_included = root != document.path
+    includer = _session(document, root, files, linter_for, focused=False) if is_included else None
+    return replace(snapshot, baseline=baseline, includer=includer)
 
 
 def advance(snapshot: Snapshot) -> Snapshot:
     """Run the next stage."""
     session, path = snapshot.session, snapshot.document.path
-    if session.pending:
-        session.advance()
-    found = session.findings() if session.pending else session.finish()
+    for one in (session, snapshot.includer):
+        if one and one.pending:
+            one.advance()
+    found = snapshot.marked(snapshot.document.text, _so_far(session), snapshot.includer)
     if snapshot.view.root != path:
         found = include_files.seen_through(snapshot.view, found)
     elif not _is_kernel_file(path):
@@ -90,6 +140,10 @@ def advance(snapshot: Snapshot) -> Snapshot:
     ]
     found = sorted((*found, *kept), key=lambda finding: (finding.span, finding.code))
     return replace(snapshot, findings=found, pending=session.pending)
+
+
+def _so_far(session: LintSession) -> list[Finding]:
+    return session.findings() if session.pending else session.finish()
 
 
 def _is_kernel_file(path: str) -> bool:
@@ -118,7 +172,9 @@ def _read(
     return through(Project(files, path).roots(path)[:_INCLUDERS_TRIED]) or (path, alone)
 
 
-def _session(document: Document, root: str, files: Files, linter_for: LinterFor) -> LintSession:
+def _session(
+    document: Document, root: str, files: Files, linter_for: LinterFor, focused: bool = True
+) -> LintSession:
     own = identity(document.path)
 
     def read(path: str) -> str:
@@ -131,4 +187,6 @@ def _session(document: Document, root: str, files: Files, linter_for: LinterFor)
         text = files.read(root)
     except OSError:
         text = ""
-    return LintSession(text, root, settings, lambda path: identity(path) == own)
+    return LintSession(
+        text, root, settings, (lambda path: identity(path) == own) if focused else None
+    )

@@ -9,7 +9,9 @@ from tempfile import TemporaryDirectory
 
 from lsprotocol import types
 
-from asmlint import RULES, Finding
+from asmlint import RULES, Finding, Span
+from asmlint.ide.accepted import accepted_by
+from asmlint.ide.wording import reworded
 from asmlint.output import witnesses
 from asmlint.output.markdown import rule_page
 from asmlint.server.positions import Locator
@@ -33,6 +35,8 @@ def _pages() -> TemporaryDirectory[str]:
 @cache
 def _documentation(code: str) -> types.CodeDescription | None:
     """Link to a page of the running version's own text, which needs no network."""
+    if code not in RULES:
+        return None
     with suppress(OSError):
         path = Path(_pages().name, f"{code.replace('/', '-')}.md")
         path.write_text(rule_page(RULES[code]), encoding="utf-8")
@@ -40,16 +44,26 @@ def _documentation(code: str) -> types.CodeDescription | None:
     return None
 
 
-def diagnostic(finding: Finding, locator: Locator) -> types.Diagnostic:
+def visible(findings: list[Finding], accepted: str) -> list[Finding]:
+    """Return the findings to show, given the setting for those that a baseline accepts."""
+    return [one for one in findings if not accepted_by(one)] if accepted == "hide" else findings
+
+
+def diagnostic(finding: Finding, locator: Locator, accepted: str = "hint") -> types.Diagnostic:
     """Convert one finding."""
     related = [
         types.DiagnosticRelatedInformation(locator.location(one.span), one.message)
         for one in (*finding.related, *witnesses.related(finding))
     ]
+    severity = _SEVERITIES[finding.severity]
+    if baseline := accepted_by(finding):
+        severity = types.DiagnosticSeverity.Hint if accepted == "hint" else severity
+        place = locator.location(Span(baseline, 1, 1, 1, 1))
+        related.append(types.DiagnosticRelatedInformation(place, "the baseline accepts this"))
     return types.Diagnostic(
         range=locator.range(finding.span),
-        message=finding.message,
-        severity=_SEVERITIES[finding.severity],
+        message=reworded(finding.message),
+        severity=severity,
         code=finding.code,
         code_description=_documentation(finding.code),
         source=SOURCE,

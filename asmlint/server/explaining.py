@@ -6,6 +6,7 @@ from lsprotocol import types
 
 from asmlint.ide import inlay
 from asmlint.ide.hover.cards import hover, touches_lds
+from asmlint.output.markdown import as_plain_text
 from asmlint.server.features import Feature, Request
 
 
@@ -13,6 +14,10 @@ def _hover(request: Request, params: types.HoverParams) -> types.Hover | None:
     if (card := hover(request.view, *request.point(params.position))) is None:
         return None
     content = types.MarkupContent(types.MarkupKind.Markdown, card.text)
+    if types.MarkupKind.Markdown not in (
+        request.declares("text_document.hover.content_format") or ()
+    ):
+        content = types.MarkupContent(types.MarkupKind.PlainText, as_plain_text(card.text))
     return types.Hover(content, request.locator.range(card.span))
 
 

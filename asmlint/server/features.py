@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from lsprotocol import types
+from pygls.capabilities import get_capability
 
 from asmlint import Edit, Finding
 from asmlint.ide.view import View
+from asmlint.server import diagnostics
 from asmlint.server.checking import Snapshot
 from asmlint.server.positions import Locator
+
+Argument = TypeVar("Argument")
+
+
+class InvalidArgumentError(Exception):
+    """A client has called a command wrongly."""
 
 
 class RefusedError(Exception):
@@ -27,6 +35,7 @@ class Request:
     locator: Locator
     capabilities: types.ClientCapabilities
     hints: Mapping[str, bool]  # the kinds of inlay hint that the user has switched on or off
+    accepted: str  # how the findings that a baseline accepts are shown
 
     @property
     def view(self) -> View:
@@ -36,7 +45,11 @@ class Request:
     @property
     def findings(self) -> list[Finding]:
         """The findings that the editor shows."""
-        return self.snapshot.findings
+        return diagnostics.visible(self.snapshot.findings, self.accepted)
+
+    def declares(self, capability: str) -> Any:
+        """Return what the editor said of a capability, such as `workspace.apply_edit`."""
+        return get_capability(self.capabilities, capability)
 
     def point(self, position: types.Position) -> tuple[int, int]:
         """Return the line and column of a position in the document."""
@@ -52,10 +65,7 @@ class Request:
             if uri not in versions:
                 document = self.snapshot.files.document(edit.span.path)
                 versions[uri] = document.version if document else None
-        workspace = self.capabilities.workspace
-        if not (
-            workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes
-        ):
+        if not self.declares("workspace.workspace_edit.document_changes"):
             return types.WorkspaceEdit(changes=dict(changes))
         return types.WorkspaceEdit(
             document_changes=[
@@ -68,6 +78,15 @@ class Request:
         )
 
 
+def argument(
+    arguments: Sequence[object], place: int, kind: type[Argument], meaning: str
+) -> Argument:
+    """Return an argument of a command, counted from the one after the URI."""
+    if type(given := arguments[place] if place < len(arguments) else None) is not kind:
+        raise InvalidArgumentError(f"argument {place + 2} must be {meaning}")
+    return given
+
+
 class Feature(NamedTuple):
     """A request that the server answers. The handler runs off the event loop."""
 
@@ -76,3 +95,4 @@ class Feature(NamedTuple):
     options: object = None
     # Says whether the answer must wait for the slower checks.
     needs_all: Callable[[Request, Any], bool] | None = None
+    edits: bool = False  # its answer may change files, so all that it read must be current

@@ -6,11 +6,12 @@ import errno
 import os
 import re
 import time
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from pathlib import Path
+from itertools import accumulate
 
 from pygls.uris import to_fs_path
 
@@ -33,7 +34,19 @@ Stamp = tuple[int, int] | None  # of a file on disk, or None if there is none
 
 def identity(path: str) -> str:
     """Return the name that every spelling of a file shares."""
-    return os.path.normcase(os.path.realpath(path)) if os.path.isabs(path) else path
+    if not os.path.isabs(path):
+        return path
+    with suppress(OSError, ValueError):
+        path = os.path.normcase(os.path.realpath(path))
+        # On macOS only the disk can tell whether case and the encoding of accents matter.
+        if (plain := folded(path)) != path and os.path.samefile(plain, path):
+            return plain
+    return path
+
+
+def folded(name: str) -> str:
+    """Return a name without what a file system may ignore in it."""
+    return unicodedata.normalize("NFC", name).lower()
 
 
 def stamp_of(path: str) -> Stamp:
@@ -64,19 +77,29 @@ class Document:
 
     @cached_property
     def included_names(self) -> frozenset[str]:
-        """The base names of the files that it includes."""
+        """The folded base names of the files that it includes."""
         return _included_names(self.text)
 
 
 def _included_names(text: str) -> frozenset[str]:
     """Return at least the base names that a text includes. This runs on whole workspaces."""
-    return frozenset(map(os.path.basename, _NAMED.findall(text) + _NAMED_LOUDLY.findall(text)))
+    names = _NAMED.findall(text) + _NAMED_LOUDLY.findall(text)
+    return frozenset(folded(os.path.basename(name)) for name in names)
+
+
+@dataclass(frozen=True)
+class _OnDisk:
+    """One version of a file. The editor is given a spelling that it used, never the identity."""
+
+    identity: str
+    stamp: Stamp
+    path: str = field(compare=False)
 
 
 @lru_cache(maxsize=64)
-def _from_disk(path: str, stamp: Stamp) -> Source | None:
+def _from_disk(file: _OnDisk) -> Source | None:
     with suppress(OSError, ValueError):
-        return Source(read_include(path), path)
+        return Source(read_include(file.path), file.path)
     return None
 
 
@@ -122,7 +145,11 @@ def _sources_in(folder: str, deep: bool) -> Iterator[str]:
 
 
 def _distance(folder: str, other: str) -> int:
-    return len({*Path(folder, "x").parents} ^ {*Path(other, "x").parents})
+    return len({*_way_to(folder)} ^ {*_way_to(other)})
+
+
+def _way_to(folder: str) -> Iterator[str]:
+    return accumulate(os.path.normcase(folder).split(os.sep), lambda way, name: f"{way}/{name}")
 
 
 class Files:
@@ -140,34 +167,54 @@ class Files:
         self._folders, self._index = folders, index or IncludeIndex()
         self.include_dirs = include_dirs
         self.dependencies: dict[str, Stamp] = {}  # by identity, those that are missing too
+        self._given: dict[str, Source | None] = {}
 
     def document(self, path: str) -> Document | None:
         """Return a file's open buffer."""
         return self._documents.get(identity(path))
 
+    def watch(self, path: str) -> None:
+        """Have the check repeated when a file changes, appears or goes."""
+        if os.path.isabs(path):
+            self.dependencies[identity(path)] = stamp_of(path)
+
     def read(self, path: str) -> str:
         """Return the text of an included file, or raise OSError."""
         if not os.path.isabs(path):  # the server's own folder means nothing to the user
             raise FileNotFoundError(errno.ENOENT, "it is not found", path)
-        self.dependencies[identity(path)] = stamp_of(path)
+        self.watch(path)
         document = self.document(path)
         return document.text if document else read_include(path)
 
     def source(self, path: str) -> Source | None:
         """Return a file, if it can be read: the same object for as long as its text is."""
+        if path not in self._given:
+            self._given[path] = self._look_up(path)
+        return self._given[path]
+
+    def _look_up(self, path: str) -> Source | None:
         if document := self.document(path):
             return document.source
-        return _from_disk(identity(path), stamp_of(path)) if os.path.isabs(path) else None
+        file = _OnDisk(identity(path), stamp_of(path), path) if os.path.isabs(path) else None
+        return _from_disk(file) if file else None
+
+    def still_holds(self, later: Files) -> bool:
+        """Say whether each file that was asked for has the same text at a later moment."""
+        return all(
+            (was and was.text) == (now and now.text)
+            for path, was in self._given.copy().items()
+            for now in [later.source(path)]
+        )
 
     def naming(self, path: str) -> list[str]:
         """Return the files that include one of the same base name: open ones, then the nearest."""
         if not os.path.isabs(path):
             return []
-        name, own = os.path.basename(path), os.path.dirname(path)
+        name, own = folded(os.path.basename(path)), os.path.dirname(path)
         places = [(own, False), (os.path.dirname(own), False), *((f, True) for f in self._folders)]
-        on_disk = {identity(p) for place in places for p in self._index.including(name, *place)}
+        on_disk = {identity(p): p for place in places for p in self._index.including(name, *place)}
         nearest = sorted(
-            on_disk - self._documents.keys(),
+            (other for key, other in on_disk.items() if key not in self._documents),
             key=lambda other: (_distance(os.path.dirname(other), own), other),
         )
         return [d.path for d in self._documents.values() if name in d.included_names] + nearest

@@ -129,7 +129,9 @@ FEATURES: tuple[Feature, ...] = (
     Feature(types.TEXT_DOCUMENT_DEFINITION, _definition),
     Feature(types.TEXT_DOCUMENT_REFERENCES, _references),
     Feature(types.TEXT_DOCUMENT_PREPARE_RENAME, _prepare_rename),
-    Feature(types.TEXT_DOCUMENT_RENAME, _rename, types.RenameOptions(prepare_provider=True)),
+    Feature(
+        types.TEXT_DOCUMENT_RENAME, _rename, types.RenameOptions(prepare_provider=True), edits=True
+    ),
     Feature(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, _highlights),
     Feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, _symbols),
     Feature(types.TEXT_DOCUMENT_FOLDING_RANGE, _folds),

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from asmlint import Linter
+from asmlint.config.baselines import Baseline
 from asmlint.config.files import Config, ConfigError, Configs
 from asmlint.config.keys import KEYS, unknown, validated
 from asmlint.config.layers import RUN_KEYS, stacked
@@ -24,6 +25,7 @@ _KEYS = {
     "defines": KEYS["defines"],
     "pedantic": KEYS["pedantic"],
 }
+_ACCEPTED, _LOOKS = "acceptedFindings", ("hint", "hide", "show")
 _HINTS, _HINT_KINDS = "inlayHints", ("registers", "conflicts", "waits")
 
 
@@ -33,6 +35,7 @@ class EditorSettings:
     def __init__(self, complain: Callable[[str], None]) -> None:
         self.folders: list[str] = []  # of the workspace
         self.hints = dict.fromkeys(_HINT_KINDS, True)
+        self.accepted = _LOOKS[0]  # how the findings that a baseline accepts are shown
         self._complain = complain
         self._initial: dict[str, object] = {}
         self._keywords: dict[str, Any] = {}
@@ -62,9 +65,14 @@ class EditorSettings:
         config = _config_of(path, read)
         return config.linter(path, {**self._options(path, config), "read_file": read})
 
+    def baseline_for(self, path: str, read: Callable[[str], str]) -> Baseline | None:
+        """Return the baseline that a file's configuration names, or raise ConfigError."""
+        name = _config_of(path, read).options_for(path).get("baseline")
+        return Baseline(name, read) if name else None
+
     def _options(self, path: str, config: Config) -> dict[str, Any]:
         """Lay the project's configuration over the editor's settings."""
-        holders = (folder for folder in self.folders if path.startswith(os.path.join(folder, "")))
+        holders = (folder for folder in self.folders if _holds(folder, path))
         base = max(holders, key=len, default=self.folders[0] if self.folders else None)
         named = map(os.path.expanduser, self._keywords.get("include_dirs", ()))
         own = {"include_dirs": [os.path.join(base or os.path.dirname(path), one) for one in named]}
@@ -83,12 +91,15 @@ class EditorSettings:
     def _apply(self, settings: dict[str, object]) -> None:
         keywords: dict[str, Any] = {}
         hints, complaints = dict.fromkeys(_HINT_KINDS, True), []
+        self.accepted = _LOOKS[0]
         for name, value in settings.items():
             try:
                 if name == _HINTS and not _is_unset(value):
                     hints |= _switches(value)
-                elif name not in (*_KEYS, _HINTS):
-                    raise unknown(name, (*_KEYS, _HINTS))
+                elif name == _ACCEPTED and not _is_unset(value):
+                    self.accepted = _look(value)
+                elif name not in (*_KEYS, _HINTS, _ACCEPTED):
+                    raise unknown(name, (*_KEYS, _HINTS, _ACCEPTED))
                 elif not _is_unset(value):
                     keywords |= validated(_KEYS[name], value)
             except ValueError as error:
@@ -97,6 +108,16 @@ class EditorSettings:
             if complaint not in self._complaints:
                 self._complain(complaint)
         self._keywords, self.hints, self._complaints = keywords, hints, complaints
+
+
+def _holds(folder: str, path: str) -> bool:
+    return os.path.normcase(path).startswith(os.path.normcase(os.path.join(folder, "")))
+
+
+def _look(value: object) -> str:
+    if value not in _LOOKS:
+        raise ValueError(f"it must be one of {', '.join(_LOOKS)}")
+    return str(value)
 
 
 def _config_of(path: str, read: Callable[[str], str]) -> Config:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_left
-from pathlib import Path
 
 from lsprotocol import types
+from pygls.uris import from_fs_path
 from pygls.workspace import PositionCodec
 
 from asmlint import Span
@@ -33,7 +33,9 @@ class Locator:
         """Return the name that the editor has, or would have, for a file."""
         if path not in self._uris:
             document = self._files.document(path)
-            self._uris[path] = document.uri if document else Path(os.path.abspath(path)).as_uri()
+            self._uris[path] = (
+                document.uri if document else from_fs_path(os.path.abspath(path)) or path
+            )
         return self._uris[path]
 
     def location(self, span: Span) -> types.Location:

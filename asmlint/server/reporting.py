@@ -1,4 +1,4 @@
-"""Code lenses with each loop's cycles, and the command that gives the whole report."""
+"""Code lenses, and the command that gives the whole report."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from lsprotocol import types
 from asmlint.ide.loop_times import loop_notes
 from asmlint.report import html
 from asmlint.report.building import report_of
+from asmlint.server import running
 from asmlint.server.features import Feature, Request
 
 _SHOW_REPORT = "asmlint.showReport"  # the client's command, since only it can show a page
@@ -14,7 +15,7 @@ _SHOW_REPORT = "asmlint.showReport"  # the client's command, since only it can s
 
 def _lenses(request: Request, params: types.CodeLensParams) -> list[types.CodeLens]:
     view = request.view
-    return [
+    return [*running.lenses(request)] + [
         types.CodeLens(
             request.locator.range(view.span(note.line, 0, 0)),
             types.Command(note.text, _SHOW_REPORT, arguments=[params.text_document.uri]),

@@ -1,4 +1,4 @@
-"""Answer one editor."""
+"""One connection: the messages that are handled, and the notifications among them."""
 
 from __future__ import annotations
 
@@ -8,18 +8,25 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
-from pygls.lsp.server import LanguageServer
+from pygls.capabilities import get_capability
 from pygls.uris import to_fs_path
 
 import asmlint
-from asmlint.server import actions, checking, completion, explaining, navigation, reporting
-from asmlint.server.checking import Snapshot
+from asmlint.server import (
+    actions,
+    completion,
+    explaining,
+    inspecting,
+    navigation,
+    reporting,
+    running,
+)
+from asmlint.server.answering import Answers
 from asmlint.server.documents import Documents
-from asmlint.server.features import Feature, RefusedError, Request
 from asmlint.server.files import Document
 from asmlint.server.options import EditorSettings
-from asmlint.server.workers import Worker
+from asmlint.server.protocol import Protocol, Server
+from asmlint.server.workers import Workers
 
 _FEATURES = (
     *actions.FEATURES,
@@ -28,8 +35,8 @@ _FEATURES = (
     *completion.FEATURES,
     *reporting.FEATURES,
 )
-# An editor goes on using these answers while the user types.
-_OUTLIVE_EDITS = (types.TEXT_DOCUMENT_COMPLETION, types.TEXT_DOCUMENT_SIGNATURE_HELP)
+_COMMANDS = (*actions.COMMANDS, *inspecting.COMMANDS, *reporting.COMMANDS, *running.COMMANDS)
+_UNSAVED = "asmlint/unsaved"
 # Looking at the disk works in every editor, and for files outside the workspace.
 _POLL_SECONDS = 0.5
 
@@ -39,12 +46,13 @@ class Session:
 
     def __init__(self) -> None:
         # Whole texts, because pygls misplaces incremental edits after a form feed.
-        self._server = LanguageServer(
-            "asmlint", asmlint.__version__, text_document_sync_kind=types.TextDocumentSyncKind.Full
+        self._server = Server(
+            "asmlint", asmlint.__version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol
         )
         self._options = EditorSettings(self._complain)
-        self._documents = Documents(self._server, self._options)
-        self._answers = Worker(threads=3)
+        self._workers = Workers()
+        self._documents = Documents(self._server, self._options, self._workers)
+        answers = Answers(self._server, self._options, self._documents, self._workers)
         self._shut_down = False
         for method, handler in (
             (types.INITIALIZE, self._initialize),
@@ -56,21 +64,21 @@ class Session:
             (types.TEXT_DOCUMENT_DID_CHANGE, self._change),
             (types.TEXT_DOCUMENT_DID_SAVE, self._save),
             (types.TEXT_DOCUMENT_DID_CLOSE, self._close),
+            (_UNSAVED, self._follow_unsaved),
         ):
             self._on(method, handler)
         for feature in _FEATURES:
-            self._on(feature.method, partial(self._request, feature), feature.options)
-        self._on(types.CODE_ACTION_RESOLVE, self._resolve)
-        for command in (*actions.COMMANDS, *reporting.COMMANDS):
-            self._server.command(command.method)(self._command(command))
+            self._on(feature.method, partial(answers.request, feature), feature.options)
+        self._on(types.CODE_ACTION_RESOLVE, answers.resolve)
+        for command in _COMMANDS:
+            self._server.command(command.method)(answers.command(command))
 
     def run(self, incoming: BinaryIO, outgoing: BinaryIO) -> int:
         """Serve until the editor leaves. Return 0 if it asked for a shutdown first, or else 1."""
         try:
             self._server.start_io(incoming, outgoing)
         finally:
-            self._documents.stop()
-            self._answers.close()
+            self._workers.close()
         return int(not self._shut_down)
 
     def _on(self, method: str, handler: Callable[[Any], object], offer: object = None) -> None:
@@ -81,6 +89,9 @@ class Session:
         self._server.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
 
     def _initialize(self, params: types.InitializeParams) -> None:
+        if not get_capability(params.capabilities, actions.LITERALS):
+            # Only a client that takes literals may be told their kinds.
+            del self._server.protocol.fm.feature_options[types.TEXT_DOCUMENT_CODE_ACTION]
         self._change_folders(None)
         self._options.initialize(params.initialization_options)
         self._poll()
@@ -98,9 +109,6 @@ class Session:
     def _change_settings(self, params: types.DidChangeConfigurationParams) -> None:
         if self._options.change(params.settings):
             self._documents.check_all()
-            workspace = self._server.client_capabilities.workspace
-            if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
-                self._server.workspace_code_lens_refresh(None)
 
     def _change_folders(self, _: object) -> None:
         workspace = self._server.workspace
@@ -117,66 +125,12 @@ class Session:
         text = self._server.workspace.get_text_document(changed.uri).source
         self._documents.update(Document(changed.uri, changed.version, text))
 
+    def _follow_unsaved(self, params: Any) -> None:
+        document = Document(params.uri, params.version, params.text or "")
+        self._documents.follow_unsaved(document, params.text is not None)
+
     def _save(self, params: types.DidSaveTextDocumentParams) -> None:
         self._documents.look_for_includers(params.text_document.uri)
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
         self._documents.close(params.text_document.uri)
-
-    async def _request(self, feature: Feature, params: Any) -> object:
-        return await self._answer(feature, params.text_document.uri, params)
-
-    async def _resolve(self, action: types.CodeAction) -> object:
-        uri = action.data.get("uri") if isinstance(action.data, dict) else None
-        return await self._answer(actions.RESOLVE, str(uri), action) or action
-
-    def _command(self, command: Feature) -> Callable[..., object]:
-        async def run(*arguments: str) -> object:
-            if not (arguments and arguments[0] in list(self._documents.checks)):
-                raise _refusal(f"{command.method} needs the URI of an open document first")
-            result = await self._answer(command, arguments[0], arguments[1:])
-            if isinstance(result, types.WorkspaceEdit):
-                await self._server.workspace_apply_edit_async(
-                    types.ApplyWorkspaceEditParams(result)
-                )
-                return None
-            return result
-
-        return run
-
-    async def _answer(self, feature: Feature, uri: str, params: object) -> object:
-        """Answer for the version that was current when the question came, or not at all."""
-        if (check := self._documents.checks.get(uri)) is None:
-            return None
-        document, request = check.document, None
-        while True:
-            async for snapshot in check.snapshots():
-                request = self._prepare(snapshot)
-                if not (
-                    snapshot.pending and feature.needs_all and feature.needs_all(request, params)
-                ):
-                    break
-            if not check.dropped:
-                break
-            # A change elsewhere may have restarted the work on this very version.
-            if (newer := self._documents.checks.get(uri)) and newer.document is document:
-                check = newer
-            elif feature.method in _OUTLIVE_EDITS:
-                arguments = document, check.files, self._options.linter_for, check.last
-                request = self._prepare(await self._answers.run(checking.begin, *arguments))
-                break
-            else:
-                return None
-        try:
-            return request and await self._answers.run(feature.handler, request, params)
-        except RefusedError as error:
-            raise _refusal(str(error)) from None
-
-    def _prepare(self, snapshot: Snapshot) -> Request:
-        snapshot = snapshot.among(self._documents.files(snapshot.document))
-        locator = self._documents.locator(snapshot.files)
-        return Request(snapshot, locator, self._server.client_capabilities, self._options.hints)
-
-
-def _refusal(message: str) -> JsonRpcException:
-    return JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value)

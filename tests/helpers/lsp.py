@@ -70,6 +70,21 @@ class Editor:
         params = types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri))
         self.client.text_document_did_close(params)
 
+    def unsaved(self, uri, version, text):
+        """Tell of a buffer that the editor has under another language."""
+        self.forget()
+        self.client.protocol.notify(
+            "asmlint/unsaved", {"uri": uri, "version": version, "text": text}
+        )
+
+    def rename(self, uri, line, column, name):
+        place = types.TextDocumentIdentifier(uri), types.Position(line, column)
+        return self.request(types.TEXT_DOCUMENT_RENAME, types.RenameParams(*place, name))
+
+    def lenses(self, uri):
+        params = types.CodeLensParams(types.TextDocumentIdentifier(uri))
+        return self.request(types.TEXT_DOCUMENT_CODE_LENS, params)
+
     def configure(self, settings):
         self.forget()
         params = types.DidChangeConfigurationParams(settings)
@@ -154,8 +169,9 @@ class Editor:
 async def connect(
     profile="visual-studio-code", command=SERVER, settings=None, encoding=None, folder=None
 ):
+    """`profile` names an editor, or is a client's capabilities."""
     editor = Editor()
-    capabilities = pytest_lsp.client_capabilities(profile)
+    capabilities = pytest_lsp.client_capabilities(profile) if isinstance(profile, str) else profile
     if encoding:
         capabilities.general = types.GeneralClientCapabilities(position_encodings=[encoding])
     await editor.client.start_io(*command)

@@ -26,6 +26,7 @@ RIGGED_SERVER = [
 import pathlib, sys, time
 import asmlint.cli
 from asmlint.lint.session import LintSession
+from asmlint.rules.context import Context
 from asmlint.server import explaining
 from asmlint.syntax.cancellation import checkpoint
 
@@ -43,7 +44,19 @@ def advance(self, real=LintSession.advance):
             time.sleep(0.01)
     real(self)
 
+def violations(self, real=Context.violations.func):
+    source = self.code.unit.source
+    while "; stuck" in source.text and not pathlib.Path(source.path + ".released").exists():
+        pathlib.Path(source.path + ".held").touch()
+        time.sleep(0.01)
+    return real(self)
+
+Context.violations.func = violations
+
 def hover(view, line, column, real=explaining.hover):
+    while "endless" in view.source.text:
+        checkpoint()
+        time.sleep(0.01)
     return real(view, line, column) if line > 1 else 1 / 0
 
 LintSession.advance, explaining.hover = advance, hover
@@ -310,7 +323,9 @@ async def test_edits_during_a_lint_drop_it_and_its_fixes(rigged, tmp_path):
         stale = rigged.actions(uri)
         for text in (RACE, CLEAN, MISSING_WAIT):
             rigged.change(uri, text)
-        assert not await stale
+        with pytest.raises(JsonRpcException) as overtaken:
+            await stale
+        assert overtaken.value.code == types.LSPErrorCodes.ContentModified
     assert await rigged.codes(uri) == ["waitcnt/read-before-wait"]
     assert [params.version for params in rigged.published if params.uri == uri] == [4]
 
@@ -355,6 +370,26 @@ async def test_an_edit_stops_work_that_would_never_end(rigged, tmp_path):
     async with held(rigged, tmp_path / "k.s", RACE + "; slow\n") as uri:
         rigged.change(uri, MISSING_WAIT)
         assert await rigged.codes(uri) == ["waitcnt/read-before-wait"]
+
+
+@pytest.mark.parametrize("word", ["hold", "slow", "stuck"])
+@pytest.mark.parametrize("closed", [False, True])
+async def test_a_slow_file_holds_up_no_other(rigged, tmp_path, word, closed):
+    """The stuck one passes no checkpoint, and is within a cached property."""
+    async with held(rigged, tmp_path / "k.s", f"{RACE}; {word}\n") as uri:
+        if closed:
+            rigged.close(uri)
+        assert await rigged.codes(rigged.open(RACE)) == ["barrier/write-then-read"]
+
+
+async def test_closing_a_file_ends_the_requests_about_it(rigged, tmp_path):
+    uri = rigged.open(f"{HEADER}.set endless, 1\n", (tmp_path / "k.s").as_uri())
+    await rigged.status(uri)
+    asked = [hover_at(rigged, uri, 1, 6) for _ in range(4)]
+    assert "v_readlane" in (await hover_at(rigged, rigged.open(HAZARD), 2, 0)).contents.value
+    rigged.close(uri)
+    answers = await asyncio.gather(*asked, return_exceptions=True)
+    assert {answer.code for answer in answers} == {types.LSPErrorCodes.ContentModified}
 
 
 async def test_a_failure_costs_one_request(rigged):

@@ -9,6 +9,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
 import asmlint
+from asmlint.isa.subtargets import SUBTARGETS
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -50,6 +51,80 @@ async def test_the_command_changes_the_target_that_a_comment_names(editor):
     assert await editor.codes(uri) == []
     with pytest.raises(JsonRpcException, match="unknown target"):
         await editor.command("asmlint.server.setTarget", uri, "gfx90a\ns_endpgm")
+
+
+TRIPLE = "amdgcn-amd-amdhsa--"
+
+
+@pytest.mark.parametrize(
+    ("before", "picked", "after"),
+    [
+        ('.amdgcn_target "@gfx942"', "gfx90a", '.amdgcn_target "@gfx90a"'),
+        (
+            '; asmlint: target=gfx942\n.amdgcn_target "@gfx942:sramecc+:xnack-"',
+            "gfx1010",
+            '; asmlint: target=gfx1010\n.amdgcn_target "@gfx1010:xnack-"',
+        ),
+        (
+            '.amdgcn_target "@gfx942:xnack+"\n.amdgpu_metadata\namdhsa.target: @gfx942:xnack+\n'
+            ".end_amdgpu_metadata",
+            "gfx1100",
+            '.amdgcn_target "@gfx1100"\n.amdgpu_metadata\namdhsa.target: @gfx1100\n'
+            ".end_amdgpu_metadata",
+        ),
+    ],
+)
+async def test_a_picked_target_goes_wherever_the_file_names_one(editor, before, picked, after):
+    uri = editor.open(f"{before}\ns_endpgm\n".replace("@", TRIPLE))
+    await editor.command("asmlint.server.setTarget", uri, picked)
+    assert editor.texts[uri] == f"{after}\ns_endpgm\n".replace("@", TRIPLE)
+
+
+async def test_a_target_that_an_include_names_is_not_contradicted(editor, tmp_path):
+    (tmp_path / "gpu.inc").write_text(f'.amdgcn_target "{TRIPLE}gfx942"\n')
+    uri = editor.open('.include "gpu.inc"\ns_endpgm\n', (tmp_path / "k.s").as_uri())
+    with pytest.raises(JsonRpcException, match=r"in gpu\.inc names gfx942"):
+        await editor.command("asmlint.server.setTarget", uri, "gfx90a")
+
+
+async def test_every_supported_target_can_be_picked(editor):
+    assert set((await editor.status(editor.open(HAZARD))).targets) >= set(SUBTARGETS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HAZARD,
+        ".if .amdgcn.gfx_generation_number\n.endif\n",
+        HEADER + '.include "gone.inc"\n',
+        HEADER + "v_mov_b32 v[A], 0\n.if B\n.endif\n",
+        HEADER + "; asmlint: target=gfx90a\n",
+        "; asmlint: target=gfx1100\nv_cmp_eq_u32 vcc, v0, v1\n",
+    ],
+)
+async def test_no_message_asks_for_a_flag(editor, text):
+    assert any(" -" in finding.message for finding in asmlint.check(text))
+    assert not [one for one in await editor.diagnostics(editor.open(text)) if " -" in one.message]
+
+
+async def test_an_empty_file_is_offered_a_kernel(editor):
+    uri = editor.open("\n", "file:///kernels/row-sum.s")
+    await choose(editor, uri, "Start a kernel for gfx1100")
+    assert "\nrow_sum:\n" in editor.texts[uri]
+    assert await editor.codes(uri) == []
+    with pytest.raises(JsonRpcException, match="needs an empty file"):
+        await editor.command("asmlint.server.newKernel", uri, "gfx942")
+    uri = editor.open("", "untitled:Untitled-1")
+    await editor.command("asmlint.server.newKernel", uri, "gfx942")
+    assert "\nkernel:\n" in editor.texts[uri]
+
+
+@pytest.mark.parametrize("command", ["expand", "report", "setTarget"])
+async def test_a_command_names_a_mistake_in_the_configuration(editor, tmp_path, command):
+    (tmp_path / "asmlint.toml").write_text("targt = 1\n")
+    uri = editor.open(HEADER + HAZARD, (tmp_path / "k.s").as_uri())
+    with pytest.raises(JsonRpcException, match=r"asmlint\.toml: `targt`"):
+        await editor.command(f"asmlint.server.{command}", uri, "gfx90a")
 
 
 async def test_the_command_expands_the_buffer(editor):
@@ -165,3 +240,11 @@ async def test_in_a_long_file_the_filling_is_linted_when_it_is_chosen():
         assert await editor.codes(uri) == []
         with pytest.raises(JsonRpcException, match="has changed"):
             await editor.request(types.CODE_ACTION_RESOLVE, action)
+
+
+async def test_a_padding_that_is_one_constant_is_a_quick_fix(editor):
+    text = f"{HEADER}PITCH = 128\nv_mul_u32_u24 v1, PITCH, v0\nds_read_b32 v2, v1\n"
+    uri = editor.open(text)
+    await choose(editor, uri, "pad each row of 128 bytes to 132")
+    assert editor.texts[uri] == text.replace("= 128", "= 132")
+    assert await editor.codes(uri) == []

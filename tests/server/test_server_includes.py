@@ -87,3 +87,36 @@ async def test_a_lone_include_file_gets_one_warning_until_an_includer_opens(edit
     editor.forget()
     editor.open('R=1\nS=2\nT=3\n.include "lib.inc"\n', (tmp_path / "deep/k.s").as_uri())
     assert await editor.codes(uri) == HAZARD
+
+
+def edited_lines(edit):
+    changes = edit.changes or {one.text_document.uri: one.edits for one in edit.document_changes}
+    return {uri: [one.range.start.line for one in edits] for uri, edits in changes.items()}
+
+
+async def test_the_status_lists_what_any_arm_includes(editor, tmp_path):
+    wanted = [write(tmp_path / name, SOUND) for name in ("lib.inc", "other.txt")]
+    text = f'{MAIN}.if 0\n.include "other.txt"\n.endif\n'
+    assert (
+        await editor.status(editor.open(text, write(tmp_path / "k.s", text)))
+    ).includes == wanted
+
+
+async def test_a_buffer_of_another_language_is_followed_unsaved(editor, tmp_path):
+    library = write(tmp_path / "lib.inc", FAULTY)
+    main = editor.open(MAIN, write(tmp_path / "k.s", MAIN))
+    assert await editor.codes(main) == HAZARD
+    editor.unsaved(library, 7, "; new\n" + SOUND)
+    assert edited_lines(await editor.rename(main, 3, 0, "task")) == {main: [3], library: [1]}
+    assert await editor.codes(main) == []
+    assert library not in [params.uri for params in editor.published]
+    editor.unsaved(library, 8, None)
+    assert await editor.codes(main) == HAZARD
+
+
+async def test_no_fix_comes_from_an_include_that_has_just_changed_on_disk(editor, tmp_path):
+    write(tmp_path / "lib.inc", ".macro work\nv_rcp_f32 v1, v0\n.endm\n")
+    main = editor.open(f"{MAIN}v_mov_b32 v2, v1\n", (tmp_path / "k.s").as_uri())
+    assert await editor.fixes(main)
+    write(tmp_path / "lib.inc", ".macro work\nv_rcp_f32 v1, v0\ns_nop 0\n.endm\n")
+    assert not await editor.fixes(main)

@@ -1,0 +1,1 @@
+"""Carry out a cure for bank conflicts that is only a change of constants."""
