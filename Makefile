@@ -45,8 +45,9 @@ test-extension: extension-tests
 	node --test $(EXTENSION)/build/test/unit/*.test.js
 
 # These two also need chromium on PATH.
-test-editors: vsix extension-tests editors $(VENV)/.installed
+test-editors: vsix extension-tests editors $(VENV)/.installed-dev
 	$(WITH_EDITORS) node --test --test-reporter=spec $(EXTENSION)/build/test/editor/vscode.test.js
+	$(WITH_EDITORS) ASMLINT="$(abspath $(BIN))/asmlint" node --test --test-reporter=spec $(EXTENSION)/build/test/editor/jobs.test.js
 	ASMLINT="$(abspath $(BIN))/asmlint" node --test --test-reporter=spec $(EXTENSION)/build/test/editor/report.test.js
 	PATH="$(abspath $(BIN)):$$PATH" $(EDITORS)/bin/nvim --clean -n --headless -l tests/editors/neovim.lua
 

@@ -2,18 +2,24 @@
 import * as vscode from "vscode";
 import { detectByContent } from "./detection";
 import { provideExpanded, showExpanded } from "./expanded";
-import { isChecked } from "./language";
+import { showFreeRegisters } from "./free";
+import { activeEditor, isChecked } from "./language";
+import { showOccupancy } from "./occupancy";
+import { offerCommands } from "./offers";
+import { stepThroughPath } from "./path";
 import { Reports } from "./report";
 import { Server } from "./server";
+import { newKernel } from "./start";
 import { selectTarget, showTarget } from "./target";
 import { literal, messageOf } from "./text";
+import { followUnsaved } from "./unsaved";
 
 let active: Server | undefined;
 
-function command(name: string, run: (argument?: unknown) => unknown): vscode.Disposable {
-  return vscode.commands.registerCommand(name, async (argument?: unknown) => {
+function command(name: string, run: (...args: unknown[]) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(name, async (...args: unknown[]) => {
     try {
-      await run(argument);
+      await run(...args);
     } catch (error) {
       void vscode.window.showErrorMessage(literal(messageOf(error)));
     }
@@ -38,7 +44,16 @@ export function activate(context: vscode.ExtensionContext): void {
     reports,
     showTarget(server),
     provideExpanded(server),
-    detectByContent(context.workspaceState),
+    showOccupancy(server),
+    offerCommands(),
+    followUnsaved(server),
+    detectByContent(context.workspaceState, server),
+    command("asmlint.newKernel", (clicked) => newKernel(server, clicked)),
+    command("asmlint.showFreeRegisters", () => showFreeRegisters(server)),
+    command("asmlint.stepThroughPath", () => stepThroughPath(server)),
+    command("asmlint.run", (...args) =>
+      server.run(args.length ? args : [activeEditor().document.uri.toString()]),
+    ),
     command("asmlint.selectTarget", () => selectTarget(server)),
     command("asmlint.showExpanded", showExpanded),
     command("asmlint.showReport", (clicked) => reports.show(clicked)),

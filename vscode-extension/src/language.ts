@@ -14,3 +14,9 @@ export function activeDocument(): vscode.TextDocument | undefined {
   const document = vscode.window.activeTextEditor?.document;
   return document && isChecked(document) ? document : undefined;
 }
+
+export function activeEditor(): vscode.TextEditor {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor || !isChecked(editor.document)) throw new Error("Open an AMDGPU file first.");
+  return editor;
+}

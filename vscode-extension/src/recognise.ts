@@ -7,6 +7,7 @@ const LISTING = /^\s{0,8}\S.*:[ \t]+file format elf64-amdgpu\b/i;
 const OWN_COMMENT = /(?:;|\/\/)[ \t]*asmlint:/;
 const COMMENT = /\/\*[^]*?(?:\*\/|$)|(?:;|\/\/).*|"(?:[^"\\\n]|\\.)*"?/g;
 const LABEL = /^[\w.$]+:\s*/;
+const STATEMENT = /^(?:\.[a-z]|[\w.$]+\s*=\s*[\w(.-]+(?:\s*[-+*<]|$))/i;
 const DIRECTIVE = /^\.(?:amd(?:gcn|hsa|gpu|_kernel)_|hsa_code_object_)|\.amdgcn\.[a-z]/;
 const FAMILY = /^(?:[sv]|ds|t?buffer|global|flat|scratch)_/i;
 const TYPED =
@@ -23,19 +24,43 @@ export function isCandidate(path: string, languageId: string): boolean {
   return ASSEMBLY_NAME.test(path) || LISTING_NAME.test(path) || languageId === "plaintext";
 }
 
+export function hasAssemblyName(path: string): boolean {
+  return ASSEMBLY_NAME.test(path);
+}
+
+/** An untitled buffer can be anything, so prose or a program that quotes assembly must not count. */
+export function isAmdgpuBuffer(text: string): boolean {
+  const statements = statementsOf(text).filter(Boolean);
+  const start = statements.slice(0, 10);
+  const fitting = start.filter((one) => STATEMENT.test(one) || FAMILY.test(one));
+  return (
+    LISTING.test(text.slice(0, 2000)) ||
+    (2 * fitting.length >= start.length && isAmdgpu(".s", text))
+  );
+}
+
+function statementsOf(text: string): string[] {
+  return text
+    .replace(COMMENT, " ")
+    .split("\n")
+    .map((line) => line.trim().replace(LABEL, ""));
+}
+
 /** Plain text may quote assembly, so under other names only a whole listing counts. */
 export function isAmdgpu(path: string, text: string): boolean {
   if (LISTING.test(text.slice(0, 2000))) return true;
   if (!ASSEMBLY_NAME.test(path) && !LISTING_NAME.test(path)) return false;
   let lead = 0;
-  for (const line of text.replace(COMMENT, " ").split("\n")) {
-    const statement = line.trim().replace(LABEL, "");
+  const statements = statementsOf(text);
+  for (const statement of statements) {
     if (DIRECTIVE.test(statement)) return true;
     if (SP3.test(statement)) return false;
     if (FOREIGN.test(statement)) lead -= 1;
     else if (isInstruction(statement)) lead += 1;
   }
-  return lead > 0 || (lead === 0 && OWN_COMMENT.test(text));
+  // The last line may be an instruction whose operands are still to be typed.
+  const isBegun = isInstruction(`${statements.filter(Boolean).at(-1)} 0`);
+  return lead > 0 || (lead === 0 && (isBegun || OWN_COMMENT.test(text)));
 }
 
 function isInstruction(statement: string): boolean {

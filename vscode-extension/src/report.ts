@@ -15,7 +15,7 @@ const LOCKED: vscode.WebviewOptions = {
 export class Reports implements vscode.Disposable {
   private readonly panels = new Map<string, vscode.WebviewPanel>();
   /** The latest request for each file. An older one may be answered after it. */
-  private readonly asked = new Map<string, Promise<string | undefined>>();
+  private readonly asked = new Map<string, Promise<string>>();
   private readonly saving: vscode.Disposable;
 
   constructor(
@@ -60,7 +60,6 @@ export class Reports implements vscode.Disposable {
     const html = await vscode.window.withProgress(progress, () => answer);
     if (this.asked.get(key) !== answer) return undefined;
     this.asked.delete(key);
-    if (html === undefined) throw new Error("The file changed before its report was made.");
     return html;
   }
 

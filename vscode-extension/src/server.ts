@@ -14,6 +14,29 @@ export interface FileStatus {
   targets: string[];
   checking: boolean;
   through: string | null;
+  /** An installed server of an older release leaves this out. */
+  includes?: string[];
+}
+
+export interface Occupancy {
+  kernel: string;
+  firstLine: number;
+  lastLine: number;
+  wavesPerSimd: number;
+  mostWavesPerSimd: number;
+  explanation: string;
+}
+
+export interface FreeRun {
+  file: string;
+  text: string;
+  length: number;
+  allocated: boolean;
+}
+
+export interface Path {
+  code: string;
+  steps: { location: lsp.Location; message: string; text: string }[];
 }
 
 export interface Expansion {
@@ -21,16 +44,20 @@ export interface Expansion {
   problems: string[];
 }
 
+const RUN = "asmlint.server.run";
 const section = () => vscode.workspace.getConfiguration("asmlint");
 
 export class Server {
   state: "idle" | "starting" | "running" | "stopped" = "idle";
   private client: lsp.LanguageClient | undefined;
+  private initial: object = {};
   private turn = Promise.resolve();
   private readonly files = new Map<string, FileStatus>();
   private readonly changed = new vscode.EventEmitter<FileStatus | undefined>();
   /** Fires with a file's new status, or with nothing when the server's own state changes. */
   readonly onDidChange = this.changed.event;
+  /** Called before a request whose answer may edit other files than its own. */
+  beforeEdit = () => Promise.resolve();
 
   constructor(
     private readonly bundle: string,
@@ -51,8 +78,29 @@ export class Server {
     return (this.turn = this.turn.then(() => this.end()));
   }
 
+  /** Wait until the server has read a file. */
+  firstStatusOf(uri: vscode.Uri): Promise<FileStatus> {
+    return new Promise((resolve, reject) => {
+      const look = () => {
+        const status = this.statusOf(uri);
+        if (status) resolve(status);
+        else if (this.state === "stopped") reject(new Error("The asmlint server is not running."));
+        else return;
+        listener.dispose();
+      };
+      const listener = this.onDidChange(look);
+      look();
+    });
+  }
+
   statusOf(uri: vscode.Uri): FileStatus | undefined {
     return this.files.get(uri.toString());
+  }
+
+  /** The files that the open kernels include. */
+  get included(): vscode.Uri[] {
+    const all = [...this.files.values()].flatMap(({ includes }) => includes ?? []);
+    return [...new Set(all)].map((uri) => vscode.Uri.parse(uri));
   }
 
   forget(uri: vscode.Uri): void {
@@ -62,28 +110,80 @@ export class Server {
   async sendSettings(): Promise<void> {
     await this.turn;
     if (!this.client?.needsStop()) return;
-    const settings = { asmlint: serverSettings(section()) };
+    const settings = { asmlint: serverSettings(section(), this.initial) };
     await this.client.sendNotification(lsp.DidChangeConfigurationNotification.type, { settings });
   }
 
-  async expand(uri: vscode.Uri): Promise<Expansion> {
-    return (await this.execute("asmlint.server.expand", uri.toString())) as Expansion;
+  /** Tell of a buffer in another language. With no text, the file on disk counts again. */
+  async sendUnsaved({ uri, version }: vscode.TextDocument, text: string | null): Promise<void> {
+    if (this.state !== "running") return;
+    await this.client?.sendNotification("asmlint/unsaved", { uri: uri.toString(), version, text });
+  }
+
+  expand(uri: vscode.Uri): Promise<Expansion> {
+    return this.ask("expand", uri);
   }
 
   /** A whole HTML page. */
-  async report(uri: vscode.Uri): Promise<string | undefined> {
-    const answer = await this.execute("asmlint.server.report", uri.toString());
-    return (answer as { html: string } | null)?.html;
+  async report(uri: vscode.Uri): Promise<string> {
+    return (await this.ask<{ html: string }>("report", uri)).html;
+  }
+
+  occupancy(uri: vscode.Uri): Promise<Occupancy[]> {
+    return this.ask("occupancy", uri);
+  }
+
+  freeRegisters(uri: vscode.Uri, firstLine: number, lastLine: number): Promise<FreeRun[]> {
+    return this.execute("freeRegisters", [uri.toString(), firstLine, lastLine]);
+  }
+
+  paths(uri: vscode.Uri, line: number): Promise<Path[]> {
+    return this.execute("paths", [uri.toString(), line]);
   }
 
   async setTarget(uri: vscode.Uri, target: string): Promise<void> {
-    await this.execute("asmlint.server.setTarget", uri.toString(), target);
+    await this.beforeEdit();
+    await this.execute("setTarget", [uri.toString(), target]);
   }
 
-  private async execute(command: string, ...args: string[]): Promise<unknown> {
+  async newKernel(uri: vscode.Uri, target: string): Promise<void> {
+    await this.execute("newKernel", [uri.toString(), target]);
+  }
+
+  /** Run a kernel's launches, until they end, the user cancels them or the file is edited. */
+  async run(args: unknown[]): Promise<void> {
+    const location = vscode.ProgressLocation.Notification;
+    const progress = { location, title: "Running on the CPU", cancellable: true };
+    await vscode.window.withProgress(progress, (_, token) =>
+      this.execute("run", args, token).catch((error: unknown) => {
+        if (token.isCancellationRequested) return;
+        throw isOvertaken(error) ? new Error("The run was stopped by an edit.") : error;
+      }),
+    );
+  }
+
+  /** Ask about a whole file, and again if an edit overtakes the question. */
+  private async ask<Answer>(name: string, uri: vscode.Uri): Promise<Answer> {
+    for (;;) {
+      try {
+        const answer = await this.execute<Answer | null>(name, [uri.toString()]);
+        if (answer === null) throw new Error("This file was not checked; see its problems.");
+        return answer;
+      } catch (error) {
+        if (!isOvertaken(error)) throw error;
+      }
+    }
+  }
+
+  private async execute<Answer>(
+    name: string,
+    args: unknown[],
+    token?: vscode.CancellationToken,
+  ): Promise<Answer> {
     await this.turn;
     if (!this.client?.needsStop()) throw new Error("The asmlint server is not running.");
-    return this.client.sendRequest(lsp.ExecuteCommandRequest.type, { command, arguments: args });
+    const params = { command: `asmlint.server.${name}`, arguments: args };
+    return (await this.client.sendRequest(lsp.ExecuteCommandRequest.type, params, token)) as Answer;
   }
 
   private async choose(): Promise<Choice> {
@@ -110,7 +210,17 @@ export class Server {
       {
         documentSelector: CHECKED,
         outputChannel: this.log,
-        initializationOptions: () => serverSettings(section()),
+        initializationOptions: () => (this.initial = serverSettings(section())),
+        middleware: {
+          provideRenameEdits: async (document, position, name, token, next) => {
+            await this.beforeEdit();
+            return next(document, position, name, token);
+          },
+          executeCommand: (command, args, next): unknown =>
+            command === RUN
+              ? vscode.commands.executeCommand("asmlint.run", ...(args as unknown[]))
+              : next(command, args),
+        },
       },
     );
     client.onNotification("asmlint/status", (status: FileStatus) => {
@@ -152,6 +262,10 @@ export class Server {
     if (answer === "Retry") await this.restart();
     else if (answer) await vscode.commands.executeCommand("workbench.action.openSettings", setting);
   }
+}
+
+function isOvertaken(error: unknown): boolean {
+  return error instanceof lsp.ResponseError && error.code === lsp.LSPErrorCodes.ContentModified;
 }
 
 /** The server's messages quote settings, which an untrusted workspace can write. */

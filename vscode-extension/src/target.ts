@@ -1,7 +1,7 @@
 /** The status bar item that shows a file's target, and the list that changes it. */
 import * as vscode from "vscode";
 import { activeDocument } from "./language";
-import type { Server } from "./server";
+import type { FileStatus, Server } from "./server";
 import { literal } from "./text";
 
 function appearance(server: Server, uri: vscode.Uri) {
@@ -55,10 +55,18 @@ export async function selectTarget(server: Server): Promise<void> {
   const document = activeDocument();
   const status = document && server.statusOf(document.uri);
   if (!status) throw new Error("Open an AMDGPU file, and wait for asmlint to check it.");
-  const current = status.target?.split(":")[0];
-  const picked = await vscode.window.showQuickPick(
-    status.targets.map((label) => ({ label, description: label === current ? "current" : "" })),
-    { placeHolder: "The target to write in this file's asmlint comment" },
-  );
-  if (picked) await server.setTarget(document.uri, picked.label);
+  const picked = await pickTarget(status, "The target to write into this file");
+  if (picked) await server.setTarget(document.uri, picked);
+}
+
+/** Ask for one of all the targets. The file's own comes first. */
+export async function pickTarget(
+  { target, targets }: FileStatus,
+  placeHolder: string,
+): Promise<string | undefined> {
+  const items = [...new Set([...(target ? [target] : []), ...targets])].map((label) => ({
+    label,
+    description: label === target ? "current" : "",
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder }))?.label;
 }

@@ -11,6 +11,8 @@ const EXTENSION = resolve(__dirname, "../../..");
 const VSIX = join(EXTENSION, "../dist/asmlint.vsix");
 export const DEMO = fs.readFileSync(join(EXTENSION, "test/editor/demo.s"), "utf8");
 export const GEMM = fs.readFileSync(join(EXTENSION, "../docs/guide/gemm_loop.s"), "utf8");
+export const example = (name: string) =>
+  fs.readFileSync(join(EXTENSION, "../examples", name), "utf8");
 
 const PATIENCE_MS = Number(process.env.EDITOR_PATIENCE_MS ?? 60_000);
 const SEARCH_PATH = (process.env.PATH ?? "").split(delimiter);
@@ -160,6 +162,10 @@ export class VSCode {
     return fs.readFileSync(join(this.folder, name), "utf8");
   }
 
+  pathOf(name: string): string {
+    return join(this.folder, name);
+  }
+
   exists(name: string): boolean {
     return fs.existsSync(join(this.folder, name));
   }
@@ -193,6 +199,35 @@ export class VSCode {
     await this.page.getByRole("treeitem", { name, exact: true }).click();
     await this.see(".editor-group-container.active .tab.active", name);
     await this.see(`.monaco-editor[data-uri$="/${name}"] .view-line`);
+  }
+
+  /** Type as a user does. Escape closes any suggestions before each new line. */
+  async type(text: string): Promise<void> {
+    for (const [number, line] of text.split("\n").entries()) {
+      if (number) for (const key of ["Escape", "Enter"]) await this.page.keyboard.press(key);
+      await this.page.keyboard.type(line);
+    }
+  }
+
+  /** Close every editor without saving. */
+  async discardAll(): Promise<void> {
+    await this.page.keyboard.press("Escape");
+    const tabs = this.page.locator(".tab");
+    for (let count; (count = await tabs.count());) {
+      await this.command("View: Revert and Close Editor");
+      await eventually(async () => (await tabs.count()) < count);
+    }
+  }
+
+  async rename(name: string): Promise<void> {
+    await this.page.keyboard.press("F2");
+    await (await this.see(".rename-box input")).fill(name);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Wait until the status bar counts so many errors and warnings. */
+  async problems(errors: number, warnings = 0): Promise<void> {
+    await this.see('[id="status.problems"]', new RegExp(`^\\s*${errors}\\s+${warnings}\\b`));
   }
 
   /** Choose from the list that is open. */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { test } from "node:test";
-import { isAmdgpu, isAssociated, isCandidate } from "../../src/recognise";
+import { isAmdgpu, isAmdgpuBuffer, isAssociated, isCandidate } from "../../src/recognise";
 
 const LISTING = "\nk.co:\tfile format elf64-amdgpu\n\nDisassembly of section .text:\n";
 
@@ -10,6 +10,7 @@ const OURS = {
   "a target": '\t.amdgcn_target "amdgcn-amd-amdhsa--gfx942"',
   "one instruction": "v_mov_b32 v0, 0",
   "a label before it": "loop: s_waitcnt vmcnt(0)\r\n",
+  "a first mnemonic, before its operands": "k:\n  s_load_dwordx2",
   "upper case": "S_ENDPGM",
   "a macro's body": ".macro load to\n  ds_read_b128 v[\\to:\\to+3], v0\n.endm",
   "a predefined symbol": ".if .amdgcn.gfx_generation_number == 9\n.endif",
@@ -48,6 +49,12 @@ test("takes every example", () => {
 test("takes plain text only if it is a listing", () => {
   assert.equal(isAmdgpu("/out.txt", LISTING), true);
   assert.equal(isAmdgpu("/notes.txt", "Try this:\ns_nop 0\n"), false);
+});
+
+test("takes an untitled buffer unless it only quotes assembly", () => {
+  assert.equal(isAmdgpuBuffer("N = 4\n.text\nk:\n  v_mov_b32 v0, N\n"), true);
+  assert.equal(isAmdgpuBuffer("Hello,\nplease try\ns_nop 0\nthanks"), false);
+  assert.equal(isAmdgpuBuffer(""), false);
 });
 
 test("reads assembly whoever has claimed it, and no other language's files", () => {

@@ -20,3 +20,9 @@ test("sends what the user set for the server, and null for the rest", () => {
     inlayHints: { waits: false },
   });
 });
+
+test("clears a newer setting only if the server started with it", () => {
+  const unset = { get: () => "hint", inspect: () => ({}) };
+  assert.equal("acceptedFindings" in serverSettings(unset), false);
+  assert.equal(serverSettings(unset, { acceptedFindings: "hide" }).acceptedFindings, null);
+});
