@@ -11,26 +11,22 @@ function provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
   return canStartIn(document) ? [new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command)] : [];
 }
 
-function action(title: string, command: string, kind: vscode.CodeActionKind, isPreferred = false) {
-  return Object.assign(new vscode.CodeAction(title, kind), {
-    command: { title, command },
-    isPreferred,
-  });
-}
-
 function provideCodeActions(
   _document: vscode.TextDocument,
   _range: vscode.Range,
-  { diagnostics }: vscode.CodeActionContext,
+  context: vscode.CodeActionContext,
 ): vscode.CodeAction[] {
-  const own = diagnostics.filter(({ source }) => source === "asmlint");
-  const { QuickFix, Empty } = vscode.CodeActionKind;
-  const offers = [];
-  if (own.some(({ message }) => message.includes("pick one with the quick fix"))) {
-    offers.push(action("Select a target...", "asmlint.selectTarget", QuickFix, true));
+  const own = context.diagnostics.filter(({ source }) => source === "asmlint");
+  const diagnostics = own.filter(({ message }) => message.includes("pick one with the quick fix"));
+  const offers: vscode.CodeAction[] = [];
+  if (diagnostics.length) {
+    const command = { title: "Select a target...", command: "asmlint.selectTarget" };
+    const kind = vscode.CodeActionKind.QuickFix;
+    offers.push({ title: command.title, command, kind, diagnostics, isPreferred: true });
   }
   if (own.some(({ relatedInformation }) => relatedInformation?.length)) {
-    offers.push(action("Step through the path", "asmlint.stepThroughPath", Empty));
+    const command = { title: "Step through the path", command: "asmlint.stepThroughPath" };
+    offers.push({ title: command.title, command, kind: vscode.CodeActionKind.Empty });
   }
   return offers;
 }

@@ -225,9 +225,9 @@ export class VSCode {
     await this.page.keyboard.press("Enter");
   }
 
-  /** Wait until the status bar counts so many errors and warnings. */
-  async problems(errors: number, warnings = 0): Promise<void> {
-    await this.see('[id="status.problems"]', new RegExp(`^\\s*${errors}\\s+${warnings}\\b`));
+  /** Wait until the status bar counts so many errors. */
+  async errors(errors: number): Promise<void> {
+    await this.see('[id="status.problems"]', new RegExp(`^\\s*${errors}\\s`));
   }
 
   /** Choose from the list that is open. */

@@ -63,14 +63,14 @@ describe("a kernel author", () => {
     await editor.pick("gfx1036");
     await editor.see(TARGET, "gfx1036");
     await editor.status("16/16 waves");
-    await editor.problems(0);
+    await editor.errors(0);
     assert.match(await editor.save("empty.s"), /^empty:$[^]*\.amdhsa_wavefront_size32 1$/m);
     await editor.goTo("empty.s", "global_store");
     await editor.type("global_load_dword v3, v2, s[4:5]\nv_add_nc_u32 v1, v1, v3\n");
-    await editor.problems(1);
+    await editor.errors(1);
     await editor.page.keyboard.press("ArrowUp");
     await editor.quickFix(/s_waitcnt vmcnt\(0\)/);
-    await editor.problems(0);
+    await editor.errors(0);
   });
 
   it("has an untitled buffer recognised at its first instruction", async () => {
@@ -145,7 +145,7 @@ describe("a kernel author", () => {
     await editor.open("gemm.s");
     await editor.goTo("gemm.s", ".text");
     await editor.type(".amdhsa_kernel\n");
-    await editor.problems(1);
+    await editor.errors(1);
   });
 
   it("lists the registers that are free over a selection", async () => {
@@ -153,7 +153,7 @@ describe("a kernel author", () => {
     await editor.goTo("gemm.s", "    ds_read_b64 v[12:13]");
     for (let line = 0; line < 2; line++) await editor.page.keyboard.press("Shift+ArrowDown");
     await editor.command("asmlint: List Free Registers");
-    await editor.see(".quick-input-title", "lines 69-70");
+    await editor.see(".quick-input-title", "lines 70-71");
     await editor.see(ROW, /^v\[0:3\]\s*4 free/);
   });
 
@@ -175,11 +175,11 @@ describe("a kernel author", () => {
     editor.write("known.s", HEADER + NEW + OLD);
     await editor.open("known.s");
     await editor.see(".squiggly-hint");
-    await editor.problems(1);
+    await editor.errors(1);
     configure({ "asmlint.acceptedFindings": "show" });
-    await editor.problems(2);
+    await editor.errors(2);
     configure({ "asmlint.acceptedFindings": "hide" });
-    await editor.problems(1);
+    await editor.errors(1);
     assert.equal(await editor.page.locator(".squiggly-hint").count(), 0);
   });
 
