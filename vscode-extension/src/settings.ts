@@ -18,7 +18,7 @@ const PLAIN = [
 ];
 /** An installed server of an older release complains of these, even if they are null. */
 const NEWER = ["acceptedFindings"];
-const HINTS = ["registers", "conflicts", "waits"];
+const HINTS = ["registers", "conflicts", "waits", "liveRegisters"];
 
 /** What the user has not set is null, so that it neither hides another source nor lingers. */
 export function serverSettings(section: Section, initial: object = {}): Record<string, unknown> {
