@@ -9,7 +9,7 @@ from asmlint.rules.rule import Rule
 _RULE = re.compile(r"[|: ]*---[-|: ]*")  # across the page, or under the head of a table
 _MARK = re.compile(
     r"\\(?P<escaped>[^\w\s]|_)|(?P<ticks>`+)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
-    r"|\*\*|^#+ |(?:^| )\|(?: |$)"
+    r"|\*\*|^\*|\*$|^#+ |(?:^| )\|(?: |$)"
 )
 
 

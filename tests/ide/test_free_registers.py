@@ -42,3 +42,10 @@ def test_a_macro_must_have_them_at_every_call():
 def test_nothing_is_said_of_lines_that_could_not_be_read():
     with pytest.raises(NoCodeError):
         free(f"s_nop 0\nv_bogus v1\n{STORE}", 1, 2)
+
+
+@pytest.mark.parametrize(("end", "scalars"), [(STORE, ["s[2:4]"]), ("s_setpc_b64 s[0:1]", [])])
+def test_sgprs_are_free_in_a_loop_unless_unknown_code_follows(end, scalars):
+    text = f"top:\ns_nop 0\ns_cmp_eq_u32 s5, 0\ns_cbranch_scc1 top\n{end}"
+    runs = free_registers(view_of(text), range(2, 3))
+    assert [run.text for run in runs if run.allocated and run.file == "SGPRs"] == scalars

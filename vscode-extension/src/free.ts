@@ -24,7 +24,7 @@ export async function showFreeRegisters(server: Server): Promise<void> {
   if (!items.length) throw new Error(`No register is known to be free over ${lines}.`);
   const picked = await vscode.window.showQuickPick(items, {
     title: `Registers that are free over ${lines}`,
-    placeHolder: "Pick some to copy their name",
+    placeHolder: "Pick a range to copy it",
   });
   if (picked) await vscode.env.clipboard.writeText(picked.label);
 }

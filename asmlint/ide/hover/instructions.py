@@ -51,10 +51,11 @@ def about_instruction(view: View, index: int) -> Iterator[str]:
     yield about_cost(op, subtarget)
     yield from about_layout(op, subtarget)
     yield from filter(None, (_arguments(view, index), _counters(view, index)))
-    yield from filter(None, (*hazard_lists(view, index), *map(_operands, op.pair or (op,))))
+    operands = (_operands(half, bool(op.pair)) for half in op.pair or (op,))
+    yield from filter(None, (*hazard_lists(view, index), *operands))
 
 
-def _operands(op: Op) -> str:
+def _operands(op: Op, is_half: bool) -> str:
     assert op.form
     uses = {(True, False): "read", (False, True): "written", (True, True): "read and written"}
     rows, named = [], 0
@@ -67,7 +68,8 @@ def _operands(op: Op) -> str:
     for mask, use in ((op.reads & ~named, "reads"), (op.writes & ~named, "writes")):
         if mask:
             rows.append(f"- also {use} `{spell(mask)}`")
-    return "\n".join(("Operands:\n", *rows)) if rows else ""
+    heading = f"Operands of `{op.form.opcode}`:" if is_half else "Operands:"
+    return "\n".join((heading, "", *rows)) if rows else ""
 
 
 def _arguments(view: View, index: int) -> str:

@@ -56,7 +56,7 @@ def about_conflicts(view: View, line: int) -> Iterator[str]:
         if found and found[1].ways > 1 and found[1].extra_cycles > worst[0]:
             worst = found[1].extra_cycles, index
     if worst[0]:
-        yield "Its costliest LDS access:"
+        yield "**The costliest LDS access** that this line gives:"
         yield block(plain(code, worst[1]))
         yield from about_lds(view, [worst[1]])
 

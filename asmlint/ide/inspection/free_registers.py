@@ -53,7 +53,9 @@ def free_registers(view: View, lines: range) -> list[FreeRun]:
 def _taken(context: Context, kernel: Kernel, chosen: set[int]) -> int:
     """A register is taken while it is live, or a memory operation has yet to release it."""
     ops, counters = kernel.code.ops, context.counters(kernel)
-    liveness, taken = Liveness(kernel, under_partial_exec(kernel)), 0
+    # Caution keeps every SGPR alive at a jump, which is called for only if some code is hidden.
+    hides_code = bool(walls_of(kernel)) or any(block.exits_to_unknown for block in kernel.blocks)
+    liveness, taken = Liveness(kernel, under_partial_exec(kernel), cautious=hides_code), 0
     if not chosen.isdisjoint(walls_of(kernel)):
         raise NoCodeError("these lines may use registers that they do not name")
     for block in kernel.blocks:

@@ -38,8 +38,6 @@ export interface Options {
   untrusted?: boolean;
   /** Folders of the workspace to put first on PATH. */
   onPath?: string[];
-  /** Device pixels for each pixel of the page. */
-  scale?: number;
 }
 
 /** Try `attempt` until it neither throws nor returns something false. */
@@ -91,7 +89,7 @@ export class VSCode {
     const editor = new VSCode();
     try {
       for (const [name, text] of Object.entries(options.files)) editor.write(name, text);
-      await editor.browse(await editor.serve(options), options);
+      await editor.browse(await editor.serve(options));
     } catch (error) {
       await editor.close();
       throw error;
@@ -133,10 +131,10 @@ export class VSCode {
     });
   }
 
-  private async browse(address: string, { scale = 1 }: Options): Promise<void> {
+  private async browse(address: string): Promise<void> {
     this.browser = await launchChromium();
     const viewport = { width: 1280, height: 860 };
-    this.page = await this.browser.newPage({ viewport, deviceScaleFactor: scale });
+    this.page = await this.browser.newPage({ viewport });
     this.page.setDefaultTimeout(PATIENCE_MS);
     await this.page.goto(`${address}/?folder=${encodeURIComponent(this.folder)}`);
     await this.page.locator(".explorer-item").first().waitFor();

@@ -86,7 +86,7 @@ describe("a kernel author", () => {
     await editor.goTo("user.s", "allocate");
     await editor.page.keyboard.press("F12");
     await editor.see(".tab.active", "layout.inc");
-    await editor.page.keyboard.press("Control+Home");
+    await editor.goTo("layout.inc", ".set next");
     await editor.type("; new\n");
     const language = await editor.language();
     await editor.open("user.s");
