@@ -2,7 +2,6 @@
 
 import pytest
 from commands import HEADER
-from lsprotocol import types
 from views import view_of
 
 from asmlint.ide.loop_times import loop_notes
@@ -13,20 +12,15 @@ KERNEL = f"{HEADER}v_lshlrev_b32 v1, 7, v0\n{LOOP}"
 SPIN = ".macro spin n\nagain\\@:\ns_nop \\n\ns_cbranch_scc1 again\\@\n.endm\n"
 
 
-def lenses(editor, uri):
-    params = types.CodeLensParams(types.TextDocumentIdentifier(uri))
-    return editor.request(types.TEXT_DOCUMENT_CODE_LENS, params)
-
-
 @pytest.mark.asyncio(loop_scope="module")
 async def test_a_lens_follows_edits(editor):
     uri = editor.open(KERNEL)
-    [lens] = await lenses(editor, uri)
+    [lens] = await editor.lenses(uri)
     assert lens.range.start.line == 2
     assert lens.command.title == "Estimated 204 cycles a trip, LDS stall 168, delay 16, nops 8"
     assert (lens.command.command, list(lens.command.arguments)) == ("asmlint.showReport", [uri])
     editor.change(uri, KERNEL.replace("v1, 7", "v1, 2"))
-    assert (await lenses(editor, uri))[0].command.title.startswith("Estimated 80 cycles")
+    assert (await editor.lenses(uri))[0].command.title.startswith("Estimated 80 cycles")
 
 
 @pytest.mark.asyncio(loop_scope="module")
@@ -38,7 +32,7 @@ async def test_the_report_is_of_the_unsaved_text(editor):
 @pytest.mark.asyncio(loop_scope="module")
 async def test_with_no_target_there_is_no_lens_and_the_report_says_why(editor):
     uri = editor.open(LOOP)
-    assert not await lenses(editor, uri)
+    assert not await editor.lenses(uri)
     assert "no target is named" in (await editor.command("asmlint.server.report", uri))["html"]
 
 

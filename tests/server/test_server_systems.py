@@ -45,6 +45,7 @@ async def editor(place):
     yield place.editor
     for uri in [uri for uri, version in place.editor.versions.items() if version]:
         place.editor.close(uri)
+    await place.editor.actions("file:///never-opened.s")  # all that was sent before has come
     place.editor.forget()
 
 
