@@ -1,8 +1,10 @@
 """The language server."""
 
 import gc
+import logging
 import sys
 
+from asmlint.server.protocol import is_worth_logging
 from asmlint.server.session import Session
 from asmlint.server.workers import unlock_cached_properties
 
@@ -13,6 +15,7 @@ def serve() -> int:
     gc.set_threshold(100_000, 2, 2)
     gc.freeze()
     unlock_cached_properties()
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(is_worth_logging)
     # One stray `print` among the messages would end VS Code's connection.
     connection, sys.stdout = sys.stdout.buffer, sys.stderr
     return Session().run(sys.stdin.buffer, connection)

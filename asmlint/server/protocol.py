@@ -20,6 +20,12 @@ def error(code: types.ErrorCodes | types.LSPErrorCodes, message: str) -> JsonRpc
     return JsonRpcException(message, code.value)
 
 
+def is_worth_logging(record: logging.LogRecord) -> bool:
+    """pygls would log each error code with a traceback, and each cancellation that comes late."""
+    is_answer = bool(record.exc_info and record.exc_info[0] is JsonRpcException)
+    return not (is_answer or str(record.msg).startswith("Cancel notification"))
+
+
 class Protocol(LanguageServerProtocol):
     """Judges each message before pygls hands it to a handler."""
 

@@ -31,9 +31,5 @@ const notices = [
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices.join("\n"));
 copyFileSync("../LICENSE", "dist/LICENSE.txt");
 
-// VS Code's page for an extension loads no picture from a file, so they go into the text.
-const readme = readFileSync("README.md", "utf8").replace(
-  /\]\((pictures\/[\w-]+\.png)\)/g,
-  (_, file) => `](data:image/png;base64,${readFileSync(file, "base64")})`,
-);
-writeFileSync("dist/README.md", readme);
+// VS Code's page for an extension loads pictures only from the web, and would show these broken.
+writeFileSync("dist/README.md", readFileSync("README.md", "utf8").replace(/^!\[.*\s+/gm, ""));

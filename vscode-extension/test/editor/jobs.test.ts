@@ -45,6 +45,7 @@ describe("a kernel author", () => {
         "sharer.s": USER.replace("layout.inc", "shared.h"),
         "known.s": HEADER + OLD,
         "empty.s": "",
+        "named.s": `${HEADER}.set v_acc0, 16\ns_endpgm\n`,
         "bare.s": NEW,
         "gemm.s": GEMM,
         "gemm.launch.toml": example("gemm_clean.launch.toml").replace("[3, 2]", "[3, 3]"),
@@ -78,6 +79,17 @@ describe("a kernel author", () => {
     await editor.see(".tab.active", "Untitled");
     await editor.type("v_mov_b32");
     await editor.status(AMDGPU);
+  });
+
+  it("gets a new line from Enter after a register", async () => {
+    await editor.open("named.s");
+    await editor.see(TARGET, "gfx942");
+    await editor.goTo("named.s", "s_endpgm");
+    await editor.page.keyboard.press("Control+Shift+Enter");
+    await editor.page.keyboard.type("v_mov_b32 v9, v");
+    await editor.see(".suggest-widget .monaco-list-row", "v_acc0");
+    await editor.page.keyboard.type("0\n");
+    assert.match(await editor.save("named.s"), /^v_mov_b32 v9, v0\n\ns_endpgm/m);
   });
 
   it("renames a macro of an include that has unsaved text", async () => {
