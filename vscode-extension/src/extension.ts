@@ -1,15 +1,15 @@
 /** Connect the parts. The server starts only once an AMDGPU file is open. */
 import * as vscode from "vscode";
+import { provideExpanded, showExpanded } from "./commands/expanded";
+import { showFreeRegisters } from "./commands/free";
+import { stepThroughPath } from "./commands/path";
+import { Reports } from "./commands/report";
+import { newKernel } from "./commands/start";
 import { detectByContent } from "./detection";
-import { provideExpanded, showExpanded } from "./expanded";
-import { showFreeRegisters } from "./free";
 import { activeEditor, isChecked } from "./language";
 import { showOccupancy } from "./occupancy";
 import { offerCommands } from "./offers";
-import { stepThroughPath } from "./path";
-import { Reports } from "./report";
 import { Server } from "./server";
-import { newKernel } from "./start";
 import { selectTarget, showTarget } from "./target";
 import { literal, messageOf } from "./text";
 import { followUnsaved } from "./unsaved";

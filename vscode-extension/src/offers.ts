@@ -1,7 +1,7 @@
 /** Lenses and quick fixes that lead to this extension's own commands. */
 import * as vscode from "vscode";
 import { CHECKED } from "./language";
-import { canStartIn } from "./start";
+import { canStartIn } from "./commands/start";
 
 const ASSEMBLY = [...CHECKED, { scheme: "file", pattern: "**/*.{s,S,asm}" }];
 

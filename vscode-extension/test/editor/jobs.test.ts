@@ -141,6 +141,7 @@ describe("a kernel author", () => {
   it("gets the picker from the finding that no target is named", async () => {
     await editor.open("bare.s");
     await editor.see(TARGET, "No target");
+    await editor.goTo("bare.s", "v_read");
     await editor.quickFix(/Select a target/);
     await editor.pick("gfx1151");
     assert.equal(await editor.save("bare.s"), `; asmlint: target=gfx1151\n${NEW}`);

@@ -1,7 +1,7 @@
 /** List the registers that are free over the selected lines, and copy the one that is picked. */
 import * as vscode from "vscode";
-import { activeEditor } from "./language";
-import type { FreeRun, Server } from "./server";
+import { activeEditor } from "../language";
+import type { FreeRun, Server } from "../server";
 
 function heading({ file, allocated }: FreeRun): string {
   return allocated ? file : `${file} beyond the allocation`;

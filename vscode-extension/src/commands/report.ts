@@ -1,9 +1,9 @@
 /** A file's report, in a panel that can run nothing and load nothing. */
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { activeDocument } from "./language";
-import type { Server } from "./server";
-import { messageOf } from "./text";
+import { activeDocument } from "../language";
+import type { Server } from "../server";
+import { messageOf } from "../text";
 
 const LOCKED: vscode.WebviewOptions = {
   enableScripts: false,

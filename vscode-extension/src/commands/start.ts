@@ -1,9 +1,9 @@
 /** Start a kernel in an empty file. */
 import * as vscode from "vscode";
-import { LANGUAGE } from "./language";
-import { hasAssemblyName } from "./recognise";
-import type { Server } from "./server";
-import { pickTarget } from "./target";
+import { LANGUAGE } from "../language";
+import { hasAssemblyName } from "../recognise";
+import type { Server } from "../server";
+import { pickTarget } from "../target";
 
 export function canStartIn(document: vscode.TextDocument): boolean {
   const { uri, languageId, isUntitled, lineCount } = document;

@@ -1,8 +1,8 @@
 /** Step through the way to a finding: the editor follows the list. */
 import * as vscode from "vscode";
-import { activeEditor } from "./language";
-import type { Path, Server } from "./server";
-import { literal } from "./text";
+import { activeEditor } from "../language";
+import type { Path, Server } from "../server";
+import { literal } from "../text";
 
 async function choose(paths: Path[]): Promise<Path | undefined> {
   if (!paths.length) throw new Error("No finding on this line involves other instructions.");

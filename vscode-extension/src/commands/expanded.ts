@@ -1,9 +1,9 @@
 /** A read-only view of a file with its macros, conditionals and includes carried out. */
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { activeDocument } from "./language";
-import type { Server } from "./server";
-import { asComments, messageOf } from "./text";
+import { activeDocument } from "../language";
+import type { Server } from "../server";
+import { asComments, messageOf } from "../text";
 
 const SCHEME = "asmlint-expanded";
 
