@@ -30,3 +30,6 @@ const notices = [
 ];
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices.join("\n"));
 copyFileSync("../LICENSE", "dist/LICENSE.txt");
+
+// VS Code's page for an extension loads pictures only from the web, and would show these broken.
+writeFileSync("dist/README.md", readFileSync("README.md", "utf8").replace(/^!\[.*\s+/gm, ""));

@@ -1,19 +1,25 @@
 /** Connect the parts. The server starts only once an AMDGPU file is open. */
 import * as vscode from "vscode";
+import { provideExpanded, showExpanded } from "./commands/expanded";
+import { showFreeRegisters } from "./commands/free";
+import { stepThroughPath } from "./commands/path";
+import { Reports } from "./commands/report";
+import { newKernel } from "./commands/start";
 import { detectByContent } from "./detection";
-import { provideExpanded, showExpanded } from "./expanded";
-import { isChecked } from "./language";
-import { Reports } from "./report";
+import { activeEditor, isChecked } from "./language";
+import { showOccupancy } from "./occupancy";
+import { offerCommands } from "./offers";
 import { Server } from "./server";
 import { selectTarget, showTarget } from "./target";
 import { literal, messageOf } from "./text";
+import { followUnsaved } from "./unsaved";
 
 let active: Server | undefined;
 
-function command(name: string, run: (argument?: unknown) => unknown): vscode.Disposable {
-  return vscode.commands.registerCommand(name, async (argument?: unknown) => {
+function command(name: string, run: (...args: unknown[]) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(name, async (...args: unknown[]) => {
     try {
-      await run(argument);
+      await run(...args);
     } catch (error) {
       void vscode.window.showErrorMessage(literal(messageOf(error)));
     }
@@ -38,7 +44,16 @@ export function activate(context: vscode.ExtensionContext): void {
     reports,
     showTarget(server),
     provideExpanded(server),
-    detectByContent(context.workspaceState),
+    showOccupancy(server),
+    offerCommands(),
+    followUnsaved(server),
+    detectByContent(context.workspaceState, server),
+    command("asmlint.newKernel", (clicked) => newKernel(server, clicked)),
+    command("asmlint.showFreeRegisters", () => showFreeRegisters(server)),
+    command("asmlint.stepThroughPath", () => stepThroughPath(server)),
+    command("asmlint.run", (...args) =>
+      server.run(args.length ? args : [activeEditor().document.uri.toString()]),
+    ),
     command("asmlint.selectTarget", () => selectTarget(server)),
     command("asmlint.showExpanded", showExpanded),
     command("asmlint.showReport", (clicked) => reports.show(clicked)),

@@ -11,6 +11,8 @@ const EXTENSION = resolve(__dirname, "../../..");
 const VSIX = join(EXTENSION, "../dist/asmlint.vsix");
 export const DEMO = fs.readFileSync(join(EXTENSION, "test/editor/demo.s"), "utf8");
 export const GEMM = fs.readFileSync(join(EXTENSION, "../docs/guide/gemm_loop.s"), "utf8");
+export const example = (name: string) =>
+  fs.readFileSync(join(EXTENSION, "../examples", name), "utf8");
 
 const PATIENCE_MS = Number(process.env.EDITOR_PATIENCE_MS ?? 60_000);
 const SEARCH_PATH = (process.env.PATH ?? "").split(delimiter);
@@ -36,8 +38,6 @@ export interface Options {
   untrusted?: boolean;
   /** Folders of the workspace to put first on PATH. */
   onPath?: string[];
-  /** Device pixels for each pixel of the page. */
-  scale?: number;
 }
 
 /** Try `attempt` until it neither throws nor returns something false. */
@@ -89,7 +89,7 @@ export class VSCode {
     const editor = new VSCode();
     try {
       for (const [name, text] of Object.entries(options.files)) editor.write(name, text);
-      await editor.browse(await editor.serve(options), options);
+      await editor.browse(await editor.serve(options));
     } catch (error) {
       await editor.close();
       throw error;
@@ -131,10 +131,10 @@ export class VSCode {
     });
   }
 
-  private async browse(address: string, { scale = 1 }: Options): Promise<void> {
+  private async browse(address: string): Promise<void> {
     this.browser = await launchChromium();
     const viewport = { width: 1280, height: 860 };
-    this.page = await this.browser.newPage({ viewport, deviceScaleFactor: scale });
+    this.page = await this.browser.newPage({ viewport });
     this.page.setDefaultTimeout(PATIENCE_MS);
     await this.page.goto(`${address}/?folder=${encodeURIComponent(this.folder)}`);
     await this.page.locator(".explorer-item").first().waitFor();
@@ -158,6 +158,10 @@ export class VSCode {
 
   read(name: string): string {
     return fs.readFileSync(join(this.folder, name), "utf8");
+  }
+
+  pathOf(name: string): string {
+    return join(this.folder, name);
   }
 
   exists(name: string): boolean {
@@ -193,6 +197,35 @@ export class VSCode {
     await this.page.getByRole("treeitem", { name, exact: true }).click();
     await this.see(".editor-group-container.active .tab.active", name);
     await this.see(`.monaco-editor[data-uri$="/${name}"] .view-line`);
+  }
+
+  /** Type as a user does. Escape closes any suggestions before each new line. */
+  async type(text: string): Promise<void> {
+    for (const [number, line] of text.split("\n").entries()) {
+      if (number) for (const key of ["Escape", "Enter"]) await this.page.keyboard.press(key);
+      await this.page.keyboard.type(line);
+    }
+  }
+
+  /** Close every editor without saving. */
+  async discardAll(): Promise<void> {
+    await this.page.keyboard.press("Escape");
+    const tabs = this.page.locator(".tab");
+    for (let count; (count = await tabs.count());) {
+      await this.command("View: Revert and Close Editor");
+      await eventually(async () => (await tabs.count()) < count);
+    }
+  }
+
+  async rename(name: string): Promise<void> {
+    await this.page.keyboard.press("F2");
+    await (await this.see(".rename-box input")).fill(name);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Wait until the status bar counts so many errors. */
+  async errors(errors: number): Promise<void> {
+    await this.see('[id="status.problems"]', new RegExp(`^\\s*${errors}\\s`));
   }
 
   /** Choose from the list that is open. */
