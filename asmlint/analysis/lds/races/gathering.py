@@ -93,6 +93,7 @@ class Intervals(Observer):
 
     def opened(self, states: list[State], previous: list[Any]) -> Interval:
         interval = Interval(previous, {state.run.start - 1 for state in states if state.run.rank})
+        interval.trip = max(sum(state.trips[:1]) for state in states)
         self.found.append(interval)
         for state in (state for state in states if state.flight):
             if (key := tuple(state.flight.items())) not in self._carried:

@@ -60,6 +60,7 @@ class Interval:
 
     previous: list[Interval]
     barriers: set[int]  # at which it starts
+    trip: int = 0  # of the outermost loop around that
     visits: list[Visit] = field(default_factory=list)
     paths: dict[Visit, list[Condition]] = field(default_factory=dict)  # that need no guess
     carried: list[Touch] = field(default_factory=list)

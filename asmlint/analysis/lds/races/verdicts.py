@@ -23,12 +23,13 @@ from asmlint.analysis.lds.races.visits import Visits
 from asmlint.analysis.lds.sizes import fewest_waves
 from asmlint.analysis.lds.touches import Touch
 from asmlint.analysis.values.domain.budget import ExhaustedError
-from asmlint.analysis.values.domain.terms import Origin, Parts, Sum
+from asmlint.analysis.values.domain.terms import Kind, Origin, Parts, Sum
 from asmlint.analysis.values.exploration import FEW, LARGE, SMALL
 from asmlint.analysis.values.solver.models import Model
 from asmlint.analysis.values.solver.searching import Goal
 from asmlint.isa.lds import Use
 
+_SPARE_TRIPS = 4
 _MOST_FAILURES = 6  # of attempts to show something, for each precision
 
 
@@ -262,7 +263,8 @@ class Judge:
         inputs = model.default, *(frozenset(one.items()) for one in given)
         if inputs in self._tried:
             return
-        contests = Contests(exploration.values, waves)
+        contests, is_given_up = Contests(exploration.values, waves), False
+        loop, last_trip = self._loop_around(index), self._last_trip(behaviour, model)
 
         def judge(interval: Interval, replayed: ReplayedInterval) -> None:
             if self._note(
@@ -271,11 +273,16 @@ class Judge:
                 self._replayed.setdefault(tuple(replayed.activities.values()), replayed)
             if index in self._shown[fault]:
                 exploration.wind_down()
+            elif interval.trip > last_trip and loop.issuperset(interval.barriers):
+                nonlocal is_given_up
+                is_given_up, exploration.values.budget.left = True, 0
 
         replay = Replay(
             self._for_replays(behaviour)[0], model, waves, self._for_replays(behaviour)[1], judge
         )
-        if exploration.replay(replay, model, waves) or index not in self._shown[fault]:
+        if exploration.replay(replay, model, waves) or not (
+            is_given_up or index in self._shown[fault]
+        ):
             self._tried.add(inputs)
         replay.finish()
         exploration.refill()
@@ -283,6 +290,19 @@ class Judge:
         verdict.divergences = replay.divergences | verdict.divergences
         verdict.unpaired = replay.unpaired | verdict.unpaired
         verdict.unfollowed |= replay.unfollowed
+
+    def _loop_around(self, index: int) -> set[int]:
+        """Return the barriers of the outermost loop that an instruction is in."""
+        kernel, question = self._kernel, self._points.visits.exploration.runs.slice.question
+        heads = {head for block in kernel.blocks_at(index) for head in block.loops[:1]}
+        body = [block for block in kernel.blocks if not heads.isdisjoint(block.loops[:1])]
+        return question.barriers.intersection(at for b in body for at in range(b.start, b.stop))
+
+    def _last_trip(self, behaviour: LdsBehaviour, model: Model) -> int:
+        """Return a trip well past the one that a model was made for. Later ones only cost time."""
+        counts = (n for term, n in model.results.items() if getattr(term, "kind", 0) is Kind.TRIPS)
+        proved = max(interval.trip for interval in behaviour.intervals)
+        return _SPARE_TRIPS + (proved + 1) * (1 + max(counts, default=0))
 
     def _note(self, replayed: ReplayedInterval, happened: list[Suspect]) -> bool:
         """Note what an interval of a replay shows, and say whether any of it is new."""
