@@ -77,7 +77,7 @@ def _has_other_effects(op: Op) -> bool:
     if any(not one.mask and one.name != "null" for one in named):
         return True
     if tags.isdisjoint(("ds", "vmem", "smem")):
-        return not op.writes or "gets_pc" in op.desc.tags
+        return not op.writes or not tags.isdisjoint(("gets_pc", "varies_by_wave"))
     plain = not tags.isdisjoint(("load", "store")) or ("ds" in tags and bool(op.writes))
     return "mimg" in tags or bool(op.writes & _SHORT_LIVED) or not (plain and op.desc.wait_events)
 

@@ -228,3 +228,14 @@ def test_the_benchmark_recovers_a_schedule(tmp_path):
     row = scheduling.measure(path, recover=True, budget=3000, emulate=False)
     assert row.after <= row.start >= row.original
     assert "1 loops" in next(scheduling.summary([row]))
+
+
+@pytest.mark.parametrize(
+    "reading",
+    ["s_sendmsg_rtn_b64 s[10:11], sendmsg(MSG_RTN_GET_REALTIME)", "s_get_barrier_state s10, -1"],
+)
+def test_a_timer_or_a_barriers_state_is_read_where_it_was(reading):
+    load = "global_load_b32 v8, v3, s[4:5]\ns_wait_loadcnt 0\nv_xor_b32 v9, v8, v9"
+    text = kernel_with(f"{load}\n{reading}\ns_wait_kmcnt 0\nv_xor_b32 v10, s10, v10", "gfx1200")
+    result = asmlint.search_schedule(text, budget=1500).text
+    assert result.index("v_xor_b32 v9, v8, v9") < result.index(reading)

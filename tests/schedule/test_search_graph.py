@@ -115,3 +115,13 @@ def test_a_store_waits_for_all_that_it_may_announce():
 
 def test_what_stays_in_flight_keeps_its_order():
     assert Graph("s_waitcnt vmcnt(0)", LOAD, OTHER_LOAD).orders(LOAD, OTHER_LOAD)
+
+
+@pytest.mark.parametrize(("tested", "is_kept"), [("v9", True), ("v10", False)])
+def test_data_stays_before_a_flag_that_some_loop_may_poll(tested, is_kept):
+    spin = (
+        "spin:\nv_mov_b32 v9, 0\nds_read_b32 v9, v9 offset:1024\ns_waitcnt lgkmcnt(0)\n"
+        f"v_cmp_eq_u32 vcc, 0, {tested}\ns_cbranch_vccnz spin\n"
+    )
+    flag = "ds_write_b32 v1, v13 offset:1024"
+    assert Graph(WRITE, flag, MFMA, DRAIN, before=spin).orders(WRITE, flag) == is_kept

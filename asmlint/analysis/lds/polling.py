@@ -1,6 +1,8 @@
 """Loops that wait for another wave by reading a flag in LDS, where others would use a barrier."""
 
 from collections import defaultdict
+from functools import reduce
+from operator import or_
 
 from asmlint.analysis.lds.barriers import role_of
 from asmlint.isa.registers import M0
@@ -31,6 +33,26 @@ def polling_read(kernel: Kernel) -> int | None:
             if not any(op.writes & address for op in ops) and _decides(ops[reads[0] :]):
                 return indices[reads[0]]
     return None
+
+
+@once_per_kernel
+def may_poll(kernel: Kernel) -> bool:
+    """Say whether anything read from LDS can steer a loop that has no barrier of its own.
+
+    `polling_read` finds the usual shapes, for a message. An edit needs this wider test to fail.
+    """
+    for head in {head for block in kernel.blocks for head in block.loops}:
+        body = [block for block in kernel.blocks if head in block.loops]
+        ops = [op for block in body for op in kernel.code.ops[block.start : block.stop]]
+        if any(map(role_of, ops)):
+            continue
+        tainted, before = reduce(or_, (op.writes for op in ops if _reads_lds(op)), 0), 0
+        while tainted != before:
+            before = tainted
+            tainted = reduce(or_, (op.writes for op in ops if op.reads & before), before)
+        if any(op.reads & tainted and "conditional" in op.desc.tags for op in ops):
+            return True
+    return polling_read(kernel) is not None
 
 
 def _reads_lds(op: Op) -> bool:

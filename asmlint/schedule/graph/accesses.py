@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from asmlint.analysis.lds.barriers import role_of
-from asmlint.analysis.lds.polling import polling_read
+from asmlint.analysis.lds.polling import may_poll
 from asmlint.analysis.redundancy import changes_memory, is_shared_memory_access
 from asmlint.analysis.uniformity import divergent_blocks
 from asmlint.program.graph import Block
@@ -54,7 +54,7 @@ class MemoryOrder:
     def __init__(self, kernel: Kernel, head: Block, overlaps: Overlaps, is_reused: bool) -> None:
         """A loop `is_reused` if several calls or kernels run it. Only one of them is looked at."""
         self._kernel, self._overlaps = kernel, overlaps
-        self._keeps_all = is_reused or polling_read(kernel) is not None
+        self._keeps_all = is_reused or may_poll(kernel)
         self.why_loads_stay = self._why_loads_stay(head)  # nothing if they may pass barriers
 
     def _why_loads_stay(self, head: Block) -> str:
@@ -66,7 +66,7 @@ class MemoryOrder:
             before |= new
             work += new
         if self._keeps_all:
-            return "the kernel polls LDS, or the loop is run from several places"
+            return "the kernel may poll LDS, or the loop is run from several places"
         if not before.isdisjoint(open_entries(kernel)):
             return "what runs before the loop is not all known"
         for index in sorted(i for block in before for i in range(block.start, block.stop)):

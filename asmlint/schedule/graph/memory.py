@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from itertools import product
 
+from asmlint.analysis.lds.polling import may_poll
 from asmlint.analysis.lds.races.visits import Visit
 from asmlint.analysis.lds.touches import Touch, waves_that_meet_themselves
 from asmlint.program.kernels import Kernel
@@ -73,7 +74,8 @@ class Overlaps:
         """Return what each LDS access touches in each visit, if all of that is known."""
         if kernel not in self._touches:
             lds, found = self._context.lds(kernel), dict[int, dict[Visit, list[Touch]]]()
-            if lds.complete and kernel.workgroup_size and not any(i.calls for i in lds.intervals):
+            is_ordered_otherwise = may_poll(kernel) or any(one.calls for one in lds.intervals)
+            if lds.complete and kernel.workgroup_size and not is_ordered_otherwise:
                 found = {index: {} for index in lds.instructions}
                 for visit in {visit for interval in lds.intervals for visit in interval.visits}:
                     for placed in visit.placed:
