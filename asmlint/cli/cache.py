@@ -17,6 +17,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -60,8 +61,6 @@ class Cache:
 
     def key(self, job: Job) -> str | None:
         """Return the name of a job's entry, or None if its file could not be read twice."""
-        from hashlib import sha256
-
         if not os.path.isfile(job.path):
             return None
         contents = sha256()

@@ -10,7 +10,7 @@ from asmlint.analysis.lds.barriers import roles_in
 from asmlint.analysis.lds.behaviour import LdsBehaviour
 from asmlint.analysis.lds.races.gathering import Intervals
 from asmlint.analysis.lds.races.timetables import Timetables
-from asmlint.analysis.lds.races.visits import Visits, lds_question
+from asmlint.analysis.lds.races.visits import Visit, Visits, lds_question
 from asmlint.analysis.lds.touches import Touch
 from asmlint.analysis.lds.unwritten import unwritten_reads
 from asmlint.analysis.values.domain.conditions import Condition
@@ -99,7 +99,11 @@ class FixedPoints:
 
     def _summary(self, observer: Intervals, complete: bool) -> LdsBehaviour:
         paths: dict[Touch, list[Condition]] = {}  # on which each is sure to happen as it is
-        for visit, guards in observer.seen.items():
+        seen: dict[Visit, list[Condition]] = {}
+        for interval in observer.found:
+            for visit, guards in interval.paths.items():
+                seen.setdefault(visit, []).extend(guards)
+        for visit, guards in seen.items():
             for _, touch, _, lanes in visit.placed:
                 as_it_is = touch.is_exact and not (lanes.atom or touch.site.shape.tile)
                 paths.setdefault(touch, []).extend(guards if as_it_is else ())

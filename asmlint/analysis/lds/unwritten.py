@@ -47,7 +47,7 @@ def unwritten_reads(
         for touch in touches
         if touch.site.shape.use is not Use.READ
     }
-    written, seen = _written_by_end(lds.intervals, changes), set[int]()
+    written = _written_by_end(lds.intervals, changes)
     covered: dict[Visit, int] = {}  # the bytes with which each was found to lack none
     found: dict[int, UnwrittenRead] = {}
     for interval in lds.intervals:
@@ -57,13 +57,17 @@ def unwritten_reads(
                 continue
             covered[visit] = there
             for _, touch, _, lanes in visit.placed:
-                if touch.site.at in seen or touch.site.shape.use is Use.WRITE or not touch.is_exact:
+                known = found.get(touch.site.at)
+                if (
+                    (known and known.is_shown)
+                    or touch.site.shape.use is Use.WRITE
+                    or not touch.is_exact
+                ):
                     continue
                 for wave, access in enumerate(touch.accesses[:waves]):
                     if access and access.certain and (unset := (access.bytes | there) ^ there):
                         covered.pop(visit, None)
                         if is_shown := runs(paths, lanes):
-                            seen.add(access.index)
                             found[access.index] = UnwrittenRead(access, wave, unset, True)
                         elif is_shown is None:
                             found.setdefault(

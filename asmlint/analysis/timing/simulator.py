@@ -28,7 +28,6 @@ from asmlint.program.ops import Op
 if TYPE_CHECKING:
     from asmlint.analysis.lds.behaviour import LdsBehaviour
 
-_WORD = 4  # bytes of code
 NO_INDEX = -1
 
 
@@ -113,10 +112,9 @@ class WaveSimulator:
         self.memory: dict[int, MemoryCost] = memory_costs(kernel)
         self._costs: dict[Op, Cost] = {}
 
-    def start(self, index: int | None = None) -> WaveState:
-        """Return a wave with nothing in flight, just above some instruction."""
-        address = 0 if index is None else self._code.addresses[index]
-        return WaveState(Simd(LdsQueues(self.timing, self._simds)), address=address)
+    def start(self) -> WaveState:
+        """Return a wave with nothing in flight."""
+        return WaveState(Simd(LdsQueues(self.timing, self._simds)))
 
     def enter(self, block: Block, before: Block | None, state: WaveState) -> None:
         """Bring a wave from the end of one block to the start of another."""
@@ -153,23 +151,6 @@ class WaveSimulator:
         state.clock += stall
         self.commit(cost, index, state, spent)
         return tuple.__new__(Cycles, spent)
-
-    def wait(self, counts: Mapping[Counter, int], state: WaveState) -> Cycles:
-        """Let a wait issue that is not an instruction yet."""
-        spent, (until, why) = [0] * len(Cycles._fields), self._ended(counts, state)
-        spent[why] = max(until, state.fetched, state.clock) - state.clock
-        spent[cause.ISSUE] = self.timing.issue_cycles
-        self._pass(sum(spent), state)
-        return Cycles(*spent)
-
-    def idle(self, wait_states: int, state: WaveState) -> Cycles:
-        """Likewise for a nop."""
-        self._pass(nops := wait_states * self.timing.issue_cycles, state)
-        return Cycles(nops=nops)
-
-    def _pass(self, cycles: int, state: WaveState) -> None:
-        state.clock = state.fetched = state.clock + cycles
-        state.address += _WORD
 
     def stall(self, cost: Cost, index: int, state: WaveState) -> tuple[int, int]:
         """Return how long an instruction is held up, and by what. It may be asked again then."""

@@ -32,7 +32,8 @@ class LaneAddresses(NamedTuple):
     # Lanes whose unknown terms are sure to be equal, each after the known part of its address.
     groups: list[list[tuple[int, int]]]
     step: int  # a power of two that divides every address
-    example: list[int]  # the same lanes' addresses if sizes are large; none if data gives them
+    # With `every`: the same lanes' addresses if sizes are large. None are given if data decides.
+    example: list[int]
 
 
 class _FirstTimes(Observer):
@@ -71,9 +72,11 @@ class _FirstTimes(Observer):
             for lane, number in enumerate(every.lanes(offset, wave)):
                 if on >> lane & 1 and number < _OUT_OF_RANGE:
                     groups[classes[lane]].append((number, lane))
-            if not any(term.varies & BY_LANE and term.origins & _NO_ARGUMENT for term, _ in parts):
-                known = self._exploration.in_a_huge_launch(address) if groups else 0
-                numbers = every.lanes(known, wave)
+            by_data = any(
+                term.varies & BY_LANE and term.origins & _NO_ARGUMENT for term, _ in parts
+            )
+            if self._every and groups and not by_data:
+                numbers = every.lanes(self._exploration.in_a_huge_launch(address), wave)
                 example = [numbers[lane] for group in groups.values() for _, lane in group]
         return LaneAddresses(list(map(sorted, groups.values())), bounds_of(address).step, example)
 

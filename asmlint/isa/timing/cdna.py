@@ -7,6 +7,7 @@ from asmlint.isa.timing.rows import (
     CO_ISSUE,
     GLUON,
     LLVM,
+    NOTHING_FOUND,
     TRACES,
     WHOLE,
     Basis,
@@ -21,7 +22,6 @@ from asmlint.isa.timing.rows import (
 )
 
 _M, _D, _I, _U = Basis.MEASURED, Basis.DOCUMENTED, Basis.INFERRED, Basis.UNKNOWN
-_NOTHING_FOUND = "no figure was found"
 
 
 def _matrix(selector: str, closed: int, basis: Basis, evidence: str) -> Rate:
@@ -38,16 +38,16 @@ def _packed(basis: Basis, evidence: str) -> Rate:
 
 
 _EVERYWHERE = (
-    _valu("transcendental", "trans on_f64", 16, _U, _NOTHING_FOUND),
-    _valu("VALU", "permlane", 4, _U, _NOTHING_FOUND),
+    _valu("transcendental", "trans on_f64", 16, _U, NOTHING_FOUND),
+    _valu("VALU", "permlane", 4, _U, NOTHING_FOUND),
 )
 _OTHERS = (
     _valu("VALU", "valu", 4, _M, f"{CO_ISSUE}; multiplies, shifts and conversions in {TRACES}"),
     Rate("LDS", "ds !gds|gws", 4, {Unit.LDS: 4}, _M, TRACES),
-    Rate("memory", "mimg, vmem atomic|cache_control", 4, {Unit.MEMORY: 4}, _U, _NOTHING_FOUND),
+    Rate("memory", "mimg, vmem atomic|cache_control", 4, {Unit.MEMORY: 4}, _U, NOTHING_FOUND),
     Rate("memory", "vmem", 4, {Unit.MEMORY: 4}, _M, "tingqli/pyhip, vmem-fifo.md"),
     Rate("wait", "any_wait|nop|whole_barrier", 4, {}, _M, TRACES),
-    Rate("scalar", "sleeps|message|gds|gws|exp", 4, {}, _U, _NOTHING_FOUND),
+    Rate("scalar", "sleeps|message|gds|gws|exp", 4, {}, _U, NOTHING_FOUND),
     Rate("scalar", "salu|smem", 4, {Unit.SCALAR: 4}, _M, TRACES),
 )
 _TRANSCENDENTAL = _valu("transcendental", "trans", 16, _M, f"{CO_ISSUE}; {LLVM}")

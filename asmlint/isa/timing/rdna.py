@@ -5,6 +5,7 @@ from dataclasses import replace
 from asmlint.isa.timing.rows import (
     CALCULATOR,
     LLVM,
+    NOTHING_FOUND,
     TINYGRAD,
     TRACES,
     Basis,
@@ -19,7 +20,6 @@ from asmlint.isa.timing.rows import (
 )
 
 _M, _D, _I, _U = Basis.MEASURED, Basis.DOCUMENTED, Basis.INFERRED, Basis.UNKNOWN
-_NOTHING_FOUND = "no figure was found"
 
 
 def _matrix(selector: str, cycles: int) -> Rate:
@@ -36,15 +36,15 @@ _OTHERS = (
     _valu("multiplies_words", 4, _M, f"{TINYGRAD}, on gfx1200"),
     _valu("wide_shift", 2, _M, f"{TINYGRAD}, on gfx1200"),
     _valu("dpp", 2, _D, "the RDNA3 guide"),
-    _valu("permlane", 1, _U, _NOTHING_FOUND),
+    _valu("permlane", 1, _U, NOTHING_FOUND),
     _valu("valu", 1, _M, TRACES),
     Rate("LDS", "ds !gds|gws", 1, {Unit.LDS: 1}, _M, TRACES),
-    Rate("memory", "mimg, vmem atomic|cache_control", 1, {Unit.MEMORY: 1}, _U, _NOTHING_FOUND),
+    Rate("memory", "mimg, vmem atomic|cache_control", 1, {Unit.MEMORY: 1}, _U, NOTHING_FOUND),
     Rate("memory", "vmem", 1, {Unit.MEMORY: 1}, _M, TRACES),
     # What they wait for is among the delays.
     Rate("wait", "delays_alu|dependency_wait", 0, {}, _M, TRACES),
     Rate("wait", "any_wait|nop|whole_barrier|barrier_wait", 1, {}, _M, TRACES),
-    Rate("scalar", "sleeps|message|gds|gws|exp|ldsdir", 1, {}, _U, _NOTHING_FOUND),
+    Rate("scalar", "sleeps|message|gds|gws|exp|ldsdir", 1, {}, _U, NOTHING_FOUND),
     Rate("scalar", "salu on_floats", 3, {Unit.SCALAR: 1}, _M, f"{TRACES}, on gfx1200"),
     Rate("scalar", "salu|smem", 1, {Unit.SCALAR: 1}, _M, TRACES),
 )

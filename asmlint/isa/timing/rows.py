@@ -8,6 +8,7 @@ from enum import Enum, IntEnum
 from typing import NamedTuple
 
 from asmlint.isa.selectors import check_selectors
+from asmlint.isa.subtargets import SIMDS
 
 # The sources that rows name.
 TRACES = "AMD's thread traces (ROCm/rocm-systems, projects/rocprof-trace-decoder/test/control)"
@@ -16,6 +17,7 @@ LLVM = "LLVM's SISchedule.td"
 CO_ISSUE = "tingqli/pyhip, mfma-valu-coissue.md"
 GLUON = "ROCm/gfx950-gluon-tutorials"
 TINYGRAD = "tinygrad's thread traces (extra/sqtt)"
+NOTHING_FOUND = "no figure was found"
 
 FETCH_BYTES = 32  # in one line
 WHOLE = -1  # as a time: as long as the matrix unit works on the instruction
@@ -138,4 +140,4 @@ class Timing:
     lanes: int = 64  # that the rates are for; a wider wave takes the VALU longer
     straddling_fetch: int = 0  # at least, between instructions that cross a line of the fetch
     barrier_skew: int = 0  # what waves lose to each other at a barrier, as they drift apart
-    simds: int = 4  # over which a workgroup's waves are spread
+    simds: int = SIMDS  # over which a workgroup's waves are spread

@@ -1,11 +1,11 @@
 """Lane values and bank conflicts from gfx10 on, and on gfx900."""
 
 import pytest
+from lane_values import watch
 from snippets import expect, findings, looped
 from views import view_of
 
 import asmlint
-from asmlint.analysis.values.watching import watch
 from asmlint.ide.hover.cards import hover
 from asmlint.isa.registers import VGPR0
 from asmlint.lint.session import LintSession

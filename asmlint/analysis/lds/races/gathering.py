@@ -66,7 +66,6 @@ class Intervals(Observer):
         self._values, self._ops = visits.exploration.values, visits.exploration.kernel.code.ops
         self._conditions, self._timetables = self._values.conditions, visits.timetables
         self.found: list[Interval] = []
-        self.seen: dict[Visit, list[Condition]] = {}  # each with the paths to it that need no guess
         self.unfollowed: set[int] = set()  # barrier operations whose operands are unknown
         self._own: dict[Visit, tuple[Batch, list[tuple[Pending, Condition]], list[Overlap]]] = {}
         self._batches: dict[object, Batch] = {}
@@ -128,8 +127,7 @@ class Intervals(Observer):
         private = min([one.born for one in state.inductions]) if state.inductions else 0
         if visit.placed:
             interval.visits.append(visit)
-            for paths in (self.seen, interval.paths):
-                paths.setdefault(visit, []).extend(() if state.guessing else (guard,))
+            interval.paths.setdefault(visit, []).extend(() if state.guessing else (guard,))
             self.unfollowed.update(visit.arrives_in_lds)
             interval.records[Record(self._of_visit(visit)[0], guard, private)] = None
         if (effect := self._effects.get(key := (visit, *state.flight.items()))) is None:
