@@ -19,7 +19,7 @@ from asmlint.report.limits import argument_limits
 from asmlint.report.memory import global_accesses
 from asmlint.report.names import Names
 from asmlint.report.registers import live_registers
-from asmlint.report.times import Times
+from asmlint.report.times import Times, places_of
 from asmlint.report.tracks import trip_timeline
 from asmlint.rules.context import Context
 
@@ -47,7 +47,8 @@ class KernelReports:
         self.omissions += omissions.kernel_omissions(kernel, lds, gaps, own)
         labels = omissions.labels_by_instruction(gaps)
         times = Times(kernel, lds, self._scenario, timeline, self._names, labels)
-        accesses, maps = access_reports(kernel, lds, timeline, unpriced)
+        places = places_of(kernel, timeline)
+        accesses, maps = access_reports(kernel, lds, timeline, unpriced, places)
         buffers = list(buffer_reports(kernel, lds, accesses, maps))
         occupancy, hot = occupancy_of(kernel, lds) if kernel.launched else None, timeline.hot_loop
         limits = argument_limits(kernel, pointers_of(kernel))
@@ -65,7 +66,7 @@ class KernelReports:
             kind,
             occupancy,
             live_registers(kernel, own),
-            global_accesses(kernel, timeline),
+            global_accesses(kernel, timeline, places),
             bottleneck_of(times, buffers, occupancy) if hot or kind != "unreached" else None,
             trip_timeline(kernel.code, hot) if hot else None,
         )

@@ -16,7 +16,7 @@ from asmlint.analysis.timing.timeline import Timeline
 from asmlint.isa.lds import PHASES
 from asmlint.program.kernels import Kernel
 from asmlint.report.data import AccessReport, Advice, BufferReport
-from asmlint.report.times import places_of, text_of, where
+from asmlint.report.times import text_of, where
 
 
 def unpriced_because(kernel: Kernel, lds: LdsBehaviour, index: int) -> str:
@@ -30,7 +30,11 @@ def unpriced_because(kernel: Kernel, lds: LdsBehaviour, index: int) -> str:
 
 
 def access_reports(
-    kernel: Kernel, lds: LdsBehaviour, timeline: Timeline, unpriced: dict[int, str]
+    kernel: Kernel,
+    lds: LdsBehaviour,
+    timeline: Timeline,
+    unpriced: dict[int, str],
+    places: dict[int, str],
 ) -> tuple[list[AccessReport], list[BankMap]]:
     """Describe some accesses, the worst first. Accesses that look alike share a map.
 
@@ -38,7 +42,6 @@ def access_reports(
     """
     code, reports = kernel.code, []
     maps: dict[BankMap, int] = {}
-    places = places_of(kernel, timeline)
     for index in unpriced:
         op, accesses = code.ops[index], lds.accesses.get(index, [])
         worst, timed = worst_conflict(accesses, op, code.subtarget), timeline.lds.get(index)

@@ -6,12 +6,14 @@ from asmlint.analysis.timing.memory_costs import KNOWN
 from asmlint.analysis.timing.timeline import Timeline
 from asmlint.program.kernels import Kernel
 from asmlint.report.data import GlobalAccess
-from asmlint.report.times import PLACES, places_of, text_of, where
+from asmlint.report.times import PLACES, text_of, where
 
 
-def global_accesses(kernel: Kernel, timeline: Timeline) -> list[GlobalAccess]:
+def global_accesses(
+    kernel: Kernel, timeline: Timeline, places: dict[int, str]
+) -> list[GlobalAccess]:
     """Describe each vector memory instruction: the hot loop's first, and of those the worst."""
-    code, places = kernel.code, places_of(kernel, timeline)
+    code = kernel.code
     found = (
         GlobalAccess(
             where(code, index),

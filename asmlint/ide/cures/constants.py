@@ -13,6 +13,7 @@ from asmlint.analysis.lds.cures.advice import Cure
 from asmlint.analysis.lds.cures.layouts import RowPadding
 from asmlint.analysis.lds.cures.search import cures
 from asmlint.analysis.occupancy import LDS_FIELD, declared_lds, lds_seen
+from asmlint.fixes.applying import apply_edits
 from asmlint.ide.cures.checking import only_moves_bytes
 from asmlint.ide.view import View
 from asmlint.isa.registers import EXEC, members
@@ -149,7 +150,7 @@ def _tried(
     assert view.context and isinstance(cure.layout, RowPadding)
     if len({edit.span for edit in edits}) < len(edits):  # a macro's line would need two values
         return None
-    session = read(_edited(view, edits))
+    session = read(apply_edits(view.source.text, edits))
     if not (session.context and only_moves_bytes(view.context, kernel, session.context)):
         return None
     twin = session.context.program.kernels[view.context.program.kernels.index(kernel)]
@@ -158,7 +159,7 @@ def _tried(
         if not cure.room.new_declared(needed):  # the launch gives it
             return None
         edits = edits + [one.changed_to(view, needed) for one in _sizes(view, kernel, declared)]
-        session = read(_edited(view, edits))
+        session = read(apply_edits(view.source.text, edits))
     after = session.finish()
     if _other_codes(after) - _other_codes(before) or _extra_cycles(after) >= _extra_cycles(before):
         return None
@@ -192,11 +193,3 @@ def _other_codes(findings: Iterable[Finding]) -> Counter[str]:
 def _extra_cycles(findings: Iterable[Finding]) -> int:
     costs = (one.data.get("extra_cycles") for one in findings if one.code == BANK_CONFLICT.code)
     return sum(cost for cost in costs if isinstance(cost, int))
-
-
-def _edited(view: View, edits: Iterable[Edit]) -> str:
-    lines = view.source.lines.copy()
-    for edit in sorted(edits, key=lambda edit: edit.span, reverse=True):
-        span, line = edit.span, lines[edit.span.line - 1]
-        lines[span.line - 1] = line[: span.column - 1] + edit.text + line[span.end_column - 1 :]
-    return view.source.newline.join(lines)

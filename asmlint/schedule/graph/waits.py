@@ -58,7 +58,7 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
             continue
         own = [
             Issued(index, op, event, node)
-            for index, op in zip(node.piece.indices, node.piece.ops, strict=True)
+            for index, op in node.piece.steps
             for event in op.desc.wait_events
         ]
         if own or incoming is None:
