@@ -71,7 +71,8 @@ class Exploration:
     def __init__(self, kernel: Kernel, question: Question) -> None:
         self.kernel = kernel
         self.values = Values(Threads(kernel.code.subtarget.wave_size, launching.most_waves(kernel)))
-        self.runs = Runs(Slice(kernel, question), self.values, kernel.blocks)
+        self.runs = Runs(Slice(kernel, question), self.values)
+        self._shortcuts = self.runs.slice.shortcuts
         self._fixed_bytes = launching.fixed_bytes(kernel)
         self._inputs = UnknownInputs(self.values, self._fixed_bytes)
         self.agreement = self._inputs.agreement = (
@@ -250,7 +251,7 @@ class Exploration:
         inputs = InputNames(kernel).of_replay(model, self._pointers, read)
         threads = waves * kernel.code.subtarget.wave_size
         size = None if kernel.workgroup_size or waves == 1 else threads
-        return Witness(tuple(inputs), wave, branches_on(kernel, blocks), size)
+        return Witness(tuple(inputs), wave, branches_on(kernel, blocks, self._shortcuts), size)
 
     def unknowns(self, values: Iterable[Plain], conditions: Iterable[Condition]) -> list[Given]:
         """Name the inputs that some values or conditions depend on, the newest test's first."""

@@ -93,7 +93,9 @@ def lane_addresses(
     goals = {
         block for block in kernel.blocks if any(block.start <= at < block.stop for at in registers)
     }
-    exploration = Exploration(kernel, Question(goals, reads, one_wave=True))
+    exploration = Exploration(
+        kernel, Question(goals, reads, one_wave=True, active_lanes=True, heeded=set())
+    )
     observer = _FirstTimes(exploration, registers, every)
     exploration.glance(observer, _LONGER if every else 1)
     exploration.close()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -57,11 +57,13 @@ class Witness:
     workgroup_size: int | None = None  # if the kernel does not state it
 
 
-def branches_on(kernel: Kernel, blocks: Iterable[Block]) -> tuple[Branch, ...]:
-    """Sum up the choices that a wave made in going through some blocks."""
+def branches_on(
+    kernel: Kernel, blocks: Iterable[Block], either_way: Container[Block]
+) -> tuple[Branch, ...]:
+    """Sum up the choices that a wave made in going through some blocks, but for some idle ones."""
     times: Counter[tuple[int, bool]] = Counter()
     for block, after in pairwise(blocks):
-        if forks(kernel.code.ops[block.stop - 1], block):
+        if forks(kernel.code.ops[block.stop - 1], block) and block not in either_way:
             way = block.stop - 1, after in block.jumps
             times[way] = times.pop(way, 0) + 1
     return tuple(Branch(*way, count) for way, count in times.items())

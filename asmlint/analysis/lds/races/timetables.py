@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
+from operator import or_
 from typing import TypeAlias
 
 from asmlint.analysis.lds.accesses import Site, shapes_in
@@ -11,11 +12,14 @@ from asmlint.analysis.values.execution.runs import Run
 from asmlint.analysis.waitcnt.scoreboard import Scoreboard
 from asmlint.isa.counters import WaitEvent
 from asmlint.isa.lds import Use
+from asmlint.program.dataflow import solve
 from asmlint.program.decoding.lds_shapes import offsets_of
-from asmlint.program.kernels import Kernel
+from asmlint.program.graph import Block
+from asmlint.program.kernels import Kernel, once_per_kernel
 from asmlint.program.liveness import Liveness
 from asmlint.program.ops import Op
 from asmlint.program.partial_exec import under_partial_exec
+from asmlint.program.walls import walls_of
 
 # An access; another operation on one of their counters; or a wait.
 Entry: TypeAlias = "Site | WaitEvent | Op"
@@ -73,17 +77,43 @@ class Timetable:
         return fates
 
 
+def _queues_in(kernel: Kernel) -> set[WaitEvent]:
+    """Return those that a kernel's LDS accesses can be in."""
+    dma = {queue for op in kernel.ops_where("lds_dma") for queue in op.desc.wait_events}
+    return {kernel.code.subtarget.counters.lds, *(q for q in dma if not q.holds_sources)}
+
+
+@once_per_kernel
+def heeded_in(kernel: Kernel) -> set[int]:
+    """Return the instructions that bear on LDS accesses in flight, or first use a read's result."""
+    ops, queues, shapes = kernel.code.ops, _queues_in(kernel), shapes_in(kernel)
+    counters = {queue.counter for queue in queues}
+    counted = (
+        op
+        for op in kernel.distinct_ops
+        if not (queues.isdisjoint(op.desc.wait_events) and counters.isdisjoint(op.waits or ()))
+    )
+    found, partial = {*kernel.indices_of(counted), *walls_of(kernel)}, under_partial_exec(kernel)
+
+    def transfer(block: Block, unread: int) -> int:
+        for index, op in enumerate(ops[block.start : block.stop], block.start):
+            if unread and (op.reads & unread or op.writes & unread):
+                found.add(index)
+                unread &= ~(op.reads if index in partial else op.reads | op.replaces)
+            if op in shapes:
+                unread |= op.writes
+        return unread
+
+    solve(kernel.blocks, 0, transfer, or_)
+    return found
+
+
 class Timetables(dict[Run, Timetable]):
     """Those of one kernel."""
 
     def __init__(self, kernel: Kernel) -> None:
         self._kernel, self._ops = kernel, kernel.code.ops
-        dma = {queue for op in kernel.ops_where("lds_dma") for queue in op.desc.wait_events}
-        self._queues = {
-            kernel.code.subtarget.counters.lds,
-            *(q for q in dma if not q.holds_sources),
-        }
-        self._shapes = shapes_in(kernel)
+        self._queues, self._shapes = _queues_in(kernel), shapes_in(kernel)
         self._counted = {op for op in kernel.distinct_ops if op.desc.wait_events or op.waits}
 
     def __missing__(self, run: Run) -> Timetable:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from asmlint.analysis.lds import equal_data
 from asmlint.analysis.lds.accesses import Site, shapes_in
 from asmlint.analysis.lds.barriers import Role, roles_in
-from asmlint.analysis.lds.races.timetables import Timetable, Timetables
+from asmlint.analysis.lds.races.timetables import Timetable, Timetables, heeded_in
 from asmlint.analysis.lds.tiles import Tile, descriptor_cells, moves_something, read_fields, tile_of
 from asmlint.analysis.lds.touches import Touch, Touches
 from asmlint.analysis.values.domain.conditions import Condition
@@ -43,7 +43,7 @@ def lds_question(kernel: Kernel, with_data: frozenset[int] = frozenset()) -> Que
     """Ask for the addresses of a kernel's LDS accesses, and for the data that some write."""
     ops, shapes, roles = kernel.code.ops, shapes_in(kernel), roles_in(kernel)
     reads, exact = dict[Place, tuple[int, ...]](), dict[Place, int]()
-    question = Question(set(), reads, exact, follows_data=bool(with_data))
+    question = Question(set(), reads, exact, follows_data=bool(with_data), active_lanes=True)
     indices = kernel.indices_of([*shapes, *roles])
     for index in indices:
         op, place = ops[index], Place(index)
@@ -59,7 +59,7 @@ def lds_question(kernel: Kernel, with_data: frozenset[int] = frozenset()) -> Que
             question.stops.add(index)
         if roles.get(op) in (Role.WHOLE, Role.WAIT):
             question.barriers.add(index)
-    wanted = set(indices)
+    wanted, question.heeded = set(indices), heeded_in(kernel)
     question.goals.update(b for b in kernel.blocks if not wanted.isdisjoint(range(b.start, b.stop)))
     return question
 

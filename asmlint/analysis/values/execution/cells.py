@@ -18,7 +18,8 @@ from asmlint.syntax.values import Register
 # A register's cell has its number. These are no registers.
 CONDITION = 130  # what a branch tests
 DISCARDED = 131  # and the next: what is written to `null`
-TEMPORARIES = range(133, registers.VGPR0)
+SAVED_EXECS = range(133, 143, 2)  # pairs, in which a slice keeps an EXEC that is to come back
+TEMPORARIES = range(143, registers.VGPR0)
 FIRST_SPILL = registers.AGPR0 + 256  # spilled SGPRs, and then constants
 
 

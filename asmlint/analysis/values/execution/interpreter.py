@@ -211,6 +211,8 @@ class Interpreter:
         """Return where waves go at the end of a block, with the condition for each way."""
         values, conditions, code = self.values, self.values.conditions, self.kernel.code
         op, guard = code.ops[block.stop - 1], frame.state.guard
+        if shortcut := self.runs.slice.shortcuts.get(block):
+            return [(guard, shortcut)]
         first = block.jumps[0] if block.jumps else None
         if not forks(op, block) or not block.successors:
             return [(guard, first or block.fallthrough)]

@@ -56,7 +56,7 @@ class Lowerer(Emitter):
     def __init__(self, kernel: Kernel, follows_data: bool) -> None:
         super().__init__(kernel)
         self._follows_data, self._indexed, self.flow = follows_data, 0, DataFlow(kernel)
-        self._mask_halves = range(self._subtarget.wave_size // 32)
+        self.mask_halves = range(self._subtarget.wave_size // 32)
         scratch = ("private_segment_fixed_size", "uses_dynamic_stack")
         self._has_scratch = any(map(kernel.descriptor.get, scratch))
         self._lowered: dict[Hashable, list[Assignment]] = {}
@@ -119,7 +119,7 @@ class Lowerer(Emitter):
         elif tested == "scc":
             self._emit(CONDITION, words.copy, (SCC_INDEX,))
         elif tested:
-            self._emit(CONDITION, words.nonzero, (FIXED[tested] + n for n in self._mask_halves))
+            self._emit(CONDITION, words.nonzero, (FIXED[tested] + n for n in self.mask_halves))
         else:
             self._emit(CONDITION, words.copy, (self._anything(0),))
         return self._out
@@ -222,7 +222,7 @@ class Lowerer(Emitter):
         """Pair each half of each mask that an instruction writes with its new value."""
         halves = [
             self._emit(None, _GATHER[half], (bits, EXEC_LO + half), Needs.VALUES)
-            for half in self._mask_halves
+            for half in self.mask_halves
         ]
         written = members(op.writes & registers.SCALAR)
         return [(cell, halves[cell % len(halves)]) for cell in written]
@@ -234,7 +234,7 @@ class Lowerer(Emitter):
         if registers.VGPR0 <= cell < registers.AGPR0 and self._indexed >> int(name[3]) & 1:
             cell = self._indexed_by_m0(cell)
         if name == "src2" and "takes_mask" in tags:
-            upper = [self._cell(op, "src2+") for _ in self._mask_halves[1:]]
+            upper = [self._cell(op, "src2+") for _ in self.mask_halves[1:]]
             return self._emit(None, steps.spread_bits, (cell, *upper), Needs.VALUES)
         if "sdwa" in tags and (field := sdwa_field(op, f"{name}_sel")) != WHOLE:
             return self._emit(None, words.extract(*field), (cell,)) if field else self._anything()

@@ -11,10 +11,10 @@ from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.evaluation import apply
 from asmlint.analysis.values.domain.values import Cases, Value, Values
 from asmlint.analysis.values.execution.cells import Needs
-from asmlint.analysis.values.execution.nesting import Position, positions
+from asmlint.analysis.values.execution.nesting import Position
 from asmlint.analysis.values.execution.operations import Frame
 from asmlint.analysis.values.execution.slicing import Kept, Needed, Slice, Stop
-from asmlint.isa.registers import EXEC_LO, VGPR0, members
+from asmlint.isa.registers import EXEC_LO, members
 from asmlint.program.graph import Block
 from asmlint.program.places import Place
 
@@ -72,15 +72,14 @@ class Run:
 class Runs(dict[Block, Run]):
     """Maps each block to its first run. A run that ends in a stop always has another after it."""
 
-    def __init__(self, kept: Slice, values: Values, blocks: Sequence[Block]) -> None:
-        self._positions = positions(blocks)
+    def __init__(self, kept: Slice, values: Values) -> None:
         self.slice, self._values = kept, values
         self._functions: dict[object, _Function] = {}
 
     def __missing__(self, block: Block) -> Run:
         question = self.slice.question
         run = self[block] = _run(
-            block, self._positions[block], block.start, 0, self.slice.at_start[block]
+            block, self.slice.positions[block], block.start, 0, self.slice.at_start[block]
         )
         columns: dict[int, int] = {}  # of the cells that are yet to be captured
         captures = 0
@@ -110,7 +109,7 @@ class Runs(dict[Block, Run]):
         return self[block]
 
     def _step(self, kept: Kept) -> Step:
-        index, (destination, function, sources, needs), masked = kept
+        index, (destination, function, sources, needs), masked, keeps_old = kept
         if needs is Needs.FRAME:
 
             def in_frame(frame: Frame, operands: tuple[Value, ...]) -> Value:
@@ -118,7 +117,6 @@ class Runs(dict[Block, Run]):
                 return function(frame, *operands)
 
             return Step(destination, _tuple_of(sources), {}, in_frame)
-        keeps_old = masked and destination >= VGPR0
         if function is words.copy and not keeps_old:
             return Step(destination, itemgetter(*sources), {}, _moved)
         key = function, len(sources), needs, masked, keeps_old
