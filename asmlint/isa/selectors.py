@@ -5,8 +5,8 @@ if it has either, and `!a|b` if it has neither. Commas part alternatives. A sele
 does not exist is an error as soon as its table is loaded.
 """
 
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 
 from asmlint.isa import instructions, tags
 from asmlint.isa.renamed import gfx9_name
@@ -57,6 +57,12 @@ def matches(selector: str, present: frozenset[str]) -> bool:
         else:
             return True
     return False
+
+
+@cache
+def matcher(selector: str) -> Callable[[frozenset[str]], bool]:
+    """Return `matches` for one selector, which is quicker to ask many times."""
+    return cache(partial(matches, selector))
 
 
 # What users call the instructions of a tag. An op's class is the first of these that it has.

@@ -32,29 +32,30 @@ def propagate(
     arguments. Its last call for a node is made with the state that is returned for that node.
     """
     inputs: dict[int, State] = {}
-    arriving: dict[int, dict[int, State]] = {}  # by node, and then by the node that they come from
+    # By node, and then by the node that they come from.
+    arriving: dict[int, dict[int | None, State]] = {at: {None: one} for at, one in starts.items()}
     visits: dict[int, int] = {}
     work = sorted(starts)
     queued = set(work)
     while work:
         checkpoint()
         queued.remove(node := heappop(work))
-        states = [*arriving[node].values()] if node in arriving else []
-        if node in starts:
-            states.append(starts[node])
+        state = reduce(join, arriving[node].values())
         if (visited := visits.get(node, 0)) >= _FRESH_VISITS:
-            states.append(inputs[node])
-        state = reduce(join, states)
+            state = join(state, inputs[node])
         if visited and state == inputs[node]:
             continue
         inputs[node], visits[node] = state, visited + 1
         for follower, result in transfer(node, state):
-            edges = arriving.setdefault(follower, {})
-            if node not in edges or edges[node] != result:
+            if follower not in arriving:
+                arriving[follower] = {node: result}
+            elif node in (edges := arriving[follower]) and edges[node] == result:
+                continue
+            else:
                 edges[node] = result
-                if follower not in queued:
-                    queued.add(follower)
-                    heappush(work, follower)
+            if follower not in queued:
+                queued.add(follower)
+                heappush(work, follower)
     return inputs
 
 

@@ -26,18 +26,12 @@ class Block:
     calls: tuple[int, ...] = ()  # the call instructions that led here, outermost first
     jumps: list[Block] = field(default_factory=list)
     fallthrough: Block | None = None
+    successors: list[Block] = field(default_factory=list)  # those two, each once
     predecessors: list[Block] = field(default_factory=list)
     exits_to_unknown: bool = False  # it ends in a call or jump to unknown code
     is_entry: bool = False  # the kernel can start here
     order: int = -1  # its place in reverse postorder
     loops: tuple[Block, ...] = ()  # the heads of the loops around it, outermost first
-
-    @property
-    def successors(self) -> list[Block]:
-        """The blocks that can run next."""
-        if self.fallthrough is None or self.fallthrough in self.jumps:
-            return self.jumps
-        return [*self.jumps, self.fallthrough]
 
 
 class GraphBuilder:
@@ -87,6 +81,9 @@ class GraphBuilder:
                 block.exits_to_unknown = True
             if falls and block.stop not in self._ends:
                 block.fallthrough = block_at(block.stop, calls)
+            block.successors = block.jumps
+            if block.fallthrough and block.fallthrough not in block.jumps:
+                block.successors = [*block.jumps, block.fallthrough]
             for successor in block.successors:
                 successor.predecessors.append(block)
         ordered = _reverse_postorder(roots)

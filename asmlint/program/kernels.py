@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce, wraps
-from itertools import chain
+from itertools import chain, compress
 from operator import attrgetter, or_
 from typing import Any, TypeVar
 
-from asmlint.isa.selectors import matches
+from asmlint.isa.selectors import matcher
 from asmlint.isa.subtargets import MAX_WORKGROUP_SIZE, Subtarget
 from asmlint.program.code import Code
 from asmlint.program.graph import Block, GraphBuilder
 from asmlint.program.jumps import Jumps, find_jumps
-from asmlint.program.ops import InstructionDesc, Op
+from asmlint.program.ops import Op
 from asmlint.program.vgpr_windows import Windows
 from asmlint.syntax.source import Problem
 from asmlint.syntax.unit import KernelMetadata, Unit, WorkgroupSize
@@ -52,16 +52,16 @@ class Kernel:
         return set().union(*(self.code.ops[block.start : block.stop] for block in self.blocks))
 
     @cached_property
-    def _by_desc(self) -> dict[InstructionDesc, list[Op]]:
-        found: dict[InstructionDesc, list[Op]] = defaultdict(list)
+    def _by_tags(self) -> dict[frozenset[str], list[Op]]:
+        found: dict[frozenset[str], list[Op]] = defaultdict(list)
         for op in self.distinct_ops:
-            found[op.desc].append(op)
+            found[op.desc.tags].append(op)
         return found
 
     def ops_where(self, selector: str) -> list[Op]:
         """Return those of its different instructions that a selector names."""
         if selector not in self.facts:
-            groups = (ops for desc, ops in self._by_desc.items() if matches(selector, desc.tags))
+            groups = compress(self._by_tags.values(), map(matcher(selector), self._by_tags))
             self.facts[selector] = tuple(chain.from_iterable(groups))
         return list(self.facts[selector])
 

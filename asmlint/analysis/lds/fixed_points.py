@@ -80,6 +80,10 @@ class FixedPoints:
         del self.visits
         self.refine()
 
+    def can_prune(self) -> bool:
+        """Say whether the latest is of the first precision, and the second could prove more."""
+        return self._level == 0 and self.visits.exploration.is_worth(PRECISIONS[1])
+
     def refine(self) -> bool:
         """Run with the next precision that could prove more. Return whether that gave a result."""
         while self.is_run and self._level + 1 < len(PRECISIONS):

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from math import gcd
-from operator import or_
+from operator import and_, or_
 
 from asmlint.analysis.lds.accesses import (
     EXACT,
@@ -78,13 +78,20 @@ class Touch:
         return self.bounded or not (varying or (self.site.shape.tile and not self.base))
 
     @cached_property
+    def dwords_by_wave(self) -> list[int]:
+        """For each wave, one bit for each dword that it may touch."""
+        return [one.dwords << one.low if one else 0 for one in self.reach]
+
+    @cached_property
     def dwords(self) -> int:
-        """One bit for each dword that some wave may touch."""
-        return reduce(or_, (one.footprint for one in self.reach if one), 0)
+        """The same for all waves together."""
+        return reduce(or_, self.dwords_by_wave)
 
 
 def waves_that_meet_themselves(one: Touch, other: Touch) -> list[int]:
     """Return the waves whose own accesses in two touches may share a byte."""
+    if not any(map(and_, one.dwords_by_wave, other.dwords_by_wave)):
+        return []
     each = (touch.accesses if one.base == other.base else touch.reach for touch in (one, other))
     return [wave for wave, meets in enumerate(map(share_a_byte, *each)) if meets]
 

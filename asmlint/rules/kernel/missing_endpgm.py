@@ -31,7 +31,8 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     for block in kernel.blocks if kernel.name in code.unit.descriptors else ():
         op = code.ops[block.stop - 1]
         target = op.operands.get("simm16") if "branch" in op.desc.tags else None
-        to_end = isinstance(target, Name) and target.text in code.unit.labels.keys() - code.labels
+        label = target.text if isinstance(target, Name) else None
+        to_end = label in code.unit.labels and label not in code.labels
         falls = "conditional" in op.desc.tags or op.desc.tags.isdisjoint(
             ("end", "branch", "indirect")
         )

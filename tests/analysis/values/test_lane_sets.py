@@ -32,6 +32,7 @@ SHAPES = (
     " | s_or_b64 exec, exec, X",
     "T | s_and_saveexec_b64 X, vcc | s_xor_b64 X, exec, X | s_cbranch_execz L | B | L:"
     " | s_or_saveexec_b64 X, X | B | s_xor_b64 exec, exec, X | B | s_or_b64 exec, exec, X",
+    "s_or_saveexec_b64 X, -1 | v_mov_b32_dpp V, V row_ror:3 | s_mov_b64 exec, X",
     "s_cmp_lt_u32 S, K | s_cbranch_scc1 L | B | L:",
     "s_mov_b32 C, 2 | L: | B | s_sub_u32 C, C, 1 | s_cmp_lg_u32 C, 0 | s_cbranch_scc1 L",
 )
@@ -157,6 +158,7 @@ def test_the_test_of_an_if_that_changes_nothing_is_left_out():
 def test_lanes_beyond_the_workgroup_are_not_taken_to_be_on_at_launch():
     lines = [*NARROW.split("|"), "s_or_b64 exec, exec, -1", "s_nop 0", "s_endpgm"]
     exploration, place = explored(lines, size=40)
-    assert exploration.prove(seen := Seen(place), PRECISIONS[0])
+    seen = Seen(place)
+    assert exploration.prove(seen, PRECISIONS[0])
     [(_, (_, *mask))] = seen.found
     assert exploration.values.whole_mask(*mask) is exploration.values.conditions.true

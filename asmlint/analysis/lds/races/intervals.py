@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import or_
 from typing import NamedTuple
 
 from asmlint.analysis.lds.races.visits import Visit
@@ -40,9 +41,7 @@ class Batch:
         touched, changed = [0] * self.waves, [0] * self.waves
         for touch, _ in self.touches:
             for dwords in (touched,) if touch.site.shape.use is Use.READ else (touched, changed):
-                for wave, access in enumerate(touch.reach):
-                    if access:
-                        dwords[wave] |= access.dwords << access.low
+                dwords[:] = map(or_, dwords, touch.dwords_by_wave)
         return touched, changed
 
 

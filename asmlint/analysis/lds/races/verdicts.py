@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from math import inf
@@ -62,6 +63,7 @@ class Judge:
         self._ordered_by_name: set[int] = set()  # shown to clash, but named barriers may order them
         self._tried: set[object] = set()
         self._failures = 0
+        self._is_hasty = self._was_hasty = False  # the first failure ends, or ended, the search
         self._waves = 1  # that a replay runs
         self._replays: tuple[LdsBehaviour, Visits, set[int]] | None = None
 
@@ -70,19 +72,37 @@ class Judge:
         points, verdict = self._points, self._verdict
         if not (points.behaviour.intervals and points.is_run):
             return verdict
-        while True:
-            try:
-                left, verdict.complete = self._settle(points.latest), points.latest.complete
-            except ExhaustedError:
-                left, verdict.complete = [], False
-            points.visits.exploration.refill()
-            if (
-                verdict.complete and not any(self._can_gain(one) for one in left)
-            ) or not points.refine():
-                break
+        # What the first precision does not show at once, the second most often proves away. So the
+        # first gets a long search only if the second leaves something open too.
+        self._is_hasty = points.can_prune()
+        left = self._try_to_settle()
+        if self._was_hasty:
+            first, visits, self._is_hasty = points.latest, points.visits, False
+            is_refined, left = points.refine(), self._try_to_settle()
+            if is_refined and points.visits is visits and not self._is_settled(left):
+                with suppress(ExhaustedError):
+                    self._settle(first)
+                points.visits.exploration.refill()
+                self._waves = fewest_waves(self._kernel, points.latest)
+        self._is_hasty = False
+        while not self._is_settled(left) and points.refine():
+            left = self._try_to_settle()
         self._conclude(points.latest, left)
         points.visits.exploration.close()
         return verdict
+
+    def _try_to_settle(self) -> list[Suspect]:
+        """Return the suspects that are left of the latest fixed point."""
+        points, verdict = self._points, self._verdict
+        try:
+            left, verdict.complete = self._settle(points.latest), points.latest.complete
+        except ExhaustedError:
+            left, verdict.complete = [], False
+        points.visits.exploration.refill()
+        return left
+
+    def _is_settled(self, left: list[Suspect]) -> bool:
+        return self._verdict.complete and not any(map(self._can_gain, left))
 
     def _can_gain(self, suspect: Suspect) -> bool:
         """Say whether more precision could settle a suspect that is open."""
@@ -137,6 +157,8 @@ class Judge:
             ):
                 self._show(behaviour, suspect)
                 left.append(suspect)
+                if self._was_hasty and self._is_hasty:
+                    return left
                 doubted.update({place: min(safe, doubted.get(place, safe)) for place in places})
         if self._failures >= _MOST_FAILURES:  # the suspects that were not tried may be plain to see
             for default in (FEW, LARGE):
@@ -201,6 +223,9 @@ class Judge:
                 if index in self._shown[suspect.fault]:
                     self._show_later_trips(behaviour, suspect, goals, index)
                     break
+                if self._is_hasty and behaviour.complete and self._can_gain(suspect):
+                    self._was_hasty = True
+                    return
             else:
                 self._failures += 1
                 return

@@ -30,6 +30,8 @@ class Circuits:
         """Return `a + b`, or `a - b`."""
         logic, total = self._logic, []
         carry = logic.true if subtracts else logic.false
+        if not subtracts and all(bit is logic.false for bit in a):
+            return b
         for x, y in zip(a, map(logic.negate, b) if subtracts else b, strict=True):
             total.append(logic.differ(unlike := logic.differ(x, y), carry))
             carry = logic.choose(unlike, carry, x)

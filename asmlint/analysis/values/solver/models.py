@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from asmlint.analysis.values.domain.rewriting import Rewriter
 from asmlint.analysis.values.domain.terms import Bounds, Kind, Plain, Sum, Term
@@ -37,8 +37,8 @@ class Model:
 
     def copy(self) -> Model:
         """Return a model that can be changed separately, and has not been read."""
-        given = {name: getattr(self, name).copy() for name in ("registers", "memory", "results")}
-        return replace(self, **given, read={}, loaded_into={}, _zeros=set())
+        given = self.registers.copy(), self.memory.copy(), self.results.copy()
+        return Model(self.values, self.fixed, *given, self.default, self.default_result)
 
     def register(self, name: Hashable, varies: int) -> Plain:
         if name in self.fixed:
