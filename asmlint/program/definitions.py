@@ -9,8 +9,9 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice
+from operator import attrgetter, or_
 from typing import NamedTuple
 
 from asmlint.isa.registers import EXEC, SGPRS, VECTOR, VGPR0, members
@@ -85,6 +86,18 @@ class Definitions:
     def _by_read(self) -> dict[int, list[Op]]:
         return _by_cell((op.reads, op) for op in self._places)
 
+    @cached_property
+    def _in_block(self) -> dict[Block, tuple[int, int]]:
+        """The registers that each block may write, and those that it may read or write."""
+        found = {}
+        for block in self.kernel.blocks:
+            ops = self.ops[block.start : block.stop]
+            written = reduce(or_, map(attrgetter("writes"), ops))
+            found[block] = written, reduce(or_, map(attrgetter("reads"), ops), written)
+        for index in self.opaque:
+            found.update(dict.fromkeys(self.blocks_at(index), (-1, -1)))
+        return found
+
     def places(self, ops: Iterable[Op]) -> list[int]:
         """Return where some instructions are, in order."""
         return sorted([index for op in ops for index in self._places[op]])
@@ -134,12 +147,14 @@ class Definitions:
     def _entering(self, start: Block, cell: int) -> frozenset[int]:
         if (start, cell) not in self._at_start:
             checkpoint()
-            found, work, seen = set[int](), [start], {start}
+            found, work, seen, in_block = set[int](), [start], {start}, self._in_block
             for block in work:
-                found.update([LAUNCH] * block.is_entry)
+                if block.is_entry:
+                    found.add(LAUNCH)
                 for before in block.predecessors:
-                    if (writer := self.writer_in(cell, before.start, before.stop)) is not None:
-                        found.add(writer)
+                    if in_block[before][0] >> cell & 1:
+                        writers = self.writers(cell)
+                        found.add(writers[bisect_left(writers, before.stop) - 1])
                     elif (before, cell) in self._at_start:
                         found |= self._at_start[before, cell]
                     elif before not in seen:
@@ -156,11 +171,14 @@ class Definitions:
             firsts = self.kernel.entries if index == LAUNCH else self.blocks_at(index)
             work = [(block, max(index + 1, block.start)) for block in firsts]
             for block, start in work:
-                if (end := self._follow(cell, start, block.stop, uses)) is not None:
+                is_there = self._in_block[block][1] >> cell & 1
+                if is_there and (end := self._follow(cell, start, block.stop, uses)) is not None:
                     ends.add(end)
                     continue
-                work += ((after, after.start) for after in block.successors if after not in seen)
-                seen.update(block.successors)
+                for after in block.successors:
+                    if after not in seen:
+                        seen.add(after)
+                        work.append((after, after.start))
             self._fates[index, cell] = Fate(sorted(uses), sorted(ends))
         return self._fates[index, cell]
 

@@ -9,7 +9,8 @@ from asmlint.isa.registers import VECTOR
 from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.jumps import TRANSFERS
-from asmlint.program.kernels import Kernel
+from asmlint.program.kernels import Kernel, once_per_kernel
+from asmlint.program.partial_exec import under_partial_exec
 from asmlint.program.walls import walls_of
 
 Run = tuple[Block, int, int]  # a block, with the start and stop of what is run in it
@@ -131,3 +132,9 @@ class Liveness:
                     break
             self._left[key] = left
         return self._left[key]
+
+
+@once_per_kernel
+def liveness_of(kernel: Kernel) -> Liveness:
+    """Return a kernel's cautious liveness, in which a write with lanes off ends no value."""
+    return Liveness(kernel, under_partial_exec(kernel))

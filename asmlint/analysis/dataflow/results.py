@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from asmlint.isa.registers import VECTOR
 from asmlint.program.kernels import Kernel, once_per_kernel
-from asmlint.program.liveness import Liveness
+from asmlint.program.liveness import liveness_of
 from asmlint.program.ops import Op
-from asmlint.program.partial_exec import under_partial_exec
 
 _RESULTS = "multiplies_matrices, load !atomic global|mubuf|flat|ds"
 
@@ -16,7 +15,7 @@ def dead_results(kernel: Kernel) -> dict[int, int]:
     """Return such instructions in order, each with its dead registers."""
     ops, dead = kernel.code.ops, dict[int, int]()
     results = set(kernel.ops_where(_RESULTS))
-    liveness = Liveness(kernel, under_partial_exec(kernel))
+    liveness = liveness_of(kernel)
     for block in kernel.blocks if results else ():
         for index, live in liveness.after_each(block):
             if (op := ops[index]) in results:

@@ -16,7 +16,7 @@ from asmlint.analysis.values.domain.budget import ExhaustedError
 from asmlint.analysis.values.domain.conditions import Atom, Condition, atoms_in
 from asmlint.analysis.values.domain.rewriting import Rewriter
 from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, Term, split
-from asmlint.analysis.values.domain.threads import Known, Threads
+from asmlint.analysis.values.domain.threads import Known, shared_threads
 from asmlint.analysis.values.domain.values import Values
 from asmlint.analysis.values.execution import launching
 from asmlint.analysis.values.execution.inputs import Outcome, UnknownInputs
@@ -70,7 +70,9 @@ class Exploration:
 
     def __init__(self, kernel: Kernel, question: Question) -> None:
         self.kernel = kernel
-        self.values = Values(Threads(kernel.code.subtarget.wave_size, launching.most_waves(kernel)))
+        self.values = Values(
+            shared_threads(kernel.code.subtarget.wave_size, launching.most_waves(kernel))
+        )
         self.runs = Runs(Slice(kernel, question), self.values)
         self._shortcuts = self.runs.slice.shortcuts
         self._fixed_bytes = launching.fixed_bytes(kernel)
@@ -175,7 +177,7 @@ class Exploration:
         values = self.values
         for run in self.runs.values():
             run.steps.clear()
-        makers = values.conditions, values.comparisons, values.terms, values.threads
+        makers = values.conditions, values.comparisons, values.terms
         for holder in (values, *makers, self.runs, self._inputs):
             vars(holder).clear()
         for name in ("refuter", "_ordinary_launches", "_roots", "_facts", "agreement"):

@@ -8,8 +8,7 @@ from asmlint.analysis.lds.races.interleaving import Interleaving, WaveAccess
 from asmlint.analysis.values.witness import Witness
 from asmlint.isa.lds import Use
 from asmlint.program.kernels import Kernel
-from asmlint.program.liveness import Liveness
-from asmlint.program.partial_exec import under_partial_exec
+from asmlint.program.liveness import Liveness, liveness_of
 
 
 class ShownOverlap(NamedTuple):
@@ -22,7 +21,7 @@ class ShownOverlap(NamedTuple):
 def own_overlaps(kernel: Kernel, intervals: list[ReplayedInterval]) -> list[ShownOverlap]:
     """Return one for each wait that is missing."""
     found: dict[tuple[int, str], ShownOverlap] = {}
-    liveness = Liveness(kernel, under_partial_exec(kernel))
+    liveness = liveness_of(kernel)
     everything = (
         (*one, interval) for interval in intervals for one in _overlaps(interval, liveness)
     )

@@ -25,8 +25,7 @@ from asmlint.isa.counters import Counter
 from asmlint.isa.lds import Use
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
-from asmlint.program.liveness import Liveness
-from asmlint.program.partial_exec import under_partial_exec
+from asmlint.program.liveness import liveness_of
 from asmlint.program.places import Place, Site, sites_on
 from asmlint.syntax.cancellation import checkpoint
 
@@ -126,7 +125,7 @@ def _contested(interval: ReplayedInterval) -> int:
 class _RaceSearch:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.ops = kernel, kernel.code.ops
-        self.liveness = Liveness(kernel, under_partial_exec(kernel))
+        self.liveness = liveness_of(kernel)
         self.barriers: dict[Place, MissingBarrier] = {}
         self.waits: dict[int, MissingWait] = {}
 

@@ -16,7 +16,7 @@ from asmlint.program.dataflow import solve
 from asmlint.program.decoding.lds_shapes import offsets_of
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel, once_per_kernel
-from asmlint.program.liveness import Liveness
+from asmlint.program.liveness import Liveness, liveness_of
 from asmlint.program.ops import Op
 from asmlint.program.partial_exec import under_partial_exec
 from asmlint.program.walls import walls_of
@@ -131,7 +131,7 @@ class Timetables(dict[Run, Timetable]):
     @cached_property
     def liveness(self) -> Liveness:
         """What tells a read whose result is thrown away, which cannot go wrong."""
-        return Liveness(self._kernel, under_partial_exec(self._kernel))
+        return liveness_of(self._kernel)
 
     def result_of(self, site: Site) -> int:
         """Return the registers into which an access does no more than read."""

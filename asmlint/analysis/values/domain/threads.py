@@ -22,7 +22,9 @@ BY_THREAD = BY_WAVE | BY_LANE
 
 Row: TypeAlias = "int | tuple[int, ...]"  # one wave's numbers: the same in each lane, or a list
 
-_ROWS_REMEMBERED = 4096  # the kernels of a library do much the same with their work-item ids
+# The kernels of a library do much the same with their work-item ids.
+_ROWS_REMEMBERED, _SHARED_ROWS = 4096, 40_000
+_shared: dict[tuple[int, int], Threads] = {}
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
 _FROM_DIGITS = bytes.maketrans(b"01", b"\0\1")
 
@@ -63,6 +65,11 @@ class Threads:
         self._indicators: dict[int, Known] = {}
         self.lane = self.vector([tuple(range(wave_size))] * waves)
         self.wave = self.vector(range(waves))
+
+    @property
+    def size(self) -> int:
+        """About how many rows it holds on to."""
+        return self.waves * (len(self._vectors) + len(self._results) + len(self._waves_in))
 
     def vector(self, rows: Iterable[Row]) -> Known:
         """Return the simplest value that has these rows."""
@@ -175,6 +182,14 @@ class Threads:
             keys = zip(*(self.lanes(one, wave) for one in vectors), strict=True)
             rows.append(tuple(map(seen.__getitem__, keys)))
         return self.vector(rows) if rows else 0
+
+
+def shared_threads(wave_size: int, waves: int) -> Threads:
+    """Return threads that other kernels may have used, and left results in."""
+    found = _shared.get((wave_size, waves))
+    if found is None or found.size > _SHARED_ROWS:
+        found = _shared[wave_size, waves] = Threads(wave_size, waves)
+    return found
 
 
 @lru_cache(_ROWS_REMEMBERED)
