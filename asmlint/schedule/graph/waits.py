@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 
 from asmlint.analysis.waitcnt.scoreboard import Scoreboard
 from asmlint.isa.counters import Counter, WaitEvent
@@ -48,6 +50,9 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
     every, waits, busy = [one for own in ages.values() for one in own], list[Node](), 0
     for one in every:
         busy |= one.held
+    # An operation of the region that no wait has ended matters only for its registers.
+    settled, unsettled = list(every), 0
+    streams: set[object] = set()  # of the waits
     for node in nodes:
         if node.op.waits is not None:
             for event in (event for event in counters.events if event in used):
@@ -55,6 +60,9 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
                 node.slow |= ends_own and event is not counters.lds
             node.before.update([wait for wait in waits if wait.stream == node.stream][-1:])
             waits.append(node)
+            streams.add(node.stream)
+            settled = [one for one in every if one.enders or not one.node]
+            unsettled = reduce(or_, (one.held for one in every if one.node and not one.enders), 0)
             continue
         own = [
             Issued(index, op, event, node)
@@ -64,11 +72,13 @@ def tie_to_waits(nodes: Sequence[Node], around: Surroundings, incoming: Incoming
         if own or incoming is None:
             node.before.update(w for w in waits if w.stream == node.stream or incoming is None)
         if own or busy & (node.piece.reads | node.piece.writes):
-            _rely(node, every, waits)
+            if not (own and streams <= {node.stream}):  # or else it is below every wait already
+                _rely(node, settled, waits)
+            node.slow |= bool(unsettled & node.piece.reads)
         for one in own:
             scoreboard.issue(one, [one.event])
             every.append(one)
-            busy |= one.held
+            busy, unsettled = busy | one.held, unsettled | one.held
     for event, operations in scoreboard.issued.items():
         # Later waits count on the order of what is left in flight.
         if event.ordered and not _is_drained(event, around, nodes[-1].piece.indices.stop):
@@ -106,14 +116,12 @@ def _rely(node: Node, operations: Iterable[Issued], waits: Sequence[Node]) -> No
         if not (shares or any(may_alias(one.op, op) for op in accesses)):
             continue
         if one.enders:
-            first = min(one.enders, key=lambda wait: wait.stream != node.stream)
+            first = next((wait for wait in one.enders if wait.stream == node.stream), one.enders[0])
             # Between streams of the region, memory has been shown to be apart.
             if shares or one.node is None or one.node.stream != first.stream:
                 node.before.add(first)
-        elif one.node is None:  # a wait may end it on the paths that really run
+        else:  # it is from before the region, and a wait may end it on the paths that really run
             node.before.update(w for w in waits if one.event.counter in (w.op.waits or ()))
-        elif one.held & piece.reads:
-            node.slow = True
 
 
 def _is_drained(event: WaitEvent, around: Surroundings, index: int) -> bool:
