@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce, wraps
-from itertools import chain, compress
+from itertools import chain, compress, pairwise, starmap
 from operator import attrgetter, or_
 from typing import Any, TypeVar
 
@@ -75,9 +75,12 @@ class Kernel:
         return [index for index in self.indices if every[index] in wanted] if wanted else []
 
     @cached_property
-    def indices(self) -> list[int]:
+    def indices(self) -> Sequence[int]:
         """Where its instructions are, each once and in order."""
-        return sorted(set().union(*(range(block.start, block.stop) for block in self.blocks)))
+        spans = sorted({(block.start, block.stop) for block in self.blocks})
+        if all(one[1] == after[0] for one, after in pairwise(spans)):
+            return range(spans[0][0], spans[-1][1])
+        return sorted(set().union(*starmap(range, spans)))
 
     @cached_property
     def registers(self) -> int:

@@ -33,6 +33,7 @@ class Liveness:
         self._kernel, self._ops, self._partial = kernel, kernel.code.ops, partial
         self._cautious = cautious
         self._effects: dict[tuple[int, int], tuple[int, int]] = {}
+        self._distinct: dict[tuple[int, int], tuple[int, int]] = {}  # they are long, and repeat
         self._left: dict[tuple[int, int, int], int | None] = {}
 
     @cached_property
@@ -84,7 +85,8 @@ class Liveness:
             gone = self._replaced(index)
             read, replaced = read & ~gone | self._ops[index].reads, replaced | gone
             if index == start or index % _REMEMBERED == 0:
-                self._effects[index, stop] = read, replaced
+                effect = read, replaced
+                self._effects[index, stop] = self._distinct.setdefault(effect, effect)
         for index, hidden in self._hidden_reads.items():
             if start <= index < stop:
                 read |= hidden

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -119,7 +120,8 @@ class Accesses:
         self._lds_bytes = 2 * lds_bytes + _LARGEST_OFFSET if from_base else lds_bytes
         self._placed: dict[tuple[Row, int | Tile, Shape, Spread], tuple[Pattern, int]] = {}
         self._patterns: dict[Hashable, Pattern] = {}
-        self._made: dict[tuple[int, Pattern, int], Access] = {}
+        self._made: dict[tuple[Pattern, int], dict[int, Access]] = defaultdict(dict)
+        self._starts: dict[tuple[int, ...], tuple[int, ...]] = {}
 
     def place(
         self, addresses: Row, lanes: int | Tile, shape: Shape, spread: Spread
@@ -176,7 +178,7 @@ class Accesses:
         if not pattern.bytes:
             return None
         lowest += window
-        access = self._made.get((site.at, pattern, lowest))
+        access = (alike := self._made[pattern, lowest]).get(site.at)
         if access is None:
             index, shape, queue, offsets = site
             starts: tuple[int, ...] = (lowest + offsets[0],)
@@ -188,8 +190,9 @@ class Accesses:
                     dwords |= _shifted(pattern.dwords[start % 4 > 0], (start >> 2) - low)
             if low + dwords.bit_length() > (end := (window + self._lds_bytes) // 4):
                 dwords &= (1 << max(end - low, 0)) - 1
+            starts = self._starts.setdefault(starts, starts)
             access = Access(index, shape, queue, pattern, starts, low, dwords, window)
-            self._made[index, pattern, lowest] = access
+            alike[index] = access
         return access
 
 

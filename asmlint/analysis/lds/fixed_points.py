@@ -76,9 +76,13 @@ class FixedPoints:
     def follow_data(self, indices: frozenset[int]) -> None:
         """Start again, and follow the data that some writes store."""
         self.with_data, self._level, self.latest = indices, -1, self._blank
+        self.close()
+        self.refine()
+
+    def close(self) -> None:
+        """Free what it took to make the fixed points so far."""
         self.visits.exploration.close()
         del self.visits
-        self.refine()
 
     def can_prune(self) -> bool:
         """Say whether the latest is of the first precision, and the second could prove more."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from math import gcd
 from operator import and_, or_
 
@@ -38,13 +38,15 @@ _WIDEST_SPREAD = 1 << 24  # an address with a wider range can be anything
 PerWave = tuple[Access | None, ...]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Touch:
     """Each wave's access. An address is known numbers, plus a base, plus a strided interval."""
 
     site: Site
     accesses: PerWave  # from the base, if there is one
     reach: PerWave  # every byte that they may be at, whatever the base is
+    dwords_by_wave: tuple[int, ...]  # one bit for each dword of those
+    dwords: int  # the same for all the waves together
     base: Parts = ()  # the terms that all the lanes of a wave share
     bounded: bool = True  # something limits `reach`
     origins: int = 0  # of the address
@@ -77,16 +79,6 @@ class Touch:
         varying = any(term.varies & BY_LANE for term, _ in split(self.address)[1])
         return self.bounded or not (varying or (self.site.shape.tile and not self.base))
 
-    @cached_property
-    def dwords_by_wave(self) -> list[int]:
-        """For each wave, one bit for each dword that it may touch."""
-        return [one.dwords << one.low if one else 0 for one in self.reach]
-
-    @cached_property
-    def dwords(self) -> int:
-        """The same for all waves together."""
-        return reduce(or_, self.dwords_by_wave)
-
 
 def waves_that_meet_themselves(one: Touch, other: Touch) -> list[int]:
     """Return the waves whose own accesses in two touches may share a byte."""
@@ -105,6 +97,7 @@ class Touches:
         self._from_base = Accesses(values.threads.wave_size, lds_bytes, from_base=True)
         self._made: dict[Hashable, Touch] = {}
         self._windows: dict[Parts, int] = {}
+        self._dwords: dict[Hashable, tuple[tuple[int, ...], int]] = {}
 
     def make(
         self,
@@ -137,12 +130,22 @@ class Touches:
             if base:
                 reach = tuple(_each(self.accesses, site, rows, extents, whole, 0))
             origins = address.origins if isinstance(address, Sum) else 0
-            found = Touch(site, accesses, reach, base, not whole.wraps, origins)
+            found = Touch(
+                site, accesses, reach, *self._dwords_of(reach), base, not whole.wraps, origins
+            )
             tiles = (one for one in extents if isinstance(one, Tile) and not one.exact)
             found.oversized = any(one.size > self._lds_bytes for one in tiles)
             found.address, found.lanes, found.data = address, lanes, data
             self._made[key] = found
         return found
+
+    def _dwords_of(self, reach: PerWave) -> tuple[tuple[int, ...], int]:
+        """These numbers are long, so touches with the same addresses share them."""
+        key = tuple([(one.pattern, one.starts) if one else None for one in reach])
+        if key not in self._dwords:
+            each = tuple([one.footprint if one else 0 for one in reach])
+            self._dwords[key] = each, reduce(or_, each)
+        return self._dwords[key]
 
     def anywhere(self, site: Site, waves: Sequence[int], lanes: Condition) -> Touch:
         """Return an instruction's touch, if nothing is known but that some waves run it."""

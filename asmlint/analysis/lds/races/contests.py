@@ -14,7 +14,7 @@ from operator import or_
 from typing import NamedTuple
 
 from asmlint.analysis.lds.accesses import Access
-from asmlint.analysis.lds.races.intervals import Interval, Record
+from asmlint.analysis.lds.races.intervals import Interval, Record, union_by_wave
 from asmlint.analysis.lds.touches import PerWave, Touch
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import Parts, Sum
@@ -172,13 +172,10 @@ class Contests:
         return self._found[key]
 
     def _shared_dwords(self, records: list[Record]) -> int:
-        batches = {one.batch for one in records}
-        if all(touch.site.shape.use is Use.READ for batch in batches for touch, _ in batch.touches):
+        each = [batch.footprints for batch in {one.batch for one in records}]
+        if not (changed := union_by_wave([own for _, own in each])[: self._waves]):
             return 0
-        touched, changed = [0] * self._waves, [0] * self._waves
-        for batch in batches:
-            for total, own in zip((touched, changed), batch.footprints, strict=True):
-                total[:] = map(int.__or__, total, own)
+        touched = union_by_wave([own for own, _ in each])[: self._waves]
         found = 0
         for mine, theirs in zip(changed, _of_others(touched), strict=True):
             found |= mine & theirs

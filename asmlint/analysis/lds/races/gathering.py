@@ -50,11 +50,22 @@ class Signalled(NamedTuple):
     is_signal: bool = True
 
 
+_NOTHING: Flight = {}
+
+
+class _Own(NamedTuple):
+    """What a visit does, whatever is in flight before it."""
+
+    counted: Batch  # the touches that count at once
+    left: tuple[tuple[Pending, Condition], ...]
+    overlaps: tuple[Overlap, ...]
+
+
 class _Effect(NamedTuple):
     flight: Flight
     counted: Batch | None  # reads from before, whose results the run uses
-    overlaps: list[Overlap]
-    signals_again: list[tuple[int, Condition]]
+    overlaps: tuple[Overlap, ...]
+    signals_again: tuple[tuple[int, Condition], ...]
 
 
 class Intervals(Observer):
@@ -67,7 +78,7 @@ class Intervals(Observer):
         self._conditions, self._timetables = self._values.conditions, visits.timetables
         self.found: list[Interval] = []
         self.unfollowed: set[int] = set()  # barrier operations whose operands are unknown
-        self._own: dict[Visit, tuple[Batch, list[tuple[Pending, Condition]], list[Overlap]]] = {}
+        self._own: dict[Visit, _Own] = {}
         self._batches: dict[object, Batch] = {}
         self._settled: dict[object, tuple[Flight, Batch | None, dict[int, Condition]]] = {}
         self._effects: dict[object, _Effect] = {}
@@ -85,13 +96,14 @@ class Intervals(Observer):
         return plain if operation is touch else operation._replace(touch=plain)
 
     def _batch(self, touches: list[tuple[Touch, Condition]]) -> Batch:
-        return self._batches.setdefault(tuple(touches), Batch(touches, self._values.threads.waves))
+        return self._batches.setdefault(key := tuple(touches), Batch(key))
 
     def _result(self, touch: Touch) -> int:
         return self._timetables.result_of(touch.site) if self._wasted_reads else 0
 
     def opened(self, states: list[State], previous: list[Any]) -> Interval:
-        interval = Interval(previous, {state.run.start - 1 for state in states if state.run.rank})
+        barriers = {state.run.start - 1 for state in states if state.run.rank}
+        interval = Interval(previous, tuple(barriers))
         interval.trip = max(sum(state.trips[:1]) for state in states)
         self.found.append(interval)
         for state in (state for state in states if state.flight):
@@ -117,7 +129,7 @@ class Intervals(Observer):
     def passed(self, run: Run, state: State, captured: Captured) -> None:
         interval, guard = self.found[-1], state.guard
         if run.block.exits_to_unknown and run.stop == run.block.stop > run.start:
-            interval.calls.add(run.stop - 1)
+            interval.calls += (run.stop - 1,)
         role = role_of(self._ops[run.stop - 1]) if run.after else None
         if role is Role.IN_LDS or (role is Role.OTHER and not self._has_operands(run, captured)):
             self.unfollowed.add(run.stop - 1)
@@ -129,7 +141,7 @@ class Intervals(Observer):
             interval.visits.append(visit)
             interval.paths.setdefault(visit, []).extend(() if state.guessing else (guard,))
             self.unfollowed.update(visit.arrives_in_lds)
-            interval.records[Record(self._of_visit(visit)[0], guard, private)] = None
+            interval.records[Record(self._of_visit(visit).counted, guard, private)] = None
         if (effect := self._effects.get(key := (visit, *state.flight.items()))) is None:
             effect = self._effects[key] = self._effect(visit, state.flight, role is Role.SIGNAL)
         state.flight = effect.flight
@@ -147,15 +159,12 @@ class Intervals(Observer):
         m0 = run.value(captured, place, M0_INDEX) if place in run.places else 0
         return isinstance(m0, int | Vector)
 
-    def _of_visit(
-        self, visit: Visit
-    ) -> tuple[Batch, list[tuple[Pending, Condition]], list[Overlap]]:
-        """Return the touches that count at once, what the visit leaves, and its own overlaps."""
+    def _of_visit(self, visit: Visit) -> _Own:
         if visit not in self._own:
             counted, left, overlaps = [], list[tuple[Pending, Condition]](), list[Overlap]()
             for placed in visit.placed:
                 position, touch, _, lanes = placed
-                end, age = visit.timetable.fates[position]
+                end, age = visit.timetable.fate_at(position)
                 condition = self._in_flight_if(placed)
                 if age is not None:
                     left.append(((touch, age), condition))
@@ -170,7 +179,7 @@ class Intervals(Observer):
                     counted.append((touch, lanes))
                 elif registers:
                     left.append(((Unread(touch, registers), 0), condition))
-            self._own[visit] = self._batch(counted), left, overlaps
+            self._own[visit] = _Own(self._batch(counted), tuple(left), tuple(overlaps))
         return self._own[visit]
 
     def _in_flight_if(self, placed: Placed) -> Condition:
@@ -216,7 +225,8 @@ class Intervals(Observer):
         counted.sort(key=lambda pair: pair[0].site.at)
         overlaps.sort(key=lambda one: (one.touch.site.at, one.dma.site.at))
         batch = self._batch(counted) if counted else None
-        return _Effect(grouped(conditions, left), batch, overlaps, open_signals if signals else [])
+        again = tuple(open_signals) if signals else ()
+        return _Effect(grouped(conditions, left) or _NOTHING, batch, tuple(overlaps), again)
 
     def _overlaps(
         self, visit: Visit, dma: Touch, condition: Condition, start: int, stop: int
@@ -310,7 +320,7 @@ class Intervals(Observer):
             if isinstance(what, Late)
         )
         touches = [(self.visits.touches.without_base(touch), conditions.true) for touch in late]
-        interval.leftovers.append(Record(self._batch(touches), conditions.leaf(state.guard.may)))
+        interval.leftovers += (Record(self._batch(touches), conditions.leaf(state.guard.may)),)
         others = (conditions.for_some_thread(other.guard) for other in waiting)
         alone = reduce(conditions.without, others, state.guard)
         for at, condition in signalled.items() if state.last else ():

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
@@ -28,21 +29,32 @@ class Misstep(NamedTuple):
     conditions: tuple[Condition, ...]  # for a wave that is there, and for one that ends instead
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Batch:
     """Touches that count together, each under its own condition."""
 
-    touches: list[tuple[Touch, Condition]]
-    waves: int
+    touches: tuple[tuple[Touch, Condition], ...]
+    _footprints: tuple[Sequence[int], Sequence[int]] | None = None
 
-    @cached_property
-    def footprints(self) -> tuple[list[int], list[int]]:
+    @property
+    def footprints(self) -> tuple[Sequence[int], Sequence[int]]:
         """For each wave, the dwords that it may touch, and those that it may change."""
-        touched, changed = [0] * self.waves, [0] * self.waves
-        for touch, _ in self.touches:
-            for dwords in (touched,) if touch.site.shape.use is Use.READ else (touched, changed):
-                dwords[:] = map(or_, dwords, touch.dwords_by_wave)
-        return touched, changed
+        if self._footprints is None:
+            every = [touch for touch, _ in self.touches]
+            changing = [one for one in every if one.site.shape.use is not Use.READ]
+            self._footprints = (
+                union_by_wave([one.dwords_by_wave for one in every]),
+                union_by_wave([one.dwords_by_wave for one in changing]),
+            )
+        return self._footprints
+
+
+def union_by_wave(each: Sequence[Sequence[int]]) -> Sequence[int]:
+    """Join some sets of dwords, wave by wave. No sets give no waves."""
+    each = [one for one in each if one]
+    return (
+        each[0] if len(each) == 1 else tuple([reduce(or_, own) for own in zip(*each, strict=True)])
+    )
 
 
 class Record(NamedTuple):
@@ -53,12 +65,12 @@ class Record(NamedTuple):
     private: int = 0
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Interval:
     """Everything that can happen at once."""
 
     previous: list[Interval]
-    barriers: set[int]  # at which it starts
+    barriers: tuple[int, ...]  # at which it starts
     trip: int = 0  # of the outermost loop around that
     visits: list[Visit] = field(default_factory=list)
     paths: dict[Visit, list[Condition]] = field(default_factory=dict)  # that need no guess
@@ -67,8 +79,8 @@ class Interval:
     overlaps: dict[Overlap, None] = field(default_factory=dict)
     divergences: list[Misstep] = field(default_factory=list)
     unpaired: list[Misstep] = field(default_factory=list)
-    leftovers: list[Record] = field(default_factory=list)  # of waves that signalled and ended
-    calls: set[int] = field(default_factory=set)  # of unknown code, which may do anything
+    leftovers: tuple[Record, ...] = ()  # of waves that signalled and ended
+    calls: tuple[int, ...] = ()  # of unknown code, which may do anything
 
     def touches(self) -> list[Touch]:
         """Return all that may be going on in it, wasted reads included."""

@@ -30,23 +30,28 @@ Fate: TypeAlias = tuple[int, "int | None"]
 class Timetable:
     """The entries of one run."""
 
+    __slots__ = ("_fates", "entries")
+
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.entries = entries
-        self.sites = {at: entry for at, entry in enumerate(entries) if isinstance(entry, Site)}
-        self._incoming: dict[tuple[WaitEvent, int], Fate] = {}
+        self._fates: dict[Hashable, Fate] = {}  # by position, or by queue and age
 
-    @cached_property
-    def fates(self) -> dict[Hashable, Fate]:
-        """Those of its own accesses, by position."""
-        return self._follow(Scoreboard({}), own=True)
+    @property
+    def sites(self) -> list[tuple[int, Site]]:
+        """Its own accesses, each after its position."""
+        return [(at, entry) for at, entry in enumerate(self.entries) if isinstance(entry, Site)]
+
+    def fate_at(self, position: int) -> Fate:
+        """Return that of one of its own accesses."""
+        if position not in self._fates:
+            self._fates |= self._follow(Scoreboard({}), own=True)
+        return self._fates[position]
 
     def fate_of(self, queue: WaitEvent, age: int) -> Fate:
         """Return that of an operation which is in flight when the run starts."""
-        if (queue, age) not in self._incoming:
-            self._incoming[queue, age] = self._follow(Scoreboard({queue: {None: age}}), own=False)[
-                None
-            ]
-        return self._incoming[queue, age]
+        if (key := (queue, age)) not in self._fates:
+            self._fates |= self._follow(Scoreboard({queue: {key: age}}), own=False)
+        return self._fates[key]
 
     def _follow(self, scoreboard: Scoreboard[Hashable], own: bool) -> dict[Hashable, Fate]:
         fates: dict[Hashable, Fate] = {}
@@ -125,7 +130,7 @@ class Timetables(dict[Run, Timetable]):
                     entries.append(Site(index, shape, queues[0], offsets_of(op, shape) or ()))
                 else:
                     entries += [op] if op.waits else queues
-        self[run] = Timetable(entries)
+        self[run] = Timetable(tuple(entries))
         return self[run]
 
     @cached_property

@@ -88,7 +88,7 @@ class Judge:
         while not self._is_settled(left) and points.refine():
             left = self._try_to_settle()
         self._conclude(points.latest, left)
-        points.visits.exploration.close()
+        points.close()
         return verdict
 
     def _try_to_settle(self) -> list[Suspect]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from asmlint.analysis.lds import equal_data
@@ -39,20 +40,24 @@ def _address_cell(op: Op, shape: Shape) -> int | None:
     )
 
 
+def _cells_of(op: Op, shape: Shape, with_data: bool) -> tuple[tuple[int, ...], int]:
+    """Return the cells that decide what an access does, and as a set the one with its address."""
+    cell = _address_cell(op, shape)
+    others = descriptor_cells(op).values() if shape.tile else _EXEC
+    data = equal_data.data_cells(op, shape) if with_data else ()
+    return ((*others, *data), 0) if cell is None else ((cell, *others, *data), 1 << cell)
+
+
 def lds_question(kernel: Kernel, with_data: frozenset[int] = frozenset()) -> Question:
     """Ask for the addresses of a kernel's LDS accesses, and for the data that some write."""
     ops, shapes, roles = kernel.code.ops, shapes_in(kernel), roles_in(kernel)
     reads, exact = dict[Place, tuple[int, ...]](), dict[Place, int]()
     question = Question(set(), reads, exact, follows_data=bool(with_data), active_lanes=True)
-    indices = kernel.indices_of([*shapes, *roles])
+    indices, cells_of = kernel.indices_of([*shapes, *roles]), cache(_cells_of)
     for index in indices:
         op, place = ops[index], Place(index)
         if shape := shapes.get(op):
-            cell = _address_cell(op, shape)
-            others = descriptor_cells(op).values() if shape.tile else _EXEC
-            data = equal_data.data_cells(op, shape) if index in with_data else ()
-            reads[place] = (*others, *data) if cell is None else (cell, *others, *data)
-            exact[place] = 0 if cell is None else 1 << cell
+            reads[place], exact[place] = cells_of(op, shape, index in with_data)
         elif op.reads & M0:
             reads[place], exact[place] = (M0_INDEX,), M0
         if op in roles:
@@ -73,22 +78,22 @@ class Placed(NamedTuple):
     lanes: Condition  # the same, for the lanes that are on
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Visit:
     """Equal visits are one object."""
 
     run: Run
     timetable: Timetable
     placed: list[Placed] = field(default_factory=list)
-    arrives_in_lds: list[int] = field(default_factory=list)  # transfers that signal a barrier there
+    arrives_in_lds: tuple[int, ...] = ()  # transfers that signal a barrier there
+    _dwords: int = 0
 
-    @cached_property
+    @property
     def dwords(self) -> int:
         """One bit for each dword that some wave may touch."""
-        found = 0
-        for one in self.placed:
-            found |= one.touch.dwords
-        return found
+        if not self._dwords:
+            self._dwords = reduce(or_, (one.touch.dwords for one in self.placed), 0)
+        return self._dwords
 
 
 class Visits:
@@ -114,7 +119,7 @@ class Visits:
             exact = not any(type(value) in (Sum, Cases) for group in captured for value in group)
             context = waves if exact else state.guard
             found = Visit(run, self.timetables[run])
-            for position, site in found.timetable.sites.items():
+            for position, site in found.timetable.sites:
                 if (window := self.windows.get(site.at, 0)) is not None:
                     number, cells = run.places[Place(site.at)]
                     registers = _Registers(captured[number], cells)
@@ -177,7 +182,7 @@ class Visits:
             if tile is None:
                 return None
             if tile and bounds["arrives"].high and isinstance(tile, Tile) and tile.size:
-                visit.arrives_in_lds.append(site.at)
+                visit.arrives_in_lds += (site.at,)
             tiles.append(tile)
         return tiles
 

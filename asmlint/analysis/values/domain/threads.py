@@ -60,6 +60,7 @@ class Threads:
         self.first_lanes = self.all // self.one_wave  # a set of lanes times this is in every wave
         self._vectors: dict[tuple[Row, ...], Known] = {}
         self._results: dict[tuple[Function, Sequence[Known]], Known] = {}
+        self._by_wave: dict[int, tuple[int, ...]] = {}
         self._waves_in: dict[int, tuple[int, ...]] = {}
         self._of_waves: dict[tuple[int, ...], int] = {}
         self._indicators: dict[int, Known] = {}
@@ -69,7 +70,7 @@ class Threads:
     @property
     def size(self) -> int:
         """About how many rows it holds on to."""
-        return self.waves * (len(self._vectors) + len(self._results) + len(self._waves_in))
+        return self.waves * (len(self._vectors) + len(self._results) + len(self._by_wave))
 
     def vector(self, rows: Iterable[Row]) -> Known:
         """Return the simplest value that has these rows."""
@@ -144,10 +145,13 @@ class Threads:
             found = self._indicators[threads] = self.vector(rows)
         return found
 
-    def by_wave(self, threads: int) -> list[int]:
+    def by_wave(self, threads: int) -> tuple[int, ...]:
         """Return the lanes that a set has in each wave."""
-        size, one = self.wave_size, self.one_wave
-        return [threads >> first & one for first in range(0, size * self.waves, size)]
+        found = self._by_wave.get(threads)
+        if found is None:
+            firsts = range(0, self.wave_size * self.waves, self.wave_size)
+            found = self._by_wave[threads] = tuple([threads >> n & self.one_wave for n in firsts])
+        return found
 
     def joined(self, lanes: Iterable[int]) -> int:
         """Return the set that has these lanes in each wave."""

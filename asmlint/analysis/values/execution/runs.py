@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,6 +22,9 @@ from asmlint.program.places import Place
 # What a run's places read. Places share a tuple for as long as its registers stay as they are.
 Captured: TypeAlias = tuple[tuple[Value, ...], ...]
 
+_REMEMBERED = 1024
+_NO_RESULTS: Mapping[Any, Value] = {}
+
 
 class Step(NamedTuple):
     """`registers[destination] = results[read(registers)]`, with `work` to fill in a gap.
@@ -30,7 +34,7 @@ class Step(NamedTuple):
 
     destination: int | None
     read: Callable[[list[Value]], Any]
-    results: dict[Any, Value]
+    results: Mapping[Any, Value]
     work: Callable[[Frame, Any], Value]
 
 
@@ -87,10 +91,10 @@ class Runs(dict[Block, Run]):
         def capture() -> None:
             nonlocal columns, captures
             if columns:
-                run.steps.append(Step(None, _tuple_of(tuple(columns)), {}, _moved))
+                run.steps.append(_capturing(tuple(columns)))
                 columns, captures = {}, captures + 1
 
-        for item in self.slice.items[block]:
+        for item in self.slice.items.pop(block):
             if isinstance(item, Kept):
                 if item.assignment.destination in columns:
                     capture()
@@ -116,9 +120,9 @@ class Runs(dict[Block, Run]):
                 frame.index = index
                 return function(frame, *operands)
 
-            return Step(destination, _tuple_of(sources), {}, in_frame)
+            return Step(destination, _tuple_of(sources), _NO_RESULTS, in_frame)
         if function is words.copy and not keeps_old:
-            return Step(destination, itemgetter(*sources), {}, _moved)
+            return Step(destination, itemgetter(*sources), _NO_RESULTS, _moved)
         key = function, len(sources), needs, masked, keeps_old
         if key not in self._functions:
             self._functions[key] = _Function(self._values, *key)
@@ -129,14 +133,25 @@ class Runs(dict[Block, Run]):
 
 
 def _run(block: Block, position: Position, start: int, rank: int, needed: Needed) -> Run:
-    live, exact = list(members(needed.live)), list(members(needed.exact & needed.live))
+    live, exact = _listed(needed.live), _listed(needed.exact & needed.live)
     return Run(block, position, start, block.stop, rank, live, exact)
+
+
+@lru_cache(_REMEMBERED)
+def _listed(cells: int) -> tuple[int, ...]:
+    return tuple(members(cells))
+
+
+@lru_cache(_REMEMBERED)
+def _capturing(cells: tuple[int, ...]) -> Step:
+    return Step(None, _tuple_of(cells), _NO_RESULTS, _moved)
 
 
 def _moved(_: Frame, value: Value) -> Value:
     return value
 
 
+@lru_cache(_REMEMBERED)
 def _tuple_of(cells: tuple[int, ...]) -> Callable[[list[Value]], tuple[Value, ...]]:
     if len(cells) > 1:
         return itemgetter(*cells)
