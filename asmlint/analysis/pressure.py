@@ -11,6 +11,8 @@ from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.liveness import Liveness
+from asmlint.program.partial_exec import under_partial_exec
+from asmlint.syntax.cancellation import checkpoint
 
 _WORK_ITEM_IDS = registers.span(registers.VGPR0, 3)
 
@@ -27,9 +29,10 @@ def pressure_of(kernel: Kernel) -> dict[int, Pressure]:
     """Count them at each instruction; in a subroutine, at the call that has the most.
 
     A register counts only once something may have written it. Otherwise one that is filled half
-    by half, or lane by lane, would seem to be live from the start.
+    by half, or lane by lane, would seem to be live from the start. A write that may skip some
+    lanes does not end the old value. The report and the editor's hint both show these counts.
     """
-    ops, liveness = kernel.code.ops, Liveness(kernel, cautious=False)
+    ops, liveness = kernel.code.ops, Liveness(kernel, under_partial_exec(kernel), cautious=False)
     files = registers.VGPRS, registers.AGPRS, registers.span(0, kernel.code.subtarget.sgprs)
 
     def transfer(block: Block, written: int) -> int:
@@ -38,6 +41,7 @@ def pressure_of(kernel: Kernel) -> dict[int, Pressure]:
     given = ~registers.VECTOR | _WORK_ITEM_IDS if kernel.launched else -1
     found: dict[int, Pressure] = {}
     for block, written in solve(kernel.blocks, given, transfer, or_).items():
+        checkpoint()
         for index, live in reversed(list(liveness.after_each(block))):
             written |= ops[index].writes
             held = live & written | ops[index].writes

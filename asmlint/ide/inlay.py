@@ -7,21 +7,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from asmlint.analysis.pressure import Pressure, pressure_of
 from asmlint.ide.hover.quoting import lines_of
 from asmlint.ide.hover.waits import all_retirements
 from asmlint.ide.view import View
-from asmlint.isa.registers import AGPRS, SGPRS, VGPR_WINDOW, VGPRS, spell
-from asmlint.program.liveness import Liveness
-from asmlint.program.partial_exec import under_partial_exec
+from asmlint.isa.registers import VGPR_WINDOW, VGPRS, spell
 from asmlint.rules.findings import Finding, Span
 from asmlint.rules.lds.banks import BANK_CONFLICT
 from asmlint.rules.wording import counted
-from asmlint.syntax.cancellation import checkpoint
 from asmlint.syntax.values import Register
 
 _SYMBOLIC = re.compile(r"\\|\[.*(?<!\w)[A-Za-z_.$]")
 _BEYOND_WINDOW = VGPRS & VGPRS << VGPR_WINDOW
-_FILES = ("v", VGPRS), ("a", AGPRS), ("s", SGPRS)
 _LONGEST = 34  # characters of line numbers
 
 
@@ -76,21 +73,17 @@ def live(view: View, lines: range) -> Iterator[Note]:
     """Yield how many registers are live after each line: the most, if it gives several."""
     for line in lines:
         indices = view.indices(line) or view.brought_in(line)
-        known = view.kept(_live_after) if indices else {}
-        if masks := [known[index] for index in indices if index in known]:
-            counts = (
-                (max((one & file).bit_count() for one in masks), name) for name, file in _FILES
-            )
-            listed = " ".join(f"{count}{name}" for count, name in counts if count or name != "a")
-            yield Note(view.statement(line), f"live {listed}")
+        known = view.kept(_pressures) if indices else {}
+        if found := [one for index in indices for one in known.get(index, ())]:
+            vgprs, agprs, sgprs = map(max, zip(*found, strict=True))
+            vector = f"{vgprs}v {agprs}a" if agprs else f"{vgprs}v"
+            yield Note(view.statement(line), f"live {vector} {sgprs}s")
 
 
-def _live_after(view: View) -> dict[int, int]:
-    found = defaultdict[int, int](int)
+def _pressures(view: View) -> dict[int, list[Pressure]]:
+    """Return the counts at each instruction, one for each kernel that runs it."""
+    found = defaultdict[int, list[Pressure]](list)
     for kernel in view.context.program.kernels if view.context else ():
-        liveness = Liveness(kernel, under_partial_exec(kernel), cautious=False)
-        for block in kernel.blocks:
-            checkpoint()
-            for index, mask in liveness.after_each(block):
-                found[index] |= mask
+        for index, pressure in pressure_of(kernel).items():
+            found[index].append(pressure)
     return dict(found)

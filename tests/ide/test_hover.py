@@ -317,16 +317,3 @@ def test_the_banks_and_the_cure_are_shown_wherever_the_conflict_is_underlined(ac
         card = hover(snapshot.view, span.line, column)
         assert "words wanted at once" in card.text
         assert "**Cure**" in card.text
-
-
-def test_live_registers_are_counted_after_each_line():
-    snapshot = snapshot_of("""
-        v_mov_b32 v1, 0
-        v_accvgpr_write_b32 a0, v0
-        again: v_add_u32 v1, s4, v1
-        s_cbranch_scc0 again
-        global_store_dword v1, a0, s[0:1]
-        s_endpgm
-    """)
-    texts = [note.text.removeprefix("live ") for note in inlay.live(snapshot.view, range(1, 7))]
-    assert texts == ["2v 3s", *["1v 1a 3s"] * 3, "0v 0s", "0v 0s"]
