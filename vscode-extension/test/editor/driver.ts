@@ -40,6 +40,13 @@ export interface Options {
   onPath?: string[];
 }
 
+/** A word as it is laid out, with its edges in pixels. */
+export interface Word {
+  text: string;
+  left: number;
+  right: number;
+}
+
 /** Try `attempt` until it neither throws nor returns something false. */
 export async function eventually<T>(attempt: () => T | Promise<T>): Promise<T> {
   const deadline = Date.now() + PATIENCE_MS;
@@ -258,6 +265,13 @@ export class VSCode {
     await this.status(`Ln ${line}, Col ${column}`);
   }
 
+  /** Put the cursor at the end of the active file. Opening it left the focus in the explorer. */
+  async goToEnd(): Promise<void> {
+    await this.page.locator(".editor-group-container.active .tab.active").click();
+    await this.see(".monaco-editor.focused");
+    await this.page.keyboard.press("Control+End");
+  }
+
   /** Show the fixes at the cursor, until `title` is the first. New diagnostics close the menu. */
   async quickFixMenu(title: string | RegExp): Promise<void> {
     const row = this.page.locator(".action-widget .monaco-list-row.focused", { hasText: title });
@@ -277,6 +291,39 @@ export class VSCode {
   async hover(): Promise<Locator> {
     await this.command("Show or Focus Hover");
     return this.see(".monaco-hover .hover-row");
+  }
+
+  /** Return the words of each element that `selector` matches. */
+  words(selector: string): Promise<Word[][]> {
+    return this.page
+      .evaluate(`[...document.querySelectorAll(${JSON.stringify(selector)})].map((row) => {
+      const [texts, words] = [document.createTreeWalker(row, NodeFilter.SHOW_TEXT), []];
+      for (let node; (node = texts.nextNode()); ) {
+        for (const { 0: text, index } of node.data.matchAll(/\\S+/g)) {
+          const range = new Range();
+          range.setStart(node, index);
+          range.setEnd(node, index + text.length);
+          const { left, right } = range.getBoundingClientRect();
+          words.push({ text, left, right });
+        }
+      }
+      return words;
+    })`);
+  }
+
+  /** Return all the suggestions, once one has `part`. Only those in view exist, so this scrolls. */
+  async suggestions(part: string): Promise<string[]> {
+    const row = ".suggest-widget .monaco-list-row";
+    await this.see(row, part);
+    const first = this.page.locator(row).first();
+    const labels = new Set<string>();
+    await eventually(async () => {
+      const shown = await this.page.locator(`${row} .label-name`).allInnerTexts();
+      for (const label of shown) labels.add(label);
+      await this.page.keyboard.press("PageDown");
+      return labels.size >= Number(await first.getAttribute("aria-setsize"));
+    });
+    return [...labels];
   }
 
   /** Wait for an edit to arrive, and return the file once it is saved. */

@@ -45,6 +45,12 @@ describe("a kernel author", () => {
         "sharer.s": USER.replace("layout.inc", "shared.h"),
         "known.s": HEADER + OLD,
         "empty.s": "",
+        "blank.s": "",
+        "target.inc": '.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\n',
+        "bound.s": '.include "target.inc"\ns_endpgm\n',
+        "slots.inc": ".set slot, 1\n",
+        "slotted.s": `${HEADER}.include "slots.inc"\nv_rcp_f32 v5, v0\nv_mov_b32 v6, v[slot]\n`,
+        "synced.s": `${HEADER}s_endpgm\n`,
         "named.s": `${HEADER}.set v_acc0, 16\ns_endpgm\n`,
         "bare.s": NEW,
         "gemm.s": GEMM,
@@ -81,6 +87,24 @@ describe("a kernel author", () => {
     await editor.status(AMDGPU);
   });
 
+  it("has an empty file recognised at its first instruction", async () => {
+    await editor.open("blank.s");
+    await editor.goToEnd();
+    await editor.type("v_mov_b32");
+    await editor.status(AMDGPU);
+  });
+
+  it("gets a new line from Enter after a mnemonic", async () => {
+    await editor.open("synced.s");
+    await editor.see(TARGET, "gfx942");
+    await editor.goTo("synced.s", "s_endpgm");
+    await editor.page.keyboard.press("Control+Shift+Enter");
+    await editor.page.keyboard.type("s_barrie");
+    await editor.see(".suggest-widget .monaco-list-row", "s_barrier");
+    await editor.page.keyboard.type("r\n");
+    assert.match(await editor.save("synced.s"), /^s_barrier\n\ns_endpgm/m);
+  });
+
   it("gets a new line from Enter after a register", async () => {
     await editor.open("named.s");
     await editor.see(TARGET, "gfx942");
@@ -90,6 +114,16 @@ describe("a kernel author", () => {
     await editor.see(".suggest-widget .monaco-list-row", "v_acc0");
     await editor.page.keyboard.type("0\n");
     assert.match(await editor.save("named.s"), /^v_mov_b32 v9, v0\n\ns_endpgm/m);
+  });
+
+  it("has a kernel checked against the unsaved text of its include", async () => {
+    await editor.open("slotted.s");
+    await editor.see(TARGET, "gfx942");
+    await editor.open("slots.inc");
+    await editor.goToEnd();
+    await editor.type("slot = 5");
+    await editor.open("slotted.s");
+    await editor.see('.monaco-editor[data-uri$="/slotted.s"] .squiggly-error');
   });
 
   it("renames a macro of an include that has unsaved text", async () => {
@@ -126,9 +160,11 @@ describe("a kernel author", () => {
   it("cannot rename a symbol to a modifier", async () => {
     await editor.open("rows.s");
     await editor.see(TARGET, "gfx942");
-    await editor.goTo("rows.s", "PITCH");
-    await editor.rename("glc");
-    await editor.see(".notification-toast", "`glc` is a modifier");
+    for (const modifier of ["glc", "lds", "offen"]) {
+      await editor.goTo("rows.s", "PITCH");
+      await editor.rename(modifier);
+      await editor.see(".notification-toast", `\`${modifier}\` is a modifier`);
+    }
   });
 
   it("pads a buffer with a quick fix", async () => {
@@ -142,6 +178,9 @@ describe("a kernel author", () => {
     await editor.open("bare.s");
     await editor.see(TARGET, "No target");
     await editor.goTo("bare.s", "v_read");
+    await editor.page.keyboard.press("F8");
+    const message = await editor.see(".marker-widget", "no target is named");
+    assert.doesNotMatch(await message.innerText(), /--target/);
     await editor.quickFix(/Select a target/);
     await editor.pick("gfx1151");
     assert.equal(await editor.save("bare.s"), `; asmlint: target=gfx1151\n${NEW}`);
@@ -152,6 +191,14 @@ describe("a kernel author", () => {
     await (await editor.see(TARGET, "gfx942")).click();
     await editor.pick("gfx950");
     assert.equal(await editor.save("gemm.s"), GEMM.replace("gfx942", "gfx950"));
+  });
+
+  it("is told that the picker would contradict an include", async () => {
+    await editor.open("bound.s");
+    await (await editor.see(TARGET, "gfx942")).click();
+    await editor.pick("gfx950");
+    await editor.see(".notification-toast", "in target.inc names gfx942; change it there");
+    assert.equal(await editor.page.locator(".tab.dirty").count(), 0);
   });
 
   it("gets one error for a half-typed descriptor", async () => {
