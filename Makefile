@@ -44,12 +44,14 @@ vsix: $(NODE_MODULES) | $(BIN)/pip
 test-extension: extension-tests
 	node --test $(EXTENSION)/build/test/unit/*.test.js
 
-# These two also need chromium on PATH.
+# These two also need chromium on PATH, and the tests llvm-mc-22.
 test-editors: vsix extension-tests editors $(VENV)/.installed-dev
 	$(WITH_EDITORS) node --test --test-reporter=spec $(EXTENSION)/build/test/editor/vscode.test.js
 	$(WITH_EDITORS) ASMLINT="$(abspath $(BIN))/asmlint" node --test --test-reporter=spec $(EXTENSION)/build/test/editor/jobs.test.js
+	$(WITH_EDITORS) ASMLINT="$(abspath $(BIN))/asmlint" node --test --test-reporter=spec $(EXTENSION)/build/test/editor/answers.test.js
 	ASMLINT="$(abspath $(BIN))/asmlint" node --test --test-reporter=spec $(EXTENSION)/build/test/editor/report.test.js
 	PATH="$(abspath $(BIN)):$$PATH" $(EDITORS)/bin/nvim --clean -n --headless -l tests/editors/neovim.lua
+	PATH="$(abspath $(BIN)):$$PATH" $(EDITORS)/bin/nvim --clean -n --headless -l tests/editors/neovim_protocol.lua
 
 screenshots: vsix extension-tests editors
 	$(WITH_EDITORS) node $(EXTENSION)/build/test/editor/screenshots.js "$(SCREENSHOTS)"
