@@ -49,3 +49,15 @@ def test_sgprs_are_free_in_a_loop_unless_unknown_code_follows(end, scalars):
     text = f"top:\ns_nop 0\ns_cmp_eq_u32 s5, 0\ns_cbranch_scc1 top\n{end}"
     runs = free_registers(view_of(text), range(2, 3))
     assert [run.text for run in runs if run.allocated and run.file == "SGPRs"] == scalars
+
+
+@pytest.mark.parametrize("hidden", ["buffer_load_dword v1, v0 lds", "s_setpc_b64 s[0:1]"])
+def test_unknown_code_takes_no_sgprs_from_lines_that_cannot_reach_it(hidden):
+    loop = f"top:\ns_nop 0\ns_cmp_eq_u32 s5, 0\ns_cbranch_scc1 top\n{STORE}"
+    view = view_of(f"s_cbranch_scc0 top\n{hidden}\ns_endpgm\n{loop}")
+
+    def scalars(line):
+        runs = free_registers(view, range(line, line + 1))
+        return [run.text for run in runs if run.allocated and run.file == "SGPRs"]
+
+    assert (scalars(1), scalars(5)) == ([], ["s[2:4]"])

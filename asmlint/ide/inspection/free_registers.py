@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from operator import or_
 from typing import NamedTuple
 
 from asmlint.analysis.allocation import allocated
 from asmlint.ide.view import View
 from asmlint.isa import registers
 from asmlint.isa.subtargets import ALL_CDNA
+from asmlint.program.dataflow import solve
+from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.liveness import Liveness
 from asmlint.program.partial_exec import under_partial_exec
@@ -53,8 +56,8 @@ def free_registers(view: View, lines: range) -> list[FreeRun]:
 def _taken(context: Context, kernel: Kernel, chosen: set[int]) -> int:
     """A register is taken while it is live, or a memory operation has yet to release it."""
     ops, counters = kernel.code.ops, context.counters(kernel)
-    # Caution keeps every SGPR alive at a jump, which is called for only if some code is hidden.
-    hides_code = bool(walls_of(kernel)) or any(block.exits_to_unknown for block in kernel.blocks)
+    # Caution keeps every SGPR alive at a jump, which is called for only if hidden code follows.
+    hides_code = _reaches_hidden_code(kernel, chosen)
     liveness, taken = Liveness(kernel, under_partial_exec(kernel), cautious=hides_code), 0
     if not chosen.isdisjoint(walls_of(kernel)):
         raise NoCodeError("these lines may use registers that they do not name")
@@ -64,6 +67,19 @@ def _taken(context: Context, kernel: Kernel, chosen: set[int]) -> int:
             if index == block.start or index - 1 not in chosen:
                 taken |= liveness.before(block, index) | counters.before(block, index).busy
     return taken
+
+
+def _reaches_hidden_code(kernel: Kernel, chosen: set[int]) -> bool:
+    def holds(block: Block, indices: Container[int]) -> bool:
+        return any(index in indices for index in range(block.start, block.stop))
+
+    def transfer(block: Block, is_reached: bool) -> bool:
+        return is_reached or holds(block, chosen)
+
+    return any(
+        transfer(block, is_reached) and (block.exits_to_unknown or holds(block, walls_of(kernel)))
+        for block, is_reached in solve(kernel.blocks, False, transfer, or_).items()
+    )
 
 
 def _files(kernel: Kernel) -> Iterator[tuple[str, int]]:
