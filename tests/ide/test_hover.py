@@ -28,6 +28,25 @@ def test_a_load_names_the_wait_that_retires_it():
     loads = "¦global_load_dword v1, v0, s[0:1]\nglobal_load_dword v2, v0, s[0:1]\n"
     assert "at line 4 retires it" in said(loads + "s_waitcnt vmcnt(2)\ns_waitcnt vmcnt(1)\n")
     assert "No wait retires it" in said(loads)
+    arms = "s_cbranch_scc0 other\ns_waitcnt 0\ns_endpgm\nother: s_waitcnt 0\n"
+    assert "The waits at lines 4, 6 retire it" in said(loads + arms)
+
+
+@pytest.mark.parametrize(
+    ("line", "form"),
+    [
+        (
+            "¦buffer_load_dword v3, v1, s[4:7], 0 offen lds",
+            "buffer_load_dword vaddr, srsrc, soffset",
+        ),
+        ("¦v_fma_f32 v0, v1", "v_fma_f32 vdst, src0, src1, src2"),
+        ("¦v_fma_f32 v0, v[", "v_fma_f32 vdst, src0, src1, src2"),
+        ("start: v_fma_¦f32 v0, v1, v2, undefined", "v_fma_f32 vdst, src0, src1, src2"),
+        (".if 0\n¦v_fma_f32 v0, v1, v2, v3\n.endif", "v_fma_f32 vdst, src0, src1, src2"),
+    ],
+)
+def test_an_instruction_that_was_not_read_has_its_forms(line, form):
+    assert f"- `{form}`" in said(line, target="gfx908")
 
 
 def test_a_wait_lists_what_it_retires_and_what_stays():
@@ -130,7 +149,7 @@ def test_an_unknown_address_is_not_called_free_of_conflicts():
 
 def test_a_register_has_its_number_value_and_writer():
     text = said(".set A, 5\nv_lshlrev_b32 v[A+1], 3, v0\nv_mov_b32 v1, v[¦A+1]\n")
-    assert "**Register** `v6`, written `v[A+1]`" in text
+    assert "**Register** `v6`, spelled `v[A+1]`" in text
     assert "`v6` holds `8 * lane`." in text
     assert "v_lshlrev_b32 v6, 3, v0 ; line 2" in text
     assert "**Symbol** `A` = `5`, set at line 1" in text

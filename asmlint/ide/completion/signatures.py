@@ -71,7 +71,7 @@ def signatures_at(view: View, line: int, column: int) -> Signatures | None:
     chosen = [view.code.ops[index].form for index in view.indices(line)] if view.code else []
     given = _registers(view, pieces)
     best = min(forms, key=lambda f: (f not in chosen, _misfits(f, given), bool(f.requires)))
-    by_form = {form: _of_form(head, form, len(pieces) - 1) for form in forms}
+    by_form = {form: form_signature(head, form, len(pieces) - 1) for form in forms}
     found = list(
         {(one.label, one.description, *one.operands): one for one in by_form.values()}.values()
     )
@@ -110,7 +110,8 @@ def _misfits(form: Form, given: list[Register | None]) -> int:
     return wrong
 
 
-def _of_form(mnemonic: str, form: Form, position: int) -> Signature:
+def form_signature(mnemonic: str, form: Form, position: int | None = None) -> Signature:
+    """Return one form of an instruction, with the operand at a position active."""
     notes = [f"{form.encoding} encoding"] if form.encoding else []
     if form.requires:
         notes.append(f"needs {' or '.join(sorted(form.requires))}")

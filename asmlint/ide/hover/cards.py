@@ -9,7 +9,7 @@ from typing import NamedTuple
 from asmlint.analysis.hazards.tracks import rules_for
 from asmlint.ide.hover import names, waits
 from asmlint.ide.hover.costs import about_cost
-from asmlint.ide.hover.instructions import about_instruction
+from asmlint.ide.hover.instructions import about_forms, about_instruction
 from asmlint.ide.hover.lds import about_conflicts, about_lds
 from asmlint.ide.hover.quoting import place
 from asmlint.ide.hover.registers import about_register
@@ -55,6 +55,8 @@ def hover(view: View, line: int, column: int) -> Card | None:
         parts[1:1] = about_lds(view, indices) if indices else about_conflicts(view, line)
     elif not parts and statement.column <= column < statement.end_column:
         span, parts = statement, list(_about_statement(view, line))
+        if word and is_head and not parts:
+            parts += about_forms(view, word[0])
     return Card(span, "\n\n".join(parts)) if parts else None
 
 

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from asmlint.analysis.dataflow.pointers import ARGUMENTS, GLOBAL_ACCESS, pointers_of
+from asmlint.ide.completion import spellings
+from asmlint.ide.completion.signatures import form_signature
 from asmlint.ide.hover.costs import about_cost
 from asmlint.ide.hover.formulas.choosing import about_formula
 from asmlint.ide.hover.formulas.matrix import about_layout
@@ -53,6 +55,17 @@ def about_instruction(view: View, index: int) -> Iterator[str]:
     yield from filter(None, (_arguments(view, index), _counters(view, index)))
     operands = (_operands(half, bool(op.pair)) for half in op.pair or (op,))
     yield from filter(None, (*hazard_lists(view, index), *operands))
+
+
+def about_forms(view: View, mnemonic: str) -> Iterator[str]:
+    """Yield paragraphs on how an instruction can be written, for a line that gave none."""
+    every = (
+        form_signature(mnemonic, one) for one in spellings.forms(view.processor_name, mnemonic)
+    )
+    rows = dict.fromkeys(f"- {code(one.label)}: {escaped(one.description)}" for one in every)
+    if rows:
+        yield f"**{escaped(mnemonic)}** was not read as an instruction here. Its forms are:"
+        yield "\n".join(row.removesuffix(": ") for row in rows)
 
 
 def _operands(op: Op, is_half: bool) -> str:
@@ -107,9 +120,9 @@ def _counters(view: View, index: int) -> str:
         for at, found in view.kept(all_retirements).items()
         if any((index, event) in found.ended for event in events)
     ]
-    end = (
-        f"The wait at {escaped(lines_of(view, waits))} retires it."
-        if waits
-        else "No wait retires it."
-    )
+    where, end = escaped(lines_of(view, waits)), "No wait retires it."
+    if waits:
+        end = (
+            f"The waits at {where} retire it." if waits[1:] else f"The wait at {where} retires it."
+        )
     return f"It counts on **{names}** and finishes {order}. {end}"

@@ -30,7 +30,7 @@ def about_register(
     assert isinstance(register, Register)
     physical = some_values(values)
     yield f"**Register** {physical}" + (
-        f", written {code(written)}" if physical != code(written) else ""
+        f", spelled {code(written)}" if physical != code(written) else ""
     )
     if len(values) > 1:
         yield f"In its first expansion, from {escaped(place(view, view.code.origins[index]))}:"
