@@ -1,5 +1,5 @@
 // Bundles the client into dist/, with the licences of the packages that end up in it.
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 const { metafile } = await build({
@@ -32,4 +32,9 @@ writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices.join("\n"));
 copyFileSync("../LICENSE", "dist/LICENSE.txt");
 
 // VS Code's page for an extension loads pictures only from the web, and would show these broken.
-writeFileSync("dist/README.md", readFileSync("README.md", "utf8").replace(/^!\[.*\s+/gm, ""));
+// The Markdown preview loads them from disk, so a command opens a whole copy there.
+const pointer = "For this page with its pictures, run **asmlint: Show README with Pictures**.\n\n";
+const readme = readFileSync("README.md", "utf8");
+writeFileSync("dist/README.md", readme.replace(/^!\[.*\s+/m, pointer).replace(/^!\[.*\s+/gm, ""));
+cpSync("pictures", "dist/illustrated/pictures", { recursive: true });
+writeFileSync("dist/illustrated/asmlint.md", readme);

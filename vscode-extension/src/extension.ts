@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { provideExpanded, showExpanded } from "./commands/expanded";
 import { showFreeRegisters } from "./commands/free";
 import { stepThroughPath } from "./commands/path";
+import { showReadme } from "./commands/readme";
 import { Reports } from "./commands/report";
 import { newKernel } from "./commands/start";
 import { detectByContent } from "./detection";
@@ -58,6 +59,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command("asmlint.showExpanded", showExpanded),
     command("asmlint.showReport", (clicked) => reports.show(clicked)),
     command("asmlint.restart", () => server.restart()),
+    command("asmlint.showReadme", () => showReadme(context.extensionUri)),
     command("asmlint.showLog", () => log.show()),
     vscode.workspace.onDidOpenTextDocument(startFor),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => server.forget(uri)),

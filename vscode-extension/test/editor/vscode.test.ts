@@ -111,6 +111,14 @@ describe("in a trusted workspace", () => {
     await editor.command("View: Close All Editors");
   });
 
+  it("shows the README's pictures from the package", async () => {
+    await editor.command("asmlint: Show README with Pictures");
+    const preview = editor.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    const areLoaded = "document.images.length && [...document.images].every((i) => i.naturalWidth)";
+    await eventually(() => preview.locator("h1").evaluate(areLoaded));
+    await editor.command("View: Close All Editors");
+  });
+
   it("writes the target that is picked in the status bar", async () => {
     await editor.open("bare.s");
     await (await editor.see(TARGET, "No target")).click();
