@@ -1,12 +1,13 @@
 /** What hovers and completion say, as real VS Code shows it, and that a slow file delays no other. */
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { after, afterEach, before, describe, it } from "node:test";
-import { eventually, program, VSCode, type Word } from "./driver";
+import { after, afterEach, before, beforeEach, describe, it } from "node:test";
+import { program, VSCode } from "./driver";
 
 const ASMLINT = process.env.ASMLINT ?? program("asmlint");
 const HEADER = "; asmlint: target=gfx942 workgroup-size=1024\n";
 const TARGET = '[id="asmlint.asmlint.target"]';
+const COLUMN_GAP = 8; // pixels; a space between words has 4
 const MFMA = "v_mfma_f32_16x16x16_f16 v[8:11], v[0:1], v[2:3], 0\n";
 /** Instructions for each row of that MFMA's hover. */
 const CONSUMERS = {
@@ -31,10 +32,21 @@ v_xor_b32 v2, 0x100, v1
 ds_write_b32 v1, v0
 ds_read_b32 v3, v2
 `;
-/** Its one hazard is found at once. Its LDS accesses, all different, then take minutes. */
-const SLOW = `${HEADER}v_rcp_f32 v5, v0
-v_mov_b32 v6, v5
-v_lshlrev_b32 v1, 2, v0
+/** This is found in the first stage of a check, so it shows that the slow stages have begun. */
+const HAZARD = "v_rcp_f32 v5, v0\nv_mov_b32 v6, v5\n";
+/** Its many races take seconds. */
+const RACES = `; asmlint: target=gfx942 workgroup-size=256
+${HAZARD}v_lshlrev_b32 v1, 2, v0
+v_xor_b32 v2, 256, v1
+.rept 10000
+ds_write_b32 v1, v0
+s_waitcnt lgkmcnt(0)
+ds_read_b32 v4, v2
+s_waitcnt lgkmcnt(0)
+.endr
+`;
+/** Its addresses, which all differ and move on each trip, take minutes. */
+const SLOW = `${HEADER}${HAZARD}v_lshlrev_b32 v1, 2, v0
 s_mov_b32 s4, 0
 again:
 .set at, 0
@@ -85,6 +97,7 @@ describe("a reader of the editor's answers", () => {
         "cdna.s": HEADER,
         "rdna.s": "; asmlint: target=gfx1100\n",
         "race.s": RACE,
+        "races.s": RACES,
         "slow.s": SLOW,
       },
     });
@@ -93,16 +106,15 @@ describe("a reader of the editor's answers", () => {
   after(() => editor.close());
 
   describe("on an MFMA", () => {
-    async function rows(): Promise<Word[][]> {
+    beforeEach(async () => {
       await openChecked("mfma.s");
       await editor.goTo("mfma.s", "v_mfma");
       await editor.hover();
-      const all = await editor.words(".monaco-hover :is(li, tr)");
-      return all.filter(([first]) => /^\d+$/.test(first?.text ?? ""));
-    }
+    });
 
     it("gets the checker's own wait states in each row", async () => {
-      const shown = (await rows()).map((row) => row.map(({ text }) => text).join(" "));
+      const rows = await editor.page.locator(".monaco-hover :is(li, tr)").allInnerTexts();
+      const shown = rows.filter((row) => /^\d/.test(row));
       const needed = neededBefore(Object.values(CONSUMERS).flat());
       const expected = Object.entries(CONSUMERS).flatMap(([row, consumers]) =>
         consumers.map(() => `${needed.shift()} before ${row}`),
@@ -110,9 +122,23 @@ describe("a reader of the editor's answers", () => {
       assert.deepEqual(new Set(shown), new Set(expected));
     });
 
-    it("sees each count apart from its text", async () => {
-      const gaps = (await rows()).map(([count, next]) => next!.left - count!.right);
-      assert.ok(gaps.length && gaps.every((gap) => gap >= 3), `gaps of ${gaps.join()} pixels`);
+    it("sees columns that are aligned, and further apart than words", async () => {
+      const cells = await editor.words(".monaco-hover :is(th, td)");
+      const gaps = cells.slice(1).map(([first], n) => first!.left - cells[n]!.at(-1)!.right);
+      assert.deepEqual(
+        gaps.filter((gap) => gap >= 0 && gap < COLUMN_GAP),
+        [],
+      );
+
+      await editor.see(".monaco-hover .monaco-tokenized-source", "lanes");
+      const words = (await editor.words(".monaco-hover .monaco-tokenized-source")).flat();
+      const headings = words.filter(({ text }) => /^\d+-\d+$/.test(text));
+      const starts = words.filter(({ text }) => text === "row");
+      assert.equal(starts.length, 16);
+      for (const [n, start] of starts.entries()) {
+        assert.ok(Math.abs(start.left - headings[n % 4]!.left) < 1, `cell ${n} is out of line`);
+        assert.ok(start.left - words[words.indexOf(start) - 1]!.right >= COLUMN_GAP);
+      }
     });
   });
 
@@ -131,7 +157,7 @@ describe("a reader of the editor's answers", () => {
 
   it("gets the banks and the cure by pointing at the squiggle", async () => {
     await openChecked("rows.s");
-    await (await editor.see(".squiggly-info")).hover({ force: true });
+    await (await editor.see(".squiggly-info, .squiggly-warning")).hover({ force: true });
     const hover = await editor.see(".monaco-hover", "Register v1");
     await editor.see(".monaco-hover .monaco-tokenized-source");
     assert.match(await hover.innerText(), /words\swanted\sat\sonce[^]*Cure/);
@@ -154,6 +180,7 @@ describe("a reader of the editor's answers", () => {
     await editor.goToEnd();
     await editor.type("v_sqrt_f1");
     const names = await editor.suggestions("v_sqrt_f16");
+    assert.doesNotMatch(names.join(), /_(?:fake|t)16/);
     assertAssembles(
       "gfx1100",
       names.map((name) => `${name} v0.l, v1.l`),
@@ -164,15 +191,14 @@ describe("a reader of the editor's answers", () => {
     const PROBLEM = ".markers-panel .monaco-list-row";
     const CHECKING = `${TARGET} .codicon-sync`;
 
-    async function startSlowCheck(): Promise<void> {
+    async function startSlowCheck(name: string): Promise<void> {
       await editor.command("View: Focus Problems (Errors, Warnings, Infos)");
-      await openChecked("slow.s");
+      await openChecked(name);
       await editor.see(PROBLEM, "hazard/");
-      await editor.see(CHECKING);
     }
 
     it("gets the last findings of another file first", async () => {
-      await startSlowCheck();
+      await startSlowCheck("slow.s");
       await editor.open("race.s");
       await editor.see(PROBLEM, /barrier\/write-then-read.*Ln 5,/);
       await openChecked("slow.s");
@@ -180,11 +206,11 @@ describe("a reader of the editor's answers", () => {
     });
 
     it("gets them after closing it too", async () => {
-      await startSlowCheck();
+      await startSlowCheck("races.s");
       await editor.discardAll();
       await editor.open("race.s");
       await editor.see(PROBLEM, /barrier\/write-then-read.*Ln 5,/);
-      assert.equal(await editor.page.locator(PROBLEM, { hasText: "slow.s" }).count(), 0);
+      assert.equal(await editor.page.locator(PROBLEM, { hasText: "races.s" }).count(), 0);
     });
   });
 });

@@ -41,7 +41,7 @@ export interface Options {
 }
 
 /** A word as it is laid out, with its edges in pixels. */
-export interface Word {
+interface Word {
   text: string;
   left: number;
   right: number;
@@ -311,10 +311,14 @@ export class VSCode {
     })`);
   }
 
-  /** Return all the suggestions, once one has `part`. Only those in view exist, so this scrolls. */
+  /** Ask for suggestions until one has `part`, and scroll through them: only those in view exist. */
   async suggestions(part: string): Promise<string[]> {
     const row = ".suggest-widget .monaco-list-row";
-    await this.see(row, part);
+    await eventually(async () => {
+      for (const key of ["Escape", "Control+Space"]) await this.page.keyboard.press(key);
+      await this.page.locator(row, { hasText: part }).first().waitFor({ timeout: 5000 });
+      return true;
+    });
     const first = this.page.locator(row).first();
     const labels = new Set<string>();
     await eventually(async () => {
