@@ -166,6 +166,13 @@ def _assume_advice(kernel: Kernel, accesses: Iterable[int]) -> str:
     return f", from {spell(unknown)}; a comment such as {comment} can supply one"
 
 
+def _why_ranged(kernel: Kernel) -> str:
+    """Say why no more than a range is known of some addresses."""
+    if kernel.workgroup_size or kernel.one_dimensional:
+        return "data gives their addresses"
+    return "the workgroup's shape is unknown, and so are the work-item ids; pass --workgroup-size"
+
+
 def _without_size(context: Context, kernel: Kernel, verdict: Verdict) -> Iterator[RawFinding]:
     """Say for which workgroups the barriers are proved, if not for all."""
     doubts = [doubt for doubt in verdict.doubts if doubt.fault.name != "OWN_DMA"]
@@ -230,7 +237,7 @@ def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
         ),
         (() if kernel.launched else everything, "", "no kernel here leads to them"),
         (verdict.beside_calls, " for races", "unknown code runs between the same barriers"),
-        (ranged, " for bank conflicts", "data gives their addresses"),
+        (ranged, " for bank conflicts", _why_ranged(kernel)),
         (unpriced, " for bank conflicts", "their lane groups are not published"),
     ):
         if indices:

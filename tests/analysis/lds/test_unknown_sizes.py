@@ -6,6 +6,8 @@ import pytest
 from commands import BARE_RACE, JSON, save
 from snippets import findings
 
+import asmlint
+
 RACE, UNKNOWN = "barrier/write-then-read", "coverage/workgroup-size"
 OWN = "v_lshlrev_b32 v1, 2, v0\nds_write_b32 v1, v0\ns_waitcnt lgkmcnt(0)\n"
 USE = "s_waitcnt lgkmcnt(0)\nv_add_u32 v4, v3, v3\n"
@@ -68,3 +70,11 @@ def test_a_size_that_is_none_is_refused(run, size):
     assert result.status == 2
     assert "asmlint.toml" in result.err
     assert "asmlint itself" not in result.err
+
+
+def test_addresses_from_ids_of_an_unknown_shape_are_not_blamed_on_data():
+    code = f"k:\nv_and_b32 v1, 0xfc, v0\nds_read_b32 v3, v1\n{USE}s_endpgm\n.amdhsa_kernel k\n"
+    text = f"{code}.amdhsa_system_vgpr_workitem_id 1\n.end_amdhsa_kernel\n"
+    (found,) = asmlint.check(text, target="gfx908", select=["coverage"])
+    assert "the workgroup's shape is unknown" in found.message
+    assert asmlint.check(text, target="gfx908", select=["coverage"], workgroup_size=(64, 4)) == []
