@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from asmlint.analysis.timing.lds_queues import IssueDelay, LdsRequest, until_at_most
+from asmlint.analysis.timing.lds_queues import IssueDelay, LdsQueues, LdsRequest, until_at_most
 from asmlint.isa.lds import BANK_BYTES
 from asmlint.isa.timing import LdsTiming, Port
 
@@ -97,3 +97,19 @@ class Instruction:
 def predict_wait(queues, count):
     """Return what a wait for so many entries would take now."""
     return IssueDelay(until_at_most(count, queues.waits, queues.clock))
+
+
+class LoneQueues(LdsQueues):
+    """The queues of a wave that runs nothing else, as in the published model."""
+
+    def advance(self, delay: IssueDelay, wait_states: int = 1) -> int:
+        """Let an instruction issue, and return its cycles. They come in whole issue slots."""
+        cycles = self._quad * (wait_states + delay.stall // self._quad + delay.extra // self._quad)
+        self.go_to(self.clock + cycles)
+        return cycles
+
+    def run(self, request: LdsRequest) -> int:
+        """Issue an LDS instruction, and return its cycles."""
+        cycles = self.advance(self.predict(request))
+        self.enqueue(request)
+        return cycles

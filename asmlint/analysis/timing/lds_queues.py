@@ -42,10 +42,6 @@ class LdsQueues:
         self._quad, self._figures = timing.issue_cycles, timing.lds
         # With more waves than feeders, several SIMDs fill the same queues.
         self.multiplier = timing.lds.simds_per_feeder if waves > timing.lds.feeders else 1
-        self.reset()
-
-    def reset(self) -> None:
-        """Empty the queues and set the clock to 0."""
         self.clock = 0
         self.commands: Times = ()
         self.data: Times = ()
@@ -66,12 +62,6 @@ class LdsQueues:
         room = max(self._figures.data_slots - slots, 0)
         stall = max(self.command_stall(), until_at_most(room, self.data, self.clock))
         return IssueDelay(stall, slots * self._figures.dword_cycles - self._quad)
-
-    def advance(self, delay: IssueDelay, wait_states: int = 1) -> int:
-        """Let an instruction issue, and return its cycles. They come in whole issue slots."""
-        cycles = self._quad * (wait_states + delay.stall // self._quad + delay.extra // self._quad)
-        self.go_to(self.clock + cycles)
-        return cycles
 
     def go_to(self, clock: int) -> None:
         """Set the clock, and drop what has ended by then."""
@@ -97,9 +87,3 @@ class LdsQueues:
 
     def _last(self, times: Times) -> int:
         return times[-1] if times else self.clock
-
-    def run(self, request: LdsRequest) -> int:
-        """Issue an LDS instruction, and return its cycles."""
-        cycles = self.advance(self.predict(request))
-        self.enqueue(request)
-        return cycles

@@ -66,10 +66,11 @@ def search_text(
         began = time.monotonic()
         deadline = None if left is None else began + max(left, 0) / (len(choices) - done)
         search = LoopSearch(choice.kernel, choice.loop, layout, context, verifier.hazards, scenario)
-        laps = search.run(Effort(budget, deadline, seed))
+        is_expert = bool(expert_instructions(choice.kernel))
+        laps = search.run(Effort(0 if is_expert else budget, deadline, seed))
         left = None if left is None else left - (time.monotonic() - began)
         line, remarks = layout.line_of(choice.loop.head.start), list(search.notes())
-        if expert_instructions(choice.kernel):
+        if is_expert:
             laps, remarks = (
                 [],
                 [Note(line, "note: waits are not derived in expert scheduling mode")],

@@ -3,10 +3,10 @@
 from collections import Counter
 
 import pytest
-from lds_groups import Instruction, bank_counts, group_cycles, predict_wait
+from lds_groups import Instruction, LoneQueues, bank_counts, group_cycles, predict_wait
 
 from asmlint.analysis.lds.bank_maps import overloaded
-from asmlint.analysis.timing.lds_queues import IssueDelay, LdsQueues, LdsRequest
+from asmlint.analysis.timing.lds_queues import IssueDelay, LdsRequest
 from asmlint.isa.timing import TIMINGS
 
 READ, WRITE = False, True
@@ -22,7 +22,7 @@ def strided(writes, dwords, stride, threads=64, target="gfx950"):
 
 
 def queues_for(threads=64):
-    return LdsQueues(TIMINGS["gfx950"], threads // 64)
+    return LoneQueues(TIMINGS["gfx950"], threads // 64)
 
 
 def wait(queues, count):
@@ -143,9 +143,6 @@ def test_the_queues_step_by_step():
     assert state() == before
     assert (wait(queues, 1), *state()) == (52, 68, (), (), (80,))
     assert (wait(queues, 0), *state()) == (16, 84, (), (), ())
-    queues.run(write)
-    queues.reset()
-    assert state() == (0, (), (), ())
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,10 @@
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from lds_groups import Instruction, predict_wait
+from lds_groups import Instruction, LoneQueues, predict_wait
 
 from asmlint import Linter
 from asmlint.analysis.timing.cycles import Cycles
-from asmlint.analysis.timing.lds_queues import LdsQueues
 from asmlint.analysis.timing.timeline import estimate
 from asmlint.isa.timing import TIMINGS
 from asmlint.lint.session import LintSession
@@ -142,7 +141,7 @@ def test_even_strides_cost_what_the_published_model_says(target, threads, writes
         pitch, timing = 4 * dwords * stride, TIMINGS[target]
         addresses = range(0, pitch * threads, pitch)
         request = Instruction(timing.lds, writes, dwords, addresses).request(64)
-        queues = LdsQueues(timing, threads // 64)
+        queues = LoneQueues(timing, threads // 64)
         expected = [queues.run(request) for _ in range(12)]
         expected.append(queues.advance(predict_wait(queues, 0)))
         text = f"v_mul_u32_u24_e64 v1, v0, s0\n{plain(writes, dwords) * 12}{DRAIN}"
