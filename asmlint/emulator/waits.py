@@ -48,7 +48,7 @@ class Counters:
         """Carry out an instruction's wait, and check the registers that it uses."""
         if op.waits:
             self._wait(waves, op.waits)
-        if not (op.reads | op.writes) & self._loads.busy:
+        if not self._loads.may_await(op):
             return
         for one in self._loads.awaited_by(op):
             if not one.event.holds_sources:

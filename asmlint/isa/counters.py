@@ -61,7 +61,7 @@ class WaitEvent:
         check_selectors(self.selector, self.hold_nothing, self.users, self.counts_twice)
         check_selectors(self.drained_by, self.harmless)
 
-    @property
+    @cached_property
     def holds_sources(self) -> bool:
         """Whether it is what an operation reads, and not its result, that stays busy."""
         return self.holds != "writes"

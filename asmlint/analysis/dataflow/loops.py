@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 
 from asmlint.isa.constants import ONES, signed
 from asmlint.isa.registers import members
-from asmlint.program.definitions import LAUNCH, Definitions
+from asmlint.program.definitions import Definitions
 from asmlint.program.graph import Block
 
 _MOST_STEPS = 200  # a longer computation is taken to change
@@ -39,7 +40,11 @@ class Loop:
     blocks: list[Block]
 
     def __contains__(self, index: int) -> bool:
-        return index != LAUNCH and not self._members.isdisjoint(self.chains.blocks_at(index))
+        return index in self._inside
+
+    @cached_property
+    def _inside(self) -> frozenset[int]:
+        return frozenset(self.indices())
 
     @cached_property
     def _members(self) -> frozenset[Block]:
@@ -63,7 +68,7 @@ class Loop:
 
     def step_of(self, cell: int) -> int | None:
         """Return what a trip adds to a register: 0 if nothing writes it, and None if unknown."""
-        inside = [writer for writer in self.chains.writers(cell) if writer in self]
+        inside = list(islice(filter(self._inside.__contains__, self.chains.writers(cell)), 2))
         if len(inside) != 1 or inside[0] in self.chains.opaque:
             return None if inside else 0
         op = self.chains.ops[inside[0]]

@@ -234,6 +234,10 @@ class Exploration:
         """Say whether it is proved that no thread meets a condition."""
         return not self.plainly_hold([condition]) and self.refuter.refutes(condition)
 
+    def renew_searches(self) -> None:
+        """Forget the searches that have failed, as the next are for other conditions."""
+        self._for_failures = _FOR_FAILED_SEARCHES
+
     def find_model(self, goals: Sequence[Goal], default: int = SMALL) -> Model | None:
         """Look for inputs with which some threads meet some conditions."""
         budget, found = self.values.budget, None

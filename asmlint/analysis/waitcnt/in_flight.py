@@ -147,7 +147,7 @@ class KernelScoreboard:
                 scoreboard.wait(op.waits)
             if desc.drains:
                 scoreboard.drain(desc)
-            if (op.reads | op.writes) & scoreboard.busy or (pedantic and scoreboard.must_check(op)):
+            if scoreboard.may_await(op):
                 self._check(scoreboard, block, index, early)
             if events := desc.expert_events if expert and index in expert else desc.wait_events:
                 scoreboard.issue(index, events if self._replays else _without_replay(events))

@@ -243,7 +243,7 @@ class _SlackSearch:
             scoreboard = RegisterScoreboard(ops, InFlight({event: {at: age}}, frozenset()))
             for index in range(first, block.stop):
                 op = ops[index]
-                if (op.reads | op.writes) & scoreboard.busy and scoreboard.awaited_by(op):
+                if scoreboard.may_await(op) and scoreboard.awaited_by(op):
                     return _Fate(needed=True)
                 if op not in self.notable:
                     continue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from asmlint.analysis.waitcnt.scoreboard import Scoreboard
@@ -46,6 +47,7 @@ def join(one: InFlight, other: InFlight) -> InFlight:
     return InFlight(events, one.fresh | other.fresh)
 
 
+@lru_cache(4096)
 def _held(event: WaitEvent, op: Op) -> int:
     if event.hold_nothing and matches(event.hold_nothing, op.desc.tags):
         return 0
@@ -62,7 +64,8 @@ class RegisterScoreboard(Scoreboard[int]):
         self.ops = ops
         self.subtarget: Subtarget | None = None
         self.fresh = set(state.fresh)
-        self.busy = 0  # at least the registers that are held
+        self._by_event: dict[WaitEvent, int] = {}  # at least the registers that each holds
+        self._results = self._sources = 0  # the same, by what they are held as
         self._recount()
 
     def ages(self, event: WaitEvent, among: Iterable[int] | None = None) -> dict[int, int]:
@@ -87,7 +90,7 @@ class RegisterScoreboard(Scoreboard[int]):
 
     def issue(self, key: int, events: Iterable[WaitEvent]) -> None:
         for event in events:
-            self.busy |= _held(event, self.ops[key])
+            self._hold(event, _held(event, self.ops[key]))
         super().issue(key, events)
         self.fresh.add(key)
 
@@ -112,19 +115,28 @@ class RegisterScoreboard(Scoreboard[int]):
             self.issued[event] = {}
 
     def _recount(self) -> None:
-        busy, ops = 0, self.ops
+        self._by_event, self._results, self._sources, ops = {}, 0, 0, self.ops
         for event, issued in self.issued.items():
-            if event.holds == "writes":
-                for index in issued:
-                    busy |= ops[index].writes
-            else:
-                for index in issued:
-                    busy |= _held(event, ops[index])
-        self.busy = busy
+            busy = 0
+            for index in issued:
+                busy |= _held(event, ops[index]) if event.holds_sources else ops[index].writes
+            self._hold(event, busy)
 
-    def must_check(self, op: Op) -> bool:
-        """Say whether an instruction needs a look even if it touches no busy register."""
-        return False
+    def _hold(self, event: WaitEvent, registers: int) -> None:
+        self._by_event[event] = self._by_event.get(event, 0) | registers
+        if event.holds_sources:
+            self._sources |= registers
+        else:
+            self._results |= registers
+
+    @property
+    def busy(self) -> int:
+        """At least the registers that are held."""
+        return self._results | self._sources
+
+    def may_await(self, op: Op) -> bool:
+        """Say False if an instruction is sure to need no wait. That is quick."""
+        return bool((op.reads | op.writes) & self._results or op.writes & self._sources)
 
     def awaited_by(self, op: Op) -> list[Awaited]:
         """Return the operations that an instruction needs a wait for. This decides a missing wait.
@@ -134,10 +146,11 @@ class RegisterScoreboard(Scoreboard[int]):
         found, ops = [], self.ops
         unasked: dict[Counter, int] = {}
         for event, issued in self.issued.items():
-            is_user = bool(issued) and matches(event.users, op.desc.tags)
-            if not (is_user or event.others_wait):
-                continue
             touched = op.writes if event.holds_sources else op.reads | op.writes
+            if not (issued and touched & self._by_event.get(event, 0)):
+                continue
+            if not ((is_user := matches(event.users, op.desc.tags)) or event.others_wait):
+                continue
             if event.holds_sources:
                 near = [i for i in issued if (ops[i].reads | ops[i].writes) & touched]
             else:
@@ -231,8 +244,9 @@ class LlvmScoreboard(RegisterScoreboard):
         if "branch" not in desc.tags:
             super().drain(desc)
 
-    def must_check(self, op: Op) -> bool:
-        return "whole_barrier" in op.desc.tags or "ds" in op.desc.tags or _returns(op)
+    def may_await(self, op: Op) -> bool:
+        drains = "whole_barrier" in op.desc.tags or "ds" in op.desc.tags or _returns(op)
+        return drains or super().may_await(op)
 
     def _may_overwrite(self, event: WaitEvent, earlier: Op, op: Op, apart: int) -> int:
         return 0 if "ds" in op.desc.tags else super()._may_overwrite(event, earlier, op, 0)

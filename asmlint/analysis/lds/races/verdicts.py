@@ -80,6 +80,7 @@ class Judge:
             first, visits, self._is_hasty = points.latest, points.visits, False
             is_refined, left = points.refine(), self._try_to_settle()
             if is_refined and points.visits is visits and not self._is_settled(left):
+                visits.exploration.renew_searches()
                 with suppress(ExhaustedError):
                     self._settle(first)
                 points.visits.exploration.refill()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -175,14 +176,18 @@ class _Choice:
 
     def __init__(self, values: Values, test: Condition) -> None:
         self._values, self._test = values, test
-        conditions = values.conditions
-        sides = [test, conditions.negate(test)]
         self._skips = [atom for atom in set(atoms_in(test)) if isinstance(atom, AnyLane)]
+
+    @cached_property
+    def _sides(self) -> list[Condition]:
+        """The test and its opposite, for the lanes that can meet them."""
+        conditions = self._values.conditions
+        sides = [self._test, conditions.negate(self._test)]
         for atom in sorted(self._skips, key=lambda atom: atom.rank):
             assert atom.inner
             impossible = conditions.without(atom.inner, conditions.of(atom))
             sides = [conditions.without(side, impossible) for side in sides]
-        self._sides = sides
+        return sides
 
     def between(self, first: Value, second: Value) -> Value:
         if self._skips:
