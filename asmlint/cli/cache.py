@@ -2,8 +2,9 @@
 
 An entry is named by a digest of the file, the options, asmlint itself and the outside programs. It
 lists the files that were included or looked for, which are checked when it is used. Entries are
-written under another name and then renamed, and have a checksum, so one that cannot be read is
-simply not there. They are JSON, so reading one runs nothing.
+written under another name and then renamed. Each starts with a digest of its name and contents, so
+one that was not written like this under that name is simply not there, and is never unpacked. They
+are JSON, so reading one runs nothing.
 """
 
 from __future__ import annotations
@@ -32,6 +33,8 @@ from asmlint.output.statistics import Totals
 _DAY = 24 * 60 * 60
 _KEPT_DAYS = 30  # after its last use
 _SUFFIX = ".result"
+_SEAL_BYTES = sha256().digest_size
+_LARGEST_ENTRY = 256 << 20
 _PROGRAMS = ("llvm-objdump", "llvm-symbolizer", "llvm-cxxfilt", "c++filt")
 _PASSING_TROUBLE = "coverage/missing-tool"  # such as a program that ran out of time
 
@@ -76,10 +79,13 @@ class Cache:
     def find(self, key: str) -> bytes | None:
         """Return an entry that still holds, packed. `outcomes_in` unpacks it."""
         path = self._folder / (key + _SUFFIX)
-        with suppress(OSError, ValueError, zlib.error):
-            packed = path.read_bytes()
-            named, files = json.loads(zlib.decompress(packed).partition(b"\n")[0])
-            if named == key and all(host.fingerprint(one) == files[one] for one in files):
+        with suppress(OSError):
+            entry = host.read_regular(str(path), _LARGEST_ENTRY)
+            packed = entry[_SEAL_BYTES:]
+            if entry[:_SEAL_BYTES] != _seal(key, packed):
+                return None
+            files = json.loads(zlib.decompress(packed).partition(b"\n")[0])
+            if all(host.fingerprint(one) == files[one] for one in files):
                 with suppress(OSError):  # the folder may be read-only
                     os.utime(path)
                 return packed
@@ -91,11 +97,12 @@ class Cache:
         troubled = last.error or any(code == _PASSING_TROUBLE for code, _ in last.tally.count)
         if troubled or not last.journal.is_whole or self.key(job) != key:
             return
-        lines = [[key, last.journal.files], *map(_plain, outcomes)]
+        lines = [last.journal.files, *map(_plain, outcomes)]
+        packed = zlib.compress("\n".join(map(json.dumps, lines)).encode(), 1)
         temporary = self._folder / f"{os.urandom(16).hex()}{_SUFFIX}"
         with suppress(OSError):
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            temporary.write_bytes(zlib.compress("\n".join(map(json.dumps, lines)).encode(), 1))
+            temporary.write_bytes(_seal(key, packed) + packed)
             temporary.replace(self._folder / (key + _SUFFIX))
 
     def prune(self) -> None:
@@ -107,6 +114,10 @@ class Cache:
                 for entry in self._folder.glob("[0-9a-f]" * 32 + f"*{_SUFFIX}"):
                     if now - entry.stat().st_mtime > _KEPT_DAYS * _DAY:
                         entry.unlink()
+
+
+def _seal(key: str, packed: bytes) -> bytes:
+    return sha256(key.encode() + packed).digest()
 
 
 def _files_in(package: Path) -> Iterator[str]:

@@ -28,7 +28,7 @@ def read_include(path: str) -> str:
     """Read a file that another names."""
     notes = journal.current
     try:
-        data = _read_regular(path)
+        data = read_regular(path, INCLUDE_BYTES)
     except OSError as error:
         if notes:
             notes.files[path] = str(error)
@@ -45,13 +45,15 @@ def fingerprint(path: str) -> str:
     return notes.files[path]
 
 
-def _read_regular(path: str) -> bytes:
-    """Devices and pipes could block or never end."""
+def read_regular(path: str, most: int) -> bytes:
+    """Read a file, or raise OSError. Devices and pipes could block or never end."""
+    if "\0" in path:
+        raise OSError(errno.EINVAL, "its name has a NUL character in it")
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "it is not a regular file")
-    if status.st_size > INCLUDE_BYTES:
-        raise OSError(errno.EFBIG, f"it is larger than {INCLUDE_BYTES >> 20} MiB")
+    if status.st_size > most:
+        raise OSError(errno.EFBIG, f"it is larger than {most >> 20} MiB")
     with open(path, "rb") as stream:
         return stream.read(status.st_size)
 

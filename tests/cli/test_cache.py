@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -109,6 +110,29 @@ def test_a_damaged_entry_is_ignored_and_replaced(run, checks, damage):
     entries()[0].write_bytes(damage(entries()[0].read_bytes()))
     assert run("a.s") == run("a.s") == first
     assert len(checks) == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(b'"failing": 1', b'"failing": 0'), (b"false]", b"false, 1]"), (b"{}", b"7")]
+)
+def test_an_entry_that_unpacks_to_something_else_is_ignored(run, checks, old, new):
+    first = run(save("a.s", HAZARD))
+    data = entries()[0].read_bytes()
+    start = data.rindex(zlib.compress(b"", 1)[:2], 0, 34)
+    plain = zlib.decompress(data[start:]).replace(b'"failing": true', b'"failing": 1')
+    entries()[0].write_bytes(data[:start] + zlib.compress(plain.replace(old, new)))
+    assert run("a.s") == first
+    assert len(checks) == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_in_place_of_an_entry_is_not_waited_for(run, checks):
+    first = run(save("a.s", HAZARD))
+    [entry] = entries()
+    entry.unlink()
+    os.mkfifo(entry)
+    command = [sys.executable, "-m", "asmlint", "a.s"]
+    assert subprocess.run(command, capture_output=True, text=True, timeout=20).stdout == first.out
 
 
 def test_an_entry_under_the_wrong_name_is_ignored(run, checks):
