@@ -2,7 +2,7 @@
 
 import pytest
 from builds import assembled, kernel
-from snippets import assembles, findings
+from snippets import assembles, findings, underlined
 
 import asmlint
 from asmlint import host
@@ -108,3 +108,20 @@ def test_machine_code_that_the_assembler_would_refuse_is_checked_as_it_is(llvm):
         codes = [found.code for found in asmlint.check(form, target="gfx942")]
         assert codes == ["waitcnt/overwrite-before-wait"]
     assert word in asmlint.expand(text, target="gfx942").text.splitlines()
+
+
+@pytest.mark.parametrize("target", ["gfx908", "gfx1030"])
+@pytest.mark.parametrize(
+    "line",
+    ["buffer_load_dword v1, v2, s[4:7], 0 offen lds", "global_load_dword v1, v2, s[4:5] lds"],
+)
+def test_a_load_into_lds_is_told_to_drop_its_destination(llvm, target, line):
+    (found,) = findings(line, target, select="syntax")
+    assert underlined(line, found.span) == "v1"
+    assert "writes LDS and no register; remove this operand" in found.message
+    assert not assembles(line, target) and assembles(line.replace("v1, ", ""), target)
+
+
+def test_where_no_load_has_lds_the_modifier_is_at_fault():
+    (found,) = findings("buffer_load_dword v1, v2, s[4:7], 0 offen lds", "gfx1100", select="syntax")
+    assert found.message == "`lds` is not a modifier of buffer_load_dword"

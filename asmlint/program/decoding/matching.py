@@ -219,6 +219,16 @@ def _misfit(
     return None
 
 
+def _loads_lds_with_a_destination(
+    subtarget: Subtarget, mnemonic: str, items: tuple[Outline, ...]
+) -> bool:
+    """Say whether a load with `lds` would be right without its first register."""
+    if not (items and items[0].kind in ("v", "a") and any(item.name == "lds" for item in items)):
+        return False
+    forms = (one for one in instructions.forms(subtarget.name, mnemonic) if "lds" in one.modifiers)
+    return any(isinstance(_try(form, mnemonic, items[1:], subtarget), Match) for form in forms)
+
+
 @lru_cache(maxsize=20_000)
 def match(subtarget: Subtarget, mnemonic: str, items: tuple[Outline, ...]) -> Match:
     """Choose the form that the assembler would. Raise MismatchError if there is none."""
@@ -244,6 +254,12 @@ def match(subtarget: Subtarget, mnemonic: str, items: tuple[Outline, ...]) -> Ma
                 f"these lane masks are for waves of {size}, not {subtarget.wave_size}; if the "
                 f"kernel runs in those, add `; asmlint: wave-size={size}` or pass --wave-size"
             )
+    if _loads_lds_with_a_destination(subtarget, mnemonic, items):
+        raise MismatchError(
+            f"with `lds`, {mnemonic} writes LDS and no register; remove this operand, which only "
+            "older assemblers take",
+            0,
+        )
     if failures:
         raise max(failures, key=lambda failure: failure[0])[1]
     hint = did_you_mean(mnemonic, instructions.mnemonics(subtarget.name))
