@@ -66,6 +66,7 @@ class Builder:
         self.section = unit.sections.setdefault(".text", Section(executable=True))
         self.previous_section = self.section
         self.section_stack: list[Section] = []
+        self.top_line = 0  # of the file itself, while a transcript is being made
         # Whole lines that are one instruction, for as long as their symbols keep their values.
         self.known_lines: dict[str, Statement] = {}
         self._lines_using: dict[str, list[str]] = {}
@@ -110,7 +111,7 @@ class Builder:
                 head = re.match(r"\s*\S*", text)
                 end = head.end() if head else 0
                 text = text[:end] + transcript.with_values(text[end:], self.unit.symbols)
-            self.unit.transcript.append(transcript.TranscriptLine(text, defines))
+            self.unit.transcript.append(transcript.TranscriptLine(text, defines, self.top_line))
 
     def is_defined(self, name: str) -> bool:
         """Say whether a name is a symbol or a label by now."""
@@ -237,7 +238,7 @@ class Builder:
 
     def label(self, name: str, origin: Origin) -> None:
         """Name the present place. A number may be used again, and is reached as `1b` or `1f`."""
-        self.record(f"{name}:" if re.fullmatch(r"[\w.$]+", name) else f'"{name}":', False)
+        self.record(transcript.label_line(name), False)
         if name.isdigit():
             unique = self.unit.symbols.get(f"{name}f", Name(f"{name}f"))
             assert isinstance(unique, Name)

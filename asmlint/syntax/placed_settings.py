@@ -8,10 +8,12 @@ from itertools import dropwhile
 from typing import TypeVar
 
 from asmlint.isa.subtargets import Target
+from asmlint.syntax import transcript
 from asmlint.syntax.operands import parse_expression, parse_piece
 from asmlint.syntax.settings import CommentSettings, complain
 from asmlint.syntax.source import Origin
-from asmlint.syntax.unit import Label, Unit
+from asmlint.syntax.transcript import TranscriptLine
+from asmlint.syntax.unit import Label, Unit, WorkgroupSize
 from asmlint.syntax.values import ParseError, Register, Symbols, Value
 
 _Size = TypeVar("_Size")
@@ -24,6 +26,31 @@ def place_settings(unit: Unit, given: CommentSettings) -> None:
     size = _place(unit, "workgroup-size", given.workgroup_sizes, unit.own_workgroup_sizes)
     unit.workgroup_size = unit.workgroup_size or size
     unit.wave_size = _place(unit, "wave-size", given.wave_sizes, unit.own_wave_sizes)
+    if unit.transcript is not None:
+        _transcribe(unit, unit.transcript, unit.target if given.targets else None, size)
+
+
+def _transcribe(
+    unit: Unit, entries: list[TranscriptLine], target: Target | None, size: WorkgroupSize | None
+) -> None:
+    """Write down what the comments say of the whole file, and of single kernels."""
+    words = (word.lower() for remark in unit.source.remarks for word in remark.words)
+    settings = [
+        *([f"target={target}"] if target else ()),
+        *([_size_setting(size)] if size else ()),
+        *([f"wave-size={unit.wave_size}"] if unit.wave_size else ()),
+        *(word for word in words if word.startswith("ignore-file=")),
+    ]
+    if settings:
+        transcript.add_setting(entries, 0, " ".join(settings))
+    sizes = {name: _size_setting(own) for name, own in unit.own_workgroup_sizes.items()}
+    waves = {name: f"wave-size={own}" for name, own in unit.own_wave_sizes.items()}
+    transcript.add_kernel_settings(entries, sizes)
+    transcript.add_kernel_settings(entries, waves)
+
+
+def _size_setting(size: WorkgroupSize) -> str:
+    return "workgroup-size=" + ",".join(map(str, size)).removesuffix(",1").removesuffix(",1")
 
 
 def _check_targets(unit: Unit, targets: list[tuple[int, Target]]) -> None:
@@ -107,9 +134,14 @@ def read_assumed(unit: Unit) -> None:
         symbols = _symbols_at(unit, line) if given and unit.assignments else unit.symbols
         for pair in pairs.split(",") if given else ():
             try:
-                unit.assumed.append((line, *_assumption(pair, symbols)))
+                register, value = _assumption(pair, symbols)
             except ParseError as error:
                 complain(unit, line, str(error))
+                continue
+            unit.assumed.append((line, register, value))
+            if unit.transcript is not None:
+                name = transcript.with_numbered_registers(pair.partition("=")[0], symbols)
+                transcript.add_setting(unit.transcript, line, f"assume {name}={value}")
 
 
 def _symbols_at(unit: Unit, line: int) -> Mapping[str, Value]:

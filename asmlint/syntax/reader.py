@@ -179,6 +179,8 @@ class _Reader(Builder):
     def _line(self, line: str, origin: Origin, rest: Lines) -> None:
         if origin.parent:
             self._spend(limits.WORK_TO_PARSE + len(line) // limits.CHARACTERS_PER_WORK, origin)
+        if self.unit.transcript is not None:
+            self.top_line = origin.chain()[-1].line
         parts = split_line(line, substituted=True)
         if (":" in parts.text or "..." in parts.text) and listings.is_banner(parts.text):
             return

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from asmlint.isa import instructions
@@ -14,6 +16,7 @@ from asmlint.syntax.values import ParseError, Symbols, Value
 
 _WORD = re.compile(r'"(?:\\.|[^\\"])*"|(?<![\w.$@?])[A-Za-z_.$][\w.$?]*(?![\w.$?]|\s*[\[(])')
 _RANGE = re.compile(r"(?<![\w.$])(v|s|a|acc|ttmp)\s*\[([^][:]+)(?::([^][]+))?\]")
+_INSTRUCTION = re.compile(r"\t[A-Za-z]")
 _REGISTER = re.compile(r"(v|s|a|acc|ttmp)\d+|(vcc|exec)(_lo|_hi)?|m0|scc")
 
 
@@ -22,6 +25,7 @@ class TranscriptLine(NamedTuple):
 
     text: str
     defines: str = ""  # a symbol: the line is kept only if another still names it
+    line: int = 0  # of the file itself, through which it came
 
 
 def with_values(text: str, symbols: Mapping[str, Value]) -> str:
@@ -47,6 +51,11 @@ def _numbered(found: re.Match[str], symbols: Mapping[str, Value]) -> str:
     return f"{found[1]}{ends[0]}" if single else f"{found[1]}[{ends[0]}:{ends[1]}]"
 
 
+def with_numbered_registers(text: str, symbols: Mapping[str, Value]) -> str:
+    """Work out the index of each register."""
+    return _RANGE.sub(lambda found: _numbered(found, symbols), text)
+
+
 def plain_instruction(statement: Statement, symbols: Mapping[str, Value]) -> str:
     """Return an instruction with numbered registers and its constants worked out."""
     offset = operand_offset(statement)
@@ -63,7 +72,30 @@ def plain_instruction(statement: Statement, symbols: Mapping[str, Value]) -> str
             follows = item.value < 0 and not item.key and text[:start].strip()[-1:] not in ("", ",")
             new = f"({item.value})" if follows else str(item.value)
         text = text[:start] + new + text[end:]
-    return statement.text[:offset] + _RANGE.sub(lambda found: _numbered(found, symbols), text)
+    return statement.text[:offset] + with_numbered_registers(text, symbols)
+
+
+def add_setting(entries: list[TranscriptLine], line: int, setting: str) -> None:
+    """Put a comment after the last instruction that a line gave, or else where that line was."""
+    first, stop = (bisect_left(entries, at, key=attrgetter("line")) for at in (line, line + 1))
+    for at in reversed(range(first, stop)):
+        if _INSTRUCTION.match(entries[at].text):
+            entries[at] = entries[at]._replace(text=f"{entries[at].text} ; asmlint: {setting}")
+            return
+    entries.insert(stop, TranscriptLine(f"; asmlint: {setting}", line=line))
+
+
+def add_kernel_settings(entries: list[TranscriptLine], settings: Mapping[str, str]) -> None:
+    """Put a comment above the label of each of some kernels."""
+    by_label = {label_line(name): setting for name, setting in settings.items()}
+    for at in reversed(range(len(entries))):
+        if setting := by_label.get(entries[at].text):
+            entries.insert(at, entries[at]._replace(text=f"; asmlint: {setting}"))
+
+
+def label_line(name: str) -> str:
+    """Return the line that defines a label."""
+    return f"{name}:" if re.fullmatch(r"[\w.$]+", name) else f'"{name}":'
 
 
 def join(entries: list[TranscriptLine]) -> str:

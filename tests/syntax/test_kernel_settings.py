@@ -3,6 +3,8 @@
 import pytest
 from snippets import expect, findings
 
+import asmlint
+
 RACE = "barrier/write-then-read"
 
 
@@ -145,3 +147,43 @@ def test_an_assumption_may_stand_above_its_symbols():
     )
     (found,) = findings(text, workgroup_size=64)
     assert found.data["ways"] == 32
+
+
+def test_an_expansion_is_checked_with_the_settings_of_its_source():
+    text = (
+        "; asmlint: target=gfx1100 workgroup-size=64 wave-size=64 ignore-file=abi\n"
+        f".macro kernel name\n.globl \\name\n\\name:\n{exchange(32)}.endm\n"
+        "kernel one_wave\n; asmlint: wave-size=32\nkernel two_waves\n"
+        "; asmlint: wave-size=32 workgroup-size=32\nkernel narrow\n"
+    )
+    plain = asmlint.expand(text).text
+    assert plain.startswith(text.partition("\n")[0])
+    found = asmlint.check(plain)
+    assert [one.code for one in found] == [one.code for one in asmlint.check(text)]
+    (race,) = (one for one in found if one.code == RACE)
+    lines = plain.splitlines()
+    assert lines.index("two_waves:") < race.line < lines.index("narrow:")
+
+
+def test_an_expansion_keeps_each_assumption_in_its_place_with_its_values():
+    text = """\
+; asmlint: assume s2=1
+.set N, 4
+.macro load
+s_mov_b32 s4, s0
+s_mov_b32 s5, s1
+done:
+.endm
+load ; asmlint: assume s[N]=N*2, s5=3
+.set N, 6
+; asmlint: assume s[N]=N
+s_endpgm
+"""
+    assert asmlint.expand(text, target="gfx942").text.splitlines() == [
+        "; asmlint: assume s2=1",
+        "\ts_mov_b32 s4, s0",
+        "\ts_mov_b32 s5, s1 ; asmlint: assume s4=8 ; asmlint: assume s5=3",
+        "done:",
+        "; asmlint: assume s6=6",
+        "\ts_endpgm",
+    ]
