@@ -339,6 +339,6 @@ def test_include_folders_and_symbols_serve_check_and_expand(run):
     assert run("k.s", JSON, "-I", "lib", "-DSELECT=0x6").codes == []
     assert run("k.s", "-DSELECT=four").status == 2
     expanded = run("expand", "k.s", "-Ilib", "-DSELECT=4")
-    assert expanded[:2] == (0, BARE_HAZARD.replace("  ", "\t"))
+    assert expanded[:2] == (0, HEADER + BARE_HAZARD.replace("  ", "\t"))
     failed = run("expand", "k.s", "-Ilib")
     assert (failed.status, failed.out, "-D SELECT=VALUE" in failed.err) == (1, "", True)

@@ -129,7 +129,8 @@ async def test_a_command_names_a_mistake_in_the_configuration(editor, tmp_path, 
 
 async def test_the_command_expands_the_buffer(editor):
     uri = editor.open(HEADER + ".rept 2\ns_nop 0\n.endr\n")
-    assert (await editor.command("asmlint.server.expand", uri))["text"] == "\ts_nop 0\n" * 2
+    expanded = await editor.command("asmlint.server.expand", uri)
+    assert expanded["text"] == HEADER + "\ts_nop 0\n" * 2
     editor.change(uri, HEADER + '.include "gone.inc"\n')
     [problem] = (await editor.command("asmlint.server.expand", uri))["problems"]
     assert "gone.inc" in problem
