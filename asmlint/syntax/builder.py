@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from asmlint.isa import registers
+from asmlint.isa.abi import descriptors
 from asmlint.isa.constants import float_bits
 from asmlint.isa.subtargets import Target
-from asmlint.syntax import transcript, values
+from asmlint.syntax import limits, transcript, values
 from asmlint.syntax.limits import HaltError, too_much
 from asmlint.syntax.operands import parse_expression
 from asmlint.syntax.source import Origin, Problem
@@ -32,7 +33,7 @@ _COUNT_SYMBOLS = {
 _BUILT_IN = re.compile(r"\.(?:amdgcn\.(gfx)?|option\.(machine)|kernel\.[vs]gpr)")
 _DEFINES_OLD_NAME = re.compile(r"(\.if\w*def\s+|\.set\s+)?\.option\.", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"\s*(0x[0-9a-fA-F]{1,15}|[1-9][0-9]{0,17}|0)\s*")
-_LARGEST_EXPRESSION = 200  # parts, of one that waits for a label or a later symbol
+_FIELD_BITS = {row.name: row.width for row in descriptors.FIELDS if not row.granule}
 
 # Gives the encoded size of a statement, which takes more knowledge than the reader has.
 Measure = Callable[["Target | None", Statement], "int | None"]
@@ -74,6 +75,8 @@ class Builder:
         self._late_data: list[tuple[Section, Statement, list[Value]]] = []
         self.constants: set[str] = set()  # the symbols of `.equiv`
         self.undefined: dict[str, None] = {}  # symbols that were needed and had no value, in order
+        # What is left. The reader halts at the next line once it is used up.
+        self.work = limits.WORK + limits.WORK_PER_SOURCE_LINE * len(unit.source.code)
         self._counted: dict[Section, int] = {}  # statements that the register counts include
 
     def complain(
@@ -155,6 +158,7 @@ class Builder:
             (len(statements), Label(".", Origin(self.unit.source, 1))),
         ):
             sizes = [self._measure(target, one) for one in statements[done:position] if offsets]
+            self.work -= 1 + len(sizes) // limits.SIZES_PER_WORK
             if None in sizes or (offsets and isinstance(mark, Padding)):
                 break
             done, offset = position, offset + sum(filter(None, sizes))
@@ -184,6 +188,7 @@ class Builder:
         before_symbol = _BUILT_IN.split(text)[0].rpartition(",")[0]
         if before_symbol[:1].isalpha() and before_symbol.split()[0] not in self.unit.macros:
             used = _registers_of(parse_instruction(before_symbol, self.unit.symbols))
+        self.work -= len(self.unit.sections)
         for section in self.unit.sections.values():
             for statement in set(section.statements[self._counted.get(section, 0) :]):
                 used |= _registers_of(statement)
@@ -198,6 +203,8 @@ class Builder:
         """Give a symbol a value."""
         if name in self.unit.labels:
             raise ParseError(f"`{name}` is already a label")
+        if name[:-1].isdigit() and name[-1] in "bf":
+            raise ParseError(f"`{name}` names a numbered label, and cannot be given a value")
         if isinstance(value, Register):
             raise ParseError("a symbol cannot stand for a register; write v[name] with a number")
         if isinstance(value, float):
@@ -215,11 +222,12 @@ class Builder:
 
     def _deferred(self, name: str, value: Value, origin: Origin) -> Value:
         inside = [
-            part for part, _ in zip(values.parts(value), range(_LARGEST_EXPRESSION), strict=False)
+            part
+            for part, _ in zip(values.parts(value), range(values.LARGEST_EXPRESSION), strict=False)
         ]
         if Name(name) in inside:
             raise UndefinedError(name)
-        if len(inside) == _LARGEST_EXPRESSION:
+        if len(inside) == values.LARGEST_EXPRESSION:
             unknown = next((p.text for p in values.parts(value) if isinstance(p, Name)), name)
             if self.unit.incomplete:
                 raise UndefinedError(unknown)
@@ -324,14 +332,26 @@ class Builder:
         for section, statement, numbers in self._late_data:
             _encode(section, statement, [self._late(number) for number in numbers])
         self._join_subsections()
-        for fields in self.unit.descriptors.values():
-            fields.update({name: self._late(value) for name, value in fields.items()})
+        for kernel, fields in self.unit.descriptors.items():
+            for name, value in fields.items():
+                fields[name] = self._in_range(kernel, name, self._late(value))
         for section in self.unit.sections.values():
             late = {
                 s: self._filled_in(s) for s in set(section.statements) if s.uses and self._waits(s)
             }
             if late:
                 section.statements = [late.get(one, one) for one in section.statements]
+
+    def _in_range(self, kernel: str, field: str, value: Value) -> Value:
+        """Return a descriptor's value, or an unknown in place of one that its field cannot hold."""
+        limit = 1 << _FIELD_BITS.get(field, 32)
+        if not isinstance(value, int) or 0 <= value < limit:
+            return value
+        first = self.unit.labels.get(kernel)
+        origin = self.unit.descriptor_lines.get((kernel, field)) or (first and first.origin)
+        message = f"`{field}` is {value}, but its field holds 0 to {limit - 1}"
+        self.complain("syntax/invalid-directive", message, origin or Origin(self.unit.source, 1))
+        return Name(f".amdhsa_{field}")
 
     def _waits(self, statement: Statement) -> bool:
         for name, value in statement.uses:
@@ -348,7 +368,7 @@ class Builder:
 
     def _late(self, value: Value) -> Value:
         """Evaluate again with the symbols that have been defined since."""
-        budget = _LARGEST_EXPRESSION
+        budget = values.LARGEST_EXPRESSION
 
         def lookup(name: str) -> Value:
             nonlocal budget

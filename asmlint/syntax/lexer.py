@@ -9,7 +9,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-QUOTED = r""""(?:\\.|[^\\"\r\n])*"|'(?:\\.|[^\\'\r\n])'"""
+# An escaped quote opens no string, or each one after an unclosed quote would be tried to the end.
+QUOTED = r"""(?<!\\)"(?:\\.|[^\\"\r\n])*"|'(?:\\.|[^\\'\r\n])'"""
 NAME = re.compile(r"(?:[A-Za-z_$]|\.(?=[A-Za-z_.$]))[\w.$?]*", re.ASCII)
 # In a macro's body, a word can be pasted together from parameters.
 WORD = r"(?:[\w.$?]|\\\(\)|\\[@+]|\\(?=[\w.$]))+"

@@ -17,6 +17,7 @@ WORK_PER_SOURCE_LINE = 100  # added for each line of each file
 WORK_TO_PARSE = 8
 WORK_TO_EXPAND = 20
 CHARACTERS_PER_WORK = 8
+SIZES_PER_WORK = 4  # of the instructions between two labels whose distance is needed
 
 
 class HaltError(Exception):

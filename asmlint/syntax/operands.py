@@ -52,7 +52,7 @@ class _ItemShape(NamedTuple):
     end: int
 
 
-_NESTING = re.compile(r""""(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])'|[][(){},]""")
+_NESTING = re.compile(r"""(?<!\\)"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])'|[][(){},]""")
 _ENCLOSED_COMMA = re.compile(r"""[("'{]|\[[^]]*[,[]""")
 _LIKE_REGISTER = re.compile(r"(v|s|acc|a|ttmp)(\d+)")  # inside an expression it is a symbol
 SECOND_HALF = re.compile(r"::\s*(\w*)")  # of a dual instruction

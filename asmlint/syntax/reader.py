@@ -99,7 +99,6 @@ class _Reader(Builder):
         self._is_older = False  # only an assembler that replaces no bare name accepts the text
         self.macros_on = True
         self.calls = 0  # what `\@` gives
-        self.work = limits.WORK + limits.WORK_PER_SOURCE_LINE * len(unit.source.code)
         self.copies = 1  # how often the repetitions around this line run it
         self.included = unit.included
 
@@ -177,8 +176,8 @@ class _Reader(Builder):
         return ()
 
     def _line(self, line: str, origin: Origin, rest: Lines) -> None:
-        if origin.parent:
-            self._spend(limits.WORK_TO_PARSE + len(line) // limits.CHARACTERS_PER_WORK, origin)
+        work = limits.WORK_TO_PARSE + len(line) // limits.CHARACTERS_PER_WORK
+        self._spend(work if origin.parent else 0, origin)
         if self.unit.transcript is not None:
             self.top_line = origin.chain()[-1].line
         parts = split_line(line, substituted=True)

@@ -49,7 +49,7 @@ class Overrun(NamedTuple):
 
 
 def _squeezed(settings: str) -> str:
-    return re.sub(r"\s*([=,])\s*", r"\1", settings)
+    return re.sub(" ?([=,]) ?", r"\1", " ".join(settings.split()))
 
 
 class Source:

@@ -14,7 +14,7 @@ from asmlint.syntax.operands import item_spans, parse_expression
 from asmlint.syntax.statements import Statement, operand_offset
 from asmlint.syntax.values import ParseError, Symbols, Value
 
-_WORD = re.compile(r'"(?:\\.|[^\\"])*"|(?<![\w.$@?])[A-Za-z_.$][\w.$?]*(?![\w.$?]|\s*[\[(])')
+_WORD = re.compile(r'(?<!\\)"(?:\\.|[^\\"])*"|(?<![\w.$@?])[A-Za-z_.$][\w.$?]*(?![\w.$?]|\s*[\[(])')
 _RANGE = re.compile(r"(?<![\w.$])(v|s|a|acc|ttmp)\s*\[([^][:]+)(?::([^][]+))?\]")
 _INSTRUCTION = re.compile(r"\t[A-Za-z]")
 _REGISTER = re.compile(r"(v|s|a|acc|ttmp)\d+|(vcc|exec)(_lo|_hi)?|m0|scc")

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import islice
 from typing import TypeAlias
 
 from asmlint.isa import registers
@@ -72,6 +73,7 @@ Lookup: TypeAlias = Callable[[str], "Value"]
 
 _SOURCE_MODIFIERS = ("abs", "neg", "sext")
 _MOST_INDIRECTIONS = 16
+LARGEST_EXPRESSION = 200  # parts, of one that waits for a label or a later symbol
 _U64 = (1 << 64) - 1
 
 
@@ -204,7 +206,10 @@ class Symbols:
         if name not in self._results:
             self._results[name] = Name(name)  # which ends a cycle
             if len(self._results) < _MOST_INDIRECTIONS:
-                self._results[name] = resolve(value, self)
+                result = resolve(value, self)
+                # Symbols that each name the next twice would double its size at every step.
+                if next(islice(parts(result), LARGEST_EXPRESSION, None), None) is None:
+                    self._results[name] = result
         return self._results[name]
 
 

@@ -12,7 +12,7 @@ from asmlint.syntax.source import Line
 from asmlint.syntax.values import ParseError
 
 _TOKEN = re.compile(
-    r"""(?P<blank>[ \t]+)|(?P<string>"(?:\\.|[^\\"])*")|'(?:\\.|[^\\'])'"""
+    r"""(?P<blank>[ \t]+)|(?P<string>(?<!\\)"(?:\\.|[^\\"])*")|'(?:\\.|[^\\'])'"""
     r"|(?P<operator>==|!=|<=|>=|<>|<<|>>|&&|\|\||[-+~/*=|^&!<>]|\.(?![\w.$]))|[\w.$]+|."
 )
 _SIMPLE = re.compile(r"[\w.$\[\]:]+(?=,|$)")

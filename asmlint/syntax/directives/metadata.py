@@ -16,9 +16,7 @@ def read_metadata(unit: Unit, lines: list[str], origin: Origin) -> None:
     import yaml
 
     try:
-        # The base loader builds only strings, lists and dictionaries, whatever the tags say.
-        loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
-        _record(unit, yaml.load("\n".join(lines).expandtabs(1), loader) or {}, (origin, lines))
+        _record(unit, yaml.load("\n".join(lines).expandtabs(1), _loader()) or {}, (origin, lines))
     except (yaml.YAMLError, ValueError, TypeError, AttributeError, RecursionError) as error:
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
             line = origin.line + min(error.problem_mark.line + 1, len(lines))
@@ -29,21 +27,41 @@ def read_metadata(unit: Unit, lines: list[str], origin: Origin) -> None:
         unit.problems.append(Problem("coverage/metadata", message, origin))
 
 
+def _loader() -> Any:
+    """The base loader builds only strings, lists and dictionaries, whatever the tags say."""
+    import yaml
+
+    return yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+
+
 def origin_in(metadata: KernelMetadata, *path: str | int) -> Origin:
     """Return the line of a kernel's field or argument, or of what holds it if it is left out."""
     import yaml
 
     assert metadata.block
     origin, lines = metadata.block
-    node: Any = yaml.compose("\n".join(lines).expandtabs(1), yaml.BaseLoader)
+    node: Any = yaml.compose("\n".join(lines).expandtabs(1), _loader())
     line = 0
     for step in ("amdhsa.kernels", metadata.position, *path):
         if isinstance(step, int):
             node = node.value[step]
             line = node.start_mark.line
-        elif pair := next((pair for pair in node.value if pair[0].value == step), None):
-            line, node = pair[0].start_mark.line, pair[1]
-    return origin._replace(line=origin.line + line + 1)
+        elif pairs := [pair for pair in node.value if pair[0].value == step]:
+            key, node = pairs[-1]  # of two equal keys, the later one was loaded
+            line = key.start_mark.line
+    return origin._replace(line=origin.line + min(line + 1, len(lines)))
+
+
+def _number(text: str) -> int:
+    if (number := int(text, 0)).bit_length() > 64:
+        raise ValueError(f"{text[:30]} does not fit in 64 bits")
+    return number
+
+
+def _word(argument: Any, key: str) -> str:
+    if not isinstance(word := argument.get(key, ""), str):
+        raise ValueError(f"the `{key}` of an argument is not a string")
+    return word
 
 
 def _modern(entry: Any) -> dict[str, Any]:
@@ -68,29 +86,26 @@ def _record(unit: Unit, document: Any, block: tuple[Origin, list[str]]) -> None:
         )
         for key, value in entry.items():
             with suppress(ValueError, TypeError):
-                kernel.numbers[key.removeprefix(".")] = int(value, 0)
-        required = [int(size, 0) for size in entry.get(".reqd_workgroup_size", ())]
+                kernel.numbers[key.removeprefix(".")] = _number(value)
+        required = [_number(size) for size in entry.get(".reqd_workgroup_size", ())]
         if any(required):
             kernel.required_size = parse_workgroup_size(",".join(map(str, required)))
-        cluster = tuple(int(size, 0) for size in entry.get(".cluster_dims", ()))
+        cluster = tuple(_number(size) for size in entry.get(".cluster_dims", ()))
         kernel.cluster_size = (
             cluster if all(0 < size <= _LARGEST_CLUSTER for size in cluster) else ()
         )
         if ".wavefront_size" in entry:
-            unit.declared_wave_sizes[name] = int(entry[".wavefront_size"], 0)
-        kinds = (argument.get(".value_kind", "") for argument in entry.get(".args") or ())
-        kernel.dynamic_lds = any("dynamic" in kind for kind in kinds)
+            unit.declared_wave_sizes[name] = _number(entry[".wavefront_size"])
+        words = [
+            (_word(one, ".name"), _word(one, ".value_kind")) for one in entry.get(".args") or ()
+        ]
+        kernel.dynamic_lds = any("dynamic" in kind for _, kind in words)
         with suppress(KeyError, ValueError, TypeError):
             kernel.arguments = [
-                Argument(
-                    one.get(".name", ""),
-                    one.get(".value_kind", ""),
-                    int(one[".offset"], 0),
-                    int(one[".size"], 0),
-                )
-                for one in entry[".args"]
+                Argument(*own, _number(one[".offset"]), _number(one[".size"]))
+                for own, one in zip(words, entry[".args"], strict=True)
             ]
         kernel.compiled = ".uses_dynamic_stack" in entry
         if ".max_flat_workgroup_size" in entry:
-            kernel.largest_size = int(entry[".max_flat_workgroup_size"], 0)
+            kernel.largest_size = _number(entry[".max_flat_workgroup_size"])
         unit.metadata[name] = kernel

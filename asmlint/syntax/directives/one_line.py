@@ -104,6 +104,7 @@ def _data(builder: Builder, directive: str, text: str, origin: Origin) -> None:
         size = (times := builder.integer(pieces[0])) * max(width, 0)
         if pieces[2:] and 0 < size <= limits.FILL_BYTES and not _pads_the_end(builder):
             numbers = [builder.integer(pieces[2]) & 0xFFFFFFFF] * times
+            builder.work -= size  # they are all decoded
     if size > 0:
         statement = Statement(directive, directive, opaque=True, size=size)
         builder.add_data(statement, numbers, origin)
