@@ -28,6 +28,12 @@ def is_built(head: bytes) -> bool:
     return binary and head.startswith(_MAGICS)
 
 
+def is_built_text(text: str) -> bool:
+    """Say the same of a file that was decoded as UTF-8 with `surrogateescape`."""
+    head = re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", text[:HEAD_BYTES])  # these are no bytes
+    return is_built(head.encode("utf-8", "surrogateescape"))
+
+
 def is_code_object(head: bytes) -> bool:
     """Say whether a file that starts with some bytes is an ELF file for AMDGPU."""
     return head.startswith(ELF) and head[18:20] == b"\xe0\0"

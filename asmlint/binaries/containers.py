@@ -73,6 +73,10 @@ def as_damage() -> Iterator[None]:
         yield
     except _LIBRARY_ERRORS as error:
         raise DamageError(str(error) or type(error).__name__) from None
+    except OSError as error:
+        if error.errno:  # the disk's; bz2 raises one with no number
+            raise
+        raise DamageError(str(error)) from None
 
 
 def damaged(member: str, error: DamageError) -> Unread:
@@ -150,6 +154,8 @@ class _Unpacker:
                     yield from self.file(inner, name, depth + 1)
                 elif head.startswith(binaries.BITCODE):  # a host object, built with -flto
                     yield _not_machine_code(name, head)
+                else:
+                    yield from _other_member(name, head)
 
     def _host_elf(self, region: Region, member: str) -> Iterator[Found]:
         """Read the sections that are meant for device code, and search the rest for it too."""

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -186,6 +187,20 @@ def test_damage_to_one_member_leaves_the_others_checked(run, objects):
         ("cut.co", "syntax/not-text"),
         ("whole.co", RACE),
     ]
+
+
+def test_a_corrupt_bzip2_member_is_damage_and_no_fault_of_the_disk(run, objects):
+    with zipfile.ZipFile("a.whl", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("bad.co", objects["gfx942"])
+        archive.writestr("whole.co", objects["gfx942"])
+    save("a.whl", Path("a.whl").read_bytes().replace(b"BZh", b"BZ?", 1))
+    assert run("a.whl", JSON).codes == ["syntax/not-text", RACE]
+
+
+def test_a_code_object_in_an_archive_that_has_lost_its_magic_is_not_passed_over(run, objects):
+    names = save("bad.co", b"?" + objects["gfx942"][1:]), save("whole.co", objects["gfx942"])
+    tool("llvm-ar-22", "rcS", "a.a", *names)
+    assert run("a.a", JSON).codes == ["coverage/other-language", RACE]
 
 
 def test_no_damage_makes_asmlint_fail(run, objects):
