@@ -44,9 +44,8 @@ def array(args: list[Any], number: str) -> Any:
     """Return the argument that a number names, which must be an array."""
     import numpy as np
 
-    if not (
-        number.isdecimal() and int(number) < len(args) and isinstance(args[int(number)], np.ndarray)
-    ):
+    is_number = number.isdecimal() and len(number) < 10
+    if not (is_number and int(number) < len(args) and isinstance(args[int(number)], np.ndarray)):
         raise LaunchError(f"argument {number} is not an array; the arguments count from 0")
     return args[int(number)]
 

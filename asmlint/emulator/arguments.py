@@ -13,6 +13,15 @@ from asmlint.rules.wording import counted
 from asmlint.syntax.unit import Argument
 
 _POINTER_BYTES = 8
+_LARGEST_SEGMENT = 16 << 20  # real ones have a few KiB
+
+
+def check_segment(size: int) -> None:
+    """Raise LaunchError if the arguments would take too many bytes."""
+    if size > _LARGEST_SEGMENT:
+        raise LaunchError(
+            f"the arguments would take {size:,} bytes, and can have {_LARGEST_SEGMENT >> 20} MiB"
+        )
 
 
 def lay_out(
@@ -23,6 +32,10 @@ def lay_out(
     space: AddressSpace,
 ) -> tuple[bytes, dict[int, Region]]:
     """Return the argument segment, and the buffers by their places among the arguments."""
+    for one in declared or ():
+        if min(one.offset, one.size) < 0:
+            raise LaunchError("the metadata gives an argument a negative offset or size")
+        check_segment(one.offset + one.size)
     explicit = [one for one in declared or () if not one.kind.startswith("hidden_")]
     by_metadata = bool(declared) and not packed
     if by_metadata and len(given) != len(explicit):

@@ -153,6 +153,7 @@ class Launch:
         return found
 
     def _lay_out(self, request: Request, declared_size: int) -> None:
+        arguments.check_segment(declared_size)
         counts = _in_three(self._grid, 1)
         hidden = {
             "hidden_grid_dims": len(self._grid),

@@ -36,7 +36,7 @@ def run_text(
     progress: Progress | None,
 ) -> RunResult:
     """Run the one kernel that the settings pick. Raise LaunchError for a wrong request."""
-    if binaries.is_built(text[: binaries.HEAD_BYTES].encode("utf-8", "replace")):
+    if binaries.is_built_text(text):
         from asmlint.emulator.built import BuiltKernel
 
         with closing(BuiltKernel(io.BytesIO(encode(text)), path, settings)) as built:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import os
 import re
+from tokenize import TokenError
 
 import numpy as np
 
+from asmlint.emulator.arguments import check_segment
 from asmlint.emulator.errors import LaunchError
 from asmlint.emulator.memory.buffers import Buffer
 from asmlint.emulator.values import numbers
@@ -34,6 +36,7 @@ def argument(spec: str, folder: str, seed: tuple[int, int]) -> object:
             case ["sparse", size] if found := re.fullmatch(r"(\d+)(?:([kmgt])(?:i?b)?)?", size):
                 return Buffer(int(found[1]) << 10 * " kmgt".index(found[2] or " "))
             case ["pad", size]:
+                check_segment(int(size))
                 return bytes(int(size))
             case [name, number] if name != "sparse":
                 type_ = _type(name)
@@ -48,8 +51,11 @@ def argument(spec: str, folder: str, seed: tuple[int, int]) -> object:
 def load_array(path: str) -> Array:
     """Read a `.npy` file."""
     try:
-        return np.array(np.load(path), ndmin=1)
-    except (OSError, ValueError, EOFError) as error:
+        with open(path, "rb") as stream:
+            return np.array(np.lib.format.read_array(stream), ndmin=1)
+    except (SyntaxError, TokenError, TypeError, IndexError, RecursionError) as error:
+        raise LaunchError(f"cannot read {path}: its header is corrupt") from error
+    except (OSError, ValueError, EOFError, OverflowError, MemoryError) as error:
         raise LaunchError(
             f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
         ) from error

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from builds import assembled, linked, tool
 from commands import save
-from launches import check, launch
+from launches import after, check, launch
 
 import asmlint
 
@@ -119,3 +119,9 @@ def test_a_table_of_addresses_runs_as_text_and_stops_when_built(tmp_path, run):
     result = run("run", "k.hsaco", "--grid", "1", "--arg", "zeros:i32:2")
     assert (result.status, "coverage/not-emulated" in result.out) == (1, True)
     assert result.out.count("for gfx942]") == 1
+
+
+@pytest.mark.parametrize(("size", "word"), [(1, 0x01), (6, 0x0605)])
+def test_a_scalar_load_of_a_last_word_that_is_partly_there(size, word):
+    body = f"s_load_dword s8, s[4:5], {size & -4}\ns_waitcnt lgkmcnt(0)"
+    assert after(body, "s8", np.arange(1, size + 1, dtype=np.uint8)) == [word]

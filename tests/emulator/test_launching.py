@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from builds import assembled, kernel, tool
 from commands import save
 from schedules import POLICIES, statements
 
@@ -145,6 +146,9 @@ def test_findings_as_json(run):
         (LAUNCH, ("--arg", "u8:256"), "cannot make the argument"),
         (LAUNCH, ("--arg", "absent.npy"), "cannot read absent.npy"),
         (LAUNCH, ("--save", "3=n.npy"), "argument 3 is not an array"),
+        pytest.param(
+            f"expect.{'9' * 5000} = 'n.npy'\n{LAUNCH}", (), "is not an array", id="digits"
+        ),
         (LAUNCH, ("--print", "1:v0"), "line 1 has no instruction"),
     ],
 )
@@ -154,6 +158,43 @@ def test_mistakes_on_the_command_line(run, launch, flags, message):
         save("k.launch.toml", launch)
     result = run("run", "k.s", *flags)
     assert (result.status, message in result.err) == (2, True), result.err
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "{'descr': '<u4', 'fortran_order': False, 'shape': (4,",
+        "{[]: 1}",
+        f"{{'descr': '<u4', 'fortran_order': False, 'shape': ({2**60},)}}",
+        f"{{'descr': '<u4', 'fortran_order': False, 'shape': ({2**70},)}}",
+    ],
+)
+def test_an_array_with_a_corrupt_header(run, header):
+    save("a.npy", b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header.encode())
+    result = run("run", save("k.s", GEMM), "--grid=1", "--arg=a.npy")
+    assert (result.status, "cannot read a.npy" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("field", "hidden", "message"),
+    [
+        (".amdhsa_kernarg_size 1 << 25", ".offset: 0, .size: 4", "can have 16 MiB"),
+        ("", ".offset: 0x1000000000000, .size: 4", "can have 16 MiB"),
+        ("", ".offset: 0, .size: -1", "negative offset or size"),
+    ],
+)
+def test_arguments_that_no_segment_can_hold(field, hidden, message):
+    block = f"amdhsa.kernels: [{{.name: k, .args: [{{{hidden}, .value_kind: hidden_none}}]}}]"
+    text = f"{kernel('s_endpgm', fields=field)}\n.amdgpu_metadata\n{block}\n.end_amdgpu_metadata"
+    with pytest.raises(asmlint.LaunchError, match=message):
+        asmlint.run(text, 1, workgroup_size=64, target="gfx942")
+
+
+def test_an_offload_binary_runs(llvm, tmp_path):
+    (tmp_path / "k.o").write_bytes(assembled(kernel("s_endpgm")))
+    image = "--image=file=k.o,triple=amdgcn-amd-amdhsa,arch=gfx942"
+    packed = tool("llvm-offload-binary-22", image, "-o", "-", folder=tmp_path)
+    assert asmlint.run(packed, 1, workgroup_size=64).completed
 
 
 def test_a_list_in_an_error_has_a_line_for_each_item(run):

@@ -20,7 +20,7 @@ from asmlint.syntax.vocabulary import DATA_WIDTHS
 
 _MOST_BYTES = 1 << 30  # of one section
 _FLOATS = {".float": "<f", ".single": "<f", ".dc.s": "<f", ".double": "<d", ".dc.d": "<d"}
-_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
+_STRING = re.compile(r'(?<!\\)"((?:[^"\\]|\\.)*)"')
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|(.))")
 _LETTERS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 

@@ -11,7 +11,7 @@ from asmlint.emulator.errors import LaunchError, UnsupportedError
 from asmlint.emulator.faults import Fault, Worker, group_name
 from asmlint.emulator.memory import access as copying
 from asmlint.emulator.memory.access import Access, Update, listed, unlisted
-from asmlint.emulator.memory.buffers import ArrayBuffer, Buffer
+from asmlint.emulator.memory.buffers import ArrayBuffer, Buffer, grown
 from asmlint.emulator.memory.global_races import Clash, Stamps
 from asmlint.emulator.memory.ordering import Handovers
 from asmlint.emulator.values.overflow import REGION_BITS, region_start
@@ -100,7 +100,10 @@ class GlobalMemory:
         for region, offsets, lanes in self._by_region(access, "reads"):
             pieces = []
             for places, size in _places(region, offsets, access.size):
-                pieces.append(copying.gather(region.buffer.octets, places, size).view(np.uint8))
+                octets = region.buffer.octets
+                if not access.has_lanes:  # its last word may be only partly there
+                    octets = grown(octets, int(places.max()) + size)
+                pieces.append(copying.gather(octets, places, size).view(np.uint8))
                 if access.coherent:
                     continue
                 if not region.stamps.is_written:
