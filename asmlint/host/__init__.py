@@ -47,8 +47,6 @@ def fingerprint(path: str) -> str:
 
 def read_regular(path: str, most: int) -> bytes:
     """Read a file, or raise OSError. Devices and pipes could block or never end."""
-    if "\0" in path:
-        raise OSError(errno.EINVAL, "its name has a NUL character in it")
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "it is not a regular file")

@@ -1,0 +1,1 @@
+"""Give asmlint's readers broken input, and see that they neither crash, hang nor pass it."""
