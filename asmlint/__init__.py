@@ -133,8 +133,7 @@ def _latency(cycles: int | None) -> int | None:
 
 def _built(text: str) -> io.BytesIO | None:
     """Return the bytes of a built file that was read as text."""
-    head = text[: binaries.HEAD_BYTES].encode("utf-8", "replace")
-    return io.BytesIO(encode(text)) if binaries.is_built(head) else None
+    return io.BytesIO(encode(text)) if binaries.is_built_text(text) else None
 
 
 class Linter:

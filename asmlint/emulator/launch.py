@@ -124,7 +124,10 @@ class Launch:
     def _workgroup_size(self, kernel: Kernel, request: Request) -> tuple[int, int, int]:
         if request.workgroup_size is None:
             if not kernel.workgroup_size:
-                raise LaunchError("the kernel does not say what its workgroup size is, so give one")
+                raise LaunchError(
+                    "the kernel does not say what its workgroup size is, so give one, "
+                    "as with --workgroup-size"
+                )
             return kernel.workgroup_size
         size = _in_three(_numbers(request.workgroup_size, "the workgroup size", 1), 1)
         required, largest = (

@@ -171,7 +171,7 @@ class Obstacles:
         )
 
     def _is_pinned(self, place: Place) -> bool:
-        if self._last_org and self._code.origins[place.at].chain()[-1].line < self._last_org:
+        if self._last_org and self._code.origins[place.at].outermost.line < self._last_org:
             return True
         return bool(self._exact[_position(place)])
 

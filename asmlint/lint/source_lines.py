@@ -13,12 +13,13 @@ from asmlint.syntax.host import SourceLine
 from asmlint.syntax.source import Source
 
 _DIRECTIVE = re.compile(
-    r'\s*\.(?:file\s+(?P<number>\d+)\s+"(?P<first>[^"]*)"(?:\s+"(?P<second>[^"]*)")?'
-    r"|loc\s+(?P<file>\d+)\s+(?P<line>\d+)(?:\s+(?P<column>\d+))?|(?:size|section)\b)",
+    r'\s*\.(?:file\s+(?P<number>\d{1,10})\s+"(?P<first>[^"]*)"(?:\s+"(?P<second>[^"]*)")?'
+    r"|loc\s+(?P<file>\d{1,10})\s+(?P<line>\d{1,10})\b(?:\s+(?P<column>\d{1,10})\b)?"
+    r"|(?:size|section)\b)",
     re.IGNORECASE,
 )
 # LLVM's comment on a `.loc`: `; a.h:3:5 @[ k.hip:22:7 ]`.
-_CALLER = re.compile(r"@\[ (.+?):(\d+)(?::(\d+))? (?=@\[|\])")
+_CALLER = re.compile(r"@\[ (.+?):(\d{1,10})(?::(\d{1,10}))? (?=@\[|\])")
 # Headers of the toolchain and of Triton, whose lines the author of a kernel did not write.
 _LIBRARY = re.compile(
     r"/include/(?:hip|c\+\+)/|/lib/clang/|/triton/language/|(?:^|/)(?:amd_\w+\.h|__clang_\w+\.h)$"

@@ -8,7 +8,7 @@ from asmlint.program.places import Place
 
 
 def _lines(code: Code) -> list[int]:
-    return [origin.chain()[-1].line for origin in code.origins] if code.unit.assumed else []
+    return [origin.outermost.line for origin in code.origins] if code.unit.assumed else []
 
 
 def assumed_at_launch(code: Code) -> dict[int, int]:

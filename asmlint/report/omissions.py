@@ -127,7 +127,7 @@ def kernel_omissions(
     origins, name = kernel.code.origins, kernel.name
     for gap in gaps:
         if gap.message and (indices := own.intersection(gap.indices)):
-            lines = sorted({origins[index].chain()[-1].line for index in indices})
+            lines = sorted({origins[index].outermost.line for index in indices})
             yield Omission(f"{gap.message} ({counted(len(indices), 'instruction')})", lines, name)
     if own.isdisjoint(lds.instructions):
         return

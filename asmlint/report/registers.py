@@ -12,7 +12,7 @@ def live_registers(kernel: Kernel, own: set[int]) -> LiveRegisters:
     """Count them at some of a kernel's instructions, and find the peaks."""
     code = kernel.code
     live = [
-        Live(index, code.origins[index].chain()[-1].line, *counts)
+        Live(index, code.origins[index].outermost.line, *counts)
         for index, counts in pressure_of(kernel).items()
         if index in own
     ]

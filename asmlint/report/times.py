@@ -25,7 +25,7 @@ PLACES = ("hot loop", "loop", "")
 def where(code: Code, index: int) -> Where:
     """Locate an instruction."""
     origin = code.origins[index]
-    return Where(origin.source.path, origin.line, origin.chain()[-1].line, index)
+    return Where(origin.source.path, origin.line, origin.outermost.line, index)
 
 
 def text_of(code: Code, index: int) -> str:

@@ -18,7 +18,7 @@ _NAMED = 3  # of the inputs that an unknown answer depends on
 
 def line_of(code: Code, index: int) -> int:
     """Return the line of the checked file that an instruction comes from."""
-    return code.origins[index].chain()[-1].line
+    return code.origins[index].outermost.line
 
 
 def _name(code: Code, given: found.Given) -> str:
@@ -35,7 +35,7 @@ def witness_of(code: Code, shown: found.Witness) -> Witness | None:
     """Return a finding's witness, or None if it happens with no input and no branch."""
     inputs = []
     for given in shown.inputs:
-        span = None if given.at is None else line_span(code.origins[given.at].chain()[-1])
+        span = None if given.at is None else line_span(code.origins[given.at].outermost)
         name = _name(code, given)
         inputs.append(Input(given.kind, name, given.value, given.offset, given.buffer, span))
     steps = []

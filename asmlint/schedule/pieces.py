@@ -74,7 +74,7 @@ class PieceTable:
         self._pure: dict[str, bool] = {}
         self._yields: dict[int, list[int]] = defaultdict(list)
         for index, origin in enumerate(self.code.origins):
-            top = origin.chain()[-1] if origin.parent else origin
+            top = origin.outermost if origin.parent else origin
             self._yields[top.line].append(index)
 
     def regions(self, lines: range | None = None) -> Iterator[list[Piece]]:

@@ -147,11 +147,11 @@ def read_assumed(unit: Unit) -> None:
 def _symbols_at(unit: Unit, line: int) -> Mapping[str, Value]:
     """Return the symbols as they are after a line. A macro's line counts at its first call."""
     in_macros = (origin for origin in _origins(unit) if origin.parent)
-    calls = (origin.chain()[-1].line for origin in in_macros if line in _lines_of(unit, origin))
+    calls = (origin.outermost.line for origin in in_macros if line in _lines_of(unit, origin))
     line = min(calls, default=line)
     symbols = dict(unit.symbols)
     for name, value, origin in unit.assignments:
-        if origin.chain()[-1].line <= line:
+        if origin.outermost.line <= line:
             symbols[name] = value if isinstance(value, int) else unit.symbols.get(name, value)
     return symbols
 

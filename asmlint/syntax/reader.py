@@ -114,7 +114,7 @@ class _Reader(Builder):
                 error.code, str(error), Origin(source, min(error.line, len(source.code)))
             ) from None
         except _EndOfFileError as end:
-            self._check_text(source, None, end.origin.chain()[-1].line)
+            self._check_text(source, None, end.origin.outermost.line)
             return
         self._check_text(source, None, len(source.code))
         for unclosed in self.conditions.open[:1]:
@@ -179,7 +179,7 @@ class _Reader(Builder):
         work = limits.WORK_TO_PARSE + len(line) // limits.CHARACTERS_PER_WORK
         self._spend(work if origin.parent else 0, origin)
         if self.unit.transcript is not None:
-            self.top_line = origin.chain()[-1].line
+            self.top_line = origin.outermost.line
         parts = split_line(line, substituted=True)
         if (":" in parts.text or "..." in parts.text) and listings.is_banner(parts.text):
             return

@@ -202,6 +202,14 @@ class Origin(NamedTuple):
             parent = parent.site.parent
         return found
 
+    @property
+    def outermost(self) -> Origin:
+        """The line of the file being read through which this one came."""
+        found = self
+        while found.parent:
+            found = found.parent.site
+        return found
+
     def chain(self) -> list[Origin]:
         """Return this line, the one that brought it in, and so on out to the file being read."""
         return [self, *(expansion.site for expansion in self.expansions())]

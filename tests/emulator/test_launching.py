@@ -195,6 +195,7 @@ def test_an_offload_binary_runs(llvm, tmp_path):
     image = "--image=file=k.o,triple=amdgcn-amd-amdhsa,arch=gfx942"
     packed = tool("llvm-offload-binary-22", image, "-o", "-", folder=tmp_path)
     assert asmlint.run(packed, 1, workgroup_size=64).completed
+    assert asmlint.Linter().examine(packed.decode("utf-8", "surrogateescape")).kernels == 1
 
 
 def test_a_list_in_an_error_has_a_line_for_each_item(run):

@@ -70,7 +70,7 @@ def _read(text: str, path: Path) -> tuple[Kernel, Timeline] | None:
 
 
 def _line(kernel: Kernel, index: int) -> int:
-    return kernel.code.origins[index].chain()[-1].line
+    return kernel.code.origins[index].outermost.line
 
 
 def measure(path: Path, recover: bool, budget: int | None, emulate: bool) -> Row | None:

@@ -188,7 +188,7 @@ def _without_size(context: Context, kernel: Kernel, verdict: Verdict) -> Iterato
         message += " or add a comment such as `; asmlint: workgroup-size=256`"
     indices = sorted({index for doubt in doubts for index in doubt.indices})
     found = unchecked(context, WORKGROUP_SIZE, context.lds(kernel).instructions[:1], message)
-    lines = [context.code.origins[index].chain()[-1].line for index in indices]
+    lines = [context.code.origins[index].outermost.line for index in indices]
     yield replace(found, finding=replace(found.finding, data={"lines": lines, "safe_size": safe}))
 
 

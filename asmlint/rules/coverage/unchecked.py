@@ -24,6 +24,6 @@ def unchecked(
         "warning" if whole else "hint",
         message,
         tuple(Related(span, "also here") for span in others),
-        {"lines": [context.code.origins[index].chain()[-1].line for index in indices]},
+        {"lines": [context.code.origins[index].outermost.line for index in indices]},
     )
     return RawFinding(indices[0], finding)

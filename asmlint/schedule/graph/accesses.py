@@ -71,7 +71,7 @@ class MemoryOrder:
             return "what runs before the loop is not all known"
         for index in sorted(i for block in before for i in range(block.start, block.stop)):
             if self._may_write(index):
-                line = origins[index].chain()[-1].line
+                line = origins[index].outermost.line
                 return f"line {line} may write global memory, or synchronise through it"
         skippable = (op for b in divergent_blocks(kernel) & before for op in ops[b.start : b.stop])
         return "waves may reach different barriers" if any(map(role_of, skippable)) else ""

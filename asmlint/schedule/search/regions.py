@@ -108,7 +108,7 @@ class LoopPieces(PieceTable):
 
     def line_of(self, index: int) -> int:
         """Return the line of the file that gives an instruction."""
-        return self.code.origins[index].chain()[-1].line
+        return self.code.origins[index].outermost.line
 
     def _leads_in(self, line: int) -> bool:
         """Say whether a line is a comment or a `.loc`, which goes with the code below it."""
