@@ -9,6 +9,7 @@ from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
 from asmlint.program.ops import Op
+from asmlint.program.places import Place
 from asmlint.program.walls import walls_of
 from asmlint.syntax.values import Register
 
@@ -20,6 +21,24 @@ _PARTIAL = 1 << registers.HWREG0 - 1
 
 def divergent_blocks(kernel: Kernel) -> set[Block]:
     """Return the blocks that depend on a branch which waves may take differently."""
+    return _divergence(kernel)[0]
+
+
+def divergent_places(kernel: Kernel) -> set[Place]:
+    """Return the places that a wave may skip, in any call of their function."""
+    divergent, splitting = _divergence(kernel)
+    indices = (index for block in divergent for index in range(block.start, block.stop))
+    found = {Place(index, below) for index in indices for below in (False, True)}
+    for block in splitting:
+        # Just below a branch is on only one of its ways, unless all waves must leave by that.
+        after = block.fallthrough
+        if after is None or after in divergent or after.predecessors != [block]:
+            found.add(Place(block.stop - 1, below=True))
+    return found
+
+
+def _divergence(kernel: Kernel) -> tuple[set[Block], set[Block]]:
+    """Return the divergent blocks, and those whose last instruction may part the waves."""
     ops, blocks, walls = kernel.code.ops, kernel.blocks, walls_of(kernel)
     always_after = _post_dominators(blocks)
     divergent: set[Block] = set()
@@ -49,7 +68,7 @@ def divergent_blocks(kernel: Kernel) -> set[Block]:
         solve(blocks, at_entry, transfer, or_)
         found = {b for split in splitting for b in _controlled_by(split, always_after[split])}
         if found <= divergent:
-            return divergent
+            return divergent, splitting
         divergent |= found
 
 

@@ -74,7 +74,7 @@ class Exploration:
             shared_threads(kernel.code.subtarget.wave_size, launching.most_waves(kernel))
         )
         self.runs = Runs(Slice(kernel, question), self.values)
-        self._shortcuts = self.runs.slice.shortcuts
+        self.shortcuts = self.runs.slice.shortcuts
         self._fixed_bytes = launching.fixed_bytes(kernel)
         self._inputs = UnknownInputs(self.values, self._fixed_bytes)
         self.agreement = self._inputs.agreement = (
@@ -257,7 +257,7 @@ class Exploration:
         inputs = InputNames(kernel).of_replay(model, self._pointers, read)
         threads = waves * kernel.code.subtarget.wave_size
         size = None if kernel.workgroup_size or waves == 1 else threads
-        return Witness(tuple(inputs), wave, branches_on(kernel, blocks, self._shortcuts), size)
+        return Witness(tuple(inputs), wave, branches_on(kernel, blocks, self.shortcuts), size)
 
     def unknowns(self, values: Iterable[Plain], conditions: Iterable[Condition]) -> list[Given]:
         """Name the inputs that some values or conditions depend on, the newest test's first."""

@@ -14,7 +14,7 @@ from asmlint.analysis.values.execution.launching import workgroup_id_registers
 from asmlint.analysis.values.execution.slicing import forks
 from asmlint.analysis.values.solver.models import Model
 from asmlint.isa.abi import launch
-from asmlint.isa.registers import SCRATCH_INDEX, VGPR0, spell
+from asmlint.isa.registers import EXEC_LO, SCRATCH_INDEX, VGPR0, spell
 from asmlint.program.arguments import argument_name
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
@@ -130,8 +130,8 @@ class InputNames:
 
 
 def _is_worth_naming(kind: Kind, name: Hashable, value: int) -> bool:
-    """Leave out where the code lies, and vector registers and scratch that hold nothing yet."""
+    """Leave out where the code lies, and registers and scratch that hold nothing yet."""
     if kind is not Kind.INPUT:
         return True
     is_blank = isinstance(name, int) and name >= VGPR0 and not value
-    return not (is_blank or name in (SCRATCH_INDEX, "pc"))
+    return not (is_blank or name in (SCRATCH_INDEX, EXEC_LO + 1, "pc"))

@@ -191,7 +191,8 @@ class LdsRaces:
         wave, time = (int(worker.element_of(array)[cell]) for array in (waves, times))
         byte = worker.number_in(access.addresses) + cell * self._unit
         message = f"{verb} LDS byte {byte} in {worker}, which wave {wave} {did}"
-        related = [(machine.timeline.indices[time], f"wave {wave} {other or 'loads'} it here")]
+        # Only the latest access of each sort is kept, and that need not be this wave's.
+        related = [(machine.timeline.indices[time], f"a wave last {other or 'loads'} it here")]
         figures = {"byte": byte, "other_wave": wave}
         machine.report(
             Fault(

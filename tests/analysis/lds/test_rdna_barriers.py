@@ -279,3 +279,14 @@ def test_a_cluster_is_checked_as_one_workgroup():
     assert [(one.code, "cluster" in one.message) for one in found] == [
         ("coverage/other-barrier", True)
     ]
+
+
+@pytest.mark.parametrize("later", [(), ("s_cbranch_scc1 on", "v_mov_b32 v5, v3", "on:")])
+def test_a_read_that_is_used_between_the_halves_is_not_taken_for_wasted(later):
+    used = READ, SIGNAL, DS, "global_store_b32 v1, v3, s[0:1]", WAIT, *later
+    [found] = check(*used, marked(WRITE, "barrier/missing-wait"), "s_endpgm", target="gfx1200")
+    assert not found.witness or "exec_hi" not in [one.name for one in found.witness.inputs]
+
+
+def test_a_read_that_is_thrown_away_after_the_wait_cannot_race():
+    check(READ, SIGNAL, DS, WAIT, "v_mov_b32 v3, 0", WRITE, "s_endpgm", target="gfx1200")

@@ -216,6 +216,7 @@ class ReplayedInterval:
     activities: dict[int, Activity]  # by wave number, for the waves that have not ended
     routes: dict[int, Route]
     agreed: Container[Access]  # the writes whose waves write the same where they meet
+    shortcuts: Container[Block]  # the routes do not say which way a branch at the end of one went
     witness: Callable[[int, int], Witness]  # how a wave got to one of the blocks of its route
     racing: set[int] = field(default_factory=set)  # the instructions that meet another wave's
     precedence: Precedence | None = None  # if other barriers order its waves

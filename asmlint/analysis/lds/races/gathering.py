@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from asmlint.analysis.lds.accesses import Access, Site
 from asmlint.analysis.lds.barriers import Role, role_of
 from asmlint.analysis.lds.races.intervals import Batch, Interval, Misstep, Overlap, Record
+from asmlint.analysis.lds.races.timetables import used_before_barrier
 from asmlint.analysis.lds.races.visits import Placed, Visit, Visits
 from asmlint.analysis.lds.touches import Touch, waves_that_meet_themselves
 from asmlint.analysis.values.domain.conditions import Condition
@@ -76,6 +77,7 @@ class Intervals(Observer):
         self.visits, self._wasted_reads = visits, wasted_reads
         self._values, self._ops = visits.exploration.values, visits.exploration.kernel.code.ops
         self._conditions, self._timetables = self._values.conditions, visits.timetables
+        self._used_before_barrier = used_before_barrier(visits.exploration.kernel)
         self.found: list[Interval] = []
         self.unfollowed: set[int] = set()  # barrier operations whose operands are unknown
         self._own: dict[Visit, _Own] = {}
@@ -118,7 +120,8 @@ class Intervals(Observer):
         left, counted, touches = list[tuple[Pending, Condition]](), [], []
         for (what, age), condition in by_operation(self._conditions, flight).items():
             touches.append(touch := what.touch if isinstance(what, Late) else what)
-            if registers := self._result(touch):
+            is_used = touch is not what and touch.site.at in self._used_before_barrier
+            if not is_used and (registers := self._result(touch)):
                 left.append(((Unread(touch, registers), 0), condition))
             else:
                 counted.append((touch, condition))

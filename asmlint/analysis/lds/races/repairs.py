@@ -19,7 +19,8 @@ from asmlint.analysis.lds.barriers import Role, open_places, role_of
 from asmlint.analysis.lds.races.activities import ReplayedInterval
 from asmlint.analysis.lds.races.contests import CLASHES
 from asmlint.analysis.lds.races.interleaving import Footprints, Interleaving, Stamp, WaveAccess
-from asmlint.analysis.uniformity import divergent_blocks
+from asmlint.analysis.lds.races.timetables import used_before_barrier
+from asmlint.analysis.uniformity import divergent_places
 from asmlint.analysis.values.witness import Witness
 from asmlint.isa.counters import Counter
 from asmlint.isa.lds import Use
@@ -126,23 +127,22 @@ class _RaceSearch:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.ops = kernel, kernel.code.ops
         self.liveness = liveness_of(kernel)
+        self._used_before_barrier = used_before_barrier(kernel)
         self.barriers: dict[Place, MissingBarrier] = {}
         self.waits: dict[int, MissingWait] = {}
 
     @cached_property
-    def divergent(self) -> set[int]:
-        """The instructions that a wave may skip, in any call of their function."""
-        return {
-            i for block in divergent_blocks(self.kernel) for i in range(block.start, block.stop)
-        }
+    def divergent(self) -> set[Place]:
+        """The places that a wave may skip."""
+        return divergent_places(self.kernel)
 
     def _rank(self, site: Site) -> tuple[bool, int]:
-        return site.place.at in self.divergent, site.depth
+        return site.place in self.divergent, site.depth
 
     @cached_property
     def waves_in_step(self) -> bool:
         """Whether waves meet at the same barriers, so that one more shifts no pairing."""
-        return not any(role_of(self.ops[index]) for index in self.divergent)
+        return not any(role_of(self.ops[at]) for at, below in self.divergent if not below)
 
     @cached_property
     def open_places(self) -> set[Place]:
@@ -277,6 +277,8 @@ class _RaceSearch:
         """A read whose result is thrown away, such as a loop's last prefetch, cannot go wrong."""
         if visit.access.shape.use is not Use.READ or not self.ops[visit.access.index].writes:
             return True
+        if not visit.stamp and visit.access.index in self._used_before_barrier:
+            return True
         return not self.liveness.is_wasted(visit.access.index, order.path_after(visit))
 
     def _add_wait(self, race: Race) -> None:
@@ -285,7 +287,11 @@ class _RaceSearch:
         found.counts[race.earlier.access.queue.counter] = age
 
     def _add_barrier(self, race: Race, order: Interleaving) -> None:
-        sites = list(sites_on(order.path_between(race.earlier, race.later)))
+        sites = [
+            site
+            for site in sites_on(order.path_between(race.earlier, race.later))
+            if not (site.place.below and site.block.jumps and site.block in race.interval.shortcuts)
+        ]
         choices: list[Site] = []
         free = [site for site in sites if site.place not in self.open_places]
         obstacle = BarrierObstacle.OPEN_BARRIER if sites and not free else None

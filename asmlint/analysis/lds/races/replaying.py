@@ -208,6 +208,7 @@ class Replay(Intervals):
             activities,
             routes,
             self._agreed,
+            self.visits.exploration.shortcuts,
             lambda n, block: self.witness(n, firsts[n] + block + 1, read),
         )
         stops = {number: activity.stops for number, activity in activities.items()}

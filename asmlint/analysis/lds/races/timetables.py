@@ -8,6 +8,7 @@ from operator import or_
 from typing import TypeAlias
 
 from asmlint.analysis.lds.accesses import Site, shapes_in
+from asmlint.analysis.lds.barriers import Role, roles_in
 from asmlint.analysis.values.execution.runs import Run
 from asmlint.analysis.waitcnt.scoreboard import Scoreboard
 from asmlint.isa.counters import WaitEvent
@@ -25,6 +26,8 @@ from asmlint.program.walls import walls_of
 Entry: TypeAlias = "Site | WaitEvent | Op"
 # When an operation has ended, by its position among the entries; or else its age after them all.
 Fate: TypeAlias = tuple[int, "int | None"]
+# Whether a wave may have signalled and not yet waited, and the registers of each unused read.
+_Unused: TypeAlias = tuple[bool, dict[int, int]]
 
 
 class Timetable:
@@ -110,6 +113,40 @@ def heeded_in(kernel: Kernel) -> set[int]:
         return unread
 
     solve(kernel.blocks, 0, transfer, or_)
+    return found
+
+
+@once_per_kernel
+def used_before_barrier(kernel: Kernel) -> set[int]:
+    """Return the reads whose result may be first used between a barrier's signal and its wait.
+
+    Such a read can meet an access from after the wait, whatever becomes of its result from then on.
+    """
+    ops, roles, shapes = kernel.code.ops, roles_in(kernel), shapes_in(kernel)
+    found, partial, walls = set[int](), under_partial_exec(kernel), walls_of(kernel)
+
+    def transfer(block: Block, state: _Unused) -> _Unused:
+        is_open, unused = state[0], dict(state[1])
+        for index, op in enumerate(ops[block.start : block.stop], block.start):
+            if (role := roles.get(op)) in (Role.SIGNAL, Role.WAIT):
+                is_open = role is Role.SIGNAL
+            reads = -1 if index in walls else op.reads
+            for read in [read for read, own in unused.items() if own & (reads | op.writes)]:
+                if unused[read] & reads:
+                    found.update([read] * is_open)
+                    del unused[read]
+                elif index not in partial:
+                    unused[read] &= ~op.replaces
+            if op in shapes and op.writes:
+                unused[index] = op.writes
+        return is_open, {read: own for read, own in unused.items() if own}
+
+    def join(one: _Unused, other: _Unused) -> _Unused:
+        either = {read: own | one[1].get(read, 0) for read, own in other[1].items()}
+        return one[0] or other[0], one[1] | either
+
+    if Role.SIGNAL in roles.values():
+        solve(kernel.blocks, (False, dict[int, int]()), transfer, join)
     return found
 
 

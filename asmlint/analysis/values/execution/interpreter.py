@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from heapq import heappop, heappush
-from itertools import takewhile
+from itertools import chain, takewhile
 from operator import eq
 from typing import Any
 
@@ -110,7 +110,11 @@ class Interpreter:
                     if around and follower.run.position.loops == around[:-1]:
                         leavers[around] = follower
         for barrier, states in outcome.waiting.items():
-            outcome.waiting[barrier] = self._merged(states, at_barrier=True)
+            by_call: dict[Run, list[State]] = {}  # each call of a subroutine returns elsewhere
+            for state in states:
+                by_call.setdefault(state.run, []).append(state)
+            merged = (self._merged(own, at_barrier=True) for own in by_call.values())
+            outcome.waiting[barrier] = list(chain.from_iterable(merged))
         self._exclude(outcome)
         return outcome
 

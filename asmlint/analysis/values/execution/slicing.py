@@ -141,10 +141,12 @@ class Slice:
 
     def _can_be_left_out(self, block: Block, following: Block) -> bool:
         own, heeded = self.positions[block], self.question.heeded
-        if heeded is None or own.is_head or block.exits_to_unknown or block in self.question.goals:
+        is_head = own.is_head or block in block.loops  # which differ if a loop has side entries
+        if heeded is None or is_head or block.exits_to_unknown or block in self.question.goals:
             return False
-        stays = own.loops == self.positions[following].loops and following in self.relevant
-        return stays and heeded.isdisjoint(range(block.start, block.stop))
+        stays = own.loops == self.positions[following].loops and block.loops == following.loops
+        is_idle = heeded.isdisjoint(range(block.start, block.stop))
+        return is_idle and stays and following in self.relevant
 
     def _stretch(self, stretch: Stretch, tested_at: int) -> None:
         (start, stop, self._on, flag, saved_in, restored_from), last = stretch, stretch.stop - 1
