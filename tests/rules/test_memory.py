@@ -39,6 +39,7 @@ def poll(bits, inside=""):
         ("gfx942", poll("", "buffer_inv sc1"), False),
         ("gfx942", poll("", "buffer_inv sc0"), True),
         ("gfx942", poll("", "v_add_u32 v2, 4, v2"), False),
+        ("gfx942", poll("", "v_add_u32 v6, 4, v6|global_load_dword v7, v6, s[4:5]"), False),
         ("gfx942", f"{poll('sc0')}|{DATA}|{NEXT_FLAG}", True),
         ("gfx942", f"{poll('sc1')}|{DATA}|{NEXT_FLAG}", False),
         ("gfx90a", poll("glc"), False),

@@ -28,18 +28,22 @@ def _idle_part(loop: Loop) -> Loop | None:
         parts.insert(0, Loop(loop.chains, loop.head, [loop.head]))
     for part in parts:
         if not any(matches(_OTHER_WORK, ops[at].desc.tags) for at in part.indices()):
-            return part
+            loads = (at for at in part.indices() if matches(_READS_GLOBAL, ops[at].desc.tags))
+            return part if all(_stays_put(part, at) for at in loads) else None
     return None
 
 
+def _stays_put(loop: Loop, load: int) -> bool:
+    return loop.inputs([load], loop.chains.ops[load].registers(_ADDRESS)).is_invariant
+
+
 def polls_in(chains: Definitions) -> Iterator[Poll]:
-    """Yield a kernel's polls. A loop that stores or multiplies is there for its work."""
+    """Yield a kernel's polls. A loop that stores, multiplies or walks memory is there to work."""
     loads = chains.where(_READS_GLOBAL)
     heads = {block.loops[-1] for at in loads for block in chains.blocks_at(at) if block.loops}
     for loop in filter(None, (_idle_part(one) for one in loops_of(chains) if one.head in heads)):
         for load in loop.inputs(block.stop - 1 for block in loop.exits).loads:
             op = chains.ops[load]
             is_update = "atomic" in op.desc.tags and load in loop.inputs([load]).loads
-            reads = matches(_READS_GLOBAL, op.desc.tags) and not is_update
-            if reads and loop.inputs([load], op.registers(_ADDRESS)).is_invariant:
+            if matches(_READS_GLOBAL, op.desc.tags) and not is_update:
                 yield Poll(load, loop)
