@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import or_
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from asmlint.analysis.values.domain.terms import Parts, Sum
 from asmlint.analysis.values.domain.values import Values
 from asmlint.isa.lds import Use
 
+_TOUCHES_REMEMBERED = 256
 CLASHES = {
     Use.READ: (Use.WRITE, Use.ATOMIC),
     Use.WRITE: tuple(Use),
@@ -159,6 +160,10 @@ class Contests:
         self._shared_parts: dict[Party, Condition] = {}
         self._known_parties: dict[object, Party] = {}
         self._found: dict[frozenset[Record], list[Contest]] = {}
+        # A party's touches are compared with each of the others in turn.
+        self._bytes_of = lru_cache(_TOUCHES_REMEMBERED)(
+            lambda accesses: [one.bytes if one else 0 for one in accesses[:waves]]
+        )
 
     def of(self, interval: Interval) -> list[Contest]:
         """Return those of an interval. Equal intervals give the same list."""
@@ -234,8 +239,7 @@ class Contests:
             return False
         self._values.budget.spend(self._waves)
         theirs = other.bytes(party)
-        for wave, access in enumerate(party.accesses(touch, other)[: self._waves]):
-            touched = access.bytes if access else 0
+        for wave, touched in enumerate(self._bytes_of(party.accesses(touch, other))):
             for use in CLASHES[touch.site.shape.use] if touched else ():
                 shared = touched & theirs.others[use][wave]
                 if use is Use.WRITE and party is other and party.agrees(touch):
