@@ -47,7 +47,8 @@ class FixedPoints:
             else [],
         )
         self.is_run = kernel.launched and bool(shapes or roles_in(kernel))
-        self.with_data = frozenset[int]()
+        self.with_data = frozenset[int]()  # the writes whose data is followed
+        self.unfollowed_data = frozenset[int]()  # those for which that took too long
         self._level = -1
 
     @cached_property
@@ -74,10 +75,16 @@ class FixedPoints:
         return self.latest.cut_short or any(_is_from_loop(touch) for touch in lost)
 
     def follow_data(self, indices: frozenset[int]) -> None:
-        """Start again, and follow the data that some writes store."""
-        self.with_data, self._level, self.latest = indices, -1, self._blank
-        self.close()
-        self.refine()
+        """Start again, and follow the data that some writes store, if the budget allows."""
+        level, latest, visits = self._level, self.latest, self.visits
+        self.with_data, self._level, self.latest = indices, level - 1, self._blank
+        del self.visits
+        if self.refine(anyway=True) and self.latest.complete:
+            visits.exploration.close()
+        else:  # all else is still proved
+            self.close()
+            self.with_data, self.unfollowed_data = frozenset(), indices
+            self._level, self.latest, self.visits = level, latest, visits
 
     def close(self) -> None:
         """Free what it took to make the fixed points so far."""
@@ -88,12 +95,12 @@ class FixedPoints:
         """Say whether the latest is of the first precision, and the second could prove more."""
         return self._level == 0 and self.visits.exploration.is_worth(PRECISIONS[1])
 
-    def refine(self) -> bool:
+    def refine(self, anyway: bool = False) -> bool:
         """Run with the next precision that could prove more. Return whether that gave a result."""
         while self.is_run and self._level + 1 < len(PRECISIONS):
             self._level += 1
             exploration = self.visits.exploration
-            if exploration.is_worth(PRECISIONS[self._level]):
+            if anyway or exploration.is_worth(PRECISIONS[self._level]):
                 alone = exploration.values.threads.waves == 1 and not self.kernel.ops_where(
                     "lds_dma"
                 )

@@ -6,6 +6,7 @@ import pytest
 from snippets import expect, findings
 
 import asmlint
+from asmlint.analysis.values.exploration import Exploration
 from asmlint.program.liveness import Liveness
 from asmlint.syntax.cancellation import Cancelled, is_stale
 
@@ -173,3 +174,13 @@ def test_hundreds_of_branches_on_one_argument_are_proved():
     step = f"{WRITE}\ns_barrier\n{READ}\ns_barrier"
     skips = (f"s_cmp_lt_u32 s6, {n}\ns_cbranch_scc1 skip{n}\n{step}\nskip{n}:" for n in range(300))
     assert codes("\n".join(skips) + "\ns_endpgm") == []
+
+
+def test_data_that_takes_too_long_to_follow_leaves_only_its_own_write_unknown(monkeypatch):
+    prove = Exploration.prove
+    monkeypatch.setattr(Exploration, "prove", lambda it, *how: not it.agreement and prove(it, *how))
+    same = "v_mov_b32 v5, 4096\nv_mov_b32 v6, s6\nds_write_b32 v5, v6"
+    linter = asmlint.Linter(target="gfx942", workgroup_size=256)
+    examined = linter.examine(f"{START}{same}\n{WRITE}\ns_barrier\n{READ}\n")
+    assert [one.code for one in examined.findings] == ["coverage/unproved-order"]
+    assert (examined.lds_checked, examined.lds_accesses) == (2, 3)

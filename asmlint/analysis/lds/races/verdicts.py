@@ -137,7 +137,8 @@ class Judge:
         """Return the suspects that are not refuted, or not yet needed to be."""
         points, suspects = self._points, self._suspects(behaviour)
         self._waves = fewest_waves(self._kernel, behaviour)
-        if behaviour.complete and not points.with_data and (twins := self._twins(suspects)):
+        has_tried = points.with_data or points.unfollowed_data
+        if behaviour.complete and not has_tried and (twins := self._twins(suspects)):
             points.follow_data(twins)
             behaviour, suspects = points.latest, self._suspects(points.latest)
             self._waves = fewest_waves(self._kernel, behaviour)
@@ -254,7 +255,7 @@ class Judge:
         if not (self._replays and self._replays[0] is behaviour):
             points, bases = self._points, dict[Parts, int]()
             windows: dict[int, int | None] = {}
-            agreeing: set[int] = set()
+            agreeing = set(points.unfollowed_data)
             for index, touches in behaviour.touches.items():
                 each = {self._window(touch, bases) for touch in touches}
                 is_shown = len(each) == 1 and index not in self._steered
