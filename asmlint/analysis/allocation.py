@@ -178,6 +178,8 @@ def _unwritten(op: Op, written: int) -> int:
     tags, sources = op.desc.tags, (op.operands.get("src0"), op.operands.get("src1"))
     if "passes_along" in tags or ("cancels_itself" in tags and sources[0] == sources[1]):
         return 0
+    if "merges_masks" in tags and op.registers("src1") & ~op.writes & registers.EXEC:
+        return 0  # it sets the bits of the lanes that are on, and passes the others along
     missing, whole = 0, next((names for sort, names in _USED_WHOLE if matches(sort, tags)), ())
     for name, operand in op.operands.items():
         unset = operand.mask & op.reads & ~written if isinstance(operand, Register) else 0

@@ -90,6 +90,7 @@ OPCODE_TAGS = {
     "signed_add": "s_add_i32",
     "scalar_subtract": "s_sub_u32 s_sub_i32",
     "scalar_or": "s_or_b32 s_or_b64",
+    "merges_masks": "s_andn2_b32 s_andn2_b64 s_or_b32 s_or_b64 s_orn2_b32 s_orn2_b64",
     "saves_exec": "*_saveexec_b32 *_saveexec_b64",
     "widens_exec": "s_or_saveexec_*",
     "scalar_absolute": "s_abs_i32",

@@ -186,3 +186,17 @@ SKIP = "s_cmp_eq_u32 ttmp9, 0|s_cbranch_scc1 1f"
 )
 def test_halves_of_the_clusters_barrier(code, is_unpaired):
     assert kernel_codes(code, "gfx1250") == [("unpaired-barrier", "warning")] * is_unpaired
+
+
+@pytest.mark.parametrize(
+    ("line", "is_reported"),
+    [
+        ("s_andn2_b64 s[8:9], s[8:9], exec", False),
+        ("s_or_b64 s[8:9], s[8:9], exec", False),
+        ("s_and_b64 s[8:9], s[8:9], exec", True),
+        ("s_or_b64 exec, s[8:9], exec", True),
+    ],
+)
+def test_a_mask_that_llvm_builds_lane_by_lane_may_start_undefined(line, is_reported):
+    body = f"{line}\nv_cndmask_b32 v1, 0, 1, s[8:9]\ns_endpgm"
+    assert codes(kernel(body)) == ["unwritten-register"] * is_reported
