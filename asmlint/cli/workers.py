@@ -78,7 +78,7 @@ def tune_collector() -> None:
 
 
 def _tidy_and_run(job: _Job) -> Outcome:
-    gc.collect(0)
+    gc.collect(1)  # a large file's objects have outlived a collection of the youngest
     return job.run()
 
 
