@@ -34,6 +34,7 @@ USER_SGPRS = {
 ARGUMENT_POINTER, DISPATCH_POINTER = "user_sgpr_kernarg_segment_ptr", "user_sgpr_dispatch_ptr"
 QUEUE_POINTER = "user_sgpr_queue_ptr"
 SIZE_IN_DISPATCH_PACKET = 4  # the offset of the workgroup's size: x, y and z, 16 bits each
+RESERVED_IN_DISPATCH_PACKET = 10  # 16 bits that HSA says must be 0; LLVM loads them with the z size
 SIZE_ARGUMENTS = ("hidden_group_size_", "hidden_remainder_")  # in the metadata, with an axis
 # One more for each of these.
 WORKGROUP_IDS = tuple(f"system_sgpr_workgroup_id_{axis}" for axis in "xyz")

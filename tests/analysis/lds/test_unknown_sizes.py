@@ -78,3 +78,12 @@ def test_addresses_from_ids_of_an_unknown_shape_are_not_blamed_on_data():
     (found,) = asmlint.check(text, target="gfx908", select=["coverage"])
     assert "the workgroup's shape is unknown" in found.message
     assert asmlint.check(text, target="gfx908", select=["coverage"], workgroup_size=(64, 4)) == []
+
+
+def test_private_arrays_that_llvm_moves_to_lds_are_placed_by_the_stated_size():
+    sizes = "s_load_dwordx2 s[2:3], s[0:1], 4\ns_waitcnt lgkmcnt(0)\ns_lshl_b32 s3, s3, 2"
+    code = (
+        f"k:\n{sizes}\nv_mul_lo_u32 v1, s3, v0\nds_write_b32 v1, v0\ns_endpgm\n.amdhsa_kernel k\n"
+    )
+    text = f"{code}.amdhsa_user_sgpr_dispatch_ptr 1\n.end_amdhsa_kernel\n"
+    assert findings(text, workgroup_size=256, select=["coverage", "barrier"]) == []

@@ -138,6 +138,8 @@ def fixed_bytes(kernel: Kernel) -> dict[tuple[int, int], int]:
     metadata, halves = kernel.code.unit.metadata.get(kernel.name), dict[tuple[int, int], int]()
     arguments = launch.user_sgpr(kernel.descriptor, launch.ARGUMENT_POINTER)
     packet = launch.user_sgpr(kernel.descriptor, launch.DISPATCH_POINTER)
+    if packet is not None:
+        halves[packet, launch.RESERVED_IN_DISPATCH_PACKET] = 0
     for number, (axis, size) in enumerate(zip("xyz", kernel.workgroup_size or (), strict=False)):
         if packet is not None:
             halves[packet, launch.SIZE_IN_DISPATCH_PACKET + 2 * number] = size
