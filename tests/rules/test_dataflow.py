@@ -92,6 +92,9 @@ def test_an_overflow_becomes_a_carry_and_keeps_its_symbols(target, kind):
         f"top: s_load_dword s6, s[4:5], 0|s_add_u32 s4, s4, 64 !|{AGAIN}",
         "s_add_u32 s8, s2, 4|s_add_u32 s4, s4, s8|s_addc_u32 s5, s5, 0" + USE,
         "s_or_b32 s4, s4, 4" + USE,
+        "s_sub_i32 s8, 0, s4|s_and_b32 s8, s8, 15|s_add_u32 s4, s4, s8|s_addc_u32 s5, s5, 0" + USE,
+        "s_and_b32 s8, s4, 15|s_sub_i32 s8, 16, s8|s_add_u32 s4, s4, s8|s_addc_u32 s5, s5, 0" + USE,
+        "s_add_u32 s4, s4, 15 !|s_and_b32 s4, s4, -16" + USE,
         "v_mov_b32 v1, 0|v_add_u32 v0, 4, v0|v_lshl_add_u64 v[2:3], v[0:1], 0, s[4:5]"
         "|global_load_dword v4, v[2:3], off",
     ],

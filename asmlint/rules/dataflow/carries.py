@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asmlint.analysis.dataflow.pointers import ARGUMENTS, UNTRACED, Pointers, pointers_of
+from asmlint.analysis.dataflow.pointers import (
+    ARGUMENTS,
+    UNTRACED,
+    Definition,
+    Pointers,
+    Word,
+    pointers_of,
+)
 from asmlint.isa.registers import SCC, SCC_INDEX, spell
 from asmlint.isa.spellings import WITH_CARRY
 from asmlint.program.arguments import argument_name
@@ -45,6 +52,7 @@ MISSING_CARRY = Rule(
     """,
     when_to_ignore="If the buffer is aligned so that the sum cannot cross a multiple of 4 GiB.",
 )
+_PAGE = 4096
 _LOWER_HALVES = frozenset(("gives_carry", "gives_overflow", "drops_carry"))
 
 
@@ -138,6 +146,25 @@ def check_pointers(context: Context, kernel: Kernel) -> Iterator[Fault]:
             yield Fault(lower, 0, message, related=[(access, "the address is used here")])
 
 
+def _is_still_a_pointer(pointers: Pointers, result: Definition, starts: set[Word]) -> bool:
+    """Say whether one of some pointers gets to a result other than by way of its alignment."""
+    work, seen = [result], {result}
+    for step in work:
+        if (word := pointers.given(*step)) in starts:
+            return True
+        if word is None and not _tells_alignment(pointers.chains.writing_half(*step)):
+            work += (one for one in pointers.sources(*step) if one not in seen)
+            seen.update(work)
+    return False
+
+
+def _tells_alignment(op: Op) -> bool:
+    """Say whether a result is a pointer's negative or its low bits."""
+    if "masks" in op.desc.tags:
+        return any(isinstance(one, int) and 0 <= one < _PAGE for one in op.operands.values())
+    return "subtracts" in op.desc.tags and op.operands.get("src0") == 0
+
+
 def _uncarried_additions(
     pointers: Pointers, access: int, work: list[tuple[int, int]], seen: set[int]
 ) -> Iterator[int]:
@@ -161,5 +188,6 @@ def _uncarried_additions(
                 writer,
                 block.stop if access < writer or access >= block.stop else access,
             )
-            if upper is None or "takes_carry" not in chains.ops[upper].desc.tags:
+            is_carried = upper is not None and "takes_carry" in chains.ops[upper].desc.tags
+            if not is_carried and _is_still_a_pointer(pointers, (writer, written), own):
                 yield writer
