@@ -16,6 +16,7 @@ from asmlint.cli.jobs import Outcome
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
 
+_NEVER = 1 << 30
 _AHEAD = 16  # jobs for each process that may be under way or waiting for their turn to print
 
 
@@ -73,7 +74,8 @@ def tune_collector() -> None:
     """Have the garbage collector run seldom."""
     # The analyses make many small objects and few cycles. Each file's graph is one, and is
     # collected before the next file, when little else of that file is left to look through.
-    gc.set_threshold(5_000_000, 4, 4)
+    # Until then nothing may move to the oldest generation, which is too large to look through.
+    gc.set_threshold(5_000_000, _NEVER, _NEVER)
     atexit.register(gc.freeze)  # what is left at the end goes with the process
 
 
