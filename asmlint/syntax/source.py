@@ -70,7 +70,8 @@ class Source:
     @cached_property
     def lines(self) -> list[str]:
         """The lines as written, without their ends."""
-        return NEWLINE.split(self.text) if "\r" in self.text else self.text.split("\n")
+        lines = NEWLINE.split(self.text) if "\r" in self.text else self.text.split("\n")
+        return list(map(dict[str, str]().setdefault, lines, lines))  # equal lines are one object
 
     @cached_property
     def newline(self) -> str:

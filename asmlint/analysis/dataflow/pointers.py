@@ -80,6 +80,7 @@ class Pointers:
         self.chains, self.constants, self._ops = chains, Constants(chains), chains.ops
         self._fields = chains.kernel.descriptor
         self._words: dict[Definition, Words] = {}
+        self._distinct: dict[Words, Words] = {}  # each step of a pointer has the same
         self._offsets: dict[int, int | None] = {}
 
     @cached_property
@@ -117,7 +118,8 @@ class Pointers:
                 else:
                     work += (one for one in self.sources(*step) if one not in seen)
                     seen.update(work[len(seen) :])
-            self._words[writer, cell] = frozenset(found)
+            words = frozenset(found)
+            self._words[writer, cell] = self._distinct.setdefault(words, words)
         return self._words[writer, cell]
 
     def sources(self, writer: int, cell: int) -> Iterator[Definition]:

@@ -134,7 +134,8 @@ class FixedPoints:
                 found.from_data.update([index] * bool(touch.origins & Origin.DATA))
             elif index not in found.accesses or not _only_drifts(touch):
                 self._list(found, touch, guards)
-        found.accesses = {i: list(dict.fromkeys(own)) for i, own in found.accesses.items()}
+        for own in found.accesses.values():
+            own[:] = dict.fromkeys(own)
         if complete and self.kernel.descriptor:
             waves = found.waves if self.kernel.workgroup_size else 1
             found.unwritten = unwritten_reads(found, waves, self._runs)

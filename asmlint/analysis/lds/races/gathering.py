@@ -52,6 +52,7 @@ class Signalled(NamedTuple):
 
 
 _NOTHING: Flight = {}
+_MOST_EFFECTS = 4096  # that are remembered outside loops, where few are needed again
 
 
 class _Own(NamedTuple):
@@ -84,7 +85,7 @@ class Intervals(Observer):
         self._batches: dict[object, Batch] = {}
         self._settled: dict[object, tuple[Flight, Batch | None, dict[int, Condition]]] = {}
         self._effects: dict[object, _Effect] = {}
-        self._carried: dict[object, tuple[Flight, Batch, list[Touch]]] = {}
+        self._carried: dict[object, tuple[Flight, Batch, tuple[Touch, ...]]] = {}
         self._meetings: dict[tuple[Visit, Touch], list[tuple[Placed, list[int]]]] = {}
         self._leading_to: dict[Block, set[Block]] = {}
 
@@ -104,6 +105,9 @@ class Intervals(Observer):
         return self._timetables.result_of(touch.site) if self._wasted_reads else 0
 
     def opened(self, states: list[State], previous: list[Any]) -> Interval:
+        if len(self._effects) > _MOST_EFFECTS and not any(state.trips for state in states):
+            for memo in (self._effects, self._own, self._settled, self._carried):
+                memo.clear()
         barriers = {state.run.start - 1 for state in states if state.run.rank}
         interval = Interval(previous, tuple(barriers))
         interval.trip = max(sum(state.trips[:1]) for state in states)
@@ -116,7 +120,7 @@ class Intervals(Observer):
             interval.carried += touches
         return interval
 
-    def _carry(self, flight: Flight) -> tuple[Flight, Batch, list[Touch]]:
+    def _carry(self, flight: Flight) -> tuple[Flight, Batch, tuple[Touch, ...]]:
         left, counted, touches = list[tuple[Pending, Condition]](), [], []
         for (what, age), condition in by_operation(self._conditions, flight).items():
             touches.append(touch := what.touch if isinstance(what, Late) else what)
@@ -127,7 +131,7 @@ class Intervals(Observer):
                 counted.append((touch, condition))
             if touch is what:
                 left.append(((what, age), condition))
-        return grouped(self._conditions, left), self._batch(counted), touches
+        return grouped(self._conditions, left), self._batch(counted), tuple(touches)
 
     def passed(self, run: Run, state: State, captured: Captured) -> None:
         interval, guard = self.found[-1], state.guard
@@ -153,9 +157,8 @@ class Intervals(Observer):
         both = self._conditions.both
         for touch, dma, condition in effect.overlaps:
             interval.overlaps[Overlap(touch, dma, both(condition, guard))] = None
-        interval.unpaired += (
-            Misstep(at, (both(when, guard),)) for at, when in effect.signals_again
-        )
+        for at, when in effect.signals_again:
+            interval.unpaired += (Misstep(at, (both(when, guard),)),)
 
     def _has_operands(self, run: Run, captured: Captured) -> bool:
         place = Place(run.stop - 1)
@@ -260,7 +263,7 @@ class Intervals(Observer):
             signalled = self._settle(state, state.run.block, state.run.start)
             if role_of(self._ops[at]) is Role.WAIT:
                 unsignalled = reduce(conditions.without, signalled.values(), state.guard)
-                interval.unpaired.append(Misstep(at, (unsignalled,)))
+                interval.unpaired += (Misstep(at, (unsignalled,)),)
         for state in outcome.ended:
             last = state.last
             ran_off = last is None or last is state.run.block
@@ -271,9 +274,9 @@ class Intervals(Observer):
             silent = reduce(conditions.without, signalled.values(), state.guard)
             for at, other in waiting if last else ():
                 if other.run.block in self._blocks_before(block):
-                    interval.divergences.append(Misstep(at, (other.guard, silent)))
-        for found in (interval.unpaired, interval.divergences):
-            found[:] = [one for one in found if self._may_hold(one)]
+                    interval.divergences += (Misstep(at, (other.guard, silent)),)
+        interval.unpaired = tuple(filter(self._may_hold, interval.unpaired))
+        interval.divergences = tuple(filter(self._may_hold, interval.divergences))
 
     def _may_hold(self, misstep: Misstep) -> bool:
         conditions = self._conditions
@@ -327,7 +330,7 @@ class Intervals(Observer):
         others = (conditions.for_some_thread(other.guard) for other in waiting)
         alone = reduce(conditions.without, others, state.guard)
         for at, condition in signalled.items() if state.last else ():
-            interval.unpaired.append(Misstep(at, (conditions.both(alone, condition),)))
+            interval.unpaired += (Misstep(at, (conditions.both(alone, condition),)),)
 
 
 def can_pass(access: Site | Access, dma: Site | Access) -> bool:

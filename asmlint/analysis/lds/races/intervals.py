@@ -74,11 +74,11 @@ class Interval:
     trip: int = 0  # of the outermost loop around that
     visits: list[Visit] = field(default_factory=list)
     paths: dict[Visit, list[Condition]] = field(default_factory=dict)  # that need no guess
-    carried: list[Touch] = field(default_factory=list)
+    carried: tuple[Touch, ...] = ()
     records: dict[Record, None] = field(default_factory=dict)  # all but the reads that are wasted
     overlaps: dict[Overlap, None] = field(default_factory=dict)
-    divergences: list[Misstep] = field(default_factory=list)
-    unpaired: list[Misstep] = field(default_factory=list)
+    divergences: tuple[Misstep, ...] = ()
+    unpaired: tuple[Misstep, ...] = ()
     leftovers: tuple[Record, ...] = ()  # of waves that signalled and ended
     calls: tuple[int, ...] = ()  # of unknown code, which may do anything
 

@@ -35,9 +35,9 @@ class Timetable:
 
     __slots__ = ("_fates", "entries")
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self.entries = entries
-        self._fates: dict[Hashable, Fate] = {}  # by position, or by queue and age
+    def __init__(self, entries: Sequence[Entry], fates: dict[Hashable, Fate]) -> None:
+        """`fates` is filled in on demand, by position or by queue and age."""
+        self.entries, self._fates = entries, fates
 
     @property
     def sites(self) -> list[tuple[int, Site]]:
@@ -157,6 +157,7 @@ class Timetables(dict[Run, Timetable]):
         self._kernel, self._ops = kernel, kernel.code.ops
         self._queues, self._shapes = _queues_in(kernel), shapes_in(kernel)
         self._counted = {op for op in kernel.distinct_ops if op.desc.wait_events or op.waits}
+        self._fates: dict[Hashable, dict[Hashable, Fate]] = {}  # shared by runs that count alike
 
     def __missing__(self, run: Run) -> Timetable:
         entries: list[Entry] = []
@@ -167,7 +168,8 @@ class Timetables(dict[Run, Timetable]):
                     entries.append(Site(index, shape, queues[0], offsets_of(op, shape) or ()))
                 else:
                     entries += [op] if op.waits else queues
-        self[run] = Timetable(tuple(entries))
+        counting = tuple([(one.queue,) if isinstance(one, Site) else one for one in entries])
+        self[run] = Timetable(tuple(entries), self._fates.setdefault(counting, {}))
         return self[run]
 
     @cached_property

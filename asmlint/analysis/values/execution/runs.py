@@ -85,18 +85,22 @@ class Runs(dict[Block, Run]):
         run = self[block] = _run(
             block, self.slice.positions[block], block.start, 0, self.slice.at_start[block]
         )
-        columns: dict[int, int] = {}  # of the cells that are yet to be captured
+        places: list[Place] = []  # that are yet to be captured
+        wanted: dict[int, None] = {}  # the cells that those read
         captures = 0
 
         def capture() -> None:
-            nonlocal columns, captures
-            if columns:
-                run.steps.append(_capturing(tuple(columns)))
-                columns, captures = {}, captures + 1
+            nonlocal captures
+            run.places.update(dict.fromkeys(places, _columns(captures, cells := tuple(wanted))))
+            if wanted:
+                run.steps.append(_capturing(cells))
+                captures += 1
+            places.clear()
+            wanted.clear()
 
         for item in self.slice.items.pop(block):
             if isinstance(item, Kept):
-                if item.assignment.destination in columns:
+                if item.assignment.destination in wanted:
                     capture()
                 run.steps.append(self._step(item))
             elif isinstance(item, Stop):
@@ -106,9 +110,8 @@ class Runs(dict[Block, Run]):
                 run.after = _run(block, run.position, run.stop, run.rank + 1, item.needed)
                 run = run.after
             else:
-                for cell in question.reads[item]:
-                    columns.setdefault(cell, len(columns))
-                run.places[item] = captures, columns
+                places.append(item)
+                wanted.update(dict.fromkeys(question.reads[item]))
         capture()
         return self[block]
 
@@ -140,6 +143,11 @@ def _run(block: Block, position: Position, start: int, rank: int, needed: Needed
 @lru_cache(_REMEMBERED)
 def _listed(cells: int) -> tuple[int, ...]:
     return tuple(members(cells))
+
+
+@lru_cache(_REMEMBERED)
+def _columns(capture: int, cells: tuple[int, ...]) -> tuple[int, dict[int, int]]:
+    return capture, {cell: column for column, cell in enumerate(cells)}
 
 
 @lru_cache(_REMEMBERED)
