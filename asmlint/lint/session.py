@@ -10,6 +10,7 @@ from asmlint.fixes.applying import graded
 from asmlint.lint import inline_asm, kernel_names, registry
 from asmlint.lint.attribution import attribute
 from asmlint.lint.decoded_words import with_instructions
+from asmlint.lint.moved import unless_moved
 from asmlint.lint.reading import entries_of, obstacle_to, problem_findings, source_of, whole_file
 from asmlint.lint.source_lines import LineTable, naming_source, with_source
 from asmlint.lint.variants import Variant, joined
@@ -18,7 +19,6 @@ from asmlint.program.kernels import Program, build_program
 from asmlint.rules.context import Context
 from asmlint.rules.coverage import reading as coverage
 from asmlint.rules.findings import Finding, Severity
-from asmlint.rules.locations import line_span
 from asmlint.rules.raw_findings import RawFinding
 from asmlint.rules.rule import Stage
 from asmlint.rules.suppression.comments import Suppressions
@@ -164,18 +164,16 @@ class LintSession:
     def add(self, found: Iterable[RawFinding]) -> None:
         """Keep those of some findings that are selected and not suppressed."""
         assert self.context
-        origins = self.context.code.origins
-        for one in found:
+        origins, hides, every = self.context.code.origins, self._suppressions.hides, list(found)
+        shown = []
+        for one in every:
             finding, origin = one.finding, one.origin or origins[one.index]
-            others, hides = [origins[index] for index in one.elsewhere], self._suppressions.hides
             accepted = [hides(code, origin) for code in finding.suspected]
-            accepted += [hides(finding.code, other) for other in others if not finding.suspected]
-            for code, other in product(finding.suspected, others):
-                hides(code, other)  # such a comment is not unused, though it covers only a part
+            for code, other in product(finding.suspected, one.elsewhere):
+                hides(code, origins[other])  # it covers only a part, but it is not unused
             if self.shows(finding.code, origin) and not any(accepted):
-                lines = (line_span(step).line_text for other in others for step in other.chain())
-                finding = replace(finding, elsewhere=tuple(lines)) if others else finding
-                self._reports.append(replace(one, finding=finding) if others else one)
+                shown.append(one)
+        self._reports += unless_moved(shown, every, origins, hides)
 
     def finish(self) -> list[Finding]:
         """Run every stage that is left, and return the findings of all the variants."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from asmlint.isa.spellings import MAY_NAME_A_PLACE
+from asmlint.lint.moved import pair_off
 from asmlint.output.identity import identities, said
 from asmlint.rules.coverage.reading import OTHER_LANGUAGE
 from asmlint.rules.findings import SEVERITIES, Finding
@@ -70,14 +71,21 @@ def sort_out(
                 offers[key(taken)].remove(taken)
                 del new[number]
         left = [entry for alike in offers.values() for entry in alike]
-    for number, wanted in list(new.items()):
-        texts = set(map(said, findings[number].elsewhere))
-        moved = (one for one in left if one.code == wanted.code and one.text in texts)
-        if texts and (taken := next((e for e in moved if _gravity(e) >= _gravity(wanted)), None)):
-            left.remove(taken)
-            del new[number]
+    moved = pair_off({n: _left_behind(findings[n], wanted, left) for n, wanted in new.items()})
+    new = {number: wanted for number, wanted in new.items() if number not in moved}
+    left = [left[place] for place in sorted({*range(len(left))} - {*moved.values()})]
     known = [finding for number, finding in enumerate(findings) if number not in new]
     return BaselineMatch([findings[number] for number in new], known, left)
+
+
+def _left_behind(finding: Finding, wanted: BaselineEntry, left: list[BaselineEntry]) -> list[int]:
+    """Return which entries are for another line at which a finding could have been reported."""
+    texts = set(map(said, finding.elsewhere if left else ()))
+    return [
+        place
+        for place, entry in enumerate(left if texts else ())
+        if entry.code == wanted.code and entry.text in texts and _gravity(entry) >= _gravity(wanted)
+    ]
 
 
 def _without_addresses(statement: str) -> str:

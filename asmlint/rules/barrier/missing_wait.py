@@ -65,9 +65,9 @@ def check(context: Context) -> Iterator[RawFinding]:
     from asmlint.analysis.lds.races.repairs import MissingWait
 
     for kernel in context.program.kernels:
-        verdict = context.verdict(kernel)
-        own = (one for one in verdict.races if isinstance(one, MissingWait))
-        yield from with_other_places(verdict, [_missing_wait(context, kernel, one) for one in own])
+        own = (one for one in context.verdict(kernel).races if isinstance(one, MissingWait))
+        found = [(one.race, _missing_wait(context, kernel, one)) for one in own]
+        yield from with_other_places(context, kernel, found)
 
 
 def _missing_wait(context: Context, kernel: Kernel, found: MissingWait) -> RawFinding:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from bisect import bisect
+from bisect import bisect, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import product
+from operator import or_
 from typing import TYPE_CHECKING
 
 from asmlint.program.kernels import Kernel
@@ -20,8 +22,8 @@ from asmlint.rules.wording import lds_byte
 
 if TYPE_CHECKING:
     from asmlint.analysis.lds.races.repairs import Race
-    from asmlint.analysis.lds.races.verdicts import Verdict
 
+_MOST_PAIRS = 20_000  # of a finding and an access to either side, which keeps the cost linear
 SETTINGS = "target=gfx942 workgroup-size=128"
 ADDRESSES = """
       v_lshlrev_b32 v1, 2, v0
@@ -35,23 +37,35 @@ def by_range(context: Context, kernel: Kernel, race: Race) -> bool:
     )
 
 
-def with_other_places(verdict: Verdict, found: Sequence[RawFinding]) -> Iterator[RawFinding]:
-    """Give each access that races, but has no finding, to the nearest finding of each rule.
+def with_other_places(
+    context: Context, kernel: Kernel, found: Sequence[tuple[Race, RawFinding]]
+) -> Iterator[RawFinding]:
+    """Give each finding the other racing accesses at which it could have been reported.
 
     One cure settles many accesses, and which of them is reported depends on the launch that was
-    found. A comment or a baseline that names another still accepts the finding.
+    found. They are those that may meet its earlier access, and those to which it is the nearest
+    finding of its rule.
     """
+    if not found:
+        return
+    racing, touches = sorted(context.verdict(kernel).racing), context.lds(kernel).touches
     places: dict[str, list[int]] = defaultdict(list)
-    for one in sorted(found, key=lambda one: one.index):
-        places[one.finding.code].append(one.index)
-    others = sorted(verdict.racing - {one.race.later.access.index for one in verdict.races})
-    nearest: dict[tuple[str, int], list[int]] = defaultdict(list)
-    for (code, indices), other in product(places.items(), others):
+    for _, one in found:
+        insort(places[one.finding.code], one.index)
+    nearest: dict[tuple[str, int], set[int]] = defaultdict(set)
+    for (code, indices), other in product(places.items(), racing):
         at = bisect(indices, other)
         distances = ((abs(index - other), index) for index in indices[max(at - 1, 0) : at + 1])
-        nearest[code, min(distances)[1]].append(other)
-    for one in found:
-        yield replace(one, elsewhere=nearest[one.finding.code, one.index])
+        nearest[code, min(distances)[1]].add(other)
+    dwords = {at: reduce(or_, (one.dwords for one in touches.get(at, ())), 0) for at in racing}
+    reach = _MOST_PAIRS // len(found)
+    for race, one in found:
+        at, earlier = bisect(racing, one.index), dwords.get(race.earlier.access.index, 0)
+        around = racing[max(at - reach, 0) : at + reach]
+        others = nearest[one.finding.code, one.index].union(
+            other for other in around if dwords[other] & earlier
+        )
+        yield replace(one, elsewhere=sorted(others - {one.index}))
 
 
 def race_finding(

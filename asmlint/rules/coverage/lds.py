@@ -243,4 +243,6 @@ def check(context: Context, kernel: Kernel) -> Iterator[RawFinding]:
         if indices:
             share = f"{len(indices)} of {counted(len(everything), 'LDS access')}"
             message = f"{share} went unchecked{what_for}, because {reason}"
-            yield unchecked(context, LDS_ADDRESS, sorted(indices), message)
+            # Its line is only the first that is unchecked, which a better analysis moves.
+            found = unchecked(context, LDS_ADDRESS, sorted(indices), message)
+            yield replace(found, elsewhere=everything)
