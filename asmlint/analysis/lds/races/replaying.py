@@ -81,6 +81,7 @@ class Replay(Intervals):
         self._model, self._agreeing, self._judge = model, agreeing, judge
         self._waves = [_Wave() for _ in range(waves)]
         self._segments: dict[tuple[Visit, int], Segment] = {}
+        self._signals: dict[int, Segment] = {}
         self._activities: dict[object, Activity] = {}
         self._tally, self._agreed = Tally(), set[Access]()
         self.divergences: dict[int, Divergence] = {}  # by barrier
@@ -106,7 +107,7 @@ class Replay(Intervals):
             if visit.timetable.entries:
                 wave.segments.append(self._segment(visit, number))
             if role is Role.SIGNAL:
-                wave.segments.append(Segment((Signal(run.stop - 1),)))
+                wave.segments.append(self._signal(run.stop - 1))
                 wave.signalled = run.stop - 1
             elif role is Role.OTHER:
                 self._meet(run, captured, number)
@@ -124,6 +125,10 @@ class Replay(Intervals):
             )
             self._segments[visit, wave] = Segment(tuple(events))
         return self._segments[visit, wave]
+
+    def _signal(self, at: int) -> Segment:
+        """Return the same segment on each trip, so that equal trips are worked out once."""
+        return self._signals.setdefault(at, Segment((Signal(at),)))
 
     def _meet(self, run: Run, captured: Captured, number: int) -> None:
         place, wave = Place(run.stop - 1), self._waves[number]
