@@ -87,6 +87,12 @@ def run(tmp_path, monkeypatch, capsysbinary):
         streams = capsysbinary.readouterr()
         return Result(status, *(data.decode("utf-8", "surrogateescape") for data in streams))
 
+    return run
+
+
+@pytest.fixture(autouse=True)
+def collector():
+    """Undo what a command does to the garbage collector, which suits only a short process."""
     thresholds = gc.get_threshold()
-    yield run
+    yield
     gc.set_threshold(*thresholds)
