@@ -3,6 +3,8 @@
 import pytest
 from snippets import expect, expect_fix, findings
 
+from asmlint.analysis.lds.races.activities import Activity
+
 # Each of two waves has its own bytes at v1, and the other's at v2.
 START = "v_lshlrev_b32 v1, 2, v0|v_xor_b32 v2, 128, v1|"
 SIGNAL, WAIT, DS = "s_barrier_signal -1", "s_barrier_wait -1", "s_wait_dscnt 0"
@@ -290,3 +292,20 @@ def test_a_read_that_is_used_between_the_halves_is_not_taken_for_wasted(later):
 
 def test_a_read_that_is_thrown_away_after_the_wait_cannot_race():
     check(READ, SIGNAL, DS, WAIT, "v_mov_b32 v3, 0", WRITE, "s_endpgm", target="gfx1200")
+
+
+def test_equal_trips_before_a_late_race_are_worked_out_once(monkeypatch):
+    def activities(trips):
+        made = []
+
+        def counting(*key):
+            made.append(key)
+            return Activity(*key)
+
+        monkeypatch.setattr("asmlint.analysis.lds.races.replaying.Activity", counting)
+        again = f"s_add_co_u32 s4, s4, 1|s_cmp_lt_u32 s4, {trips}|s_cbranch_scc1 top"
+        loop = "s_mov_b32 s4, 0|top:", WRITE, DS, SIGNAL, WAIT, READ, DS, SIGNAL, WAIT, again
+        check(*loop, WRITE, DS, marked(READ, "barrier/write-then-read"))
+        return len(made)
+
+    assert activities(50) == activities(5) > 0
