@@ -14,7 +14,7 @@ from asmlint.analysis.lds.races.visits import Visit, Visits, lds_question
 from asmlint.analysis.lds.touches import Touch
 from asmlint.analysis.lds.unwritten import unwritten_reads
 from asmlint.analysis.values.domain.conditions import Condition
-from asmlint.analysis.values.domain.terms import Kind, Origin, split
+from asmlint.analysis.values.domain.terms import Origin, TermKind, split
 from asmlint.analysis.values.exploration import PRECISIONS, Exploration
 from asmlint.analysis.values.solver.searching import Goal
 from asmlint.isa.lds import Use
@@ -169,7 +169,7 @@ class FixedPoints:
 
 def _only_drifts(touch: Touch) -> bool:
     """Say whether a touch is that of an earlier trip, moved on."""
-    return bool(touch.base) and all(term.kind is Kind.TRIPS for term, _ in touch.base)
+    return bool(touch.base) and all(term.kind is TermKind.TRIPS for term, _ in touch.base)
 
 
 def _is_from_loop(touch: Touch) -> bool:

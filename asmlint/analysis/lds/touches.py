@@ -20,12 +20,12 @@ from asmlint.analysis.lds.accesses import (
 from asmlint.analysis.lds.tiles import Tile
 from asmlint.analysis.values.domain.conditions import Condition
 from asmlint.analysis.values.domain.terms import (
-    Kind,
     Origin,
     Parts,
     Plain,
     Sum,
     Term,
+    TermKind,
     bounds_of,
     split,
 )
@@ -150,7 +150,7 @@ class Touches:
     def anywhere(self, site: Site, waves: Sequence[int], lanes: Condition) -> Touch:
         """Return an instruction's touch, if nothing is known but that some waves run it."""
         terms = self._values.terms
-        address = terms.term(Kind.COMPUTED, None, varies=BY_LANE, origins=Origin.UNFOLLOWED)
+        address = terms.term(TermKind.COMPUTED, None, varies=BY_LANE, origins=Origin.UNFOLLOWED)
         extents = [int(wave in waves) for wave in range(self._threads.waves)]
         return self.make(site, address, lanes, lanes, extents)
 
@@ -186,7 +186,7 @@ class Touches:
                 self._values.comparisons.bounds_given(((term, 1),), context),
             )
             least, most = -(-bounds.low // bounds.step) * bounds.step, bounds.high
-            if term.kind is Kind.TRIPS:
+            if term.kind is TermKind.TRIPS:
                 way = 4 * self._lds_bytes + _way_to_lds(start, parts, factor)
                 most = min(most, least + way // abs(factor) + 1)
             ends = factor * least, factor * (most - most % bounds.step)
@@ -200,7 +200,9 @@ class Touches:
 def _way_to_lds(start: Known, parts: Sequence[tuple[Term, int]], step: int) -> int:
     """Return how far a loop may have to move an address before that comes into LDS."""
     low, high, _ = bounds_of(start)
-    others = sum(abs(signed(c)) * term.bounds.high for term, c in parts if term.kind != Kind.TRIPS)
+    others = sum(
+        abs(signed(c)) * term.bounds.high for term, c in parts if term.kind != TermKind.TRIPS
+    )
     if step < 0:
         return others + high
     below = max(-signed(low), -signed(high))

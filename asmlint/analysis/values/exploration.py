@@ -15,7 +15,7 @@ from asmlint.analysis.values.domain.agreement import Agreement
 from asmlint.analysis.values.domain.budget import ExhaustedError
 from asmlint.analysis.values.domain.conditions import Atom, Condition, atoms_in
 from asmlint.analysis.values.domain.rewriting import Rewriter
-from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, Term, split
+from asmlint.analysis.values.domain.terms import Plain, Sum, Term, TermKind, split
 from asmlint.analysis.values.domain.threads import Known, shared_threads
 from asmlint.analysis.values.domain.values import Values
 from asmlint.analysis.values.execution import launching
@@ -83,6 +83,7 @@ class Exploration:
         self.size = sum(block.stop - block.start for block in self.runs.slice.relevant)
         self._for_size = _FOR_EACH_INSTRUCTION * self.size + _FOR_EACH_PLACE * len(question.reads)
         self._for_failures = _FOR_FAILED_SEARCHES
+        self._failed: dict[Hashable, int] = {}  # searches, each with the budget that it had
         self._facts: Facts = {}
         self._roots = Roots()
         self._pointers: list[int] = []
@@ -180,7 +181,7 @@ class Exploration:
         makers = values.conditions, values.comparisons, values.terms
         for holder in (values, *makers, self.runs, self._inputs):
             vars(holder).clear()
-        for name in ("refuter", "_ordinary_launches", "_roots", "_facts", "agreement"):
+        for name in ("refuter", "_ordinary_launches", "_roots", "_facts", "_failed", "agreement"):
             vars(self).pop(name, None)
 
     def first_model(self, default: int) -> Model:
@@ -193,7 +194,7 @@ class Exploration:
         model = Model(self.values, fixed, dict(ids.items()), default=default)
         bases = dict.fromkeys(self._inputs.register(cell, 0) for cell, _ in self._fixed_bytes)
         terms = dict.fromkeys((*(split(base)[1][0][0] for base in bases), *self._inputs.pointers))
-        pointers = [term for term in terms if term.kind is Kind.LOAD or term.label not in ids]
+        pointers = [term for term in terms if term.kind is TermKind.LOAD or term.label not in ids]
         self._pointers = [n * BUFFER_BYTES for n in range(1, min(len(pointers), _MOST_BUFFERS) + 1)]
         for term, address in zip(pointers, self._pointers, strict=False):
             model.assign(term, address, 0, model.evaluator())
@@ -241,13 +242,26 @@ class Exploration:
     def find_model(self, goals: Sequence[Goal], default: int = SMALL) -> Model | None:
         """Look for inputs with which some threads meet some conditions."""
         budget, found = self.values.budget, None
-        budget.left = units = max(min(_FOR_A_SEARCH, self._for_failures // 2), _FOR_AN_EASY_SEARCH)
+        units = max(min(_FOR_A_SEARCH, self._for_failures // 2), _FOR_AN_EASY_SEARCH)
+        self.refill()
+        if self._failed.get(key := (frozenset(map(self._gist, goals)), default), 0) >= units:
+            return None
+        budget.left = units
         with suppress(ExhaustedError):
             start = self.first_model(default)
             found = Search(self.values, self.refuter.blaster, self._roots, start).run(goals)
-        self._for_failures -= 0 if found else units - budget.left
+        if not found:
+            self._for_failures, self._failed[key] = self._for_failures - units + budget.left, units
         self.refill()
         return found
+
+    def _gist(self, goal: Goal) -> Goal | Condition:
+        """Leave out a goal's thread, if its atoms are the same for all."""
+        if any(atom.varies for atom in atoms_in(goal.condition)):
+            return goal
+        conditions = self.values.conditions
+        own = conditions.both(goal.condition, conditions.leaf(1 << goal.thread))
+        return conditions.for_some_thread(own)
 
     def witness(
         self, model: Model, read: int, wave: int, blocks: Iterable[Block], waves: int
@@ -270,9 +284,9 @@ class Exploration:
 
 
 def _named(names: InputNames, term: Term) -> Given | None:
-    if term.kind is Kind.INPUT:
+    if term.kind is TermKind.INPUT:
         return names.register(term.label, 0)
-    if term.kind is Kind.LOAD:
+    if term.kind is TermKind.LOAD:
         offset, parts = split(term.operands[0])
         if len(parts) == 1 and isinstance(offset, int) and (pointer := _named(names, parts[0][0])):
             return names.memory(pointer, offset, 0)

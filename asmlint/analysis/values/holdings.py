@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from math import gcd
 from typing import NamedTuple
 
-from asmlint.analysis.values.domain.terms import Kind, Plain, Term, split
+from asmlint.analysis.values.domain.terms import Plain, Term, TermKind, split
 from asmlint.analysis.values.domain.threads import Vector
 from asmlint.analysis.values.domain.values import Values
 from asmlint.analysis.values.execution.inputs import Outcome
@@ -101,7 +101,7 @@ def _step(values: Values, first: Plain, every: dict[Plain, int]) -> int:
     steps = []
     for value in every:
         offset, parts = split(values.terms.subtract(value, first))
-        if isinstance(offset, Vector) or any(term.kind is not Kind.TRIPS for term, _ in parts):
+        if isinstance(offset, Vector) or any(term.kind is not TermKind.TRIPS for term, _ in parts):
             return 0
         steps += [signed(offset), *(signed(times) for _, times in parts)]
     return -gcd(*steps) if max(steps) <= 0 else gcd(*steps)

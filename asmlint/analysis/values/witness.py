@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from asmlint.analysis.values.domain.terms import Kind
+from asmlint.analysis.values.domain.terms import TermKind
 from asmlint.analysis.values.execution.inputs import Outcome
 from asmlint.analysis.values.execution.launching import workgroup_id_registers
 from asmlint.analysis.values.execution.slicing import forks
@@ -104,7 +104,7 @@ class InputNames:
         buffers: dict[int, Given] = {}
         places = ((kind, name) for (kind, name), value in model.read.items() if value in pointers)
         upper_words = {
-            (k, n + (1 if k is Kind.INPUT else 4)) for k, n in places if isinstance(n, int)
+            (k, n + (1 if k is TermKind.INPUT else 4)) for k, n in places if isinstance(n, int)
         }
         read = list(model.read.items())[:count]
         # What an instruction writes has negative numbers. The others are steps on the way.
@@ -116,7 +116,7 @@ class InputNames:
                 continue
             if isinstance(name, Outcome):
                 given = Given("result", "the result", value, at=name.at)
-            elif kind is Kind.INPUT:
+            elif kind is TermKind.INPUT:
                 given = self.register(name, value)
             else:
                 assert isinstance(name, int)
@@ -129,9 +129,9 @@ class InputNames:
                 yield given
 
 
-def _is_worth_naming(kind: Kind, name: Hashable, value: int) -> bool:
+def _is_worth_naming(kind: TermKind, name: Hashable, value: int) -> bool:
     """Leave out where the code lies, and registers and scratch that hold nothing yet."""
-    if kind is not Kind.INPUT:
+    if kind is not TermKind.INPUT:
         return True
     is_blank = isinstance(name, int) and name >= VGPR0 and not value
     return not (is_blank or name in (SCRATCH_INDEX, EXEC_LO + 1, "pc"))

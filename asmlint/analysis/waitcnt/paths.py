@@ -197,6 +197,7 @@ class PathJudge:
         self._covered, self._open = inside - outside, {}  # a subroutine has a block for each call
         self._blocks, self._precisions = _Blocks(self._counters, self._loads), iter(PRECISIONS)
         self._is_started, self._locally = False, set[int]()
+        self._replayed: set[object] = set()  # the launches that have shown all that they can
 
     def _prove_locally(self, suspects: set[Pair]) -> None:
         """Refute what the few branches before a load, and those after it, rule out alone."""
@@ -264,8 +265,11 @@ class PathJudge:
     def _show(self, pair: Pair, condition: Condition) -> bool:
         exploration = self._exploration
         for model, wave in self._models(condition):
+            if (launch := (model.inputs, wave)) in self._replayed:
+                continue
             replay = _Replay(exploration, self._blocks, model=model, wave=wave, wanted=pair)
-            exploration.replay(replay, model, wave + 1)
+            if exploration.replay(replay, model, wave + 1) or pair not in replay.times:
+                self._replayed.add(launch)
             for found, (blocks, read) in replay.times.items():
                 if found not in self.shown:
                     trail = replay.trail[:blocks]

@@ -23,7 +23,7 @@ from asmlint.isa.tags import opcode_tags
 from asmlint.rules.findings import Span
 from asmlint.syntax.operands import split_pieces
 
-Kind = Literal[
+SuggestionKind = Literal[
     "instruction",
     "directive",
     "macro",
@@ -45,7 +45,7 @@ class Suggestion(NamedTuple):
     """One thing to type."""
 
     text: str
-    kind: Kind
+    kind: SuggestionKind
     detail: str = ""
     takes_arguments: bool = False  # in parentheses
 
@@ -79,7 +79,7 @@ def complete(view: View, line: int, column: int) -> Completions | None:
     return Completions(scope.home.span(line, typed.word), list(unique.values()))
 
 
-def _plain(kind: Kind, names: Iterable[str]) -> Iterator[Suggestion]:
+def _plain(kind: SuggestionKind, names: Iterable[str]) -> Iterator[Suggestion]:
     return (Suggestion(name, kind) for name in names)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from asmlint.analysis.lds.lane_formulas import index_formula
-from asmlint.analysis.values.domain.terms import Kind, Plain, Term, split
+from asmlint.analysis.values.domain.terms import Plain, Term, TermKind, split
 from asmlint.analysis.values.domain.threads import Known
 from asmlint.analysis.values.domain.words import MEANINGS
 from asmlint.analysis.values.execution.inputs import Outcome
@@ -142,22 +142,22 @@ class _Writer:
         return self._terms[term, depth]
 
     def _new_term(self, term: Term, depth: int) -> Text:
-        if term.kind is Kind.INPUT and isinstance(term.label, int):
+        if term.kind is TermKind.INPUT and isinstance(term.label, int):
             return Text(self._at_launch(term.label))
-        if term.kind is Kind.LOAD:
+        if term.kind is TermKind.LOAD:
             offset, parts = split(term.operands[0])
             bases = [(one.kind, one.label, times) for one, times in parts]
-            if isinstance(offset, int) and bases == [(Kind.INPUT, self._pointer, 1)]:
+            if isinstance(offset, int) and bases == [(TermKind.INPUT, self._pointer, 1)]:
                 return Text(self._argument(offset, term.label.size))
         made = self._found.loads.get(term, term.label)
         if isinstance(made, Outcome) and self._view.code:
             where = place(self._view, self._view.code.origins[made.at])
             is_one_of_several = self._view.code.ops[made.at].writes.bit_count() > 1
-            if term.kind is Kind.LOAD and is_one_of_several:
+            if term.kind is TermKind.LOAD and is_one_of_several:
                 where += f", {spell(1 << made.number)}"
             return Text(f"result({where})")
         text = _UNKNOWN
-        if term.kind is Kind.APPLY and depth and term.label in MEANINGS:
+        if term.kind is TermKind.APPLY and depth and term.label in MEANINGS:
             text = self._applied(term, depth - 1)
         return Text("(0 or 1)") if text == _UNKNOWN and term.bounds.high == 1 else text
 

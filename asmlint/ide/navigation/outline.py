@@ -13,7 +13,7 @@ from asmlint.ide.view import View
 from asmlint.rules.findings import Span
 from asmlint.syntax.lexer import split_line
 
-Kind = Literal["kernel", "function", "label", "macro", "symbol"]
+SymbolKind = Literal["kernel", "function", "label", "macro", "symbol"]
 
 # What follows one of these is no longer the code of the label before it.
 _SECTION_CHANGES = (".section", ".rodata", ".data", ".bss", ".size", ".amdgpu_metadata")
@@ -25,7 +25,7 @@ class OutlineEntry:
     """One item of the outline."""
 
     name: str
-    kind: Kind
+    kind: SymbolKind
     detail: str
     name_span: Span
     span: Span
@@ -54,7 +54,7 @@ def entries(scope: Scope) -> list[OutlineEntry]:
         first = min(own, key=lambda one: one.line, default=None)
         if first and (first.kind != "label" or first.name not in _labels_on(index, first.line)):
             value = split_line(index.code[first.line - 1]).text[first.name.end :].strip(' \t,="')
-            kind: Kind = "label" if first.kind == "label" else "symbol"
+            kind: SymbolKind = "label" if first.kind == "label" else "symbol"
             found.append(OutlineEntry(name, kind, value, first.span, first.span))
     return sorted(found, key=lambda entry: entry.span)
 
@@ -99,7 +99,7 @@ def _labels(scope: Scope) -> Iterator[OutlineEntry]:
         if label:
             span = index.span(line, label.name)
             last = _last_of_body(index, line, function_end if starts else label_end)
-            kind: Kind = "kernel" if name in kernels else "function" if starts else "label"
+            kind: SymbolKind = "kernel" if name in kernels else "function" if starts else "label"
             yield OutlineEntry(
                 name,
                 kind,

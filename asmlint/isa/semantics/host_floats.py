@@ -10,12 +10,14 @@ import math
 import operator
 import struct
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from asmlint.isa.semantics.expressions import COMPARISONS, Expression, in_order
 from asmlint.isa.semantics.integers import Word
 from asmlint.isa.semantics.types import BOOL, Type
 
+_REMEMBERED = 256
 _FORMATS = {"f32": "<f", "f64": "<d"}
 _LARGEST_F32 = float.fromhex("0x1.ffffffp127")  # from here on, rounding gives an infinity
 
@@ -84,6 +86,7 @@ def float_word_of(expression: Expression, upper: bool) -> Word | None:
         f"{node.value}{half}" for node in inputs for half in ("", "+")[: node.type.bits + 31 >> 5]
     ]
 
+    @lru_cache(_REMEMBERED)  # a search for inputs works the same divisions out again and again
     def function(*words: int) -> int:
         given, results = dict(zip(names, words, strict=True)), dict[Expression, Any]()
         for node in nodes:

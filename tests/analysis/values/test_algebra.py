@@ -1,4 +1,7 @@
-"""A register's value for unknown inputs, once they are filled in, is what the emulator has."""
+"""A register's value for unknown inputs, once they are filled in, is what the emulator has.
+
+So it must never be proved that the registers cannot hold those numbers.
+"""
 
 import random
 
@@ -98,11 +101,13 @@ def compare(seed):
         model = exploration.first_model(SMALL)
         model.registers.update(inputs)
         evaluator = model.evaluator()
-        [held] = [held for guard, held in results.seen if evaluator.condition(guard).may & 1]
+        [(path, held)] = [seen for seen in results.seen if evaluator.condition(seen[0]).may & 1]
         for value, wanted in zip(map(values.plain, held), emulated(lines, inputs), strict=True):
             assert list(values.threads.lanes(evaluator.value(value), 0)) == wanted, (seed, inputs)
             low, high, bits = bounds_of(value)
             assert all(low <= one <= high and not one & ~bits for one in wanted), (seed, inputs)
+            path = values.conditions.both(path, values.comparisons.equal(value, wanted[0]))
+        assert not exploration.refuter.refutes(path), (seed, inputs)
 
 
 @pytest.mark.parametrize("first", [0, 50])

@@ -75,6 +75,26 @@ def test_a_counter_cannot_be_both_one_and_not_one(other, expected):
     assert codes(code) == expected
 
 
+@pytest.mark.parametrize(("bit", "expected"), [(16, []), (4, [LATE_READ])])
+def test_two_tests_of_a_sum_that_is_too_large_to_take_apart(bit, expected):
+    parts = "".join(
+        f"s_mul_i32 s5, s{8 + n}, {factor}\ns_lshr_b32 s5, s5, {3 * n + 1}\ns_add_u32 s6, s6, s5\n"
+        for n, factor in enumerate((1001, 577, 12345, 99))
+    )
+    code = f"""s_load_dwordx4 s[8:11], s[0:1], 16\n{WAIT}\n{parts}
+        s_cmp_lt_u32 s6, 8\ns_cbranch_scc0 end\n{LOAD}
+        s_and_b32 s5, s6, {bit}\ns_cbranch_scc1 use\ns_waitcnt vmcnt(0)
+        use: v_mov_b32 v3, v7\nend: s_endpgm"""
+    assert codes(code) == expected
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(0x55555555, []), (0x55555554, [LATE_READ])])
+def test_a_third_of_an_argument_is_bounded(limit, expected):
+    code = f"""{LOAD}\ns_mul_hi_u32 s5, s6, 0x55555556\ns_cmp_gt_u32 s5, {limit}
+        s_cbranch_scc1 use\ns_waitcnt vmcnt(0)\nuse: v_mov_b32 v3, v7"""
+    assert codes(code) == expected
+
+
 def test_a_path_that_is_neither_shown_nor_ruled_out_names_what_would_settle_it():
     code = f"""{LOAD}\ns_mul_i32 s5, s6, s6\ns_cmp_eq_u32 s5, 2\ns_cbranch_scc1 use
         s_waitcnt vmcnt(0)\nuse: v_mov_b32 v3, v7"""

@@ -24,7 +24,7 @@ from asmlint.analysis.lds.races.visits import Visits
 from asmlint.analysis.lds.sizes import fewest_waves
 from asmlint.analysis.lds.touches import Touch
 from asmlint.analysis.values.domain.budget import ExhaustedError
-from asmlint.analysis.values.domain.terms import Kind, Origin, Parts, Sum
+from asmlint.analysis.values.domain.terms import Origin, Parts, Sum, TermKind
 from asmlint.analysis.values.exploration import FEW, LARGE, SMALL
 from asmlint.analysis.values.solver.models import Model
 from asmlint.analysis.values.solver.searching import Goal
@@ -61,7 +61,8 @@ class Judge:
         self._shown: dict[Fault, set[int]] = defaultdict(set)
         self._replayed: dict[object, ReplayedInterval] = {}
         self._ordered_by_name: set[int] = set()  # shown to clash, but named barriers may order them
-        self._tried: set[object] = set()
+        self._tried: set[object] = set()  # the launches that have shown all that they can
+        self._given_up: set[object] = set()  # those that have, up to some trip of a loop
         self._failures = 0
         self._is_hasty = self._was_hasty = False  # the first failure ends, or ended, the search
         self._waves = 1  # that a replay runs
@@ -286,12 +287,12 @@ class Judge:
 
     def _replay(self, behaviour: LdsBehaviour, model: Model, fault: Fault, index: int) -> None:
         exploration, waves = self._points.visits.exploration, self._waves
-        given = model.registers, model.memory, model.results
-        inputs = model.default, *(frozenset(one.items()) for one in given)
-        if inputs in self._tried:
+        if (inputs := model.inputs) in self._tried:
+            return
+        loop, last_trip = self._loop_around(index), self._last_trip(behaviour, model)
+        if (attempt := (inputs, frozenset(loop), last_trip)) in self._given_up:
             return
         contests, is_given_up = Contests(exploration.values, waves), False
-        loop, last_trip = self._loop_around(index), self._last_trip(behaviour, model)
 
         def judge(interval: Interval, replayed: ReplayedInterval) -> None:
             if self._note(
@@ -311,6 +312,8 @@ class Judge:
             is_given_up or index in self._shown[fault]
         ):
             self._tried.add(inputs)
+        elif is_given_up:
+            self._given_up.add(attempt)
         replay.finish()
         exploration.refill()
         verdict = self._verdict
@@ -327,7 +330,9 @@ class Judge:
 
     def _last_trip(self, behaviour: LdsBehaviour, model: Model) -> int:
         """Return a trip well past the one that a model was made for. Later ones only cost time."""
-        counts = (n for term, n in model.results.items() if getattr(term, "kind", 0) is Kind.TRIPS)
+        counts = (
+            n for term, n in model.results.items() if getattr(term, "kind", 0) is TermKind.TRIPS
+        )
         proved = max(interval.trip for interval in behaviour.intervals)
         return _SPARE_TRIPS + (proved + 1) * (1 + max(counts, default=0))
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from asmlint.analysis.values.domain.comparisons import Comparison
 from asmlint.analysis.values.domain.conditions import AnyLane, Condition
-from asmlint.analysis.values.domain.terms import Kind, Sum, Term
+from asmlint.analysis.values.domain.terms import Sum, Term, TermKind
 from asmlint.analysis.values.domain.threads import BY_LANE, BY_WAVE, Known
 from asmlint.analysis.values.domain.values import Value, Values
 
@@ -54,7 +54,7 @@ class Agreement:
             return 0
         if term not in self._known:
             each = [*map(self.of, term.operands), *map(self.of_condition, term.conditions)]
-            if term.kind in (Kind.MOVED, Kind.BALLOT):
+            if term.kind in (TermKind.MOVED, TermKind.BALLOT):
                 each[0] = self.of_waves(each[0])
             elif not each:
                 by = (BY_WAVE, self._threads.wave), (BY_LANE, self._threads.lane)

@@ -10,10 +10,10 @@ from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.terms import (
     ANYTHING,
     Bounds,
-    Kind,
     Plain,
     Sum,
     Term,
+    TermKind,
     Terms,
     bounds_of,
     within_range,
@@ -46,7 +46,7 @@ class Arithmetic(Terms):
         known = [one for one in operands if not isinstance(one, Sum)]
         if len(known) == len(operands):
             return self.threads.apply(function, *known)
-        return self.term(Kind.APPLY, function, operands, bounds)
+        return self.term(TermKind.APPLY, function, operands, bounds)
 
     def _pieces(self, value: Sum) -> list[Plain]:
         """Take a value apart into pieces that have no bit in common, so that nothing carries."""

@@ -251,7 +251,20 @@ class _Reader:
         found = words.function_of(node)
         assert found
         most = node.arguments[0].type.bits if node.operation in _COUNTS else None
-        bounds = within_range(0, most or (1 << min(node.type.bits, 32)) - 1)
+        bounds = within_range(0, most or min(self._greatest(node), ONES))
         return self._terms.apply(
             found[0], *[self._inputs[name] for name in found[1]], bounds=bounds
         )
+
+    def _greatest(self, node: Expression) -> int:
+        """Bound an expression's bits. That of a high product limits a division by a constant."""
+        most, operation, parts = (1 << node.type.bits) - 1, node.operation, node.arguments
+        if node.type.kind != "unsigned":
+            return most
+        if operation == "input" and node.type.bits == 32:
+            return bounds_of(self._inputs[str(node.value)]).high
+        if operation in ("convert", "mul") and all(one.type.kind == "unsigned" for one in parts):
+            return min(prod(map(self._greatest, parts)), most)
+        if operation == "shr" and parts[1].operation == "number":
+            return self._greatest(parts[0]) >> int(parts[1].value)
+        return most

@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, bounds_of, split, variation_of
+from asmlint.analysis.values.domain.terms import (
+    Plain,
+    Sum,
+    TermKind,
+    bounds_of,
+    split,
+    variation_of,
+)
 from asmlint.analysis.values.domain.threads import BY_LANE, BY_WAVE
 from asmlint.analysis.values.domain.values import Cases, Flag, Value, Values, differs_by_lane
 
@@ -33,4 +40,6 @@ def moved(values: Values, value: Value, sources: Plain) -> Value:
 
 def _moved_term(values: Values, value: Plain, sources: Plain) -> Plain:
     varies = variation_of(value) & BY_WAVE | variation_of(sources)
-    return values.terms.term(Kind.MOVED, None, (value, sources), bounds_of(value), varies=varies)
+    return values.terms.term(
+        TermKind.MOVED, None, (value, sources), bounds_of(value), varies=varies
+    )

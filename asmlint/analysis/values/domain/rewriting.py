@@ -9,7 +9,7 @@ from asmlint.analysis.values.domain.comparisons import Comparison
 from asmlint.analysis.values.domain.conditions import AnyLane, Atom, Condition
 from asmlint.analysis.values.domain.evaluation import apply
 from asmlint.analysis.values.domain.lane_moves import moved
-from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, Term
+from asmlint.analysis.values.domain.terms import Plain, Sum, Term, TermKind
 from asmlint.analysis.values.domain.values import Values
 from asmlint.isa.constants import ONES
 
@@ -49,13 +49,13 @@ class Rewriter:
     def _term(self, term: Term) -> Plain:
         values = self._values
         values.budget.spend()
-        if term.kind is Kind.APPLY:
+        if term.kind is TermKind.APPLY:
             return values.plain(apply(values, term.label, *map(self.value, term.operands)))
-        if term.kind is Kind.MOVED:
+        if term.kind is TermKind.MOVED:
             return values.plain(moved(values, *map(self.value, term.operands)))
-        if term.kind is Kind.BALLOT:
+        if term.kind is TermKind.BALLOT:
             return values.plain(values.mask(self.condition(*term.conditions), term.label))
-        if term.kind is Kind.CHOICE:
+        if term.kind is TermKind.CHOICE:
             result = self.value(term.operands[-1])
             for test, operand in zip(term.conditions[:-1], term.operands, strict=False):
                 result = values.plain(
@@ -64,7 +64,7 @@ class Rewriter:
             return result
         if (replaced := self._replacement(term, self)) is not None:
             return replaced
-        if term.kind is not Kind.LOAD:
+        if term.kind is not TermKind.LOAD:
             return values.terms.sum(0, ((term, 1),))
         operands = tuple(map(self.value, term.operands))
         return values.terms.term(term.kind, term.label, operands, term.bounds, origins=term.origins)

@@ -19,7 +19,7 @@ from asmlint.isa.constants import ONES, signed
 _DEEPEST = 100  # a term that is nested further keeps only its range, so that recursion ends
 
 
-class Kind(IntEnum):
+class TermKind(IntEnum):
     """What a term stands for."""
 
     INPUT = auto()  # a register at launch, or a symbol that the linker gives
@@ -61,7 +61,7 @@ ANYTHING = Bounds()
 class Term:
     """An unknown number in each thread."""
 
-    kind: Kind
+    kind: TermKind
     label: Any  # a function, a register, or the instruction that gave it
     operands: tuple[Plain, ...]
     conditions: tuple[Condition, ...]
@@ -143,7 +143,7 @@ class Terms:
 
     def symbol(
         self,
-        kind: Kind,
+        kind: TermKind,
         label: Hashable,
         varies: int,
         bounds: Bounds = ANYTHING,
@@ -157,7 +157,7 @@ class Terms:
 
     def term(
         self,
-        kind: Kind,
+        kind: TermKind,
         label: Hashable,
         operands: tuple[Plain, ...] = (),
         bounds: Bounds = ANYTHING,
@@ -181,10 +181,10 @@ class Terms:
                     born = born if born > one.born else one.born  # `max` is slower
                     depth = depth if depth > one.depth else one.depth + 1
             varies = inherited if varies is None else varies
-            depth = 0 if kind is Kind.COMPUTED else depth  # nothing looks inside one
+            depth = 0 if kind is TermKind.COMPUTED else depth  # nothing looks inside one
             if depth > _DEEPEST:
                 found = self.symbol(
-                    Kind.COMPUTED, None, varies, bounds, origins | Origin.UNFOLLOWED
+                    TermKind.COMPUTED, None, varies, bounds, origins | Origin.UNFOLLOWED
                 )
             else:
                 serial = len(self._terms)

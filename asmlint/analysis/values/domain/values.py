@@ -24,9 +24,9 @@ from asmlint.analysis.values.domain.budget import Budget
 from asmlint.analysis.values.domain.comparisons import Comparisons
 from asmlint.analysis.values.domain.conditions import Condition, Conditions
 from asmlint.analysis.values.domain.terms import (
-    Kind,
     Plain,
     Sum,
+    TermKind,
     bounds_of,
     joined_bounds,
     split,
@@ -191,7 +191,7 @@ class Values:
         """Return any value as a number or a sum. Conditions go into a term."""
         if isinstance(value, Mask):
             tests, varies = (value.condition,), value.condition.varies & ~BY_LANE
-            return self.terms.term(Kind.BALLOT, value.half, conditions=tests, varies=varies)
+            return self.terms.term(TermKind.BALLOT, value.half, conditions=tests, varies=varies)
         if not isinstance(value, _CONDITIONAL):
             return value
         if value not in self._plain:
@@ -208,7 +208,9 @@ class Values:
             shared = terms.sum(reduce(partial(self.threads.apply, words.least), offsets), parts[0])
             operands = tuple([terms.subtract(one, shared) for one in operands])
         bounds = joined_bounds(map(bounds_of, operands))
-        return terms.add(shared, terms.term(Kind.CHOICE, None, operands, bounds, conditions=tests))
+        return terms.add(
+            shared, terms.term(TermKind.CHOICE, None, operands, bounds, conditions=tests)
+        )
 
     def cases(self, cases: Iterable[Case]) -> Value:
         """Return the simplest value that has some cases."""

@@ -10,7 +10,7 @@ from functools import reduce
 from operator import or_
 
 from asmlint.analysis.values.domain import words
-from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, Term
+from asmlint.analysis.values.domain.terms import Plain, Sum, Term, TermKind
 from asmlint.analysis.values.domain.threads import BY_WAVE, Known, Threads
 
 
@@ -44,7 +44,7 @@ class WaveBits:
 
     def _from_operands(self, term: Term) -> Known:
         threads = self._threads
-        if term.kind is Kind.CHOICE:
+        if term.kind is TermKind.CHOICE:
             bits: Known = 0
             for test, operand in zip(term.conditions, term.operands, strict=True):
                 chosen = threads.indicator(threads.of_waves(threads.waves_in(test.may)))

@@ -64,7 +64,7 @@ def formula(text: str, signature: str = "u32") -> Function:
     return found[0]
 
 
-copy, add, subtract, multiply = map(formula, ("a", "a + b", "a - b", "a * b"))
+copy, add, multiply = map(formula, ("a", "a + b", "a * b"))
 both, either, differ = map(formula, ("a & b", "a | b", "a ^ b"))
 shift_right, least, greatest = map(formula, ("a >> b", "min(a, b)", "max(a, b)"))
 shift_left = formula("a << min(b, 32)")

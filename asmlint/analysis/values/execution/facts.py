@@ -22,7 +22,7 @@ _MOST_READINGS = 3  # of one test, where several registers have the same terms
 _Cell = tuple[int, Hashable]  # a group of waves, and one of its cells
 
 
-class Side(NamedTuple):
+class LinearForm(NamedTuple):
     """A number, plus multiples of some cells."""
 
     number: int
@@ -33,8 +33,8 @@ class Fact(NamedTuple):
     """Whether `left < right`, for one group of waves."""
 
     group: int
-    left: Side
-    right: Side
+    left: LinearForm
+    right: LinearForm
     holds: bool
 
     def about(self, values: Values, states: list[State]) -> Condition:
@@ -44,7 +44,7 @@ class Fact(NamedTuple):
         return below if self.holds else values.conditions.negate(below)
 
 
-def _value(values: Values, states: list[State], side: Side) -> Plain:
+def _value(values: Values, states: list[State], side: LinearForm) -> Plain:
     total: Plain = side.number
     for (group, cell), times in side.cells:
         held = values.within(states[group].get(cell) or 0, states[group].guard)
@@ -73,7 +73,7 @@ def guess_facts(values: Values, states: list[State], born: int) -> Iterator[Fact
 
 def _readings(
     values: Values, states: list[State], holders: dict[Parts, list[_Cell]], value: Plain
-) -> Iterator[Side]:
+) -> Iterator[LinearForm]:
     """Yield ways to write a value as a number, plus one cell or the difference of two."""
     terms, ways = values.terms, list[tuple[tuple[_Cell, int], ...]]()
     if not isinstance(value, Sum):
@@ -84,6 +84,6 @@ def _readings(
         others = holders.get(split(terms.add(value, terms.sum(0, parts)))[1], ())
         ways += [((other, 1), (cells[0], -1)) for other in others]
     for way in ways:
-        number = terms.subtract(value, _value(values, states, Side(0, way)))
+        number = terms.subtract(value, _value(values, states, LinearForm(0, way)))
         if isinstance(number, int):
-            yield Side(number, way)
+            yield LinearForm(number, way)

@@ -13,9 +13,9 @@ from asmlint.analysis.values.domain import words
 from asmlint.analysis.values.domain.agreement import Agreement
 from asmlint.analysis.values.domain.terms import (
     Bounds,
-    Kind,
     Plain,
     Sum,
+    TermKind,
     bounds_of,
     split,
     variation_of,
@@ -112,7 +112,7 @@ class Generaliser:
 
     def _trips(self, pair: tuple[Value, Value], step: int) -> Plain | None:
         offset, parts = split(self._difference(pair))
-        if not isinstance(offset, int) or any(term.kind is not Kind.TRIPS for term, _ in parts):
+        if not isinstance(offset, int) or any(term.kind is not TermKind.TRIPS for term, _ in parts):
             return None
         counts = [divmod(signed(one), signed(step)) for one in (offset, *(c for _, c in parts))]
         if any(count < 0 or rest for count, rest in counts):

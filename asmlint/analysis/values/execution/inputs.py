@@ -9,11 +9,11 @@ from asmlint.analysis.values.domain.agreement import Agreement
 from asmlint.analysis.values.domain.terms import (
     ANYTHING,
     Bounds,
-    Kind,
     Origin,
     Plain,
     Sum,
     Term,
+    TermKind,
     split,
     variation_of,
 )
@@ -71,26 +71,28 @@ class UnknownInputs:
 
     def register(self, name: Hashable, varies: int) -> Plain:
         origins = Origin.DATA if varies & BY_LANE else Origin.ARGUMENT
-        return self._terms.term(Kind.INPUT, name, varies=varies, origins=origins)
+        return self._terms.term(TermKind.INPUT, name, varies=varies, origins=origins)
 
     def load(
         self, load: Load, into: Outcome, base: Plain, address: Plain, others: Sequence[Plain]
     ) -> Plain:
         offset, parts = split(address)
-        if len(parts) == 1 and parts[0][0].kind is Kind.INPUT and isinstance(offset, int):
+        if len(parts) == 1 and parts[0][0].kind is TermKind.INPUT and isinstance(offset, int):
             octets = [self._fixed.get((parts[0][0].label, offset + n)) for n in range(load.size)]
             if None not in octets:
                 return sum((octet or 0) << 8 * n for n, octet in enumerate(octets))
         whole = (term for term, times in split(base)[1] if times == 1 and not term.varies)
-        self.pointers.update((term, None) for term in whole if term.kind in (Kind.INPUT, Kind.LOAD))
+        self.pointers.update(
+            (term, None) for term in whole if term.kind in (TermKind.INPUT, TermKind.LOAD)
+        )
         most = (1 << 8 * load.size) - 1
         bounds, origins = Bounds(0, most, most), Origin.DATA if load.vector else Origin.ARGUMENT
-        found = self._terms.term(Kind.LOAD, load, (address, *others), bounds, origins=origins)
+        found = self._terms.term(TermKind.LOAD, load, (address, *others), bounds, origins=origins)
         self.loaded_into.setdefault(split(found)[1][0][0], into)
         return found
 
     def moment(self, varies: int) -> Plain:
-        return self._terms.symbol(Kind.COMPUTED, None, varies)
+        return self._terms.symbol(TermKind.COMPUTED, None, varies)
 
     def computed(
         self,
@@ -106,7 +108,7 @@ class UnknownInputs:
         varies &= ~BY_LANE if across == BY_WAVE else -1
         origins = Origin.UNFOLLOWED | Origin.DATA * data
         result = self._terms.term(
-            Kind.COMPUTED, outcome, tuple(operands), bounds, varies=varies, origins=origins
+            TermKind.COMPUTED, outcome, tuple(operands), bounds, varies=varies, origins=origins
         )
         if (agreement := self.agreement) and isinstance(result, Sum):
             classes = agreement.meet(*map(agreement.of, operands))

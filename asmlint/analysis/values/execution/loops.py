@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from asmlint.analysis.values.domain.agreement import Agreement
 from asmlint.analysis.values.domain.conditions import Condition, atoms_in
-from asmlint.analysis.values.domain.terms import Kind, Plain, Sum
+from asmlint.analysis.values.domain.terms import Plain, Sum, TermKind
 from asmlint.analysis.values.domain.threads import BY_WAVE
 from asmlint.analysis.values.domain.values import Value, Values
 from asmlint.analysis.values.execution.facts import Fact, guess_facts
@@ -203,7 +203,7 @@ class Loop:
         return [one for one in facts if entails(states[one.group].guard, one.about(values, states))]
 
     def _hypothesis(self, first: _Arrival, *, divergent: bool, **fields: Any) -> Hypothesis:
-        trips = self._values.terms.symbol(Kind.TRIPS, None, BY_WAVE * divergent)
+        trips = self._values.terms.symbol(TermKind.TRIPS, None, BY_WAVE * divergent)
         self._rules.generalised = True
         self._born = self._born or trips.born
         found = Hypothesis(first, divergent=divergent, trips=trips, **fields)
@@ -271,7 +271,7 @@ class Loop:
         varies = form.varies | BY_WAVE * hypothesis.divergent
         if not (bounds := bounds_for(form)).high:
             return 0
-        symbol = self._values.terms.symbol(Kind.CARRIED, None, varies, bounds, form.origins)
+        symbol = self._values.terms.symbol(TermKind.CARRIED, None, varies, bounds, form.origins)
         if (agreement := self._rules.agreement) and not hypothesis.divergent:
             agreement.declare(symbol, form.classes)
         return symbol

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from asmlint.analysis.values.domain.rewriting import Rewriter
-from asmlint.analysis.values.domain.terms import Bounds, Kind, Plain, Sum, Term
+from asmlint.analysis.values.domain.terms import Bounds, Plain, Sum, Term, TermKind
 from asmlint.analysis.values.domain.threads import BY_LANE, Known, Row
 from asmlint.analysis.values.domain.values import Values
 from asmlint.analysis.values.execution.inputs import Load, Outcome
@@ -31,8 +31,8 @@ class Model:
     default: int = 1
     default_result: int = 0  # of an instruction that is not followed
     # What a replay has read, in order, each with its value. Memory is by its address.
-    read: dict[tuple[Kind, Hashable], int] = field(default_factory=dict)
-    loaded_into: dict[tuple[Kind, Hashable], Outcome] = field(default_factory=dict)
+    read: dict[tuple[TermKind, Hashable], int] = field(default_factory=dict)
+    loaded_into: dict[tuple[TermKind, Hashable], Outcome] = field(default_factory=dict)
     _zeros: set[int] = field(default_factory=set)  # the dwords that a vector load has found empty
 
     def copy(self) -> Model:
@@ -40,11 +40,18 @@ class Model:
         given = self.registers.copy(), self.memory.copy(), self.results.copy()
         return Model(self.values, self.fixed, *given, self.default, self.default_result)
 
+    @property
+    def inputs(self) -> Hashable:
+        """All that decides a replay."""
+        results = (pair for pair in self.results.items() if isinstance(pair[0], Outcome))
+        given = self.registers.items(), self.memory.items(), results
+        return self.default, self.default_result, *map(frozenset, given)
+
     def register(self, name: Hashable, varies: int) -> Plain:
         if name in self.fixed:
             return self.fixed[name]
         default = 0 if varies & BY_LANE else self.default
-        value = self.read[Kind.INPUT, name] = self.registers.get(name, default)
+        value = self.read[TermKind.INPUT, name] = self.registers.get(name, default)
         return value
 
     def load(
@@ -66,7 +73,7 @@ class Model:
 
     def _row(self, load: Load, addresses: Sequence[int]) -> Row:
         dwords = {address & ~3 for address in addresses}
-        is_read = any((Kind.LOAD, dword) in self.read for dword in dwords - self._zeros)
+        is_read = any((TermKind.LOAD, dword) in self.read for dword in dwords - self._zeros)
         if load.vector and not is_read and self.memory.keys().isdisjoint(dwords):
             self._zeros |= dwords
             return 0
@@ -74,11 +81,11 @@ class Model:
 
     def _bytes(self, load: Load, address: int) -> int:
         dword = address & ~3
-        value = self.memory.get(dword, self.read.get((Kind.LOAD, dword)))
+        value = self.memory.get(dword, self.read.get((TermKind.LOAD, dword)))
         if value is None and (load.vector or dword in self._zeros):
             self._zeros.add(dword)
             return 0
-        value = self.read[Kind.LOAD, dword] = self._usual(dword) if value is None else value
+        value = self.read[TermKind.LOAD, dword] = self._usual(dword) if value is None else value
         return value >> 8 * (address & 3) & (1 << 8 * load.size) - 1
 
     def _usual(self, address: int) -> int:
@@ -91,7 +98,7 @@ class Model:
     def computed(
         self, outcome: Outcome, operands: Sequence[Plain], bounds: Bounds, across: int, data: bool
     ) -> Plain:
-        value = self.read[Kind.COMPUTED, outcome] = self._result(outcome, bounds)
+        value = self.read[TermKind.COMPUTED, outcome] = self._result(outcome, bounds)
         return value
 
     def _result(self, name: Hashable, bounds: Bounds) -> int:
@@ -104,17 +111,17 @@ class Model:
 
     def value_of(self, term: Term, evaluator: Rewriter) -> Plain:
         """Return the number that an input, a load or a symbol has."""
-        if term.kind is Kind.INPUT:
+        if term.kind is TermKind.INPUT:
             return self.register(term.label, term.varies)
-        if term.kind is Kind.LOAD:
+        if term.kind is TermKind.LOAD:
             return self._load(term.label, evaluator.value(term.operands[0]))
         return self._result(_name_of(term), term.bounds)
 
     def assign(self, term: Term, value: int, wave: int, evaluator: Rewriter) -> None:
         """Give an input a value; if it is a load, in each lane of one wave."""
-        if term.kind is Kind.INPUT:
+        if term.kind is TermKind.INPUT:
             self.registers[term.label] = value & ONES
-        elif term.kind is Kind.LOAD:
+        elif term.kind is TermKind.LOAD:
             addresses = evaluator.value(term.operands[0])
             assert not isinstance(addresses, Sum)
             for address in set(self.values.threads.lanes(addresses, wave)):

@@ -16,7 +16,7 @@ from asmlint.analysis.values.domain.budget import Budget, ExhaustedError
 from asmlint.analysis.values.domain.conditions import Atom, Condition, Conditions, Literal
 from asmlint.analysis.values.domain.threads import Threads
 from asmlint.analysis.values.domain.values import Values
-from asmlint.analysis.values.solver.blasting import SHARED, Blaster, Side, variables_in
+from asmlint.analysis.values.solver.blasting import SHARED, Blaster, SymbolicThread, variables_in
 
 _MOST_WAYS = 40  # that one proof strikes out
 _ONE_PROOF = 50_000  # nodes, to strike them out
@@ -26,10 +26,10 @@ _LAST = 1 << 60
 
 @dataclass(eq=False, slots=True)
 class _Claim(Atom):
-    """An atom, or being in a set of threads, for one side."""
+    """An atom, or being in a set of threads, for one thread."""
 
     what: Atom | int = 0
-    side: Side = SHARED
+    thread: SymbolicThread = SHARED
 
 
 class _Blasted(NamedTuple):
@@ -42,12 +42,12 @@ class Refuter:
 
     def __init__(self, values: Values) -> None:
         self._values, self._budget = values, Budget()
-        self.blaster = Blaster(values.threads)
+        self.blaster = Blaster(values)
+        self._finders = _Conflicts(Blaster(values, shallow=True)), _Conflicts(self.blaster)
+        self._learned: dict[frozenset[Literal], Condition] = {}  # conflicts, each as a diagram
         self._ways = Conditions(Threads(1, 1), self._budget)
-        self._claims: dict[tuple[Atom | int, Side], Condition] = {}
-        self._restated: dict[tuple[Condition, Side], Condition] = {}
-        self._blasted: dict[Literal, _Blasted] = {}
-        self._too_large: set[tuple[Condition, Condition]] = set()
+        self._claims: dict[tuple[Atom | int, SymbolicThread], Condition] = {}
+        self._restated: dict[tuple[Condition, SymbolicThread], Condition] = {}
         self._answers: dict[Hashable, bool] = {}
         self._for_ways = _ALL_PROOFS
 
@@ -67,41 +67,64 @@ class Refuter:
 
     def _refutes(self, conditions: Sequence[Condition], private: int) -> bool:
         ways = self._ways
-        each = (self._restate(one, Side(number, private)) for number, one in enumerate(conditions))
+        each = (
+            self._restate(one, SymbolicThread(number, private))
+            for number, one in enumerate(conditions)
+        )
         left = reduce(ways.both, each)
         if len(conditions) > 1:
             left = ways.both(left, self._claim(0, SHARED))
         for _ in range(_MOST_WAYS):
             if left is ways.false or self.blaster.spent > _ALL_PROOFS:
                 break
-            if not (
-                conflict := next(filter(None, map(self._conflict, self._related(_way(left)))), ())
-            ):
+            if not (conflict := self._conflict_in(_way(left))):
                 return False
-            tests = (
-                ways.of(atom) if holds else ways.negate(ways.of(atom)) for atom, holds in conflict
-            )
-            left = ways.without(left, reduce(ways.both, tests))
+            left = ways.without(left, conflict)
         return left is ways.false
 
-    def _claim(self, what: Atom | int, side: Side) -> Condition:
-        if (what, side) not in self._claims:
-            rank = (
-                _LAST + len(self._claims) if isinstance(what, int) else 4 * what.rank + side.number
-            )
-            self._claims[what, side] = self._ways.of(_Claim(rank, what=what, side=side))
-        return self._claims[what, side]
+    def _conflict_in(self, way: list[Literal]) -> Condition | None:
+        """Return the conjunction of a few literals that cannot all hold, by the cheapest means."""
+        if known := next(filter(set(way).issuperset, self._learned), None):
+            return self._learned[known]
+        if not (found := next(filter(None, (one.among(way) for one in self._finders)), None)):
+            return None
+        ways = self._ways
+        tests = (ways.of(atom) if holds else ways.negate(ways.of(atom)) for atom, holds in found)
+        return self._learned.setdefault(frozenset(found), reduce(ways.both, tests))
 
-    def _restate(self, condition: Condition, side: Side) -> Condition:
+    def _claim(self, what: Atom | int, thread: SymbolicThread) -> Condition:
+        if (what, thread) not in self._claims:
+            rank = (
+                _LAST + len(self._claims)
+                if isinstance(what, int)
+                else 4 * what.rank + thread.number
+            )
+            self._claims[what, thread] = self._ways.of(_Claim(rank, what=what, thread=thread))
+        return self._claims[what, thread]
+
+    def _restate(self, condition: Condition, thread: SymbolicThread) -> Condition:
         ways, atom = self._ways, condition.atom
         if atom is None:
             constant = ways.true if condition.may else ways.false
-            return self._claim(condition.may, side) if condition.varies else constant
-        if (condition, side) not in self._restated:
-            test = self._claim(atom, side if side.owns(atom) else SHARED)
-            each = (self._restate(one, side) for one in (condition.high, condition.low))
-            self._restated[condition, side] = ways.choose(test, *each)
-        return self._restated[condition, side]
+            return self._claim(condition.may, thread) if condition.varies else constant
+        if (condition, thread) not in self._restated:
+            test = self._claim(atom, thread if thread.owns(atom) else SHARED)
+            each = (self._restate(one, thread) for one in (condition.high, condition.low))
+            self._restated[condition, thread] = ways.choose(test, *each)
+        return self._restated[condition, thread]
+
+
+class _Conflicts:
+    """Finds literals that cannot all hold, with one blaster."""
+
+    def __init__(self, blaster: Blaster) -> None:
+        self.blaster = blaster
+        self._blasted: dict[Literal, _Blasted] = {}
+        self._too_large: set[tuple[Condition, Condition]] = set()
+
+    def among(self, literals: list[Literal]) -> list[Literal]:
+        """Return a few of some literals, or none."""
+        return next(filter(None, map(self._conflict, self._related(literals))), [])
 
     def _blast(self, literal: Literal) -> _Blasted:
         if literal not in self._blasted:
@@ -110,10 +133,10 @@ class Refuter:
 
             def work() -> Condition:
                 if isinstance(claim.what, Atom):
-                    found = blaster.atom(claim.what, claim.side)
-                else:  # the empty set stands for the claim that the two sides are different waves
+                    found = blaster.atom(claim.what, claim.thread)
+                else:  # the empty set stands for the claim that the two threads are different waves
                     found = (
-                        blaster.among(claim.what, claim.side)
+                        blaster.among(claim.what, claim.thread)
                         if claim.what
                         else blaster.in_other_waves()
                     )

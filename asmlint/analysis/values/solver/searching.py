@@ -17,13 +17,13 @@ from typing import NamedTuple
 from asmlint.analysis.values.domain.comparisons import Comparison
 from asmlint.analysis.values.domain.conditions import AnyLane, Atom, Condition, atoms_in
 from asmlint.analysis.values.domain.rewriting import Rewriter
-from asmlint.analysis.values.domain.terms import Kind, Plain, Sum, Term, split
+from asmlint.analysis.values.domain.terms import Plain, Sum, Term, TermKind, split
 from asmlint.analysis.values.domain.values import Values
-from asmlint.analysis.values.solver.blasting import SHARED, Blaster, Side, least_value
+from asmlint.analysis.values.solver.blasting import SHARED, Blaster, SymbolicThread, least_value
 from asmlint.analysis.values.solver.models import Model
 from asmlint.isa.constants import ONES, signed
 
-_DERIVED = (Kind.APPLY, Kind.MOVED, Kind.CHOICE, Kind.BALLOT)
+_DERIVED = (TermKind.APPLY, TermKind.MOVED, TermKind.CHOICE, TermKind.BALLOT)
 _USUAL = (0, 1, 2, 3, *(1 << n for n in range(2, 17)), 0x3F800000)  # the last is 1.0
 _MOST_GUESSES = 24  # from working backwards through one literal
 _MOST_ROOTS = 8  # that usual values are tried for
@@ -113,7 +113,7 @@ class Search:
         terms, conditions = self._values.terms, self._values.conditions
         sides = atom.left, atom.right
         parts = (term for side in sides for term, _ in split(side)[1])
-        if not (choice := next((term for term in parts if term.kind is Kind.CHOICE), None)):
+        if not (choice := next((term for term in parts if term.kind is TermKind.CHOICE), None)):
             return None
         found, whole = conditions.false, terms.sum(0, ((choice, 1),))
         for test, operand in zip(choice.conditions, choice.operands, strict=True):
@@ -171,7 +171,7 @@ class Search:
 
     def _moves(self, guesses: Iterable[Guess], test: _Test) -> Iterator[_Move]:
         for term, value in guesses:
-            if not (term.kind is Kind.INPUT and term.label in self._model.fixed):
+            if not (term.kind is TermKind.INPUT and term.label in self._model.fixed):
                 self._values.budget.spend(4)
                 model = self._model.copy()
                 model.assign(term, value, test.thread // self._threads.wave_size, self._evaluator)
@@ -261,7 +261,7 @@ class Search:
             wanted = now + steps & ONES
             if term.kind not in _DERIVED:
                 yield term, wanted
-            elif term.kind is Kind.APPLY:
+            elif term.kind is TermKind.APPLY:
                 numbers = [self._number(one, thread) for one in term.operands]
                 for at, operand in enumerate(term.operands):
                     for guess in (
@@ -292,9 +292,9 @@ class Search:
             self._values,
             lambda term, _: itself if term is root else value_of(term, self._evaluator),
         )
-        found = blaster.among(1 << test.thread, Side())
+        found = blaster.among(1 << test.thread, SymbolicThread())
         for one in (test, *others):
-            own = blaster.condition(partly.atom(one.atom), Side())
+            own = blaster.condition(partly.atom(one.atom), SymbolicThread())
             more = logic.both(found, own if one.holds else logic.negate(own))
             found = more if more.may or one is test else found
         return found
