@@ -21,6 +21,7 @@ from asmlint.analysis.values.solver.blasting import SHARED, Blaster, SymbolicThr
 _MOST_WAYS = 40  # that one proof strikes out
 _ONE_PROOF = 50_000  # nodes, to strike them out
 _ALL_PROOFS = 1_000_000  # nodes for one kernel: of bit-blasting, and as many again for the ways
+_SHALLOW_PROOFS = 300_000  # likewise, of the bit-blasting that leaves sums whole
 _LAST = 1 << 60
 
 
@@ -43,7 +44,10 @@ class Refuter:
     def __init__(self, values: Values) -> None:
         self._values, self._budget = values, Budget()
         self.blaster = Blaster(values)
-        self._finders = _Conflicts(Blaster(values, shallow=True)), _Conflicts(self.blaster)
+        self._finders = (
+            _Conflicts(Blaster(values, shallow=True), _SHALLOW_PROOFS),
+            _Conflicts(self.blaster, _ALL_PROOFS),
+        )
         self._learned: dict[frozenset[Literal], Condition] = {}  # conflicts, each as a diagram
         self._ways = Conditions(Threads(1, 1), self._budget)
         self._claims: dict[tuple[Atom | int, SymbolicThread], Condition] = {}
@@ -75,7 +79,7 @@ class Refuter:
         if len(conditions) > 1:
             left = ways.both(left, self._claim(0, SHARED))
         for _ in range(_MOST_WAYS):
-            if left is ways.false or self.blaster.spent > _ALL_PROOFS:
+            if left is ways.false:
                 break
             if not (conflict := self._conflict_in(_way(left))):
                 return False
@@ -117,13 +121,15 @@ class Refuter:
 class _Conflicts:
     """Finds literals that cannot all hold, with one blaster."""
 
-    def __init__(self, blaster: Blaster) -> None:
-        self.blaster = blaster
+    def __init__(self, blaster: Blaster, most: int) -> None:
+        self.blaster, self._most = blaster, most
         self._blasted: dict[Literal, _Blasted] = {}
         self._too_large: set[tuple[Condition, Condition]] = set()
 
     def among(self, literals: list[Literal]) -> list[Literal]:
         """Return a few of some literals, or none."""
+        if self.blaster.spent > self._most:
+            return []
         return next(filter(None, map(self._conflict, self._related(literals))), [])
 
     def _blast(self, literal: Literal) -> _Blasted:
