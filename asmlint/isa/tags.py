@@ -128,6 +128,7 @@ OPCODE_TAGS = {
     "gives_f32": "v_add_f32 v_mul_f32 v_fma_f32 v_fmac_f32 v_mac_f32 v_max_f32 v_pk_add_f32 "
     "v_pk_mul_f32 v_pk_fma_f32 v_mfma_f32* v_wmma_f32*",
     "tests_equal": "s_cmp_eq_* s_cmpk_eq_*",
+    "compares_and_swaps": "*_atomic_cmpswap*",
     "counts_down": "*_atomic_dec* *_atomic_sub*",
     # Lane masks.
     "narrows_exec": "s_and_saveexec_* v_cmpx_*",

@@ -82,3 +82,8 @@ class Op:
         """Return the value of a numeric modifier: 0 if it is left out, None if it is unknown."""
         value = self.modifiers.get(modifier, 0)
         return value if isinstance(value, int) else None
+
+
+def address_of(op: Op) -> tuple[int, int | None]:
+    """Return how an access to global memory spells its address: its registers, and its offset."""
+    return op.registers("saddr vaddr srsrc soffset"), op.number("offset")

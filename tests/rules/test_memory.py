@@ -16,6 +16,7 @@ START = (
     "s_load_dwordx4 s[4:7], s[0:1], 0\nv_lshlrev_b32 v1, 2, v0\nv_mov_b32 v2, 0\nv_mov_b32 v3, 1\n"
 )
 DATA, READ = "global_store_dword v1, v0, s[4:5]", "global_load_dword v5, v1, s[4:5]"
+SWAP = "global_atomic_cmpswap v5, v1, v[4:5], s[4:5]"
 NEXT_FLAG = "v_add_u32 v2, 4, v2|s_sub_u32 s9, s9, 1|s_cbranch_scc0 poll"
 
 
@@ -61,10 +62,22 @@ def test_polls(target, code, is_cached):
         (f"{READ} sc1", False),
         (f"buffer_inv sc1|{READ}", False),
         (f"s_cbranch_vccz 1f|buffer_inv sc1|1: {READ}", True),
+        (f"{READ}|1: {SWAP} sc0|s_cbranch_vccz 1b", False),
+        (f"{READ}|1: {SWAP} offset:4 sc0|s_cbranch_vccz 1b", True),
+        (f"{READ}|{SWAP} sc0", True),
     ],
 )
 def test_loads_after_a_poll(code, is_stale):
     assert names(f"{poll('sc1')}|{code}") == ["missing-acquire"] * is_stale
+
+
+@pytest.mark.parametrize(("mask", "is_stale"), [(0, False), (1, True)])
+def test_a_load_on_the_other_arm_of_an_if(mask, is_stale):
+    code = (
+        f"s_mov_b32 s9, 1|s_cmp_eq_u32 s6, 0|s_cbranch_scc1 join|{poll('sc1')}|"
+        f"s_mov_b32 s9, {mask}|join: s_cmp_eq_u32 s9, 0|s_cbranch_scc1 out|{READ}|out:"
+    )
+    assert names(code, size=128) == ["missing-acquire"] * is_stale
 
 
 FLAG, WAIT = "global_store_dword v2, v3, s[6:7] sc1", "s_waitcnt vmcnt(0)"
@@ -105,6 +118,22 @@ def test_a_flag_does_not_announce_the_kernels_output(plain, after, is_early):
     )
     text = whole(code.replace("|", "\n"), "*partials *flag *output")
     assert len(findings(text, select="memory/missing-release")) == is_early
+
+
+@pytest.mark.parametrize(
+    ("before", "test", "is_early"),
+    [
+        ("", "s_cmp_eq_u32 s6, 0", False),
+        (DATA, "s_cmp_eq_u32 s6, 0", True),
+        ("", "v_readfirstlane_b32 s9, v0|s_cmp_eq_u32 s9, 0", True),  # another wave stores
+    ],
+)
+def test_a_flag_on_the_other_arm_of_an_if(before, test, is_early):
+    code = (
+        f"{before}|s_mov_b32 s8, 1|{test}|s_cbranch_scc1 join|{DATA} offset:4|s_mov_b32 s8, 0|"
+        f"join: s_barrier|s_cmp_eq_u32 s8, 0|s_cbranch_scc1 out|{FLAG}|out:"
+    )
+    assert names(code, size=128) == ["missing-release"] * is_early
 
 
 def test_in_compiled_code_only_a_buffer_that_is_polled_is_a_flag():
@@ -271,6 +300,19 @@ def test_an_unwritten_read_on_a_path_that_is_not_shown(product, severity):
     )
     found = findings(whole(code.replace("|", "\n")), select="lds/unwritten")
     assert [one.severity for one in found] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("maker", "severity"), [("", "warning"), (".uses_dynamic_stack: false", "hint")]
+)
+def test_an_unwritten_read_by_a_wave_that_a_compiled_kernel_may_lack(maker, severity):
+    code = (
+        f"{START}v_cmp_gt_u32 vcc, 64, v0|s_cbranch_vccz 1f|ds_write_b32 v1, v0|"
+        f"1: ds_read_b32 v5, v1|{USE}"
+    )
+    metadata = f".max_flat_workgroup_size: 128\n  {maker}"
+    text = whole(code.replace("|", "\n"), "*data", metadata=metadata).partition("\n")[2]
+    assert [one.severity for one in findings(text, select="lds/unwritten")] == [severity]
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,16 @@ from asmlint.program.kernels import Kernel
 
 
 def fewest_waves(kernel: Kernel, behaviour: LdsBehaviour) -> int:
-    """Return the waves that every launch is meant to have.
+    """Return the waves that every launch is meant to have."""
+    return behaviour.waves if kernel.workgroup_size else needed_waves(kernel, behaviour)
+
+
+def needed_waves(kernel: Kernel, behaviour: LdsBehaviour) -> int:
+    """Return the waves that the LDS accesses call for, whatever size is given.
 
     With fewer, an LDS instruction could never run, or a wave would read bytes that only a missing
     one writes. Nothing follows for a kernel that can find out its size, and so adapt to it.
     """
-    if kernel.workgroup_size:
-        return behaviour.waves
     if not kernel.one_dimensional or _is_told_its_size(kernel):
         return 1
     read, written = [0] * behaviour.waves, [0] * behaviour.waves

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, NamedTuple
 
 from asmlint.analysis.values.domain.conditions import Condition
@@ -99,6 +100,36 @@ def routes(
         if not complete or all(route.witness for route in found.values()):
             break
     return found
+
+
+@dataclass
+class _Guards(Observer):
+    """Notes the conditions under which waves run some instructions."""
+
+    found: dict[int, dict[Condition, None]]
+
+    def passed(self, run: Run, state: State, captured: Captured) -> None:
+        if run.after is not None and run.stop - 1 in self.found:
+            self.found[run.stop - 1][state.guard] = None
+
+
+def may_follow(kernel: Kernel, first: int, second: int) -> bool:
+    """Say False if it is proved that no wave runs one instruction after any has run another.
+
+    The graph alone does not tell, as compilers join the arms of an `if` and part them again by a
+    mask.
+    """
+    if routes(kernel, [first], [second], ()):
+        return True
+    goals = {*kernel.blocks_at(first), *kernel.blocks_at(second)}
+    exploration = Exploration(kernel, Question(goals, stops={first, second}, one_wave=True))
+    if exploration.values.threads.waves == 1:
+        return False
+    guards = _Guards({first: {}, second: {}})
+    return not exploration.prove(guards, PRECISIONS[0]) or not all(
+        exploration.refuter.refutes(*pair, private=1)  # two waves need not be on the same trip
+        for pair in product(guards.found[first], guards.found[second])
+    )
 
 
 def _shown(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from asmlint.isa.registers import members
 from asmlint.program.definitions import definitions_of, first_cell
-from asmlint.program.kernels import Kernel
+from asmlint.program.kernels import Kernel, is_compiled
 from asmlint.program.walls import hidden_lds_accesses
 from asmlint.rules.context import Context
 from asmlint.rules.faults import DESCRIPTOR, ONE_WAVE, Fault, checks_each_kernel
@@ -23,7 +23,8 @@ RULE = Rule(
     "A read of LDS bytes that no wave has written, whose value is used",
     "LDS holds what an earlier workgroup left there. Multiplying that by 0 does not help, since it "
     "may be a NaN. Every write that can happen before the next barrier counts, so a finding needs "
-    "no guess at the order. It is a hint if no inputs are found that lead to the read. A "
+    "no guess at the order. It is a hint if no inputs are found that lead to the read, or if "
+    "a compiled kernel may be launched without the wave that reads. A "
     "fragment with no descriptor is not checked.",
     """
       k: v_lshlrev_b32 v1, 1, v0
@@ -83,7 +84,16 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
             ]
             message += "" if is_shown else ", on a path that is neither shown nor ruled out"
             severity: Severity = "warning" if is_shown else "hint"
+            if _may_be_absent(kernel, lds, wave):
+                message, severity = f"{message}, if the workgroup has so many waves", "hint"
             yield Fault(access.index, op.registers("addr"), message, severity, related=related)
+
+
+def _may_be_absent(kernel: Kernel, lds: LdsBehaviour, wave: int) -> bool:
+    """A compiler's largest size is only a bound, which a library may give all of its kernels."""
+    from asmlint.analysis.lds.sizes import needed_waves
+
+    return is_compiled(kernel) and not kernel.size_is_stated and wave >= needed_waves(kernel, lds)
 
 
 @checks_each_kernel(UNREAD)

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from asmlint.analysis.dataflow.flags import Poll, polls_in
 from asmlint.analysis.dataflow.pointers import Pointers, pointers_of
 from asmlint.isa.memory.model import MemoryModel, lacking, memory_model
+from asmlint.isa.registers import members
 from asmlint.isa.selectors import matches
+from asmlint.program.definitions import Definitions
 from asmlint.program.kernels import Kernel
-from asmlint.program.ops import Op
+from asmlint.program.ops import Op, address_of
 from asmlint.rules.context import Context
 from asmlint.rules.faults import Fault, checks_each_kernel
 from asmlint.rules.rule import Rule
@@ -35,7 +37,7 @@ MISSING_ACQUIRE = Rule(
     "Once the flag is seen, the data may still be in this compute unit's cache as it was before. "
     "The memory model asks for an invalidate between the two, unless the load has device scope "
     "itself. The first load after the poll is checked; if the kernel sets the flag too, the first "
-    "from a buffer that it stores to.",
+    "from a buffer that it stores to. One that starts a loop of compare-and-swap may be stale.",
     """
       poll: global_load_dword v3, v2, s[8:9] sc1
       s_waitcnt vmcnt(0)
@@ -84,8 +86,11 @@ def check_loads(context: Context, kernel: Kernel) -> Iterator[Fault]:
             model.load("smem" in op.desc.tags), op.modifiers
         ):
             continue  # it is no poll of another workgroup's flag, or has its own finding
+        from asmlint.analysis.values.routes import may_follow
+
         for load in _first_loads(pointers, poll, model):
-            if lacking(model.vector_load, pointers.chains.ops[load].modifiers):
+            is_cached = lacking(model.vector_load, pointers.chains.ops[load].modifiers)
+            if is_cached and may_follow(kernel, poll.load, load):
                 message = (
                     f"{context.mnemonic(load)} may read stale data from its cache after the poll "
                     f"by {context.naming(poll.load)}; {context.target.name} needs "
@@ -116,8 +121,21 @@ def _first_loads(pointers: Pointers, poll: Poll, model: MemoryModel) -> Iterator
             if matches(_DATA_LOAD, op.desc.tags):
                 own = set(pointers.of_access(index))
                 is_flag = own & flags and not lacking(model.vector_load, op.modifiers)
-                if not is_flag and (announced is None or own & announced):
+                is_data = not is_flag and (announced is None or own & announced)
+                if is_data and not _is_first_guess(pointers.chains, index):
                     yield index
                     break
         else:
             work += block.successors
+
+
+def _is_first_guess(chains: Definitions, load: int) -> bool:
+    """Say whether a load starts a loop of compare-and-swap, which tries again if it was stale."""
+    op = chains.ops[load]
+    uses = {use for cell in members(op.writes) for use in chains.fate(load, cell).uses}
+    return any(
+        "compares_and_swaps" in chains.ops[use].desc.tags
+        and address_of(chains.ops[use]) == address_of(op)
+        and all(block.loops for block in chains.blocks_at(use))
+        for use in uses
+    )

@@ -51,6 +51,11 @@ class _Unpublished(NamedTuple):
     cached: int | None = None  # one that no write-back has followed
     in_flight: tuple[int, int] | None = None  # one that no wait has ended, with its age
 
+    @property
+    def latest(self) -> int | None:
+        """The one to name."""
+        return self.in_flight[0] if self.cached is None and self.in_flight else self.cached
+
 
 def _joined(one: _Unpublished, other: _Unpublished) -> _Unpublished:
     flights = sorted(filter(None, (one.in_flight, other.in_flight)), key=lambda pair: pair[::-1])
@@ -68,15 +73,20 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     data -= _outputs(pointers, data)
     if not data:
         return
+    from asmlint.analysis.values.routes import may_follow
+
     event = ops[min(data)].desc.wait_events[0]
     event = next(
         (one for at in data if not ops[at].writes for one in ops[at].desc.wait_events), event
     )
-    for flag, (cached, in_flight) in _unpublished(kernel, model, event, data, flags).items():
-        store = cached if cached is not None else in_flight[0] if in_flight else None
+    for flag, left in _unpublished(kernel, model, event, data, flags).items():
+        possible = set(data)
+        while (store := left.latest) is not None and not may_follow(kernel, store, flag):
+            possible.remove(store)
+            left = _unpublished(kernel, model, event, possible, flags)[flag]
         if store is not None:
             steps = (
-                *model.write_back * (cached is not None),
+                *model.write_back * (left.cached is not None),
                 *wait_instructions({event.counter: 0}),
             )
             message = (

@@ -204,3 +204,26 @@ def test_data_that_takes_too_long_to_follow_leaves_only_its_own_write_unknown(mo
     examined = linter.examine(f"{START}{same}\n{WRITE}\ns_barrier\n{READ}\n")
     assert [one.code for one in examined.findings] == ["coverage/unproved-order"]
     assert (examined.lds_checked, examined.lds_accesses) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [
+        (f"ds_read_b32 v3, v5\n{WAIT}\nds_write_b32 v5, v3 offset:2048", []),  # the same data
+        (f"ds_read_b32 v3, v1\n{WAIT}\nds_write_b32 v3, v0\n{WAIT}\nds_read_b32 v4, v5", []),
+        (f"{WRITE}\n{READ}", [RACE]),
+    ],
+)
+def test_a_replay_past_the_budget_does_not_guess_at_data(monkeypatch, last, expected):
+    def cut_short(self, observer, precision):
+        self.glance(observer)
+        return False
+
+    monkeypatch.setattr(Exploration, "prove", cut_short)
+    endless = "s_mov_b32 s4, 0\nv_mov_b32 v5, 0\n" + "".join(
+        f"s_bitcmp1_b32 s6, {n % 32}\ns_cbranch_scc0 on{n}\ns_barrier\non{n}:\n" for n in range(300)
+    )
+    early = f"{WRITE}\n{READ}\ns_barrier\n"
+    found = codes(f"{early}{endless}s_barrier\n{last}", select=["barrier", "coverage/path-budget"])
+    assert [code for code in found if code.startswith("barrier/")] == [RACE, *expected]
+    assert "coverage/path-budget" in found

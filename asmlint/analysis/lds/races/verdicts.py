@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
@@ -268,10 +269,20 @@ class Judge:
                     word.origins & Origin.UNFOLLOWED for word in words
                 ):
                     agreeing.add(index)
+            if not behaviour.complete:
+                agreeing.update(set(behaviour.instructions) - points.with_data)
+                windows |= dict.fromkeys(self._unseen_from_data(behaviour))
             visits = Visits(points.visits.exploration, points.timetables, points.with_data)
             visits.windows = windows
             self._replays = behaviour, visits, agreeing
         return self._replays[1:]
+
+    def _unseen_from_data(self, behaviour: LdsBehaviour) -> Iterator[int]:
+        """Yield the accesses that the budget did not reach, if data may give their addresses."""
+        on_data = self._points.visits.exploration.runs.slice.lowerer.flow.on_data
+        for index in set(behaviour.instructions).difference(behaviour.touches):
+            if self._kernel.code.ops[index].registers("addr") & on_data.get(index, 0):
+                yield index
 
     def _window(self, touch: Touch, bases: dict[Parts, int]) -> int | None:
         if touch.oversized and self._waves > 1:

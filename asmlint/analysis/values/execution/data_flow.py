@@ -9,13 +9,9 @@ from asmlint.isa.registers import EXEC
 from asmlint.program.dataflow import solve
 from asmlint.program.graph import Block
 from asmlint.program.kernels import Kernel
-from asmlint.program.ops import Op
+from asmlint.program.ops import Op, address_of
 
 _STORES, _BARRIERS = "store !ds|scratch|lds_dma, from_lds", "whole_barrier|barrier_wait"
-
-
-def _address_of(op: Op) -> tuple[int, int | None]:
-    return op.registers("saddr vaddr srsrc soffset"), op.number("offset")
 
 
 class DataFlow:
@@ -25,15 +21,18 @@ class DataFlow:
         self._kernel, self._ops = kernel, kernel.code.ops
 
     @cached_property
-    def on_data(self) -> set[int]:
-        """The instructions that read what a vector load or LDS gave. This only saves work."""
-        found: set[int] = set()
+    def on_data(self) -> dict[int, int]:
+        """The instructions that make or read what a vector load or LDS gave.
+
+        Each has the registers in which it reads that. No proof rests on this.
+        """
+        found: dict[int, int] = {}
         loads = set(self._kernel.ops_where("load vmem|ds"))
 
         def transfer(block: Block, data: int) -> int:
             for index, op in enumerate(self._ops[block.start : block.stop], block.start):
                 if op.reads & data or op in loads:
-                    found.add(index)
+                    found[index] = op.reads & data
                     data |= op.writes & ~EXEC
                 elif data & op.writes:
                     data &= ~op.writes
@@ -78,10 +77,10 @@ class DataFlow:
         Those are atomics, and loads that spell an address as an earlier store does.
         """
         kernel, found = self._kernel, set[int]()
-        stored = set(map(_address_of, kernel.ops_where(_STORES)))
+        stored = set(map(address_of, kernel.ops_where(_STORES)))
         for index in kernel.indices_of(kernel.ops_where("load|atomic vmem !scratch")):
             op = self._ops[index]
-            reloads = _address_of(op) in stored and self.follows_store(index)
+            reloads = address_of(op) in stored and self.follows_store(index)
             found.update([index] * (reloads or "atomic" in op.desc.tags))
         return found
 
