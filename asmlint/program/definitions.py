@@ -182,6 +182,13 @@ class Definitions:
             self._fates[index, cell] = Fate(sorted(uses), sorted(ends))
         return self._fates[index, cell]
 
+    def direct_uses(self, index: int, cell: int) -> list[int]:
+        """Return the uses that come past no write, not even one that may leave some lanes alone.
+
+        Only these can count against the code. The others most often take the later value.
+        """
+        return [at for at in self.fate(index, cell).uses if index in self.reaching(at, cell)]
+
     def next_reads(self, index: int, cell: int) -> set[int]:
         """Return the first use, on each path, of what a register holds after an instruction."""
         checkpoint()

@@ -153,6 +153,14 @@ def test_uses_of_arguments(arguments, code, expected):
     assert names(whole(code, arguments)) == expected
 
 
+@pytest.mark.parametrize(
+    ("load", "expected"), [("x2 s[6:7], s[0:1], 0", []), (" s7, s[0:1], 4", ["argument-offset"])]
+)
+def test_a_compiler_may_use_the_padding_that_a_load_brings(load, expected):
+    code = f"s_load_dword{load}\ns_or_b64 s[6:7], s[6:7], exec"
+    assert names(whole(code, "in *a", metadata=".uses_dynamic_stack: false")) == expected
+
+
 def test_a_compiler_may_pass_a_pointer_by_value():
     text = whole(LOAD.format(8) + USE, "*a ln", metadata=".uses_dynamic_stack: false")
     assert names(text) == []

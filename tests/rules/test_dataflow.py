@@ -341,6 +341,21 @@ def test_an_argument_that_gives_way_to_an_integer(last, is_lost):
     assert ["overwrites s8, alpha" in one.message for one in found] == [True] * is_lost
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s_load_dword s8, s[0:1], 8|s_movk_i32 s8, 9|v_mul_u32_u24 v1, s8, v0|v_mul_f32 v2, s8, v1",
+        f"{POINTER}s_mov_b32 s4, 8|global_store_dword v0, v0, s[4:5]",
+    ],
+)
+def test_a_compiler_may_reuse_the_register_of_an_argument(code):
+    def count(maker):
+        text = whole(code.replace("|", "\n"), "*a ialpha", metadata=maker)
+        return len(findings(text, select="dataflow/overwritten"))
+
+    assert (count(""), count(".uses_dynamic_stack: false")) == (1, 0)
+
+
 @pytest.mark.parametrize(("second", "fourth", "mark"), [(5, 5, ""), (4, 5, "!"), (4, 4, "")])
 def test_a_repeat_stands_out_only_if_it_is_alone(second, fourth, mark):
     step = "v_mfma_f32_16x16x4_f32 a[{0}], v{1}, v{2}, a[{0}]".format
@@ -371,3 +386,23 @@ def test_an_accumulator_register_that_is_copied_twice(rest, mark):
 )
 def test_shifts_of_a_small_number(code):
     check(code, "swapped-shift")
+
+
+SOME_LANES = "v_cmp_gt_u32 vcc, s9, v0|s_and_saveexec_b64 s[12:13], vcc"
+
+
+@pytest.mark.parametrize(("between", "mark"), [("", "!"), ("v_ashrrev_i32 v3, 31, v2", "")])
+def test_an_upper_half_that_is_replaced_in_the_lanes_that_go_on(between, mark):
+    halves = f"v_add_co_u32 v4, vcc, s4, v0|v_addc_co_u32 v3, vcc, 0, v1, vcc {mark}"
+    use = "v_lshlrev_b64 v[6:7], 2, v[2:3]"
+    check(f"v_add_u32 v2, s8, v0|{halves}|{SOME_LANES}|{between}|{use}", "wrong-carry")
+
+
+@pytest.mark.parametrize(("between", "count"), [("", 1), ("ds_read_b32 v3, v0", 0)])
+def test_a_copy_that_is_replaced_in_the_lanes_that_go_on(between, count):
+    code = (
+        "s_load_dword s8, s[0:1], 0|s_movk_i32 s8, 144|v_mov_b32 v3, s8|v_add_u32 v1, v3, v0|"
+        f"{SOME_LANES}|{between}|v_mul_f32 v2, v3, v1"
+    )
+    text = whole(code.replace("|", "\n"), "ialpha")
+    assert len(findings(text, select="dataflow/overwritten")) == count

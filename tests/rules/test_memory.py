@@ -139,7 +139,23 @@ def test_a_flag_on_the_other_arm_of_an_if(before, test, is_early):
 def test_in_compiled_code_only_a_buffer_that_is_polled_is_a_flag():
     compiled = ".uses_dynamic_stack: false"
     assert names(f"{DATA}|{FLAG}", metadata=compiled) == []
-    assert names(f"{DATA}|{FLAG}|{poll('sc1')}", metadata=compiled) == ["missing-release"]
+    polling = f"{DATA}|{FLAG}|{poll('sc1')}"
+    assert names(polling, metadata=compiled) == []
+    assert names(f"{polling}|{READ} sc1", metadata=compiled) == ["missing-release"]
+
+
+@pytest.mark.parametrize(
+    ("before", "is_early"),
+    [
+        ("global_store_dword v1, v2, s[6:7] offset:4", False),  # it clears other flags
+        ("global_store_dwordx4 v1, v[8:11], s[6:7] offset:16", True),
+        ("global_atomic_smin v2, v0, s[4:5]", False),  # a status for the host
+        (f"global_atomic_smin v2, v0, s[4:5]|{READ} sc1", True),
+    ],
+)
+def test_what_a_compiled_kernel_does_not_hand_over(before, is_early):
+    code = f"{poll('sc1')}|buffer_inv sc1|{before}|{FLAG}"
+    assert names(code, metadata=".uses_dynamic_stack: false") == ["missing-release"] * is_early
 
 
 HAND_OVER = """

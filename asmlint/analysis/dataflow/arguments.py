@@ -40,7 +40,7 @@ def uses_past_copies(chains: Definitions, writer: int, cell: int) -> Iterator[tu
     """Yield what works on a value, and does not just move it, each with its register."""
     work = [(writer, cell)]
     for at, held in work:
-        for use in filter(chains.is_plain, chains.fate(at, held).uses):
+        for use in filter(chains.is_plain, chains.direct_uses(at, held)):
             op = chains.ops[use]
             halves = ((chains.writing_half(use, to), to) for to in members(op.writes))
             copies = [(use, to) for half, to in halves if copied_cell(half, to) == held]

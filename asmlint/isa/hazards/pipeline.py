@@ -47,7 +47,10 @@ LANE_SELECT = "v_readlane_b32|v_writelane_b32"
 SWAP = "v_permlane16_swap_b32|v_permlane32_swap_b32"
 
 _AS_DATA = "the ISA guide, LLVM 22 and rocRoller agree; several tuned kernels ignore it"
-_OTHER_NAME = "the ISA guide asks for it where VCC is implied, then named; LLVM does not"
+_OTHER_NAME = (
+    "the ISA guide asks for it where VCC is implied, then named; LLVM does not, and leaves no gap "
+    "after a ballot"
+)
 _DMA_AS_VALU = "LLVM 22 takes LDS DMA for a VALU instruction"
 _STORE_FIX = "llvm-project#197267, after a failure measured on gfx950"
 

@@ -32,7 +32,8 @@ BEYOND = Rule(
     "abi/argument-offset",
     "An argument is loaded from where none is",
     "The bytes are beyond the segment, or in the padding between two arguments, so they hold "
-    "anything. Compilers widen a load past the last argument, so only what is used counts.",
+    "anything. Compilers widen a load past the last argument, so only what is used counts, and "
+    "in compiled code only a load that has no argument at all.",
     """
       .p2align 8
     - k: s_load_dwordx2 s[4:5], s[0:1], 16
@@ -70,7 +71,11 @@ def check_offsets(context: Context, kernel: Kernel) -> Iterator[Fault]:
     )
     listed, size, reported = arguments_of(kernel), max(sizes), set[int]()
     last = max((one.offset for one in listed), default=0)
-    for load, cell, offset in loaded_words(pointers) if size else ():
+    words = list(loaded_words(pointers)) if size else []
+    if is_compiled(kernel):  # it may use what a widened load brings, as a value that is undefined
+        widened = {load for load, _, offset in words if argument_at(kernel, offset)}
+        words = [word for word in words if word[0] not in widened]
+    for load, cell, offset in words:
         in_gap = offset < last and not any(argument_at(kernel, offset + n) for n in range(4))
         if load in reported or not (offset >= size or offset < 0 or in_gap):
             continue

@@ -110,7 +110,7 @@ def _ids_turned_off(context: Context, kernel: Kernel, pointers: Pointers) -> Ite
         and kernel.code.subtarget.packed_ids
         and not kernel.descriptor.get("system_vgpr_workitem_id")
     ):
-        for use in chains.fate(LAUNCH, VGPR0).uses:
+        for use in chains.direct_uses(LAUNCH, VGPR0):
             if unpacks_ids(chains.ops[use]):
                 message = (
                     f"{context.mnemonic(use)} takes a work-item's y or z from v0, but they are "

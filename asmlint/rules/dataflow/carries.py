@@ -100,7 +100,7 @@ def check_carries(context: Context, kernel: Kernel) -> Iterator[Fault]:
 def _are_used_as_a_pair(chains: Definitions, lower: int, upper: int, cell: int) -> bool:
     """Say whether two results are read as one 64-bit operand, or each updates its own register."""
     pair = 3 << cell - 1
-    for use in chains.fate(upper, cell).uses:
+    for use in chains.direct_uses(upper, cell):
         operands = (one for one in chains.ops[use].operands.values() if isinstance(one, Register))
         wide = any(one.mask & pair == pair and (cell - one.first) % 2 for one in operands)
         if wide and lower in chains.reaching(use, cell - 1) and not _is_data(chains.ops[use], pair):

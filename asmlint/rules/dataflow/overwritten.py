@@ -13,7 +13,7 @@ from asmlint.isa.semantics.memory import is_coherent
 from asmlint.program.arguments import argument_at, argument_name
 from asmlint.program.definitions import LAUNCH, Definitions, first_cell
 from asmlint.program.graph import Block
-from asmlint.program.kernels import Kernel
+from asmlint.program.kernels import Kernel, is_compiled
 from asmlint.program.ops import Op
 from asmlint.rules.context import Context
 from asmlint.rules.dataflow import name_overlap
@@ -27,7 +27,8 @@ RULE = Rule(
     "A value that nothing reads is common and harmless. This reports the shapes that mark a "
     "mistake. Part of a tuple, a pointer, a descriptor or a saved EXEC is replaced, and the whole "
     "is then used. A result is replaced, and its use takes the newcomer. Or a loop's matrix "
-    "results are thrown away on every trip but the last.",
+    "results are thrown away on every trip but the last. In compiled code, arguments and pointers "
+    "are not checked.",
     """
       global_load_dwordx4 v[4:7], v1, s[0:1]
       s_waitcnt vmcnt(0)
@@ -51,11 +52,13 @@ class _Loss(NamedTuple):
 @checks_each_kernel(RULE)
 def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     pointers = pointers_of(kernel)
+    # A compiler reuses an argument's register where it knows that no lane or path still wants it.
+    by_hand = not is_compiled(kernel)
     losses = (
         *_results(pointers.chains, dead_results(kernel)),
         *_reset_accumulators(pointers.chains),
-        *_float_arguments(kernel, pointers),
-        *_pointer_halves(kernel, pointers),
+        *(_float_arguments(kernel, pointers) if by_hand else ()),
+        *(_pointer_halves(kernel, pointers) if by_hand else ()),
         *_descriptor_words(pointers),
         *_saved_masks(pointers.chains),
     )
@@ -80,7 +83,7 @@ def _results(chains: Definitions, dead_parts: dict[int, int]) -> Iterator[_Loss]
         if len(ends) != 1 or is_coherent(op.modifiers) or not chains.is_plain(end := ends[0]):
             continue
         find_use = _use_of_newcomer if dead == op.writes & VECTOR else _use_of_tuple
-        if (use := find_use(chains, index, end, chains.fate(end, cell).uses)) is not None:
+        if (use := find_use(chains, index, end, chains.direct_uses(end, cell))) is not None:
             yield _Loss(end, dead & chains.ops[end].writes, "", index, use)
 
 

@@ -34,7 +34,7 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     swapped = (op for op in shifts if op.operands.get("src1") in _AMOUNTS)
     for index in () if is_compiled(kernel) else chains.places(swapped):
         op = chains.ops[index]
-        uses = (chains.ops[at] for at in chains.fate(index, first_cell(op, "vdst") or 0).uses)
+        uses = (chains.ops[at] for at in chains.direct_uses(index, first_cell(op, "vdst") or 0))
         if op.registers("src0") & VECTOR and any(
             use.desc.tags & _AS_NUMBER or use.registers("vaddr addr") & op.writes for use in uses
         ):

@@ -28,7 +28,8 @@ RULE = Rule(
     "the data's stores have ended. gfx942, gfx950 and gfx1250 also need a write-back before that "
     "wait, unless the data is stored with device scope. A flag is a store or atomic to a buffer "
     "that the kernel polls, one that follows a write-back, or in code that no compiler made a "
-    "store of a constant with device scope. Where some data is stored with device scope, another "
+    "store of a constant with device scope. In compiled code, or where some data is stored "
+    "with device scope, another "
     "buffer that a polling kernel never reads is taken for its output, which no flag announces.",
     """
       global_store_dword v1, v3, s[4:5]
@@ -70,7 +71,10 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
     if not (flags := _flags(kernel, pointers, model, stores)):
         return
     data = {at for at in stores if at not in flags and "smem" not in ops[at].desc.tags}
-    data -= _outputs(pointers, data)
+    data -= _outputs(kernel, pointers, data)
+    if is_compiled(kernel):  # clearing some flags and setting others is how a library sets up
+        flag_buffers = {word for flag in flags for word in pointers.of_access(flag)}
+        data -= {at for at in data if _clears(pointers, at, flag_buffers)}
     if not data:
         return
     from asmlint.analysis.values.routes import may_follow
@@ -96,15 +100,26 @@ def check(context: Context, kernel: Kernel) -> Iterator[Fault]:
             yield Fault(flag, 0, message, related=[(store, "the data")], above=steps)
 
 
-def _outputs(pointers: Pointers, stores: set[int]) -> set[int]:
-    """Return those that only the host is to read, if others are marked for other workgroups."""
+def _outputs(kernel: Kernel, pointers: Pointers, stores: set[int]) -> set[int]:
+    """Return those that the workgroups which poll are not to read."""
     chains = pointers.chains
     marked = [at for at in stores if is_coherent(chains.ops[at].modifiers)]
-    if not (marked and any(polls_in(chains))):
+    if not ((marked or is_compiled(kernel)) and any(polls_in(chains))):
         return set()  # the reader is another kernel, which may want any of them
-    shared = {word for at in (*marked, *chains.where(_LOADS)) for word in pointers.of_access(at)}
+    loads = (at for at in chains.where(_LOADS) if _returns(chains.ops[at]))
+    shared = {word for at in (*marked, *loads) for word in pointers.of_access(at)}
     buffers = {at: pointers.of_access(at) for at in stores}
     return {at for at, words in buffers.items() if words and shared.isdisjoint(words)}
+
+
+def _clears(pointers: Pointers, store: int, buffers: set[Word]) -> bool:
+    cell = first_cell(pointers.chains.ops[store], "vdata")
+    is_zero = cell is not None and pointers.constants.before(store, cell) == 0
+    return is_zero and not buffers.isdisjoint(pointers.of_access(store))
+
+
+def _returns(op: Op) -> bool:
+    return "atomic" not in op.desc.tags or bool(op.writes)
 
 
 def _flags(kernel: Kernel, pointers: Pointers, model: MemoryModel, stores: list[int]) -> set[int]:
