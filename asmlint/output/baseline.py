@@ -6,6 +6,7 @@ import json
 import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from asmlint.isa.spellings import MAY_NAME_A_PLACE
@@ -58,12 +59,13 @@ def sort_out(
     )
     if any(finding.binary for finding in findings):
         keys += (lambda entry: (entry.code, *map(_without_addresses, (entry.text, entry.other))),)
-    for key in keys:
+    # A doubt takes the entry of a fault that it suspects only if no finding of that fault wants it.
+    for by_suspicion, key in product((False, True), keys):
         offers: dict[object, list[BaselineEntry]] = defaultdict(list)
         for entry in sorted(left, key=_gravity):
             offers[key(entry)].append(entry)
         for number, wanted in list(new.items()):
-            codes = wanted.code, *findings[number].suspected
+            codes = findings[number].suspected if by_suspicion else [wanted.code]
             alike = (
                 one for code in codes for one in offers.get(key(wanted._replace(code=code)), ())
             )

@@ -102,3 +102,22 @@ def test_no_pairing_is_larger():
         assert len(set(given.values())) == len(given)
         orders = permutations(range(4))
         assert len(given) == max(sum(o in choices[n] for n, o in enumerate(at)) for at in orders)
+
+
+def test_a_doubt_about_a_copy_does_not_take_the_entry_of_a_fault(run):
+    def skipping(label, test, offset):
+        return (
+            f"global_load_dword v7, v1, s[0:1] offset:{offset}\n{test}\ns_cbranch_scc1 {label}\n"
+            f"s_waitcnt vmcnt(0)\n{label}:\nv_mov_b32 v3, v7\ns_waitcnt vmcnt(0)\n"
+        )
+
+    unknown = skipping("first", "s_mul_i32 s5, s6, s6\ns_cmp_eq_u32 s5, 2", 0)
+    shown = skipping("second", "s_cmp_eq_u32 s6, 2", 4)
+    flags = save("k.s", unknown + shown), "--target", "gfx942", "--select", "waitcnt"
+    run(*flags, "--write-baseline")
+    stored = json.loads(Path("asmlint-baseline.json").read_text())
+    doubt, fault = sorted(stored["files"]["k.s"], key=lambda entry: entry["code"])
+    stored["files"]["k.s"] = [{**fault, "other": doubt["other"]}]  # it once named another load
+    save("asmlint-baseline.json", json.dumps(stored))
+    said = run(*flags, "--baseline", "asmlint-baseline.json", "--output-format", "json")
+    assert [one["code"] for one in json.loads(said.out)] == ["coverage/unproved-wait"]
