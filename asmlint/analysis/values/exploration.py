@@ -251,7 +251,8 @@ class Exploration:
             start = self.first_model(default)
             found = Search(self.values, self.refuter.blaster, self._roots, start).run(goals)
         if not found:
-            self._for_failures, self._failed[key] = self._for_failures - units + budget.left, units
+            self._for_failures -= units - budget.left
+            self._failed[key] = units
         self.refill()
         return found
 

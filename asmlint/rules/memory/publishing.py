@@ -29,8 +29,8 @@ RULE = Rule(
     "wait, unless the data is stored with device scope. A flag is a store or atomic to a buffer "
     "that the kernel polls, one that follows a write-back, or in code that no compiler made a "
     "store of a constant with device scope. In compiled code, or where some data is stored "
-    "with device scope, another "
-    "buffer that a polling kernel never reads is taken for its output, which no flag announces.",
+    "with device scope, another buffer that a polling kernel never reads is taken for its output, "
+    "which no flag announces.",
     """
       global_store_dword v1, v3, s[4:5]
       v_mov_b32 v2, 0
@@ -112,9 +112,14 @@ def _outputs(kernel: Kernel, pointers: Pointers, stores: set[int]) -> set[int]:
     return {at for at, words in buffers.items() if words and shared.isdisjoint(words)}
 
 
+def _number_stored(pointers: Pointers, store: int) -> int | None:
+    """Return the first word of a store's data, if that is a constant."""
+    cell = first_cell(pointers.chains.ops[store], "vdata sdata sdst")
+    return None if cell is None else pointers.constants.before(store, cell)
+
+
 def _clears(pointers: Pointers, store: int, buffers: set[Word]) -> bool:
-    cell = first_cell(pointers.chains.ops[store], "vdata")
-    is_zero = cell is not None and pointers.constants.before(store, cell) == 0
+    is_zero = _number_stored(pointers, store) == 0
     return is_zero and not buffers.isdisjoint(pointers.of_access(store))
 
 
@@ -133,8 +138,7 @@ def _flags(kernel: Kernel, pointers: Pointers, model: MemoryModel, stores: list[
         is_scoped = is_coherent(op.modifiers) or "atomic" in op.desc.tags
         if op.registers("vdata sdata sdst").bit_count() > 2 or not (is_scoped or polled):
             continue
-        cell = first_cell(op, "vdata sdata sdst")
-        number = None if cell is None else pointers.constants.before(index, cell)
+        number = _number_stored(pointers, index)
         if polled.intersection(pointers.of_access(index)):
             clears = "counts_down" in op.desc.tags if "atomic" in op.desc.tags else number == 0
             is_flag = not clears  # for the next time

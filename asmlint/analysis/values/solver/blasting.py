@@ -37,9 +37,9 @@ class SymbolicThread(NamedTuple):
     number: int = 0
     private: int = 0
 
-    def owns(self, thing: Term | Sum | Atom) -> bool:
-        """Say whether something may have another value for the other thread."""
-        return bool(thing.varies) or 0 < self.private <= thing.born
+    def owner_of(self, thing: Term | Sum | Atom) -> SymbolicThread:
+        """Return this thread if the other may have another value for something, or else SHARED."""
+        return self if thing.varies or 0 < self.private <= thing.born else SHARED
 
 
 SHARED = SymbolicThread(-1)
@@ -135,7 +135,7 @@ class Blaster:
         if self._shallow and len(parts) > 1:
             whole = self._terms.sum(0, parts)
             assert isinstance(whole, Sum)
-            name = whole, (thread if thread.owns(whole) else SHARED).number
+            name = whole, thread.owner_of(whole).number
             return self.circuits.add(total, self.variable(name, whole.bounds.bits, shift))
         for term, coefficient in parts:
             bits = self._term(term, thread, shift + _doublings(coefficient))
@@ -153,7 +153,7 @@ class Blaster:
                 yield -_doublings(coefficient)
 
     def _term(self, term: Term, thread: SymbolicThread, shift: int) -> Bits:
-        thread = thread if thread.owns(term) else SHARED
+        thread = thread.owner_of(term)
         if (term, thread) not in self._made:
             exact = self.attempt(lambda: self._exact(term, thread, shift))
             self._made[term, thread] = exact or self.variable(
@@ -197,7 +197,7 @@ class Blaster:
 
     def atom(self, atom: Atom, thread: SymbolicThread) -> Condition:
         """Return the diagram of an atom."""
-        thread = thread if thread.owns(atom) else SHARED
+        thread = thread.owner_of(atom)
         if (atom, thread) not in self._made:
             exact = self.attempt(lambda: self._atom(atom, thread))
             self._made[atom, thread] = [exact or self.variable((atom, thread.number), 1)[0]]

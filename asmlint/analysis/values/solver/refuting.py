@@ -112,7 +112,7 @@ class Refuter:
             constant = ways.true if condition.may else ways.false
             return self._claim(condition.may, thread) if condition.varies else constant
         if (condition, thread) not in self._restated:
-            test = self._claim(atom, thread if thread.owns(atom) else SHARED)
+            test = self._claim(atom, thread.owner_of(atom))
             each = (self._restate(one, thread) for one in (condition.high, condition.low))
             self._restated[condition, thread] = ways.choose(test, *each)
         return self._restated[condition, thread]
