@@ -214,6 +214,23 @@ export class VSCode {
     }
   }
 
+  /** Type until a suggestion opens by itself. A busy machine may drop one, so retype the last letter. */
+  async typeUntilSuggested(text: string, suggestion: string): Promise<void> {
+    const { keyboard } = this.page;
+    const rows = this.page.locator(".suggest-widget .monaco-list-row", { hasText: suggestion });
+    await keyboard.type(text);
+    await eventually(async () => {
+      try {
+        await rows.filter({ visible: true }).first().waitFor({ timeout: 5000 });
+        return true;
+      } catch (error) {
+        for (const key of ["Escape", "Backspace"]) await keyboard.press(key);
+        await keyboard.type(text.slice(-1));
+        throw error;
+      }
+    });
+  }
+
   /** Close every editor without saving. */
   async discardAll(): Promise<void> {
     await this.page.keyboard.press("Escape");

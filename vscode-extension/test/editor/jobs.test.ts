@@ -99,8 +99,7 @@ describe("a kernel author", () => {
     await editor.see(TARGET, "gfx942");
     await editor.goTo("synced.s", "s_endpgm");
     await editor.page.keyboard.press("Control+Shift+Enter");
-    await editor.page.keyboard.type("s_barrie");
-    await editor.see(".suggest-widget .monaco-list-row", "s_barrier");
+    await editor.typeUntilSuggested("s_barrie", "s_barrier");
     await editor.page.keyboard.type("r\n");
     assert.match(await editor.save("synced.s"), /^s_barrier\n\ns_endpgm/m);
   });
@@ -110,8 +109,7 @@ describe("a kernel author", () => {
     await editor.see(TARGET, "gfx942");
     await editor.goTo("named.s", "s_endpgm");
     await editor.page.keyboard.press("Control+Shift+Enter");
-    await editor.page.keyboard.type("v_mov_b32 v9, v");
-    await editor.see(".suggest-widget .monaco-list-row", "v_acc0");
+    await editor.typeUntilSuggested("v_mov_b32 v9, v", "v_acc0");
     await editor.page.keyboard.type("0\n");
     assert.match(await editor.save("named.s"), /^v_mov_b32 v9, v0\n\ns_endpgm/m);
   });
